@@ -1,0 +1,78 @@
+"""How places are written: as paths, as targets in the table, and in URLs.
+
+A *path* is a file's name below the base, unescaped. A *target* is a URL, or a reference relative to the
+base in which only what would be misread is escaped, so that tables stay legible in any script.
+"""
+
+import re
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+INDEX = "index.html"
+TEXT_DIRECTIVE = ":~:"
+
+_PAGE_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
+_MISREAD_IN_PATH = re.compile(r"[%#?:\\\x00-\x1f]")
+_MISREAD_IN_FRAGMENT = re.compile(r"[%#\x00-\x1f]")
+
+
+class Location(NamedTuple):
+    """A place below the base. A text directive in `fragment` keeps its own escapes."""
+
+    path: str
+    fragment: str = ""
+
+    @classmethod
+    def of(cls, target: str) -> "Location":
+        path, _, fragment = target.partition("#")
+        path = unquote(path.partition("?")[0]).removeprefix("./")
+        return cls(with_index(path), fragment if TEXT_DIRECTIVE in fragment else unquote(fragment))
+
+    @property
+    def name(self) -> str:
+        """The path or anchor name of this place."""
+        return f"{self.path}#{self.fragment}" if self.fragment else self.path
+
+    @property
+    def target(self) -> str:
+        path = _MISREAD_IN_PATH.sub(_escape, self.path) or "./"
+        if TEXT_DIRECTIVE in self.fragment:
+            return f"{path}#{self.fragment}"
+        return f"{path}#{_MISREAD_IN_FRAGMENT.sub(_escape, self.fragment)}" if self.fragment else path
+
+
+def _escape(match: re.Match[str]) -> str:
+    return f"%{ord(match[0]):02X}"
+
+
+def with_index(path: str) -> str:
+    """`dir/` and `dir/index.html` are one name, written as the latter."""
+    return path + INDEX if not path or path.endswith("/") else path
+
+
+def is_page(path: str) -> bool:
+    return path.lower().endswith(_PAGE_SUFFIXES)
+
+
+def is_url(target: str) -> bool:
+    return _SCHEME.match(target) is not None
+
+
+def is_web_url(target: str) -> bool:
+    return target.lower().startswith(("http://", "https://"))
+
+
+def quote_name(name: str) -> str:
+    """A name or path as it stands in a request."""
+    return quote(name, errors="replace")
+
+
+def quote_target(target: str) -> str:
+    """A target in ASCII, fit for a header or an `href`."""
+    return quote(target, safe="%/#?:@!$&'()*+,;=[]~", errors="replace")
+
+
+def join_target(root: str, target: str) -> str:
+    """The URL of `target` for a site at `root`, which ends in a slash."""
+    return quote_target(target if is_url(target) else root + target.removeprefix("./"))

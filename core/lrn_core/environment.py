@@ -1,0 +1,25 @@
+"""Settings of the whole server, which come from the environment."""
+
+import os
+from pathlib import Path
+
+DEFAULT_DIRECTORY = "infostructures"
+
+
+def directory() -> Path:
+    return Path(os.environ.get("LRN_DIR") or DEFAULT_DIRECTORY)
+
+
+def prefix() -> str:
+    """Where names live in a URL's path: `/lrn`, `/some/where`, or nothing."""
+    path = os.environ.get("LRN_PREFIX", "/lrn").strip().strip("/")
+    return f"/{path}" if path else ""
+
+
+def root() -> str | None:
+    """The infostructure that is also served at `/`."""
+    return os.environ.get("LRN_ROOT") or None
+
+
+def allow_private() -> bool:
+    return os.environ.get("LRN_ALLOW_PRIVATE", "").lower() in ("1", "true", "yes")

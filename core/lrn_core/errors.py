@@ -1,0 +1,13 @@
+"""The one kind of failure that users see."""
+
+from os import PathLike
+
+
+class LrnError(Exception):
+    """Work that could not be done. Reads as `file:line: cause. Fix.`"""
+
+    def __init__(
+        self, cause: str, fix: str = "", *, file: str | PathLike[str] | None = None, line: int | None = None
+    ) -> None:
+        place = ":".join(str(part) for part in (file, line) if part)
+        super().__init__(f"{place}{': ' if place else ''}{cause.rstrip('.')}. {fix}".rstrip())

@@ -1,0 +1,74 @@
+"""The directory of infostructures, and where each one's files are."""
+
+import os
+import re
+from collections.abc import Collection
+from pathlib import Path
+from typing import NamedTuple
+
+from lrn_core.errors import LrnError
+
+_NAME = re.compile(r"\w[\w.-]*")
+
+
+class Infostructure(NamedTuple):
+    directory: Path
+    name: str
+
+    @property
+    def settings_file(self) -> Path:
+        return self.directory / f"{self.name}.yaml"
+
+    @property
+    def names_file(self) -> Path:
+        return self.directory / f"{self.name}.names"
+
+    @property
+    def prints_file(self) -> Path:
+        return self.directory / f"{self.name}.prints"
+
+    @property
+    def compiled_file(self) -> Path:
+        return self.cache / f"{self.name}.sqlite"
+
+    @property
+    def cache(self) -> Path:
+        return self.directory / ".cache"
+
+    def base(self, folder: str) -> Path:
+        """Where a `base:` that names a folder is."""
+        return self.directory / os.path.expanduser(folder)
+
+    def make_cache(self) -> None:
+        self.cache.mkdir(exist_ok=True)
+        ignore = self.cache / ".gitignore"
+        if not ignore.exists():
+            ignore.write_text("*\n")
+
+
+def is_valid_name(name: str) -> bool:
+    return _NAME.fullmatch(name) is not None
+
+
+def infostructures(directory: Path) -> dict[str, Infostructure]:
+    files = os.listdir(directory) if directory.is_dir() else []
+    names = (file.removesuffix(".yaml") for file in sorted(files) if file.endswith(".yaml"))
+    return {name: Infostructure(directory, name) for name in names if is_valid_name(name)}
+
+
+def match_case(name: str, known: Collection[str]) -> str | None:
+    """`name` as it is known: exactly, or in any letter case where only one matches."""
+    if name in known:
+        return name
+    alike = [other for other in known if other.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else None
+
+
+def find(directory: Path, name: str) -> Infostructure:
+    known = infostructures(directory)
+    if found := match_case(name, known):
+        return known[found]
+    from lrn_core.spelling import did_you_mean
+
+    fix = did_you_mean(name, known, f"Start it with `lrn add {name} BASE`, or name its directory with --dir.")
+    raise LrnError(f"there is no infostructure called {name}", fix, file=directory)

@@ -1,0 +1,55 @@
+"""What gives a page its shape: its title heading, its main content, and the furniture around that."""
+
+from turbohtml import Element
+
+from lrn_core.html.labels import label
+
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+
+_MAIN = 'main, [role~="main"]'
+_FURNITURE = (
+    'nav, search, [role~="navigation"], [role~="banner"], [role~="contentinfo"], [role~="search"], '
+    ':is(header, footer, aside, [role~="complementary"]):not(:is(main, [role~="main"], article, section) *)'
+)
+
+
+class Landmarks:
+    def __init__(self, body: Element, title: str) -> None:
+        self._main = set(body.select(_MAIN))
+        self._furniture = set(body.select(_FURNITURE))
+        self.has_main = bool(self._main)
+        headings = body.select(", ".join(HEADINGS))
+        self.title_heading = self._title_heading(headings, title.casefold())
+
+        #: The elements that matter to the outline, and all that hold one.
+        self.spine: set[Element] = set()
+        for element in (*headings, *body.select("dt, [id], a[name]"), *self._main, *self._furniture):
+            node: object = element
+            while isinstance(node, Element) and node not in self.spine:
+                self.spine.add(node)
+                node = node.parent
+
+    def is_furniture(self, element: Element, within_furniture: bool) -> bool:
+        return element not in self._main and (within_furniture or element in self._furniture)
+
+    def _title_heading(self, headings: list[Element], title: str) -> Element | None:
+        """The only `h1` of the content, or else an early heading that the `<title>` repeats."""
+        tops = [heading for heading in headings if heading.tag == "h1"]
+        content_tops = [heading for heading in tops if self._is_content(heading)]
+        if len(content_tops) == 1:
+            return content_tops[0]
+        first = next((heading for heading in headings if self._is_content(heading)), None)
+        early = [*([first] if first else []), *tops[:2]]
+        labels = {heading: text for heading in early if (text := label(heading).casefold())}
+        for heading, text in labels.items():
+            if title.startswith(text) and not title[len(text) :].lstrip()[:1].isalnum():
+                return heading
+        if first in labels and first.tag == "h1" and labels[first] in title:
+            return first
+        return None
+
+    def _is_content(self, heading: Element) -> bool:
+        for ancestor in heading.ancestors:
+            if ancestor in self._main or ancestor in self._furniture:
+                return ancestor in self._main
+        return not self.has_main

@@ -1,0 +1,1 @@
+"""Settings and names compiled into SQLite, for look-up at any size."""

@@ -1,0 +1,108 @@
+"""Writing the compiled form."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from functools import cache
+
+from lrn_core.addresses import Location, quote_name
+from lrn_core.atomic import replacing
+from lrn_core.errors import LrnError
+from lrn_core.home import Infostructure
+from lrn_core.lookup.sources import Sources, open_compiled
+from lrn_core.lookup.table import CELL_SEPARATOR, INDEXES, SCHEMA, About, Serving, Table, fold, is_listed
+from lrn_core.names.file import load_names, to_row
+from lrn_core.names.pins import apply_pins
+from lrn_core.names.record import Kind, Record, Records, State
+from lrn_core.settings.file import load_settings
+from lrn_core.settings.model import Settings
+from lrn_core.visibility import Patterns
+
+
+def refresh_compiled(infostructure: Infostructure) -> None:
+    sources = Sources.read(infostructure)
+    compiled = open_compiled(infostructure)
+    if compiled and (compiled.about.stamp, compiled.about.digest) == (sources.stamp, sources.digest):
+        return
+    infostructure.make_cache()
+    try:
+        with replacing(infostructure.compiled_file) as draft, closing(sqlite3.connect(draft)) as database:
+            database.execute("PRAGMA journal_mode = OFF")
+            _fill(database, infostructure, sources)
+    except sqlite3.OperationalError as error:
+        raise LrnError(str(error), "Mend that, then run `lrn index`.", file=infostructure.compiled_file) from None
+
+
+def compile_in_memory(infostructure: Infostructure, sources: Sources) -> Table:
+    database = sqlite3.connect(":memory:", check_same_thread=False)
+    _fill(database, infostructure, sources)
+    return Table(infostructure, database)
+
+
+def _fill(database: sqlite3.Connection, infostructure: Infostructure, sources: Sources) -> None:
+    settings = load_settings(sources.settings, infostructure.settings_file)
+    published = {} if sources.names is None else load_names(sources.names, infostructure.names_file)
+    records = _public(apply_pins(published, settings.names, today=""), settings)
+    listed = sorted(filter(is_listed, records.values()), key=_listing_order)
+    serving = _serving(settings, records)
+    start = records.get(serving.start)
+    about = About(sources.stamp, sources.digest, start.description if start else "", len(listed))
+
+    database.executescript(SCHEMA)
+    facts = {"serving": serving._asdict(), "about": about._asdict()}
+    database.execute("INSERT INTO about VALUES (?)", [json.dumps(facts)])
+    names = ((quote_name(r.name), fold(r.name), CELL_SEPARATOR.join(to_row(r))) for r in records.values())
+    database.executemany("INSERT INTO names VALUES (?, ?, ?)", names)
+    listing = ((quote_name(r.name), fold(f"{r.name} {r.description}")) for r in listed)
+    database.executemany("INSERT INTO listing (key, words) VALUES (?, ?)", listing)
+    database.executemany("INSERT INTO strays VALUES (?, ?, ?)", _strays(records) if settings.forward else [])
+    database.executescript(INDEXES)
+    database.commit()
+
+
+def _public(records: Records, settings: Settings) -> Records:
+    """What was published and has since been excluded must not even be described."""
+    if not settings.exclude:
+        return records
+    excluded = cache(Patterns(settings.exclude).__contains__)
+    return {name: r for name, r in records.items() if not ((place := r.location) and excluded(place.path))}
+
+
+def _serving(settings: Settings, records: Records) -> Serving:
+    start = settings.start_paths[0]
+    if not settings.start and start not in records and "index.htm" in records:
+        start = "index.htm"
+    return Serving(
+        folder=settings.base_folder,
+        site=settings.hosted_at,
+        lrn=settings.lrn,
+        start=start,
+        exclude=settings.exclude,
+        despite_htaccess=settings.despite_htaccess,
+        inline=settings.deliver == "inline",
+        forward=settings.forward,
+    )
+
+
+def _listing_order(record: Record) -> tuple[str, bool, bool, str]:
+    page, _, fragment = record.target.partition("#")
+    is_own_path = record.kind is Kind.PATH and record.state is State.LIVE
+    return page, not is_own_path, bool(fragment), fold(record.name)
+
+
+def _strays(records: Records) -> Iterator[tuple[str, str, str]]:
+    for record in records.values():
+        if record.kind is Kind.ANCHOR and record.state is not State.LIVE:
+            origin = _page_of_anchor(record.name, records)
+            if origin is None:
+                continue
+            arrival = origin.location if origin.resolves else Location(origin.name)
+            if arrival:
+                yield arrival.path, origin.name, quote_name(record.name)
+
+
+def _page_of_anchor(name: str, records: Records) -> Record | None:
+    """A file's own name may hold a `#` too."""
+    pages = (records.get(name[:end]) for end, character in enumerate(name) if character == "#")
+    return next((page for page in pages if page and page.kind is Kind.PATH), None)

@@ -1,0 +1,20 @@
+"""What a base holds beyond its named files: images, styles, folders."""
+
+from lrn_core.lookup.table import Table
+from lrn_core.resolving import Answer, Entry, resolve
+from lrn_core.visibility import Patterns, is_plain
+
+_ASSET_SUFFIXES = (".avif", ".css", ".gif", ".ico", ".jpeg", ".jpg", ".js", ".png", ".svg", ".webp", ".woff2")
+
+
+def look_up(name: str, table: Table) -> Answer:
+    return resolve(name, table, lambda path: _probe(path, table))
+
+
+def _probe(path: str, table: Table) -> Entry | None:
+    if folder := table.folder:
+        found = folder.find(path)
+        return found and (Entry.FOLDER if found.is_dir() else Entry.FILE)
+    # A crawl names no images or styles, so only their own site knows whether it has them.
+    is_asset = table.serving.site and path.lower().endswith(_ASSET_SUFFIXES)
+    return Entry.FILE if is_asset and is_plain(path) and path not in Patterns(table.serving.exclude) else None

@@ -1,0 +1,73 @@
+"""Opening an infostructure's table: the compiled file if it is current, else the sources themselves."""
+
+import os
+import sqlite3
+from pathlib import Path
+from typing import NamedTuple
+
+from lrn_core import __version__
+from lrn_core.home import Infostructure
+from lrn_core.lookup.table import SCHEMA_VERSION, Table
+
+
+def stamp_of(*files: Path) -> list[int]:
+    """Changes whenever one of `files` does."""
+    stamp = []
+    for file in files:
+        try:
+            status = os.stat(file)
+            stamp += [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+        except OSError:
+            stamp += [0, 0, 0]
+    return stamp
+
+
+class Sources(NamedTuple):
+    stamp: list[int]
+    settings: bytes
+    names: bytes | None
+
+    @classmethod
+    def read(cls, infostructure: Infostructure) -> "Sources":
+        stamp = _sources_stamp(infostructure)  # first, so that a change while reading shows later
+        names = infostructure.names_file
+        return cls(stamp, infostructure.settings_file.read_bytes(), names.read_bytes() if names.exists() else None)
+
+    @property
+    def digest(self) -> str:
+        import hashlib
+
+        digest = hashlib.sha256(__version__.encode() + self.settings)
+        digest.update(self.names or b"")
+        return digest.hexdigest()[:32]
+
+
+def _sources_stamp(infostructure: Infostructure) -> list[int]:
+    return stamp_of(infostructure.settings_file, infostructure.names_file)
+
+
+def open_table(infostructure: Infostructure) -> Table:
+    """The table as the files now stand. Writes nothing."""
+    compiled = open_compiled(infostructure)
+    if compiled and compiled.about.stamp == _sources_stamp(infostructure):
+        return compiled
+    sources = Sources.read(infostructure)
+    if compiled and compiled.about.digest == sources.digest:  # as after a copy of the whole directory
+        return compiled
+    from lrn_core.lookup.compiling import compile_in_memory
+
+    return compile_in_memory(infostructure, sources)
+
+
+def open_compiled(infostructure: Infostructure) -> Table | None:
+    """The table as it was last compiled, current or not."""
+    # The file is replaced, never changed, so SQLite needs no lock and no writable directory.
+    uri = f"{infostructure.compiled_file.absolute().as_uri()}?mode=ro&immutable=1"
+    try:
+        database = sqlite3.connect(uri, uri=True, check_same_thread=False)
+        if database.execute("PRAGMA user_version").fetchone()[0] == SCHEMA_VERSION:
+            return Table(infostructure, database)
+    except sqlite3.Error:
+        return None
+    database.close()
+    return None

@@ -1,0 +1,162 @@
+"""Reading the compiled form."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from threading import Lock
+from typing import Any, NamedTuple
+from unicodedata import normalize
+
+from lrn_core.addresses import quote_name, quote_target
+from lrn_core.home import Infostructure
+from lrn_core.names.file import from_row
+from lrn_core.names.record import Record
+from lrn_core.visibility import PublicFolder
+
+SCHEMA_VERSION = 1
+SCHEMA = f"""
+PRAGMA user_version = {SCHEMA_VERSION};
+CREATE TABLE about (facts TEXT NOT NULL);
+-- The key is the name as a request spells it, which is also the order of ?frags.
+CREATE TABLE names (key TEXT PRIMARY KEY, folded TEXT NOT NULL, row TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE listing (position INTEGER PRIMARY KEY, key TEXT NOT NULL, words TEXT NOT NULL);
+-- For each page, the old anchors that a reader may arrive with, and the old page of each.
+CREATE TABLE strays (page TEXT, origin TEXT, key TEXT, PRIMARY KEY (page, origin, key)) WITHOUT ROWID;
+"""
+INDEXES = "CREATE INDEX by_folded ON names (folded);"
+CELL_SEPARATOR = "\0"  # the one character that neither a path nor parsed HTML can hold
+
+_BATCH = 2000
+_NEIGHBOURS = 5000
+
+
+class Serving(NamedTuple):
+    """The settings that answering needs."""
+
+    folder: str | None
+    site: str | None
+    lrn: str | None
+    start: str
+    exclude: list[str]
+    despite_htaccess: list[str]
+    inline: bool
+    forward: bool
+
+
+class About(NamedTuple):
+    stamp: list[int]  # of the files it was compiled from
+    digest: str  # of their contents
+    title: str
+    listed: int
+
+
+def fold(name: str) -> str:
+    return normalize("NFC", name).casefold()
+
+
+class Table:
+    """One infostructure, ready to answer. Threads may share it."""
+
+    def __init__(self, infostructure: Infostructure, database: sqlite3.Connection) -> None:
+        self.infostructure = infostructure
+        self.name = infostructure.name
+        self._database = database
+        self._lock = Lock()
+        facts = json.loads(self._query("SELECT facts FROM about")[0][0])
+        self.serving = Serving(**facts["serving"])
+        self.about = About(**facts["about"])
+
+    def __del__(self) -> None:
+        self._database.close()
+
+    @property
+    def folder(self) -> PublicFolder | None:
+        """The base on disk. Found anew each time, since a deploy may swap a symlink."""
+        if self._base is None:
+            return None
+        serving = self.serving
+        return PublicFolder(self._base, self.infostructure.directory, serving.exclude, serving.despite_htaccess)
+
+    @cached_property
+    def _base(self) -> Path | None:
+        return self.infostructure.base(self.serving.folder) if self.serving.folder else None
+
+    def get(self, name: str) -> Record | None:
+        found = self._records("SELECT row FROM names WHERE key = ?", quote_name(name))
+        return found[0] if found else None
+
+    def get_in_any_case(self, name: str) -> Record | None:
+        found = self._records("SELECT row FROM names WHERE folded = ? LIMIT 2", fold(name))
+        return found[0] if len(found) == 1 else None
+
+    def near(self, name: str) -> list[Record]:
+        """Names that resolve and are spelt much like `name`. In a large table, only those that sort near it."""
+        from lrn_core.spelling import near
+
+        folded = fold(name)
+        select = "SELECT folded FROM names WHERE folded {} ? AND (? OR NOT instr(folded, '#')) ORDER BY folded {}"
+        neighbours = {
+            other
+            for side in (select.format("<", "DESC"), select.format(">=", "ASC"))
+            for (other,) in self._query(f"{side} LIMIT ?", folded, "#" in name, _NEIGHBOURS)
+        }
+        leaf = "/" + folded.rpartition("/")[2]
+        elsewhere = sorted(other for other in neighbours if f"/{other}".endswith(leaf))
+        likely = dict.fromkeys([*elsewhere[:5], *near(folded, sorted(neighbours), limit=10)])
+        found = (self._records("SELECT row FROM names WHERE folded = ?", other) for other in likely)
+        return [record for records in found for record in records if record.resolves][:5]
+
+    def __iter__(self) -> Iterator[Record]:
+        for batch in self._batches():
+            yield from batch
+
+    def frags(self, everything: bool) -> Iterator[bytes]:
+        """The text of `?frags` or `?frags=all`, a piece at a time."""
+        for batch in self._batches():
+            if everything:
+                lines = (f"{_frag(record)}\t{record.kind}\t{record.state}\n" for record in batch)
+            else:
+                lines = (f"{_frag(record)}\n" for record in batch if is_listed(record))
+            yield "".join(lines).encode()
+
+    def listing(self, search: str, skip: int, limit: int) -> tuple[int, list[Record]]:
+        """How many listed names hold all the words of `search`, and some of them, page by page."""
+        select = "SELECT row FROM listing JOIN names USING (key) WHERE {} ORDER BY position LIMIT ?"
+        words = fold(search).split()[:10]
+        if not words:
+            return self.about.listed, self._records(select.format("position > ?"), skip, limit)
+        match = " AND ".join("instr(words, ?)" for _ in words)
+        total = self._query(f"SELECT count(*) FROM listing WHERE {match}", *words)[0][0]
+        return total, self._records(select.format(match) + " OFFSET ?", *words, limit, skip)
+
+    def strays(self, page: str) -> list[tuple[str, Record]]:
+        """The old anchors that a reader may bring to `page`, each with the path that it was on."""
+        select = "SELECT origin, row FROM strays JOIN names USING (key) WHERE page = ?"
+        return [(origin, _record(row)) for origin, row in self._query(select, page)]
+
+    def _batches(self) -> Iterator[list[Record]]:
+        after = ""
+        while batch := self._records("SELECT row FROM names WHERE key > ? ORDER BY key LIMIT ?", after, _BATCH):
+            yield batch
+            after = quote_name(batch[-1].name)
+
+    def _records(self, sql: str, *values: object) -> list[Record]:
+        return [_record(row) for (row,) in self._query(sql, *values)]
+
+    def _query(self, sql: str, *values: object) -> list[Any]:
+        with self._lock:
+            return self._database.execute(sql, values).fetchall()
+
+
+def is_listed(record: Record) -> bool:
+    return record.resolves and record.kind in ("path", "short")
+
+
+def _record(row: str) -> Record:
+    return from_row(row.split(CELL_SEPARATOR))
+
+
+def _frag(record: Record) -> str:
+    return f"{quote_name(record.name)}\t{quote_target(record.target) if record.resolves else ''}"

@@ -1,0 +1,1 @@
+"""Names, and the file that holds them."""

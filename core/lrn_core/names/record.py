@@ -1,0 +1,86 @@
+"""One published name."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from lrn_core.addresses import Location, is_url
+
+
+class Kind(StrEnum):
+    PATH = "path"
+    ANCHOR = "anchor"
+    SHORT = "short"
+    LINK = "link"
+
+
+class State(StrEnum):
+    LIVE = "live"
+    MOVED = "moved"
+    LOST = "lost"
+    GONE = "gone"
+
+
+class Record(NamedTuple):
+    name: str
+    kind: Kind
+    state: State
+    target: str  # for a name that no longer resolves, the last one it had
+    description: str = ""
+    content: str = ""  # the fingerprint that the name follows
+    since: str = ""  # the day of the last change of state or target
+    why: str = ""
+    first: str = ""  # the target it was published with, while that is not the present one
+    successors: tuple[str, ...] = ()  # of a lost name: other names, the likeliest first
+    doubt: int = 0  # of the robot in a binding that nobody has reviewed, from 0 to 100
+    pin: str = ""  # the entry in `names:` as it read when it was applied
+    marked: bool = False
+    decided: str = ""  # the moment of the author's last decision
+    revision: int = 0  # tells the later of two lines that a merge kept
+
+    @property
+    def resolves(self) -> bool:
+        return self.state in (State.LIVE, State.MOVED)
+
+    @property
+    def is_address(self) -> bool:
+        return self.kind in (Kind.PATH, Kind.ANCHOR)
+
+    @property
+    def location(self) -> Location | None:
+        """Where the target is, unless on another site."""
+        return None if is_url(self.target) else Location.of(self.target)
+
+    def pointed(self, target: str, today: str, why: str) -> "Record":
+        """This name leading to `target`: live if it was published there, else moved."""
+        if self.resolves and _place(target) == _place(self.target):
+            return self._replace(target=target)
+        first = self.first or self.target
+        if not self.is_address and _place(target) == _place(first):
+            return self.changed(State.LIVE, today, why)._replace(target=target, first="")
+        return self.changed(State.MOVED, today, why)._replace(target=target, first="" if self.is_address else first)
+
+    def changed(self, state: State, today: str, why: str) -> "Record":
+        return self._replace(
+            state=state, since=today, why=why, successors=(), doubt=0, revision=self.revision + 1
+        )
+
+    def summary(self) -> dict[str, str]:
+        return {
+            "name": self.name,
+            "kind": self.kind,
+            "state": self.state,
+            "target": self.target if self.resolves else "",
+            "description": self.description,
+        }
+
+    def details(self) -> dict[str, str]:
+        was = self.first if self.resolves else self.target
+        return {**self.summary(), "since": self.since, "why": self.why, "was": was}
+
+
+def _place(target: str) -> str | Location:
+    """A target less its spelling: `dir/` for `dir/index.html`, or the words after a text fragment."""
+    return target if is_url(target) else Location.of(target.partition(",-")[0] if ":~:" in target else target)
+
+
+Records = dict[str, Record]

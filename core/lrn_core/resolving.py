@@ -1,0 +1,87 @@
+"""What a name means. This module does no I/O: it asks the table, and the caller says what is on disk."""
+
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import NamedTuple
+
+from lrn_core.addresses import INDEX, Location, with_index
+from lrn_core.lookup.table import Table
+from lrn_core.names.record import Kind, Record, State
+
+
+class Entry(Enum):
+    FILE = auto()
+    FOLDER = auto()
+
+
+class Outcome(Enum):
+    FILE = auto()  # the file at the target, which is where the request points
+    FOUND = auto()  # go to the target
+    MOVED = auto()  # go to the target, and remember it
+    LOST = auto()
+    GONE = auto()
+    UNKNOWN = auto()
+
+
+class Answer(NamedTuple):
+    outcome: Outcome
+    target: str = ""
+    record: Record | None = None
+
+
+Probe = Callable[[str], Entry | None]
+
+
+def resolve(name: str, table: Table, probe: Probe) -> Answer:
+    """The table's own names come first, then files and folders, then names in another letter case."""
+    path = with_index(name)
+    if not name and table.serving.start != INDEX:
+        start = resolve(table.serving.start, table, probe)
+        return start._replace(outcome=Outcome.FOUND) if start.target else start
+    if record := table.get(path):
+        return _answer(record, as_asked=True)
+    if answer := _unnamed(name, table, probe):
+        return answer
+    # A static host adds a slash to a short name, and readers copy that.
+    for spelling in dict.fromkeys([path, name.rstrip("/"), f"{name}/{INDEX}", _with_index_before_anchor(name)]):
+        if record := table.get(spelling) or table.get_in_any_case(spelling):
+            return _answer(record, as_asked=False)
+    return Answer(Outcome.UNKNOWN)
+
+
+def _answer(record: Record, as_asked: bool) -> Answer:
+    if not record.resolves:
+        return Answer(Outcome.LOST if record.state is State.LOST else Outcome.GONE, record=record)
+    if record.kind is Kind.PATH and record.state is State.MOVED:
+        return Answer(Outcome.MOVED, record.target, record)
+    if record.kind is Kind.PATH and as_asked:
+        return Answer(Outcome.FILE, record.target, record)
+    return Answer(Outcome.FOUND, record.target, record)
+
+
+def _unnamed(name: str, table: Table, probe: Probe) -> Answer | None:
+    path = with_index(name)
+    index = table.get(f"{path}/{INDEX}")
+    if index and index.state is not State.LIVE:
+        return _answer(index, as_asked=False)
+    entry = Entry.FOLDER if index else probe(path)
+    if entry is Entry.FOLDER and path == name:
+        return Answer(Outcome.FOUND, Location(f"{name}/").target, index)
+    if entry is Entry.FILE:
+        return Answer(Outcome.FILE, Location(path).target)
+    if path != name and probe(short_suffix := path.removesuffix("l")) is Entry.FILE:  # index.htm
+        return Answer(Outcome.FILE, Location(short_suffix).target, table.get(short_suffix))
+    return None
+
+
+def _with_index_before_anchor(name: str) -> str:
+    path, mark, fragment = name.partition("#")
+    return with_index(path) + mark + fragment
+
+
+def suggestions(name: str, answer: Answer, table: Table) -> list[Record]:
+    """Where a reader might look instead."""
+    if answer.record is None:
+        return table.near(name)
+    successors = map(table.get, answer.record.successors)
+    return [record for record in successors if record and record.resolves]

@@ -1,0 +1,71 @@
+"""The text format of committed tables: a version line, tab-separated rows, an end line.
+
+Git may merge, re-order or re-terminate the lines; none of that changes what is read.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from lrn_core.errors import LrnError
+
+RESTORE = "Restore the file from version control."
+
+_END = "# end"
+_CONFLICT = re.compile(r"(<{7}|={7}|>{7}|\|{7})( [^\t]*)?")
+_ESCAPES = {"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r", "#": "\\#"}
+_UNESCAPES = {escape: character for character, escape in _ESCAPES.items()}
+_SPECIAL = re.compile(r"[\\\t\n\r]|\A#")
+_ESCAPED = re.compile(r"\\[\\tnr#]")
+
+
+class Format(NamedTuple):
+    name: str
+    version: int
+
+    def dump(self, rows: Iterable[Sequence[str]]) -> bytes:
+        lines = sorted("\t".join(map(_escape, row)) for row in rows)
+        return "\n".join([f"# weblinker {self.name} {self.version}", *lines, _END, ""]).encode()
+
+    def load(self, data: bytes, file: Path) -> Iterator[tuple[int, list[str]]]:
+        """Each row, with its line number."""
+        try:
+            lines = [line.rstrip("\r") for line in data.decode("utf-8-sig").split("\n")]
+        except UnicodeDecodeError as error:
+            line = data.count(b"\n", 0, error.start) + 1
+            raise LrnError("this is not UTF-8 text", RESTORE, file=file, line=line) from None
+        self._check(lines, file)
+        for number, text in enumerate(lines, 1):
+            if text.strip() and not text.startswith("#"):
+                row = text.split("\t")
+                yield number, [_unescape(cell) for cell in row] if "\\" in text else row
+
+    def _check(self, lines: list[str], file: Path) -> None:
+        remarks = {line.strip(): number for number, line in enumerate(lines, 1) if "\t" not in line}
+        versions = 0
+        for remark, number in remarks.items():
+            if _CONFLICT.fullmatch(remark):
+                fix = (
+                    "Delete the marker lines and keep both sides, then run `lrn build`. "
+                    f"`*.{self.name} merge=union` in .gitattributes makes git do that."
+                )
+                raise LrnError("a merge left conflict markers", fix, file=file, line=number)
+            if header := re.fullmatch(rf"# weblinker {self.name} (\d{{1,9}})", remark):
+                versions += 1
+                if int(header[1]) > self.version:
+                    cause = f"this file has format {header[1]}, and this WebLinker reads up to {self.version}"
+                    raise LrnError(cause, "Upgrade WebLinker.", file=file, line=number)
+        if not versions:
+            raise LrnError(f"the line `# weblinker {self.name} VERSION` is missing", RESTORE, file=file, line=1)
+        if _END not in remarks:
+            last = len(lines) - (lines[-1] == "")
+            raise LrnError(f"the file was cut short: it has no `{_END}` line", RESTORE, file=file, line=last)
+
+
+def _escape(cell: str) -> str:
+    return _SPECIAL.sub(lambda match: _ESCAPES[match[0]], cell) if _SPECIAL.search(cell) else cell
+
+
+def _unescape(cell: str) -> str:
+    return _ESCAPED.sub(lambda match: _UNESCAPES[match[0]], cell)

@@ -1,0 +1,1 @@
+"""`NAME.yaml`: what it may say, and reading it."""

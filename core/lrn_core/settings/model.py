@@ -1,0 +1,176 @@
+"""Every setting, declared once with its help. A test holds docs/settings.md to this."""
+
+import re
+from typing import Annotated, Any, Literal
+
+import ada_url
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr
+
+from lrn_core.addresses import INDEX, Location, is_page, is_url, is_web_url
+from lrn_core.visibility import compile_patterns, is_plain
+
+VERSION = 1
+
+
+def _web_url(value: str) -> str:
+    if not is_web_url(value) or not ada_url.check_url(value):
+        raise ValueError(f"{value!r} is not a URL that starts with http:// or https://")
+    return ada_url.normalize_url(value)
+
+
+def _bare_url(value: str) -> str:
+    url = ada_url.URL(_web_url(value))
+    if url.search or url.hash or url.username:
+        raise ValueError(f"{value!r} must have no query, fragment or user name")
+    return url.origin + url.pathname
+
+
+def _folder_url(value: str) -> str:
+    url = _bare_url(value)
+    return url.rpartition("/")[0] + "/" if is_page(url) else url.rstrip("/") + "/"
+
+
+def check_base(value: str) -> str:
+    return _bare_url(value) if "://" in value else value
+
+
+def check_lrn(value: str) -> str:
+    return (value if re.fullmatch(r"(/[^/?#\\]+)+/?", value) else _bare_url(value)).rstrip("/")
+
+
+def _local(value: str) -> str:
+    value = value.replace("\\", "/").removeprefix("./").lstrip("/")
+    if is_url(value) or not is_plain(Location.of(value).path):
+        raise ValueError(f"{value!r} is not a path below the base")
+    return value or INDEX
+
+
+def check_target(value: str) -> str:
+    if not value:
+        raise ValueError("the target is missing. If it starts with #, write the page before it")
+    return _web_url(value) if "://" in value else _local(value)
+
+
+def check_name(value: str) -> str:
+    if not is_plain(value) or re.search(r"[\x00-\x1f]", value):
+        raise ValueError(f"{value!r} cannot be a name: no part of a name is empty or starts with a dot")
+    return value
+
+
+def _pattern(value: str) -> str:
+    value = value.replace("\\", "/")  # as typed on Windows; read as an escape, it would hide nothing
+    try:
+        compile_patterns((value,))
+    except (ValueError, re.error):
+        raise ValueError(f"{value!r} is not a pattern; write it as in .gitignore") from None
+    return value
+
+
+def _known_version(value: int) -> int:
+    if value > VERSION:
+        raise ValueError(f"this WebLinker reads settings up to version {VERSION}. Upgrade it")
+    return value
+
+
+def _duration(value: str) -> str:
+    if not re.fullmatch(r"\d+(\.\d+)? ?[smhdw]", value):
+        raise ValueError(f"{value!r} is not a length of time such as 30m, 6h or 7d")
+    return value
+
+
+def _one_or_many(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _lower(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value
+
+
+def _link_or_its_lrn(value: Any) -> Any:
+    return {"lrn": value} if isinstance(value, str) else value
+
+
+_OneOrMany = BeforeValidator(_one_or_many)
+_AnyCase = BeforeValidator(_lower)
+_Lrn = Annotated[str, AfterValidator(check_lrn)]
+_FolderUrl = Annotated[str, AfterValidator(_folder_url)]
+_Duration = Annotated[str, AfterValidator(_duration)]
+_PatternList = Annotated[list[Annotated[str, AfterValidator(_pattern)]], _OneOrMany]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+
+class Link(_Section):
+    lrn: _Lrn = Field(description="The other infostructure's LRN, or the URL of its exported `frags.txt`.")
+    was: Annotated[list[_FolderUrl], _OneOrMany] = Field(
+        [], description="Addresses of its pages. Plain links below them become LRNs."
+    )
+
+
+class Watch(_Section):
+    every: _Duration = "6h"
+    broken_every: _Duration = "1h"
+    lost_after: _Duration = "7d"
+
+
+class Settings(_Section):
+    version: Annotated[int, AfterValidator(_known_version)] = Field(
+        VERSION, description="The version of this file's format."
+    )
+    base: Annotated[str, AfterValidator(check_base)] | None = Field(
+        None, description="The pages: a folder, relative to this file, or a URL."
+    )
+    lrn: _Lrn | None = Field(None, description="This infostructure's public LRN.")
+    site: _FolderUrl | None = Field(
+        None, description="Where the pages are hosted, if not by the resolver. Names redirect there."
+    )
+    start: Annotated[list[Annotated[str, AfterValidator(_local)]], _OneOrMany] = Field(
+        [], description="Where a crawl begins. The first is the start page."
+    )
+    exclude: _PatternList = Field([], description="Private files: never named, described or served.")
+    unnamed: _PatternList = Field([], description="Files that are served but given no names.")
+    despite_htaccess: _PatternList = Field(
+        [], description="Sub-folders to publish although they have their own `.htaccess`."
+    )
+    publish: Annotated[Literal["all", "marked"], _AnyCase] = Field(
+        "all", description="`all` mints a short name for every page and section; `marked` mints none."
+    )
+    deliver: Annotated[Literal["redirect", "inline"], _AnyCase] = Field(
+        "redirect", description="How a short name answers: with a `redirect`, or `inline` with the page."
+    )
+    forward: bool = Field(True, description="Whether pages get the script that forwards old deep links.")
+    names: dict[Annotated[str, AfterValidator(check_name)], Annotated[str, AfterValidator(check_target)]] = (
+        Field({}, description="Pinned names, each with a place below the base or a URL.")
+    )
+    links: dict[str, Annotated[Link, BeforeValidator(_link_or_its_lrn)]] = Field(
+        {}, description="Other infostructures, by the names that logical links use."
+    )
+    owner: str | None = Field(None, description="Reserved for watching outside links; has no effect.")
+    protect: _PatternList = Field([], description="Reserved for watching outside links; has no effect.")
+    watch: Watch = Field(Watch(), description="Reserved for watching outside links; has no effect.")
+
+    _lines: dict[tuple[str, ...], int] = PrivateAttr(default_factory=dict)
+
+    def line_of(self, *keys: str) -> int | None:
+        return self._lines.get(keys)
+
+    @property
+    def base_url(self) -> str | None:
+        """The folder to crawl, if the base is a URL."""
+        return _folder_url(self.base) if self.base and is_web_url(self.base) else None
+
+    @property
+    def base_folder(self) -> str | None:
+        return None if self.base_url else self.base
+
+    @property
+    def hosted_at(self) -> str | None:
+        return self.site or self.base_url
+
+    @property
+    def start_paths(self) -> list[str]:
+        if not self.start and self.base and self.base_url and is_page(self.base):
+            return [Location.of(self.base.removeprefix(self.base_url)).path]
+        return [Location.of(start).path for start in self.start] or [INDEX]

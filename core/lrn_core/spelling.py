@@ -1,0 +1,25 @@
+"""What someone may have meant to type."""
+
+from collections.abc import Iterable
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+_LEAST_SIMILARITY = 0.6
+
+
+def near(word: str, choices: Iterable[str], limit: int = 3) -> list[str]:
+    found = process.extract(
+        word,
+        list(choices),
+        scorer=OSA.normalized_similarity,
+        processor=str.casefold,
+        score_cutoff=_LEAST_SIMILARITY,
+        limit=limit,
+    )
+    return [choice for choice, _, _ in found]
+
+
+def did_you_mean(word: str, choices: Iterable[str], otherwise: str = "") -> str:
+    found = near(word, choices)
+    return f"Did you mean {' or '.join(found)}?" if found else otherwise
