@@ -1,5 +1,6 @@
 """Writes that happen whole or not at all."""
 
+import filecmp
 import os
 import shutil
 from collections.abc import Iterator
@@ -48,3 +49,15 @@ def write_if_changed(path: Path, data: bytes) -> bool:
     with replacing(path) as draft:
         write_durably(draft, data)
     return True
+
+
+def copy_file(source: Path, path: Path, data: bytes | None = None) -> None:
+    """A copy with the same permissions and, if given, other `data`. One that is already right is left alone."""
+    if path.is_file() and (filecmp.cmp(source, path, shallow=False) if data is None else holds(path, data)):
+        return
+    with replacing(path) as draft:
+        if data is None:
+            shutil.copyfile(source, draft)
+        else:
+            write_durably(draft, data)
+        shutil.copymode(source, draft)

@@ -43,7 +43,9 @@ def resolve(name: str, table: Table, probe: Probe) -> Answer:
     if answer := _unnamed(name, table, probe):
         return answer
     # A static host adds a slash to a short name, and readers copy that.
-    for spelling in dict.fromkeys([path, name.rstrip("/"), f"{name}/{INDEX}", _with_index_before_anchor(name)]):
+    for spelling in dict.fromkeys(
+        [path, name.rstrip("/"), f"{name}/{INDEX}", _with_index_before_anchor(name)]
+    ):
         if record := table.get(spelling) or table.get_in_any_case(spelling):
             return _answer(record, as_asked=False)
     return Answer(Outcome.UNKNOWN)

@@ -57,7 +57,9 @@ class Format(NamedTuple):
                     cause = f"this file has format {header[1]}, and this WebLinker reads up to {self.version}"
                     raise LrnError(cause, "Upgrade WebLinker.", file=file, line=number)
         if not versions:
-            raise LrnError(f"the line `# weblinker {self.name} VERSION` is missing", RESTORE, file=file, line=1)
+            raise LrnError(
+                f"the line `# weblinker {self.name} VERSION` is missing", RESTORE, file=file, line=1
+            )
         if _END not in remarks:
             last = len(lines) - (lines[-1] == "")
             raise LrnError(f"the file was cut short: it has no `{_END}` line", RESTORE, file=file, line=last)

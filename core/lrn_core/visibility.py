@@ -41,7 +41,9 @@ def is_plain(path: str) -> bool:
 class PublicFolder:
     """A base on disk, less everything private."""
 
-    def __init__(self, root: Path, home: Path, exclude: Iterable[str], despite_htaccess: Iterable[str]) -> None:
+    def __init__(
+        self, root: Path, home: Path, exclude: Iterable[str], despite_htaccess: Iterable[str]
+    ) -> None:
         self.root = Path(os.path.realpath(root))
         self.excluded = Patterns(exclude)
         self._unguarded = Patterns(despite_htaccess)

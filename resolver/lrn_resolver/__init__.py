@@ -1,0 +1,1 @@
+"""The public server. It only reads."""

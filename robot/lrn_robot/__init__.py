@@ -1,0 +1,1 @@
+"""The robot: reads sites, keeps their tables true, and rewrites their links."""

@@ -37,7 +37,9 @@ class Editor:
 
     def tags(self, selector: str) -> Iterator[Tag]:
         """The elements that stand in the source, not the copies that the parser makes to mend nesting."""
-        for element, twin in zip(self._document.select(selector), self._skeleton.select(selector), strict=True):
+        for element, twin in zip(
+            self._document.select(selector), self._skeleton.select(selector), strict=True
+        ):
             if twin.source_location:
                 yield Tag(element, twin.source_location)
 
@@ -54,7 +56,9 @@ class Editor:
             self._splice(span.start_offset, span.end_offset, f'{name}="{escape(value)}"')
 
     def remove(self, tag: Tag) -> None:
-        self._splice(tag.place.start_tag.start_offset, (tag.place.end_tag or tag.place.start_tag).end_offset, "")
+        self._splice(
+            tag.place.start_tag.start_offset, (tag.place.end_tag or tag.place.start_tag).end_offset, ""
+        )
 
     def begin_head(self, markup: str) -> None:
         head = next(self.tags("head"), None)

@@ -106,7 +106,9 @@ class _Outliner:
         self._note_ids(element, is_furniture)
         if element.tag in _REPLACED:
             self.since_text.clear()
-        self.frames.append(_Frame(element, iter(element.children), is_furniture, self.text_length, self.headings))
+        self.frames.append(
+            _Frame(element, iter(element.children), is_furniture, self.text_length, self.headings)
+        )
 
     def _leave(self, element: Element) -> None:
         for depth, section in enumerate(self.open):
@@ -141,7 +143,9 @@ class _Outliner:
         before = [id_ for id_ in reversed(self.since_text) if self.ids[id_].element not in enclosing]
         anchors = self._note_ids(element, is_furniture)
         anchors += [id_ for wrapper in own for id_ in self._ids_on(wrapper)]
-        anchors += [id_ for inner in element.select("[id], a[name]") for id_ in self._note_ids(inner, is_furniture)]
+        anchors += [
+            id_ for inner in element.select("[id], a[name]") for id_ in self._note_ids(inner, is_furniture)
+        ]
         anchors += before
 
         section = self._start_section(element, anchors, container, is_furniture)
@@ -220,7 +224,9 @@ class _Outliner:
     def _add_spot(self, id_: str, found: _Id, end: int) -> None:
         blocks = [] if found.is_furniture else self.sections[found.section].blocks[found.block : end]
         words = [word for block in blocks for word in block.text.split(maxsplit=_SPOT_WORDS)[:_SPOT_WORDS]]
-        spot = Section(Role.SPOT, label(found.element), found.section, id_, [id_], is_furniture=found.is_furniture)
+        spot = Section(
+            Role.SPOT, label(found.element), found.section, id_, [id_], is_furniture=found.is_furniture
+        )
         spot.blocks.append(Block(" ".join(words[:_SPOT_WORDS]), is_links=False))
         self.sections.append(spot)
 

@@ -31,7 +31,9 @@ def refresh_compiled(infostructure: Infostructure) -> None:
             database.execute("PRAGMA journal_mode = OFF")
             _fill(database, infostructure, sources)
     except sqlite3.OperationalError as error:
-        raise LrnError(str(error), "Mend that, then run `lrn index`.", file=infostructure.compiled_file) from None
+        raise LrnError(
+            str(error), "Mend that, then run `lrn index`.", file=infostructure.compiled_file
+        ) from None
 
 
 def compile_in_memory(infostructure: Infostructure, sources: Sources) -> Table:
@@ -47,7 +49,8 @@ def _fill(database: sqlite3.Connection, infostructure: Infostructure, sources: S
     listed = sorted(filter(is_listed, records.values()), key=_listing_order)
     serving = _serving(settings, records)
     start = records.get(serving.start)
-    about = About(sources.stamp, sources.digest, start.description if start else "", len(listed))
+    title = start.description if start else ""
+    about = About(sources.stamp, sources.digest, title, len(listed), is_built=sources.names is not None)
 
     database.executescript(SCHEMA)
     facts = {"serving": serving._asdict(), "about": about._asdict()}

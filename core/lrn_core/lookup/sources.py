@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lrn_core import __version__
+from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.lookup.table import SCHEMA_VERSION, Table
 
@@ -31,7 +32,9 @@ class Sources(NamedTuple):
     def read(cls, infostructure: Infostructure) -> "Sources":
         stamp = _sources_stamp(infostructure)  # first, so that a change while reading shows later
         names = infostructure.names_file
-        return cls(stamp, infostructure.settings_file.read_bytes(), names.read_bytes() if names.exists() else None)
+        return cls(
+            stamp, infostructure.settings_file.read_bytes(), names.read_bytes() if names.exists() else None
+        )
 
     @property
     def digest(self) -> str:
@@ -57,6 +60,14 @@ def open_table(infostructure: Infostructure) -> Table:
     from lrn_core.lookup.compiling import compile_in_memory
 
     return compile_in_memory(infostructure, sources)
+
+
+def open_published(infostructure: Infostructure) -> Table:
+    """For commands that make no sense before the first build."""
+    table = open_table(infostructure)
+    if not table.about.is_built and not table.about.listed:
+        raise LrnError(f"{table.name} has no names yet", f"Run `lrn build {table.name}` first.")
+    return table
 
 
 def open_compiled(infostructure: Infostructure) -> Table | None:

@@ -50,6 +50,7 @@ class About(NamedTuple):
     digest: str  # of their contents
     title: str
     listed: int
+    is_built: bool
 
 
 def fold(name: str) -> str:
@@ -77,7 +78,9 @@ class Table:
         if self._base is None:
             return None
         serving = self.serving
-        return PublicFolder(self._base, self.infostructure.directory, serving.exclude, serving.despite_htaccess)
+        return PublicFolder(
+            self._base, self.infostructure.directory, serving.exclude, serving.despite_htaccess
+        )
 
     @cached_property
     def _base(self) -> Path | None:
@@ -96,7 +99,9 @@ class Table:
         from lrn_core.spelling import near
 
         folded = fold(name)
-        select = "SELECT folded FROM names WHERE folded {} ? AND (? OR NOT instr(folded, '#')) ORDER BY folded {}"
+        select = (
+            "SELECT folded FROM names WHERE folded {} ? AND (? OR NOT instr(folded, '#')) ORDER BY folded {}"
+        )
         neighbours = {
             other
             for side in (select.format("<", "DESC"), select.format(">=", "ASC"))
@@ -138,7 +143,9 @@ class Table:
 
     def _batches(self) -> Iterator[list[Record]]:
         after = ""
-        while batch := self._records("SELECT row FROM names WHERE key > ? ORDER BY key LIMIT ?", after, _BATCH):
+        while batch := self._records(
+            "SELECT row FROM names WHERE key > ? ORDER BY key LIMIT ?", after, _BATCH
+        ):
             yield batch
             after = quote_name(batch[-1].name)
 

@@ -16,7 +16,9 @@ _STATES = {state.value: state for state in State}
 _OPTIONAL: dict[str, Callable[[str], Any]] = {
     "why": str,
     "first": str,
+    "kin": str,
     "doubt": int,
+    "formerly": str,
     "pin": str,
     "marked": "yes".__eq__,
     "decided": str,

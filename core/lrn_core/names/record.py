@@ -30,8 +30,10 @@ class Record(NamedTuple):
     since: str = ""  # the day of the last change of state or target
     why: str = ""
     first: str = ""  # the target it was published with, while that is not the present one
+    kin: str = ""  # the content it was published for, once it has been sent to other content
     successors: tuple[str, ...] = ()  # of a lost name: other names, the likeliest first
     doubt: int = 0  # of the robot in a binding that nobody has reviewed, from 0 to 100
+    formerly: str = ""  # its description before that binding
     pin: str = ""  # the entry in `names:` as it read when it was applied
     marked: bool = False
     decided: str = ""  # the moment of the author's last decision
@@ -50,6 +52,16 @@ class Record(NamedTuple):
         """Where the target is, unless on another site."""
         return None if is_url(self.target) else Location.of(self.target)
 
+    @property
+    def family(self) -> str:
+        """The same for all the names of one section, which the author decides about together."""
+        return self.kin or self.content or self.name
+
+    def following(self, content: str) -> "Record":
+        if content == self.content:
+            return self
+        return self._replace(content=content, kin=self.kin or self.content, revision=self.revision + 1)
+
     def pointed(self, target: str, today: str, why: str) -> "Record":
         """This name leading to `target`: live if it was published there, else moved."""
         if self.resolves and _place(target) == _place(self.target):
@@ -57,11 +69,13 @@ class Record(NamedTuple):
         first = self.first or self.target
         if not self.is_address and _place(target) == _place(first):
             return self.changed(State.LIVE, today, why)._replace(target=target, first="")
-        return self.changed(State.MOVED, today, why)._replace(target=target, first="" if self.is_address else first)
+        return self.changed(State.MOVED, today, why)._replace(
+            target=target, first="" if self.is_address else first
+        )
 
     def changed(self, state: State, today: str, why: str) -> "Record":
         return self._replace(
-            state=state, since=today, why=why, successors=(), doubt=0, revision=self.revision + 1
+            state=state, since=today, why=why, successors=(), doubt=0, formerly="", revision=self.revision + 1
         )
 
     def summary(self) -> dict[str, str]:

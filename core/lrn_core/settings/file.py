@@ -81,7 +81,9 @@ class _Document:
             root: yaml.Node | None = yaml.compose(data, yaml.BaseLoader)
         except yaml.reader.ReaderError as error:
             line = data.count(b"\n", 0, error.position) + 1
-            raise LrnError("this is not UTF-8 text", "Save it as UTF-8.", file=self._file, line=line) from None
+            raise LrnError(
+                "this is not UTF-8 text", "Save it as UTF-8.", file=self._file, line=line
+            ) from None
         except yaml.MarkedYAMLError as error:
             mark = error.context_mark if "simple key" in str(error.context) else error.problem_mark
             cause = f"this is not valid YAML: {error.problem}"
@@ -99,7 +101,9 @@ class _Document:
             raise self._too_deep(line)
         self._refuse_nested_alias(node, line)
         if isinstance(node, yaml.SequenceNode):
-            self.lines.update({(*keys, str(n)): item.start_mark.line + 1 for n, item in enumerate(node.value)})
+            self.lines.update(
+                {(*keys, str(n)): item.start_mark.line + 1 for n, item in enumerate(node.value)}
+            )
             return [self._plain(item, (*keys, str(n))) for n, item in enumerate(node.value)]
         mapping = {}
         for key, value in node.value:

@@ -1,0 +1,51 @@
+"""The `lrn` command. Each command imports what it needs when it runs, so that all of them start quickly."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lrn_console.cli import building, deciding, exporting, looking_up, serving
+from lrn_console.cli.output import COULD_NOT_RUN, complain
+from lrn_core import __version__, environment
+from lrn_core.errors import LrnError
+
+
+class _Lrn(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # as under `| head`; click ends quietly
+        except LrnError as error:
+            complain(str(error))
+        except OSError as error:
+            complain(str(LrnError(error.strerror or str(error), file=error.filename)))
+        ctx.exit(COULD_NOT_RUN)
+
+
+@click.group(cls=_Lrn, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.option(
+    "--dir",
+    "directory",
+    type=click.Path(file_okay=False, path_type=Path),
+    help=f"Where the infostructures are. Default: $LRN_DIR, or ./{environment.DEFAULT_DIRECTORY}.",
+)
+@click.version_option(__version__, message="WebLinker %(version)s")
+@click.pass_context
+def lrn(ctx: click.Context, directory: Path | None) -> None:
+    """Lasting names for the pages and sections of a site."""
+    ctx.obj = directory or environment.directory()
+
+
+for module in (building, looking_up, deciding, serving, exporting):
+    for command in module.COMMANDS:
+        lrn.add_command(command)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    lrn(prog_name="lrn")

@@ -1,0 +1,95 @@
+"""What a build prints."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from lrn_console.cli.output import count, emit, say, say_finding
+from lrn_core.names.record import Record, State
+from lrn_robot.build import Report
+from lrn_robot.review import families, successors
+
+_SHOWN = 40
+_Item = TypeVar("_Item")
+
+
+def emit_report(report: Report, dry_run: bool) -> None:
+    about = {"infostructure": report.infostructure.name}
+    moved, back, lost = _changes(report)
+    for event, records in (("moved", moved), ("back", back), ("lost", lost)):
+        for record in records:
+            candidates = [other.summary() for other in successors(record, report.after)]
+            emit({"event": event, **about, **record.details(), "candidates": candidates})
+    for page in report.orphans:
+        emit({"event": "orphan", **about, "page": page})
+    for finding in report.findings:
+        emit({"event": "finding", **about, **finding._asdict()})
+    totals = {
+        "pages": report.pages,
+        "names": len(report.after),
+        "new": len(report.after.keys() - report.before.keys()),
+        "moved": len(moved),
+        "lost": len(lost),
+        "links_rewritten": report.links_rewritten,
+        "pages_rewritten": len(report.pages_rewritten),
+    }
+    emit({"event": "summary", **about, **totals, "dry_run": dry_run})
+
+
+def say_report(report: Report, dry_run: bool, verbose: bool) -> None:
+    name = report.infostructure.name
+    moved, back, lost = _changes(report)
+
+    def section(title: str, items: Sequence[_Item], describe: Callable[[_Item], str]) -> None:
+        if items:
+            say(title, bold=True)
+            for item in items if verbose else items[:_SHOWN]:
+                say(f"  {describe(item)}")
+            if not verbose and len(items) > _SHOWN:
+                say(f"  and {len(items) - _SHOWN:,} more (--verbose lists them all)")
+
+    def describe_lost(names: list[Record]) -> str:
+        first = names[0]
+        was = f"“{first.description}”, " if first.description else ""
+        offers = "".join(
+            f"\n      perhaps {r.target} “{r.description}”" for r in successors(first, report.after)
+        )
+        return f"{_names(names)}: {was}last at {first.target}{offers}"
+
+    moves = sorted(families(moved), key=lambda names: -names[0].doubt)
+    section("Published, though no page links to them (`exclude` any that are private):", report.orphans, str)
+    section("Moved:", moves, lambda names: f"{_names(names)} -> {names[0].target} ({names[0].why})")
+    section("Back in place:", families(back), _names)
+    newly_lost_first = sorted(families(lost), key=lambda names: report.before.get(names[0].name) == names[0])
+    section(f"Lost (`lrn review {name}` helps to bind or retire them):", newly_lost_first, describe_lost)
+    section(
+        "Links would be rewritten in:" if dry_run else "Links were rewritten in:", report.pages_rewritten, str
+    )
+    for finding in report.findings:
+        say_finding(finding)
+
+    kinds = Counter(record.kind for record in report.after.values())
+    by_kind = ", ".join(f"{number:,} {kind}" for kind, number in sorted(kinds.items(), reverse=True))
+    new = len(report.after.keys() - report.before.keys())
+    say(
+        f"{name}: {count(report.pages, 'page')}, {count(len(report.after), 'name')} ({by_kind or 'none'}); "
+        f"{new:,} new, {len(moved):,} moved, {len(lost):,} lost; {count(report.links_rewritten, 'link')} rewritten"
+        + (" (dry run: nothing was written)" if dry_run else ""),
+        bold=True,
+    )
+
+
+def _changes(report: Report) -> tuple[list[Record], list[Record], list[Record]]:
+    """Names that this build moved or put back, and all that are lost."""
+    changed = [
+        record
+        for name, record in report.after.items()
+        if (old := report.before.get(name)) and (old.state, old.target) != (record.state, record.target)
+    ]
+    moved = [record for record in changed if record.state is State.MOVED]
+    back = [r for r in changed if r.state is State.LIVE and report.before[r.name].state is not State.LIVE]
+    return moved, back, [record for record in report.after.values() if record.state is State.LOST]
+
+
+def _names(records: list[Record]) -> str:
+    return ", ".join(record.name for record in records)

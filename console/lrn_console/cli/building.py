@@ -1,0 +1,136 @@
+"""`lrn add`, `lrn build` and `lrn index`."""
+
+import gc
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from lrn_console.cli.output import (
+    COULD_NOT_RUN,
+    FOUND_ERRORS,
+    complain,
+    count,
+    emit,
+    json_option,
+    progress_bar,
+    say,
+)
+from lrn_core import home
+from lrn_core.errors import LrnError
+
+
+@click.command()
+@click.argument("name")
+@click.argument("base")
+@json_option
+@click.pass_obj
+def add(directory: Path, name: str, base: str, as_json: bool) -> None:
+    """Start an infostructure. BASE is a folder of HTML, or a URL."""
+    from lrn_core.settings.model import check_base
+    from lrn_robot import adding
+
+    file = adding.add(directory, name, _checked(check_base, base, "BASE") or base).settings_file
+    if as_json:
+        emit({"infostructure": name, "settings": str(file)})
+    else:
+        say(f"Wrote {file}. List anything private under `exclude` there, then run `lrn build {name}`.")
+
+
+@click.command()
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@click.option("--dry-run", is_flag=True, help="Report what would change, and write nothing.")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Write a rewritten copy of the site there.",
+)
+@click.option("--strict", is_flag=True, help="Exit 1 on a warning, or while a lost name is undecided.")
+@click.option("--frozen", is_flag=True, help="Re-bind the published names, but mint none.")
+@click.option("--base", help="Read this folder or URL instead of the base in the settings.")
+@click.option("--lrn", help="Use this LRN instead of the one in the settings.")
+@click.option("--verbose", "-v", is_flag=True, help="List every change, however many there are.")
+@json_option
+@click.pass_context
+def build(
+    ctx: click.Context,
+    names: tuple[str, ...],
+    dry_run: bool,
+    out: Path | None,
+    strict: bool,
+    frozen: bool,
+    base: str | None,
+    lrn: str | None,
+    verbose: bool,
+    as_json: bool,
+) -> None:
+    """Read sites, bring their names up to date, and rewrite their links."""
+    from lrn_console.cli.build_report import emit_report, say_report
+    from lrn_core.settings.model import check_base, check_lrn
+    from lrn_robot import build as robot
+
+    chosen = _chosen(ctx.obj, names)
+    if len(chosen) > 1 and (out or base or lrn):
+        raise LrnError("--out, --base and --lrn apply to one infostructure", "Name it: `lrn build NAME ...`.")
+    options = robot.Options(
+        dry_run, frozen, out, _checked(check_base, base, "--base"), _checked(check_lrn, lrn, "--lrn")
+    )
+    gc.set_threshold(200_000)  # a build makes millions of objects and frees few
+    with progress_bar() as progress:
+        results = list(robot.build(chosen, options, progress))
+    status = 0
+    for result in results:
+        if isinstance(result, LrnError):
+            complain(str(result))
+            status = COULD_NOT_RUN
+            continue
+        if as_json:
+            emit_report(result, dry_run)
+        else:
+            say_report(result, dry_run, verbose)
+        if result.has_errors or (strict and not result.is_clean):
+            status = max(status, FOUND_ERRORS)
+    ctx.exit(status)
+
+
+@click.command()
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@json_option
+@click.pass_context
+def index(ctx: click.Context, names: tuple[str, ...], as_json: bool) -> None:
+    """Compile settings and names for look-up, as after a `git pull`."""
+    from lrn_core.lookup.compiling import refresh_compiled
+    from lrn_core.lookup.sources import open_table
+
+    status = 0
+    for infostructure in _chosen(ctx.obj, names):
+        try:
+            refresh_compiled(infostructure)
+        except LrnError as error:
+            complain(str(error))
+            status = COULD_NOT_RUN
+            continue
+        listed = open_table(infostructure).about.listed
+        if as_json:
+            emit({"infostructure": infostructure.name, "listed": listed})
+        else:
+            say(f"{infostructure.name}: compiled, with {count(listed, 'listed name')}")
+    ctx.exit(status)
+
+
+def _chosen(directory: Path, names: tuple[str, ...]) -> list[home.Infostructure]:
+    chosen = [home.find(directory, name) for name in names] or home.infostructures(directory).values()
+    if not chosen:
+        fix = "Start one with `lrn add NAME BASE`, or name their directory with --dir."
+        raise LrnError("there are no infostructures here", fix, file=directory)
+    return list(dict.fromkeys(chosen))
+
+
+def _checked(check: Callable[[str], str], value: str | None, option: str) -> str | None:
+    try:
+        return check(value) if value else None
+    except ValueError as error:
+        raise LrnError(f"{option}: {error}") from None
+
+
+COMMANDS = (add, build, index)

@@ -1,0 +1,76 @@
+"""Results go to standard output; progress and errors to standard error."""
+
+import json
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+import click
+
+from lrn_core.names.record import Record
+from lrn_robot.findings import Finding, Progress, no_progress
+
+FOUND_ERRORS = 1
+COULD_NOT_RUN = 2
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print a JSON object a line.")
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def say(text: str = "", *, aside: bool = False, bold: bool = False) -> None:
+    """A page's text cannot steer the terminal."""
+    click.secho(_CONTROL.sub("\ufffd", text), err=aside, bold=bold or None)
+
+
+def complain(text: str) -> None:
+    say(f"error: {text}", aside=True)
+
+
+def emit(data: Mapping[str, object]) -> None:
+    sys.stdout.write(json.dumps(data) + "\n")
+
+
+def say_record(record: Record, as_json: bool) -> None:
+    if as_json:
+        emit(record.details())
+    else:
+        say("\t".join(record.summary().values()))
+
+
+def say_finding(finding: Finding) -> None:
+    place = f"{finding.page}:{finding.line}" if finding.line else finding.page
+    say(f"{finding.severity}: {place}: {finding.problem}", aside=True)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield no_progress
+        return
+    from rich import console, progress
+
+    columns = (
+        progress.TextColumn("{task.description}"),
+        progress.BarColumn(),
+        progress.TextColumn("{task.fields[count]}"),
+        progress.TimeElapsedColumn(),
+    )
+    with progress.Progress(*columns, console=console.Console(stderr=True), transient=True) as bar:
+        tasks: dict[str, progress.TaskID] = {}
+
+        def advance(task: str, done: int, total: int | None) -> None:
+            if task not in tasks:
+                for finished in tasks.values():
+                    bar.remove_task(finished)
+                tasks.clear()
+                tasks[task] = bar.add_task(task, total=total, count="")
+            counted = f"{done:,}/{total:,}" if total else f"{done:,}" * bool(done)
+            bar.update(tasks[task], completed=done, count=counted)
+
+        yield advance

@@ -1,0 +1,60 @@
+"""`lrn serve`."""
+
+import os
+import socket
+from pathlib import Path
+
+import click
+
+from lrn_console.cli.output import say
+from lrn_core import environment, home
+from lrn_core.errors import LrnError
+
+
+@click.command()
+@click.option(
+    "--bind", default="127.0.0.1:8000", show_default=True, metavar="HOST:PORT", help="Where to listen."
+)
+@click.option(
+    "--workers", default=2, show_default=True, type=click.IntRange(min=1), help="How many processes."
+)
+@click.option("--root", metavar="NAME", help="Also serve this infostructure's pages at /.")
+@click.option("--access-log/--no-access-log", default=True, help="Log each request to standard output.")
+@click.pass_obj
+def serve(directory: Path, bind: str, workers: int, root: str | None, access_log: bool) -> None:
+    """Answer names over HTTP, under gunicorn."""
+    if os.name != "posix":
+        raise LrnError(
+            "gunicorn does not run on this system", "Give `lrn_resolver.wsgi:app` to another WSGI server."
+        )
+    from lrn_resolver.server import Server
+
+    if not directory.is_dir():
+        raise LrnError(
+            "there is no such directory", "Name the infostructures' directory with --dir.", file=directory
+        )
+    os.environ["LRN_DIR"] = str(directory.absolute())
+    if root := root or environment.root():
+        os.environ["LRN_ROOT"] = home.find(directory, root).name
+    host, listener = _listen(bind)
+    say(
+        f"Serving {directory} at http://{host}:{listener.getsockname()[1]}{environment.prefix()}/", aside=True
+    )
+    Server(bind=f"fd://{listener.detach()}", workers=workers, accesslog="-" if access_log else None).run()
+
+
+def _listen(bind: str) -> tuple[str, socket.socket]:
+    """Here rather than in gunicorn, which would retry for seconds and then end with no advice."""
+    host, _, port = bind.rpartition(":")
+    if not port.isdecimal() or int(port) > 65535:
+        raise LrnError(f"--bind {bind} is not HOST:PORT", "Write it like 127.0.0.1:8000.")
+    host = host or "127.0.0.1"
+    family = socket.AF_INET6 if host.startswith("[") else socket.AF_INET
+    try:
+        return host, socket.create_server((host.strip("[]"), int(port)), family=family, backlog=2048)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
+        raise LrnError(f"cannot listen on {bind}: {cause}", "Choose another address with --bind.") from None
+
+
+COMMANDS = (serve,)

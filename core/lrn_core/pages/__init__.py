@@ -1,0 +1,1 @@
+"""The pages that readers see, from the resolver or from a static export."""

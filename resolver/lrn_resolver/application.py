@@ -1,0 +1,55 @@
+"""The WSGI application: redirects straight away, and everything else through Flask."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from urllib.parse import parse_qsl
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from lrn_core import environment
+from lrn_resolver.catalog import Catalog
+from lrn_resolver.redirects import redirect_for
+from lrn_resolver.routing import NameRequest, Router
+
+ROUTED = "lrn.request"
+KEYWORD = "lrn.keyword"
+
+
+class Resolver:
+    def __init__(self) -> None:
+        self.catalog = Catalog(environment.directory())
+        self._router = Router(self.catalog, environment.prefix(), environment.root())
+
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        request = self._router.route(
+            _text(environ.get("SCRIPT_NAME", "")), _text(environ.get("PATH_INFO", ""))
+        )
+        query = environ.get("QUERY_STRING", "")
+        keyword = None
+        if isinstance(request, NameRequest) and query and not request.is_at_root:
+            keyword, value = _keyword(query, of_a_name=bool(request.name))
+            if keyword == "name":  # as a static export spells a name that has no stub
+                request, query, keyword = request._replace(name=value, is_by_query=True), "", None
+        if isinstance(request, NameRequest) and not keyword and environ["REQUEST_METHOD"] in ("GET", "HEAD"):
+            redirect = redirect_for(request, request.answer(), query, environ.get("HTTP_ACCEPT", ""))
+            if redirect:
+                start_response(*redirect)
+                return []
+        environ[ROUTED], environ[KEYWORD] = request, keyword
+        return self._pages(environ, start_response)
+
+    @cached_property
+    def _pages(self) -> WSGIApplication:
+        from lrn_resolver.views import create_app  # importing Flask takes longer than a whole CGI redirect
+
+        return create_app(self.catalog)
+
+
+def _keyword(query: str, of_a_name: bool) -> tuple[str | None, str]:
+    keywords = ("info",) if of_a_name else ("frags", "list", "info", "name")
+    pairs = ((key.lower(), value) for key, value in parse_qsl(query, keep_blank_values=True))
+    return next((pair for pair in pairs if pair[0] in keywords), (None, ""))
+
+
+def _text(wsgi_string: str) -> str:
+    """PEP 3333 hands over a path's bytes as Latin-1."""
+    return wsgi_string.encode("latin-1").decode(errors="replace")

@@ -1,0 +1,107 @@
+"""Serving a site's files: byte for byte, unless a page needs help to bring its reader to the spot."""
+
+import mimetypes
+from functools import lru_cache
+from html import escape
+from pathlib import Path
+from urllib.parse import urljoin
+
+from flask import Response, request, send_file
+
+from lrn_core import limits
+from lrn_core.addresses import Location, is_page, quote_target
+from lrn_core.forwarding import routes_of
+from lrn_core.html.editing import Editor
+from lrn_core.html.parsing import charset_of
+from lrn_core.pages.render import FORWARDING_SCRIPT, forwarding_script
+from lrn_core.resolving import Answer, Outcome
+from lrn_resolver.routing import NameRequest
+
+# Python's own table lacks these, and a small server may have no other.
+_MEDIA_TYPES = {
+    ".js": "text/javascript",
+    ".md": "text/markdown",
+    ".mjs": "text/javascript",
+    ".shtml": "text/html",
+    ".webp": "image/webp",
+    ".woff": "font/woff",
+    ".woff2": "font/woff2",
+    ".xhtml": "application/xhtml+xml",
+}
+_COMPRESSED_TYPES = {"gzip": "application/gzip", "bzip2": "application/x-bzip2", "xz": "application/x-xz"}
+_LANDING = (
+    '<script data-fragment="{}">location.hash||'
+    'location.replace(location.href.split("#")[0]+"#"+document.currentScript.dataset.fragment)</script>'
+)
+
+
+def file_for(routed: NameRequest, answer: Answer) -> Response | None:
+    place, folder = Location.of(answer.target), routed.table.folder
+    file = folder.find(place.path) if folder else None
+    if file is None or not file.is_file():
+        return None
+    is_inline = answer.outcome is not Outcome.FILE
+    try:
+        response = _edited_page(routed, answer, file, is_inline) or _plain_file(file, place.path)
+    except (FileNotFoundError, PermissionError):
+        return None
+    if is_inline:
+        response.headers["Content-Location"] = routed.url_of(answer.target.partition("#")[0])
+        if place.fragment:
+            response.headers["Frag-Id"] = quote_target(answer.target.partition("#")[2])
+    return response
+
+
+def _plain_file(file: Path, path: str) -> Response:
+    response = send_file(file, mimetype="application/octet-stream", download_name=path.rpartition("/")[2])
+    response.content_type = _content_type(file, path)
+    if path.lower().endswith(".svgz"):
+        response.content_encoding = "gzip"
+    return response
+
+
+def _edited_page(routed: NameRequest, answer: Answer, file: Path, is_inline: bool) -> Response | None:
+    place = Location.of(answer.target)
+    routes = routes_of(place.path, routed.table, routed.destination)
+    if not is_page(place.path) or not (routes or is_inline) or file.stat().st_size > limits.PAGE_BYTES:
+        return None
+    editor = Editor(file.read_bytes())
+    if is_inline:
+        _keep_relative_links(editor, routed.url_of(answer.target.partition("#")[0]))
+        if place.fragment:
+            editor.end_head(_LANDING.format(escape(quote_target(answer.target.partition("#")[2]))))
+    if routes:
+        for exported in editor.tags(FORWARDING_SCRIPT):
+            editor.remove(exported)
+        editor.end_head(forwarding_script(routes))
+    data = editor.result()
+    response = Response(data, content_type=_content_type(file, place.path))
+    response.cache_control.no_cache = True
+    response.add_etag()
+    response.make_conditional(request, accept_ranges=True, complete_length=len(data))
+    return response
+
+
+def _keep_relative_links(editor: Editor, url: str) -> None:
+    """The page is shown at its short name's address, which may be in another folder."""
+    if base := next(editor.tags("base[href]"), None):
+        editor.set_attribute(base, "href", urljoin(url, base.element.attr("href")), after="href")
+    else:
+        editor.begin_head(f'<base href="{escape(url)}"/>')
+
+
+def _content_type(file: Path, path: str) -> str:
+    suffix = Path(path).suffix.lower()
+    media_type, compression = mimetypes.guess_type(f"file{suffix}")
+    if compression and suffix != ".svgz":
+        return _COMPRESSED_TYPES.get(compression, "application/octet-stream")
+    media_type = _MEDIA_TYPES.get(suffix) or media_type or "application/octet-stream"
+    status = file.stat()
+    if not media_type.startswith("text/") or status.st_size > limits.PAGE_BYTES:
+        return media_type
+    return f"{media_type}; charset={_charset(file, media_type == 'text/html', status.st_ctime_ns)}"
+
+
+@lru_cache(maxsize=4096)
+def _charset(file: Path, is_html: bool, version: int) -> str:
+    return charset_of(file.read_bytes(), is_html)

@@ -1,0 +1,81 @@
+"""From a request's path to an infostructure and a name, and from a target back to a URL.
+
+Every URL is made of the mount point and the table. The Host header and its kin are never read.
+"""
+
+from typing import NamedTuple
+
+from lrn_core.addresses import join_target, quote_name
+from lrn_core.lookup.probe import look_up
+from lrn_core.lookup.table import Table
+from lrn_core.names.record import Kind, Record
+from lrn_core.resolving import Answer, Outcome
+from lrn_resolver.catalog import Catalog
+
+
+class NameRequest(NamedTuple):
+    table: Table
+    name: str | None  # None for the infostructure itself, without a slash
+    names_url: str  # ends in a slash, as the next does
+    pages_url: str
+    is_at_root: bool = False
+    is_by_query: bool = False
+
+    @property
+    def is_hosted_here(self) -> bool:
+        return self.pages_url.startswith("/")
+
+    def answer(self) -> Answer:
+        answer = look_up(self.name or "", self.table)
+        if self.is_at_root and answer.record and answer.record.kind is Kind.SHORT and self.name:
+            return Answer(Outcome.UNKNOWN)  # short names keep to their prefix, out of the site's way
+        return answer
+
+    def url_of(self, target: str) -> str:
+        return join_target(self.pages_url, target)
+
+    def lrn_of(self, record: Record) -> str:
+        return self.names_url + quote_name(record.name)
+
+    def destination(self, record: Record) -> str:
+        """The target, or the page that says what became of it."""
+        return self.url_of(record.target) if record.resolves else self.lrn_of(record)
+
+
+class OtherRequest(NamedTuple):
+    mount: str
+    path: str | None  # below the mount, if it is
+    is_unavailable: bool = False
+
+
+class Router:
+    def __init__(self, catalog: Catalog, prefix: str, root: str | None) -> None:
+        self.catalog = catalog
+        self._prefix = prefix
+        self._root = root
+
+    def route(self, script: str, path: str) -> NameRequest | OtherRequest:
+        """A server that mounts the resolver itself, as Apache's ScriptAlias does, stands in for the prefix."""
+        script = "".join(f"/{quote_name(part)}" for part in script.split("/") if part)
+        prefix = self._prefix if self._root or not script or _is_below(path, self._prefix) else ""
+        mount = script + quote_name(prefix)
+        rest = path[len(prefix) :] if _is_below(path, prefix) else None
+        first, slash, name = (rest or "")[1:].partition("/")
+        served = self.catalog.get(first) if first else None
+        root = self.catalog.get(self._root) if self._root else None
+        is_ours = rest is not None and (first == "-" or (bool(prefix) and not first))
+        is_at_root = served is None and root is not None and not is_ours
+        served = root if is_at_root else served
+        table = served.table() if served else None
+        if table is None:
+            return OtherRequest(mount, rest, is_unavailable=served is not None)
+        names_url = f"{mount}/{quote_name(table.name)}/"
+        pages_url = (
+            f"{script}/" if served is root and table.serving.folder else table.serving.site or names_url
+        )
+        asked = path[1:] if is_at_root else name if slash else None
+        return NameRequest(table, asked, names_url, pages_url, is_at_root)
+
+
+def _is_below(path: str, prefix: str) -> bool:
+    return f"{path}/".startswith(f"{prefix}/")

@@ -1,0 +1,31 @@
+"""The resolver under gunicorn."""
+
+from typing import Any
+
+from gunicorn.app.base import BaseApplication
+
+#: deploy/gunicorn.conf.py starts from these too.
+OPTIONS: dict[str, Any] = {
+    "worker_class": "gthread",  # a slow reader then holds one thread, not a whole worker
+    "threads": 8,
+    "timeout": 120,  # a large table with no compiled form is read at start
+    "graceful_timeout": 5,
+    "accesslog": "-",
+    "forwarder_headers": "",  # or a SCRIPT_NAME header would choose where redirects lead
+    "control_socket_disable": True,  # it would write to the home directory
+}
+
+
+class Server(BaseApplication):
+    def __init__(self, **options: Any) -> None:
+        self._options = OPTIONS | options
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self._options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Any:
+        from lrn_resolver.wsgi import app  # in each worker: SQLite connections must not cross a fork
+
+        return app

@@ -1,0 +1,72 @@
+"""An infostructure's names: `?frags` for robots, `?List` for people."""
+
+import zlib
+from collections.abc import Iterator
+from urllib.parse import urlencode
+
+from flask import Response, request
+
+from lrn_core.pages.render import by_page
+from lrn_resolver.replies import page_or_json, site_context
+from lrn_resolver.routing import NameRequest
+
+NAMES_PER_PAGE = 500
+
+_CORS = {"Access-Control-Allow-Origin": "*", "Access-Control-Expose-Headers": "ETag"}
+_GZIP_CONTAINER = 31
+
+
+def frags(routed: NameRequest) -> Response:
+    everything = _argument("frags").lower() == "all"
+    compress = request.accept_encodings["gzip"] > 0
+    pieces = routed.table.frags(everything)
+    response = Response(_gzipped(pieces) if compress else pieces, mimetype="text/plain", headers=_CORS)
+    if compress:
+        response.content_encoding = "gzip"
+    response.automatically_set_content_length = False  # it would have to hold the whole text
+    response.vary.add("Accept-Encoding")
+    response.cache_control.no_cache = True
+    response.set_etag(routed.table.about.digest + "-all" * everything + "-gzip" * compress)
+    response.make_conditional(request)
+    return response
+
+
+def preflight() -> Response:
+    allowed = {"Access-Control-Allow-Methods": "GET, HEAD", "Access-Control-Allow-Headers": "If-None-Match"}
+    return Response(status=204, headers=_CORS | allowed)
+
+
+def listing(routed: NameRequest) -> Response:
+    query, asked = _argument("q").strip(), _argument("page")
+    page = max(1, int(asked)) if asked.isdecimal() and len(asked) < 10 else 1
+    total, records = routed.table.listing(query, (page - 1) * NAMES_PER_PAGE, NAMES_PER_PAGE)
+    pages = max(1, -(-total // NAMES_PER_PAGE))
+
+    def url_of(number: int) -> str | None:
+        arguments = urlencode({"q": query, "page": number} if query else {"page": number})
+        return f"{routed.names_url}?List&{arguments}" if 1 <= number <= pages else None
+
+    pager = {"page": page, "pages": pages, "previous": url_of(min(page - 1, pages)), "next": url_of(page + 1)}
+    data = {
+        "infostructure": routed.table.name,
+        "total": total,
+        **pager,
+        "names": [r.summary() for r in records],
+    }
+    context = site_context(routed) | {
+        "query": query,
+        "total": total,
+        "pager": pager,
+        "groups": by_page(records),
+    }
+    return page_or_json(data, "list.html", context)
+
+
+def _argument(name: str) -> str:
+    return next((value for key, value in request.args.items() if key.lower() == name), "")
+
+
+def _gzipped(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    compressor = zlib.compressobj(wbits=_GZIP_CONTAINER)
+    yield from filter(None, map(compressor.compress, pieces))
+    yield compressor.flush()

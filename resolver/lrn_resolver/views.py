@@ -1,0 +1,132 @@
+"""The Flask application: which view answers a request that is not a redirect."""
+
+from flask import Flask, Response, jsonify, request
+from werkzeug.exceptions import HTTPException, MethodNotAllowed
+
+from lrn_core.addresses import quote_name
+from lrn_core.forwarding import routes_of
+from lrn_core.names.record import Kind, Record, State
+from lrn_core.pages import wording
+from lrn_core.pages.render import forwarding_script
+from lrn_core.resolving import Answer, Outcome, suggestions
+from lrn_core.spelling import near
+from lrn_resolver import delivery, tables
+from lrn_resolver.application import KEYWORD, ROUTED
+from lrn_resolver.catalog import Catalog
+from lrn_resolver.replies import page_or_json, site_context
+from lrn_resolver.routing import NameRequest, OtherRequest
+
+_HEALTH = "/-/health"
+
+
+def create_app(catalog: Catalog) -> Flask:
+    app = Flask(__name__, static_folder=None)
+
+    # The router has already read the path, so this answers before Flask's own routing would.
+    @app.before_request
+    def answer() -> Response:
+        routed, keyword = request.environ[ROUTED], request.environ[KEYWORD]
+        if request.method == "OPTIONS" and keyword == "frags":
+            return tables.preflight()
+        if request.method not in ("GET", "HEAD"):
+            raise MethodNotAllowed(["GET", "HEAD"], "This server only answers GET and HEAD.")
+        if isinstance(routed, OtherRequest):
+            return _health(catalog) if routed.path == _HEALTH else _infostructures(routed, catalog)
+        return _named(routed, keyword)
+
+    @app.errorhandler(HTTPException)
+    def refuse(error: HTTPException) -> Response:
+        data = {"error": error.name.lower(), "message": error.description}
+        context = {"headline": error.name, "message": error.description, "infostructures": []}
+        response = page_or_json(data, "infostructures.html", context, error.code or 500)
+        response.headers.extend((key, value) for key, value in error.get_headers() if key != "Content-Type")
+        return response
+
+    @app.after_request
+    def forbid_sniffing(response: Response) -> Response:
+        response.headers["X-Content-Type-Options"] = "nosniff"
+        return response
+
+    return app
+
+
+def _named(routed: NameRequest, keyword: str | None) -> Response:
+    if keyword == "frags":
+        return tables.frags(routed)
+    if keyword == "list":
+        return tables.listing(routed)
+    answer = routed.answer()
+    if keyword == "info" and answer.outcome is not Outcome.UNKNOWN:
+        return _info(routed, answer)
+    file = delivery.file_for(routed, answer) if answer.target else None
+    return file or _absent(routed, answer._replace(record=None) if answer.target else answer)
+
+
+def _info(routed: NameRequest, answer: Answer) -> Response:
+    record = answer.record or Record(routed.name or "", Kind.PATH, State.LIVE, answer.target)
+    offered = [] if record.resolves else suggestions(record.name, answer, routed.table)
+    info = record.details() | {"url": routed.url_of(record.target) if record.resolves else ""}
+    context = site_context(routed) | {"info": info, "suggestions": offered}
+    return page_or_json(info | {"suggestions": [other.summary() for other in offered]}, "info.html", context)
+
+
+def _absent(routed: NameRequest, answer: Answer) -> Response:
+    name, record = routed.name or routed.table.serving.start, answer.record
+    offered = [other for other in suggestions(name, answer, routed.table) if other.name != name]
+    story = wording.story(name, record)
+    data = record.details() if record else {"name": name, "state": "unknown"}
+    # The page may be lost while some of its sections live on.
+    routes = routes_of(record.name, routed.table, routed.destination) if record else []
+    context = site_context(routed) | {
+        "headline": wording.headline(record),
+        "story": story,
+        "record": record,
+        "suggestions": offered,
+        "searchable": True,
+        "script": forwarding_script(routes) if routes else "",
+    }
+    body = {**data, "error": data["state"], "message": story, "suggestions": [r.summary() for r in offered]}
+    return page_or_json(body, "absent.html", context, 410 if answer.outcome is Outcome.GONE else 404)
+
+
+def _infostructures(routed: OtherRequest, catalog: Catalog) -> Response:
+    entries = {
+        name: {
+            "name": name,
+            "title": table.about.title,
+            "names": table.about.listed,
+            "url": f"{routed.mount}/{quote_name(name)}/",
+        }
+        for name, served in catalog.all().items()
+        if (table := served.table())
+    }
+    shown, data = list(entries.values()), {}
+    if routed.is_unavailable:
+        status, headline, message = (
+            503,
+            "Out of order",
+            "This site cannot be served just now. Please try again later.",
+        )
+        shown, data = [], {"error": "unavailable", "message": message}
+    elif routed.path in ("", "/"):
+        status, headline = 200, "Infostructures"
+        message = "Sites whose pages and sections have lasting names." if shown else "There are none yet."
+    else:
+        status, headline = 404, "There is nothing at this address"
+        message = "It may be in one of these." if shown else "Check its spelling."
+        asked = (routed.path or "").lstrip("/").partition("/")[0]
+        shown = [entries[name] for name in near(asked, entries)] or shown
+        data = {"error": "unknown", "message": f"{headline}."}
+    context = {"headline": headline, "message": message, "infostructures": shown}
+    return page_or_json({**data, "infostructures": shown}, "infostructures.html", context, status)
+
+
+def _health(catalog: Catalog) -> Response:
+    """200 whenever the server can answer: one broken file is no reason to take it out of a pool."""
+    states = {
+        name: "down" if served.table() is None else "stale" if served.is_broken else "ok"
+        for name, served in catalog.all().items()
+    }
+    response = jsonify(status="ok" if set(states.values()) <= {"ok"} else "degraded", infostructures=states)
+    response.cache_control.no_store = True
+    return response

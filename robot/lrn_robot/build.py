@@ -1,0 +1,118 @@
+"""`lrn build`: read each site, bring its table up to date, then rewrite its links."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, nullcontext
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from lrn_core.addresses import is_web_url
+from lrn_core.errors import LrnError
+from lrn_core.home import Infostructure
+from lrn_core.names.record import Records, State
+from lrn_core.settings.file import read_settings
+from lrn_core.settings.model import Settings
+from lrn_robot.findings import Finding, Progress, Severity, no_progress
+from lrn_robot.linking.peers import Tables
+from lrn_robot.linking.publishing import link
+from lrn_robot.naming.updating import about_pins, update
+from lrn_robot.store import Store
+from lrn_robot.traversal.site import Site
+from lrn_robot.traversal.survey import survey
+
+
+@dataclass(frozen=True)
+class Options:
+    dry_run: bool = False
+    frozen: bool = False
+    out: Path | None = None
+    base: str | None = None
+    lrn: str | None = None
+
+
+@dataclass
+class Report:
+    infostructure: Infostructure
+    before: Records
+    after: Records
+    pages: int
+    orphans: list[str]  # of a first build
+    findings: list[Finding]
+    links_rewritten: int = 0
+    pages_rewritten: list[str] = field(default_factory=list)
+
+    @property
+    def has_errors(self) -> bool:
+        return any(finding.severity is Severity.ERROR for finding in self.findings)
+
+    @property
+    def is_clean(self) -> bool:
+        return not self.findings and all(record.state is not State.LOST for record in self.after.values())
+
+
+def build(
+    infostructures: Sequence[Infostructure], options: Options, progress: Progress = no_progress
+) -> Iterator[Report | LrnError]:
+    """One that cannot be built does not stop the others.
+
+    All tables come before any link, so that siblings that link to each other work from their first build.
+    """
+    tables = Tables(may_write=not options.dry_run)
+    with ExitStack() as stack:
+        named = []
+        for infostructure in sorted(infostructures):  # one order of locks, so two builds cannot deadlock
+            try:
+                store = Store(infostructure)
+                stack.enter_context(nullcontext() if options.dry_run else store.locked("build"))
+                spool = Path(stack.enter_context(TemporaryDirectory(prefix="lrn-")))
+                named.append(_name(store, options, spool, tables, progress))
+            except LrnError as error:
+                yield error
+        for report, settings, site in named:
+            linked = link(
+                report.infostructure, settings, site, tables, options.out, options.dry_run, progress
+            )
+            report.links_rewritten, report.pages_rewritten = linked.links, linked.pages
+            report.findings += linked.findings
+            yield report
+
+
+def today() -> str:
+    return datetime.now(UTC).date().isoformat()
+
+
+def _name(
+    store: Store, options: Options, spool: Path, tables: Tables, progress: Progress
+) -> tuple[Report, Settings, Site]:
+    infostructure = store.infostructure
+    saved = read_settings(infostructure.settings_file)
+    public = saved.model_copy(update={"lrn": options.lrn}) if options.lrn else saved
+    settings = public.model_copy(update={"base": _absolute(options.base)}) if options.base else public
+    if options.out and settings.base_folder:
+        _refuse_overlap(options.out, infostructure.base(settings.base_folder))
+
+    before, prints = store.records(), store.prints()
+    site = survey(infostructure, settings, before, spool, options.out is not None, progress)
+    progress("Naming", 0, None)
+    after, prints, findings = update(before, prints, site, settings, today(), options.frozen)
+    if not options.dry_run:
+        progress("Writing the table", 0, None)
+        store.save(after, prints)
+    tables.built[infostructure.name] = public, after
+
+    findings = [*site.findings, *findings, *about_pins(after, settings, infostructure.settings_file.name)]
+    orphans = [] if before or options.frozen else site.orphans(settings.start_paths)
+    return Report(infostructure, before, after, len(site.pages), orphans, findings), settings, site
+
+
+def _absolute(base: str) -> str:
+    """A base on the command line is relative to where it was typed, not to the settings."""
+    return base if is_web_url(base) else os.path.abspath(base)
+
+
+def _refuse_overlap(out: Path, base: Path) -> None:
+    if out.resolve().is_relative_to(base.resolve()):
+        fix = "Choose a folder outside it, or leave out --out to rewrite in place."
+        raise LrnError(f"--out {out} is within the base, so the copy would become part of the site", fix)

@@ -1,0 +1,185 @@
+"""The author's decisions about names: bind, retire, confirm and forget."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from fnmatch import fnmatchcase
+from functools import cache
+
+from lrn_core.addresses import TEXT_DIRECTIVE, Location, is_page, is_url, with_index
+from lrn_core.errors import LrnError
+from lrn_core.home import Infostructure, match_case
+from lrn_core.html.page import read_page
+from lrn_core.names.pins import apply_pins
+from lrn_core.names.record import Record, Records, State
+from lrn_core.settings.file import read_settings
+from lrn_core.settings.model import check_target
+from lrn_core.spelling import did_you_mean
+from lrn_robot.build import today
+from lrn_robot.rebinding.prints import Print
+from lrn_robot.store import Store
+from lrn_robot.traversal.survey import public_folder
+
+
+@contextmanager
+def deciding(infostructure: Infostructure, purpose: str) -> Iterator["Decisions"]:
+    """What is decided inside is saved together, or on an error not at all."""
+    store = Store(infostructure)
+    with store.locked(purpose):
+        if not infostructure.names_file.exists():
+            raise LrnError(
+                f"{infostructure.name} has no names yet", f"Run `lrn build {infostructure.name}` first."
+            )
+        decisions = Decisions(infostructure, store.records(), store.prints())
+        yield decisions
+        store.save(decisions.records, decisions.prints)
+
+
+class Decisions:
+    def __init__(self, infostructure: Infostructure, records: Records, prints: list[Print]) -> None:
+        self._infostructure = infostructure
+        self._settings = read_settings(infostructure.settings_file)
+        self._folder = public_folder(infostructure, self._settings)
+        self._ids_on_disk = cache(self._read_ids)
+        self.records = records
+        self.prints = prints
+        self.left_alone: list[LrnError] = []
+
+    def bind(self, pattern: str, target: str) -> list[Record]:
+        """With one `*` in both, what it matched in a name is put into the target."""
+
+        def bound(record: Record, chosen: Record) -> Record:
+            place, found = self._locate(_filled(pattern, chosen.name, target))
+            moved = record.pointed(place, today(), "bound by the author")
+            moved = moved._replace(kin=record.kin or record.content or record.name)
+            return (
+                moved._replace(content=found.content, description=found.description)
+                if found
+                else moved._replace(content="")
+            )
+
+        return self._decide(pattern, bound)
+
+    def retire(self, pattern: str) -> list[Record]:
+        def retired(record: Record, chosen: Record) -> Record:
+            # Content that is surely still there keeps the name, or it would be given a new one.
+            is_sure = record.resolves and not record.doubt
+            gone = record._replace(content=record.content * is_sure, kin=record.family)
+            return (
+                gone
+                if record.state is State.GONE
+                else gone.changed(State.GONE, today(), "retired by the author")
+            )
+
+        return self._decide(pattern, retired)
+
+    def confirm(self, name: str) -> list[Record]:
+        return self._decide(name, lambda record, chosen: record)
+
+    def forget(self, pattern: str) -> list[Record]:
+        chosen = self._matching(pattern)
+        self._refuse_if_none(forgotten := [record for record in chosen if not self._is_pinned(record)])
+        for record in forgotten:
+            del self.records[record.name]
+        followed = {record.content for record in self.records.values()}
+        unfollowed = {record.content for record in forgotten} - followed
+        self.prints = [print_ for print_ in self.prints if print_.id not in unfollowed]
+        return forgotten
+
+    def _decide(self, pattern: str, change: Callable[[Record, Record], Record]) -> list[Record]:
+        chosen = [r for r in self._matching(pattern) if not self._is_pinned(r) and not self._is_in_place(r)]
+        self._refuse_if_none(chosen)
+        # The shortest name speaks for its section, so that a page is not led by its title's anchor.
+        leaders = {record.family: record for record in sorted(chosen, key=lambda r: -len(r.name))}
+        moment = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        changed = [
+            change(record, leaders[record.family])._replace(
+                decided=moment, doubt=0, formerly="", revision=record.revision + 1
+            )
+            for record in self.records.values()
+            if record.family in leaders
+            and record.name not in self._settings.names
+            and not self._exists(record)
+        ]
+        self.records.update((record.name, record) for record in changed)
+        return changed
+
+    def _matching(self, pattern: str) -> list[Record]:
+        records = apply_pins(self.records, self._settings.names, today())
+        for spelling in (pattern, with_index(pattern), Location.of(pattern).name):
+            if name := match_case(spelling, records):
+                return [records[name]]
+        if found := [record for name, record in records.items() if fnmatchcase(name, pattern)]:
+            return found
+        fix = did_you_mean(pattern, records, f"`lrn names {self._infostructure.name}` lists them.")
+        raise LrnError(f"{self._infostructure.name} has no name {pattern}", fix)
+
+    def _refuse_if_none(self, records: list[Record]) -> None:
+        if not records:
+            raise self.left_alone[-1]
+
+    def _is_pinned(self, record: Record) -> bool:
+        line = self._settings.line_of("names", record.name)
+        if line:
+            cause = f"{record.name} is pinned here, and a pin beats every other decision"
+            self.left_alone.append(
+                LrnError(cause, "Edit or remove the pin.", file=self._infostructure.settings_file, line=line)
+            )
+        return bool(line)
+
+    def _is_in_place(self, record: Record) -> bool:
+        if exists := self._exists(record):
+            cause = f"{record.name} still exists, and an address serves what is there"
+            self.left_alone.append(LrnError(cause, "Remove it from the site first."))
+        return exists
+
+    def _exists(self, record: Record) -> bool:
+        if not record.is_address or record.state is not State.LIVE:
+            return False
+        return self._site_has(Location.of(record.target)) is not False
+
+    def _locate(self, written: str) -> tuple[str, Record | None]:
+        """A target as the table spells it, and a name of its content. It may be given as a name."""
+        try:
+            target = check_target(written)
+        except ValueError as error:
+            raise LrnError(str(error), "Give a name, a place such as page.html#id, or a URL.") from None
+        if is_url(target):
+            return target, None
+        place = Location.of(target)
+        known = (
+            self.records.get(target)
+            or self.records.get(place.name)
+            or self.records.get(with_index(f"{target}/"))
+        )
+        if known and known.resolves and (not known.location or self._site_has(known.location) is not False):
+            return known.target, known
+        if self._site_has(place):
+            return place.target, None  # the next build takes up the content there
+        usable = [name for name, record in self.records.items() if record.resolves]
+        fix = did_you_mean(target, usable, "Give a name, a place such as page.html#id, or a URL.")
+        raise LrnError(f"the site has no {written}", fix)
+
+    def _site_has(self, place: Location) -> bool | None:
+        """None where the site is not on this disk. The table may be behind it, as on a branch."""
+        if self._folder is None or not self._folder.root.is_dir():
+            return None
+        ids = self._ids_on_disk(place.path)
+        is_reached = not place.fragment or TEXT_DIRECTIVE in place.fragment or not is_page(place.path)
+        return ids is not None and (is_reached or place.fragment in ids)
+
+    def _read_ids(self, path: str) -> frozenset[str] | None:
+        file = self._folder.find(path) if self._folder else None
+        if file is None or not file.is_file():
+            return None
+        if not is_page(path):
+            return frozenset()
+        page = read_page(file.read_bytes())
+        return None if page.is_exported or page.redirect else page.ids
+
+
+def _filled(pattern: str, name: str, target: str) -> str:
+    if pattern.count("*") != 1 or target.count("*") != 1:
+        return target
+    start, end = pattern.split("*")
+    return target.replace("*", name[len(start) : len(name) - len(end)])

@@ -1,0 +1,1 @@
+"""Tables in the forms that other servers and tools use."""

@@ -1,0 +1,127 @@
+"""Adding a static export to a built site, without harming what the generator wrote."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from lrn_core import environment
+from lrn_core.addresses import INDEX, is_page
+from lrn_core.atomic import copy_file, write_if_changed
+from lrn_core.errors import LrnError
+from lrn_core.home import Infostructure
+from lrn_core.html.editing import Editor
+from lrn_core.html.page import GENERATOR, read_page
+from lrn_core.lookup.sources import open_published
+from lrn_core.lookup.table import Table
+from lrn_core.pages.render import FORWARDING_SCRIPT, forwarding_script
+from lrn_core.settings.model import check_name
+from lrn_core.visibility import PublicFolder
+from lrn_robot.export.static import NOT_FOUND, StaticFiles
+from lrn_robot.findings import Progress
+from lrn_robot.traversal.folder import Listing
+
+
+class Exported(NamedTuple):
+    prefix: str
+    files: int
+    forwarding: int  # pages that carry the script
+    kept: list[str]  # real files where the export would have put its own
+    copied: int
+
+
+def export_static(
+    infostructure: Infostructure, out: Path, prefix: str | None, progress: Progress
+) -> Exported:
+    table = open_published(infostructure)
+    prefix = _prefix(table, prefix)
+    if os.path.lexists(out / prefix / INDEX) and not _is_exported(out / prefix / INDEX):
+        raise LrnError(
+            f"{prefix} is part of the site", "Choose another folder for the names with --prefix.", file=out
+        )
+    copied = _copy_site(table, out)
+
+    files = StaticFiles(table, prefix)
+    written: set[str] = set()
+    kept = []
+    for done, (path, data) in enumerate(files):
+        progress("Writing", done, None)
+        if path in written:
+            continue
+        if _is_free(out, path):
+            write_if_changed(out / path, data)
+            written.add(path)
+        elif path != NOT_FOUND:
+            kept.append(path)
+
+    forwarding = 0
+    everything = PublicFolder(out, infostructure.directory, exclude=[], despite_htaccess=[])
+    pages = [path for path in Listing(everything).paths if is_page(path) and path not in written]
+    for done, path in enumerate(pages):
+        progress("Forwarding old links", done, len(pages))
+        if _is_exported(out / path):
+            _remove_outdated(out, path, prefix)
+        else:
+            forwarding += _set_forwarding(out / path, files, path)
+    return Exported(prefix, len(written), forwarding, kept, copied)
+
+
+def _prefix(table: Table, chosen: str | None) -> str:
+    """By default the folder where the LRN says that the names are, so that one link serves both ways."""
+    lrn, site = table.serving.lrn or "", table.serving.site or "/"
+    within_site = lrn.removeprefix(site) if lrn.startswith(site) else ""
+    try:
+        return (
+            check_name((chosen or within_site or f"{environment.prefix() or '/lrn'}/{table.name}").strip("/"))
+            + "/"
+        )
+    except ValueError:
+        raise LrnError(
+            f"{chosen!r} cannot be the folder of the names", "Give one such as lrn/docs."
+        ) from None
+
+
+def _copy_site(table: Table, out: Path) -> int:
+    """An empty folder first gets the site itself."""
+    folder = table.folder
+    if folder is None or (out.is_dir() and any(out.iterdir())):
+        return 0
+    if out.resolve().is_relative_to(folder.root):
+        raise LrnError(f"{out} is within the base", "Give the base itself, or a folder outside it.")
+    paths = Listing(folder).paths
+    for path in paths:
+        copy_file(folder.root / path, out / path)
+    return len(paths)
+
+
+def _is_free(out: Path, path: str) -> bool:
+    file = out / path
+    if not file.resolve().is_relative_to(out.resolve()) or any(map(Path.is_file, file.parents)):
+        return False
+    return not os.path.lexists(file) or (file.is_file() and (not is_page(path) or _is_exported(file)))
+
+
+def _is_exported(file: Path) -> bool:
+    data = file.read_bytes() if file.is_file() else b""
+    return GENERATOR.encode() in data and read_page(data).is_exported
+
+
+def _remove_outdated(out: Path, path: str, prefix: str) -> None:
+    """Only below this export's own prefix: another infostructure may have been exported here too."""
+    if path.startswith(prefix):
+        (out / path).unlink()
+        with suppress(OSError):
+            os.removedirs((out / path).parent)
+
+
+def _set_forwarding(file: Path, files: StaticFiles, path: str) -> bool:
+    data, routes = file.read_bytes(), files.routes(path)
+    if routes or b"data-weblinker" in data.replace(b"\0", b""):
+        editor = Editor(data)
+        for outdated in editor.tags(FORWARDING_SCRIPT):
+            editor.remove(outdated)
+        editor = Editor(editor.result())
+        if routes:
+            editor.end_head(forwarding_script(routes))
+        write_if_changed(file, editor.result())
+    return bool(routes)

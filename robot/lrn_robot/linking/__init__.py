@@ -1,0 +1,1 @@
+"""Rewriting links to other infostructures as LRNs."""

@@ -1,0 +1,63 @@
+"""Writing a site's rewritten pages: in place, or into a copy."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from lrn_core.addresses import is_web_url
+from lrn_core.atomic import copy_file, write_if_changed
+from lrn_core.home import Infostructure
+from lrn_core.settings.model import Settings
+from lrn_robot.findings import Finding, Progress, warning
+from lrn_robot.linking.peers import Peers, Tables
+from lrn_robot.linking.rewriting import Rewriter
+from lrn_robot.traversal.site import Site
+
+
+class Linked(NamedTuple):
+    links: int
+    pages: list[str]
+    findings: list[Finding]
+
+
+def link(
+    infostructure: Infostructure,
+    settings: Settings,
+    site: Site,
+    tables: Tables,
+    out: Path | None,
+    dry_run: bool,
+    progress: Progress,
+) -> Linked:
+    peers = Peers(infostructure, settings, tables)
+    rewriter = Rewriter(settings, peers)
+    pages = site.pages | site.unnamed_pages
+    changed = []
+    for done, path in enumerate(sorted(site.present)):
+        progress("Copying" if out else "Checking links", done, len(site.present))
+        source, data = site.stored(path), None
+        if path in pages and rewriter.concerns(pages[path]):
+            original = source.read_bytes()
+            if (data := rewriter.rewrite(path, pages[path], original)) != original:
+                changed.append(path)
+        if dry_run:
+            continue
+        if out:
+            copy_file(source, out / path, data)
+        elif data and settings.base_folder:
+            write_if_changed(source, data)
+
+    file = infostructure.settings_file.name
+    findings = list(rewriter.findings)
+    for peer in peers.used():
+        line = settings.line_of("links", peer.name)
+        if peer.trouble:
+            findings.append(
+                warning(file, f"{peer.trouble}. Links to {peer.name} were written unchecked.", line)
+            )
+        elif settings.site and not is_web_url(peer.lrn):
+            problem = f"links to {peer.lrn} work only if {settings.site} passes them to the resolver."
+            findings.append(warning(file, f"{problem} Set `lrn:` of {peer.name} to its full URL.", line))
+    if changed and settings.base_url and not out:
+        problem = f"{len(changed)} crawled pages have links to rewrite. Use --out DIR for a rewritten copy."
+        return Linked(0, [], [*findings, warning(file, problem, settings.line_of("base"))])
+    return Linked(rewriter.changed, changed, findings)

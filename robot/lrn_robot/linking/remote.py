@@ -1,0 +1,79 @@
+"""Another infostructure's names, as its `?frags` gives them."""
+
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from lrn_core import limits
+from lrn_core.atomic import write_if_changed
+from lrn_robot.network.fetching import Fetcher, FetchError, Reply
+from lrn_robot.network.policy import ABSENT
+
+_VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+_LINE = re.compile(r"[^\t<]+\t[^\t]*(\t\w+\t\w+.*)?")
+
+
+class Entry(NamedTuple):
+    target: str
+    kind: str
+    state: str
+
+    @property
+    def resolves(self) -> bool:
+        return self.state in ("live", "moved")
+
+
+class Fetched(NamedTuple):
+    names: dict[str, Entry] | None  # the last known ones, if there is a `trouble`
+    trouble: str = ""
+    is_absent: bool = False
+
+
+def fetch_names(url: str, cache: Path, fetcher: Fetcher, may_write: bool) -> Fetched:
+    remembered = _recall(cache)
+    conditions = {asked: remembered[given] for given, asked in _VALIDATORS.items() if given in remembered}
+    try:
+        reply = fetcher.get(url, limits.REMOTE_TABLE_BYTES, {"Accept": "text/plain", **conditions})
+        if reply.status in ABSENT:
+            return Fetched(None, f"{url} answers {reply.status}", is_absent=True)
+        if reply.status == 304 and "text" in remembered:
+            return Fetched(parse_frags(remembered["text"].splitlines()))
+        text = _table_text(reply)
+        names = parse_frags(text.splitlines())
+    except FetchError as error:
+        last_known = parse_frags(remembered["text"].splitlines()) if "text" in remembered else None
+        return Fetched(last_known, f"{url} could not be read: {error}")
+    if may_write:
+        validators = {name: reply.headers[name] for name in _VALIDATORS if name in reply.headers}
+        write_if_changed(cache, json.dumps({**validators, "text": text}).encode())
+    return Fetched(names)
+
+
+def parse_frags(lines: Iterable[str]) -> dict[str, Entry]:
+    names = {}
+    for line in filter(str.strip, lines):
+        if not _LINE.fullmatch(line):
+            raise FetchError("its answer is not a table of names")
+        name, target, *rest = line.split("\t")
+        is_path = unquote(name) == unquote(target) or "." in name.rpartition("/")[2]
+        kind, state = rest[:2] or ("path" if is_path else "short", "live")
+        names[unquote(name)] = Entry(target, kind, state)
+    return names
+
+
+def _table_text(reply: Reply) -> str:
+    if reply.status != 200:
+        raise FetchError(f"it answers {reply.status}")
+    if "html" in reply.headers.get("Content-Type", "").lower():
+        raise FetchError("its answer is an HTML page, not a table of names")
+    return reply.body.decode("utf-8-sig", "replace")
+
+
+def _recall(cache: Path) -> dict[str, str]:
+    try:
+        return dict(json.loads(cache.read_bytes()))
+    except (OSError, ValueError):
+        return {}

@@ -1,0 +1,1 @@
+"""Keeping the table true: following published names, and minting new ones."""

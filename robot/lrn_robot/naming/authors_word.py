@@ -1,0 +1,53 @@
+"""What the author's own tools say about where things are: redirects, and names marked in pages."""
+
+from lrn_core import limits
+from lrn_core.addresses import Location, is_url
+from lrn_core.names.record import Records
+from lrn_core.settings.model import check_name
+from lrn_robot.findings import Finding, warning
+from lrn_robot.traversal.site import Redirect, Site
+
+
+def final_redirects(site: Site, findings: list[Finding]) -> dict[str, Redirect]:
+    """Each redirect, taken to the end of its chain."""
+    final = {}
+    for path, (target, why) in site.redirects.items():
+        for _ in range(limits.REDIRECTS * 10):
+            place = None if is_url(target) else Location.of(target)
+            onward = place and site.redirects.get(site.known_as(place.path))
+            if not place or not onward:
+                final[path] = Redirect(
+                    place._replace(path=site.known_as(place.path)).target if place else target, why
+                )
+                break
+            keeps_fragment = place.fragment and "#" not in onward.target
+            target = f"{onward.target}#{target.partition('#')[2]}" if keeps_fragment else onward.target
+        else:
+            findings.append(warning(path, "its redirects run in a circle, so they were ignored."))
+    return final
+
+
+def marked_names(site: Site, records: Records, findings: list[Finding]) -> dict[str, Location]:
+    """Where each `WebLinkerPublic` name is. If two pages claim one, the page that has it keeps it."""
+    folders = {path.rsplit("/", depth)[0] for path in site.present for depth in range(1, path.count("/") + 1)}
+    claims = [(path, mark) for path, page in site.pages.items() for mark in page.marks]
+
+    def holds(path: str, name: str) -> bool:
+        place = records[name].location if name in records else None
+        return place is not None and place.path == path
+
+    marks: dict[str, Location] = {}
+    for path, mark in sorted(claims, key=lambda claim: not holds(claim[0], claim[1].name)):
+        known = records.get(mark.name)
+        try:
+            check_name(mark.name)
+        except ValueError as error:
+            findings.append(warning(path, f"{error}.", mark.line))
+            continue
+        if known.is_address if known else mark.name in site.present or mark.name in folders:
+            problem = f"{mark.name} is the name of a file or folder. Mark another name."
+            findings.append(warning(path, problem, mark.line))
+        elif (holder := marks.setdefault(mark.name, Location(path, mark.fragment)).path) != path:
+            problem = f"{mark.name} is also marked in {holder}, which keeps it. Remove one of the marks."
+            findings.append(warning(path, problem, mark.line))
+    return marks

@@ -1,0 +1,1 @@
+"""Finding where content went. docs/rebinding.md explains the method."""

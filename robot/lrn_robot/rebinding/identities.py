@@ -1,0 +1,93 @@
+"""One re-binding: which fingerprint each node of the site has, and which fingerprints to keep."""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+
+from lrn_core.addresses import Location
+from lrn_core.html.section import Role
+from lrn_core.names.record import Records
+from lrn_robot.rebinding.matching import Match, Matcher
+from lrn_robot.rebinding.nodes import Contents, New, Old, recall
+from lrn_robot.rebinding.prints import Print, short_hash
+from lrn_robot.rebinding.texts import Texts
+
+
+class Rebinding:
+    def __init__(
+        self,
+        contents: Contents,
+        records: Records,
+        prints: list[Print],
+        redirects: dict[str, Location],
+        is_out_of_sight: Callable[[str], bool],
+    ) -> None:
+        """Content last seen on a page that `is_out_of_sight` is not looked for elsewhere."""
+        self._contents = contents
+        self._olds = recall(prints, records.values(), contents)
+        self._texts = cache(lambda: Texts(contents, prints))
+        self._unsought = {old for old in self._olds.values() if is_out_of_sight(old.path)}
+        sought = [old for old in self._olds.values() if old not in self._unsought]
+        self._matcher = Matcher(sought, contents, self._texts)
+        redirected = {
+            old: new
+            for old in sought
+            if old.role == Role.PAGE and old.path in redirects and (new := contents.at(redirects[old.path]))
+        }
+        self._matcher.run(redirected)
+        self._give_ids()
+
+    def match(self, content: str) -> Match | None:
+        return self._matcher.matches.get(self._olds[content]) if content in self._olds else None
+
+    def remembers(self, content: str) -> bool:
+        return content in self._olds
+
+    def was_page(self, content: str) -> bool:
+        return content in self._olds and self._olds[content].role == Role.PAGE
+
+    def likely(self, content: str) -> list[New]:
+        return self._matcher.likely(self._olds[content]) if content in self._olds else []
+
+    def prints(self, followed: set[str], undecided: set[str]) -> list[Print]:
+        """Those of the site's pages that have a name, and of the absent content that names still follow.
+
+        `undecided` content was not found, but is not lost either, since part of the site was not read.
+        """
+        trees = [list(root.tree()) for root in self._contents.roots.values()]
+        present = [
+            self._print(new) for tree in trees if any(new.id in followed for new in tree) for new in tree
+        ]
+        absent = self._unmatched(followed)
+        keeping = self._unsought | self._unmatched(undecided)
+        return present + [old.print if old in keeping else _lost(old) for old in absent]
+
+    def _unmatched(self, contents: Iterable[str]) -> set[Old]:
+        """With their sub-sections, which are part of what they are known by."""
+        roots = filter(None, map(self._olds.get, contents))
+        return {
+            old for root in roots if root not in self._matcher.matches for old in root.tree()
+        } - self._matcher.matches.keys()
+
+    def _give_ids(self) -> None:
+        used = set(self._olds)
+        for new in self._contents.nodes:
+            if old := self._matcher.taken.get(new):
+                new.id = old.print.id
+                continue
+            # From the content and its place, so that two branches that add the same page agree.
+            new.id = short_hash(f"{new.location.name}\n{new.digest}")
+            while new.id in used:
+                new.id = short_hash(new.id)
+            used.add(new.id)
+
+    def _print(self, new: New) -> Print:
+        """An unchanged section keeps its line, although other edits change which of its words are rare."""
+        old = self._matcher.taken.get(new)
+        print_ = old.print if old and old.digest == new.digest else self._texts().fingerprint(new)
+        children = tuple(child.id for child in new.children)
+        return print_._replace(role=new.role, children=children, is_lost=False, former_parent="")
+
+
+def _lost(old: Old) -> Print:
+    parent = old.parent.print.id if old.parent else old.print.former_parent
+    return old.print._replace(is_lost=True, former_parent=parent)

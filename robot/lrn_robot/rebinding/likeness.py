@@ -1,0 +1,185 @@
+"""How alike an old node and a new one are in themselves, and which new ones are worth comparing."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+from lrn_core.html.section import Role
+from lrn_robot.naming.slugs import is_readable, stem_of
+from lrn_robot.rebinding.nodes import Contents, New, Node, Old
+from lrn_robot.rebinding.prints import FILE, unpack
+from lrn_robot.rebinding.texts import PAIRS_KEPT, Texts
+from lrn_robot.rebinding.words import words_of
+
+_COMMON = 40  # holders of a pair, term or heading, beyond which it does not lead to candidates
+_BY_TEXT = 6
+_BY_NAME = 8
+
+
+class Overlap(NamedTuple):
+    kept: float  # the share of the old text that the new one has
+    share: float  # the share of the new text that is old
+    terms: float  # the share of the old rare words that the new text has
+    weight: float  # how much there was to find, counting what is common for less
+
+
+class Likeness(NamedTuple):
+    own: Overlap
+    tree: Overlap  # with sub-sections
+    is_identical: bool
+    heading: float
+    heading_rarity: float
+    numbers_differ: bool
+    same_id: bool  # one that a person chose; for a page, its file's name
+    same_address: bool
+
+
+class _Sample(NamedTuple):
+    size: int
+    pairs: dict[int, float]  # with their weights
+    terms: list[int]
+
+
+class _Held(NamedTuple):
+    size: int
+    pairs: frozenset[int]
+    terms: frozenset[int]
+
+
+class Comparer:
+    def __init__(self, olds: Iterable[Old], contents: Contents, texts: Texts) -> None:
+        self._texts = texts
+        self._contents = contents
+        self._by_name: dict[str, list[New]] = defaultdict(list)
+        self._heading_words: Counter[str] = Counter()
+        for name in ("_own_sample", "_tree_sample", "_tree_held", "names_of", "_heading_weights", "compare"):
+            setattr(self, name, cache(getattr(self, name)))
+        for new in contents.nodes:
+            self._heading_words.update(set(words_of(new.heading)))
+            for name in self.names_of(new):
+                self._by_name[name].append(new)
+        self._old_headings = Counter(_heading_key(old) for old in olds)
+
+    def candidates(self, old: Old) -> set[New]:
+        """Through the indexes only: comparing all pairs would not scale."""
+        found = set(self._by_text(self._own_sample(old), old))
+        if old.role != Role.SPOT:
+            found.update(self._by_text(self._tree_sample(old), old, with_ancestors=True))
+        for name in self.names_of(old):
+            holders = self._by_name.get(name, [])
+            found.update(holders if len(holders) <= _BY_NAME else [])
+        found.update(self._contents.at_former_addresses(old))
+        return {new for new in found if is_comparable(old, new)}
+
+    def names_of(self, node: Node) -> set[str]:
+        """What it is called: its heading, and the ids or file name that a person chose."""
+        names = {f"#{id_.casefold()}" for id_ in node.ids if is_readable(id_, node.heading)}
+        if node.role == Role.PAGE and is_readable(stem := stem_of(node.path), node.heading):
+            names.add(f"/{stem.casefold()}")
+        return names | {key for key in [_heading_key(node), f"={node.digest}"] if key}
+
+    def compare(self, old: Old, new: New) -> Likeness:
+        text = self._texts.of[new]
+        own = _overlap(self._own_sample(old), _Held(text.size, text.remembered_pairs, text.remembered_terms))
+        tree = _overlap(self._tree_sample(old), self._tree_held(new)) if old.children or new.children else own
+        shared = {name[0] for name in self.names_of(old) & self.names_of(new)}
+        are_pages = old.role == new.role == Role.PAGE
+        same_id = "/" in shared if are_pages and "#" not in shared else "#" in shared
+        key = _heading_key(old)
+        holders = max(self._old_headings[key], len(self._by_name.get(key, [])))
+        return Likeness(
+            own=own,
+            tree=tree,
+            is_identical=old.digest == new.digest,
+            heading=self._heading_likeness(old, new),
+            heading_rarity=1 / math.sqrt(holders),
+            numbers_differ=_numbers_differ(old.heading, new.heading),
+            same_id=same_id or (are_pages and old.path == new.path and not stem_of(old.path)),
+            same_address=old.path == new.path and (are_pages or not set(old.ids).isdisjoint(new.ids)),
+        )
+
+    def _by_text(self, sample: _Sample, old: Old, with_ancestors: bool = False) -> list[New]:
+        texts = self._texts
+        index = texts.spots_with_pair if old.role == Role.SPOT else texts.with_pair
+        votes: dict[New, float] = defaultdict(float)
+        for holders in (*map(index.get, sample.pairs), *map(texts.with_term.get, sample.terms)):
+            if holders and len(holders) <= _COMMON:
+                for new in holders:
+                    votes[new] += 1 / len(holders)
+        best = sorted(votes, key=votes.__getitem__, reverse=True)[:_BY_TEXT]
+        best = [new for new in best if votes[new] >= 0.2 * votes[best[0]]]
+        return best + [above for new in best[:3] for above in new.ancestors()] if with_ancestors else best
+
+    def _own_sample(self, old: Old) -> _Sample:
+        texts = self._texts
+        index = texts.spots_with_pair if old.role == Role.SPOT else texts.with_pair
+        holders = {
+            pair: max(1, texts.old_pairs[pair], len(index.get(pair, ()))) for pair in unpack(old.print.pairs)
+        }
+        return _Sample(
+            old.print.size, {pair: n**-0.5 for pair, n in holders.items()}, unpack(old.print.terms)
+        )
+
+    def _tree_sample(self, old: Old) -> _Sample:
+        """The lowest hashes of a union are among the lowest of its parts, so this need not be stored."""
+        parts = [self._own_sample(node) for node in old.tree() if node is old or node.role != Role.SPOT]
+        if len(parts) == 1:
+            return parts[0]
+        pairs = sorted({pair: weight for part in parts for pair, weight in part.pairs.items()}.items())
+        terms = sorted({term for part in parts for term in part.terms})
+        return _Sample(sum(part.size for part in parts), dict(pairs[: 2 * PAIRS_KEPT]), terms[:PAIRS_KEPT])
+
+    def _tree_held(self, new: New) -> _Held:
+        parts = [self._texts.of[node] for node in new.tree() if node is new or node.role != Role.SPOT]
+        pairs = frozenset().union(*(part.remembered_pairs for part in parts))
+        terms = frozenset().union(*(part.remembered_terms for part in parts))
+        return _Held(sum(part.size for part in parts), pairs, terms)
+
+    def _heading_weights(self, heading: str) -> dict[str, float]:
+        total = len(self._contents.nodes) + 10
+        return {_stem(word): math.log(total / (1 + self._heading_words[word])) for word in words_of(heading)}
+
+    def _heading_likeness(self, old: Old, new: New) -> float:
+        if _heading_key(old) == _heading_key(new):
+            return 1.0
+        before, after = self._heading_weights(old.heading), self._heading_weights(new.heading)
+        if not before or not after:
+            return 0.0
+        kept = sum(weight for word, weight in before.items() if word in after) / sum(before.values())
+        share = sum(weight for word, weight in after.items() if word in before) / sum(after.values())
+        return 0.9 * math.sqrt(kept * share)
+
+
+def is_comparable(old: Node, new: Node) -> bool:
+    return FILE not in (old.role, new.role) and (old.role == Role.SPOT) == (new.role == Role.SPOT)
+
+
+def _overlap(sample: _Sample, held: _Held) -> Overlap:
+    weight = sum(sample.pairs.values())
+    found = held.pairs.intersection(sample.pairs)
+    kept = sum(map(sample.pairs.__getitem__, found)) / weight if found else 0.0
+    terms = len(held.terms.intersection(sample.terms)) / len(sample.terms) if sample.terms else kept
+    return Overlap(kept, min(1.0, max(kept, terms / 2) * sample.size / max(held.size, 1)), terms, weight)
+
+
+def _heading_key(node: Node) -> str:
+    return _key_of(node.heading)
+
+
+@cache
+def _key_of(heading: str) -> str:
+    return " " + (" ".join(words_of(heading)) or heading) if heading else ""
+
+
+def _stem(word: str) -> str:
+    return word.removesuffix("s")[:6] if word.isalpha() and len(word) > 3 else word
+
+
+def _numbers_differ(old: str, new: str) -> bool:
+    before, after = (
+        [word for word in words_of(heading) if not word.isalpha() and any(map(str.isdigit, word))]
+        for heading in (old, new)
+    )
+    return bool(before and after) and before != after

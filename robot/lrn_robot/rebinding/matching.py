@@ -1,0 +1,187 @@
+"""Pairing old nodes with new ones. A wrong pair is far worse than none."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from lrn_core.html.section import Role
+from lrn_robot.rebinding import evidence
+from lrn_robot.rebinding.evidence import Surroundings
+from lrn_robot.rebinding.likeness import Comparer, is_comparable
+from lrn_robot.rebinding.nodes import Contents, New, Node, Old
+from lrn_robot.rebinding.prints import FILE
+from lrn_robot.rebinding.texts import Texts
+
+#: The least score and the least lead over any rival, round by round. Sure pairs go first, so that their
+#: nodes drop out and their surroundings count for the rest.
+_ROUNDS = ((8.0, 1.5), (6.0, 1.0), (5.0, 0.8), (4.0, 0.7), (3.3, 0.7))
+_PASSES = 6
+_SURE = 7.0
+_WORTH_SHOWING = 1.0
+_FEW = 8
+
+
+class Match(NamedTuple):
+    new: New
+    why: str
+    doubt: int = 0
+
+
+class Matcher:
+    def __init__(self, olds: Iterable[Old], contents: Contents, texts: Callable[[], Texts]) -> None:
+        self._olds = list(olds)
+        self._contents = contents
+        self._texts = texts
+        self._candidates: dict[Old, set[New]] = {}
+        self._children_by_name: dict[New, dict[str, list[New]]] = {}
+        self._sent: dict[Old, New] = {}
+        self.matches: dict[Old, Match] = {}
+        self.taken: dict[New, Old] = {}
+
+    def run(self, redirected: dict[Old, New]) -> None:
+        """`redirected` pages are known to have gone to those nodes, which may hold other content too."""
+        self._sent = redirected
+        self._match_unchanged()
+        self._match_files()
+        for least, lead in _ROUNDS:
+            for _ in range(_PASSES):
+                if not self._pass(least, lead):
+                    break
+
+    def likely(self, old: Old) -> list[New]:
+        """Where a reader might look for what was not found, ending with where it used to be."""
+        scores = {new: self._score(old, new) for new in self._options(old)} if old.role != FILE else {}
+        best = sorted(scores, key=lambda new: (-scores[new], new.location))[:3]
+        above = next(filter(None, map(self._now, old.ancestors())), None)
+        return list(
+            dict.fromkeys([new for new in best if scores[new] >= _WORTH_SHOWING] + [above] * bool(above))
+        )
+
+    @cached_property
+    def _comparer(self) -> Comparer:
+        return Comparer(self._olds, self._contents, self._texts())
+
+    def _accept(self, old: Old, match: Match) -> None:
+        self.matches[old] = match
+        self.taken[match.new] = old
+
+    def _match_unchanged(self) -> None:
+        """Whole pages and files that are word for word the same: in place, or else the only such one."""
+        for key in (lambda node: (node.path, _shape(node)), _shape):
+            for is_lost in (False, True):
+                olds = [
+                    old
+                    for old in self._olds
+                    if old.role in (Role.PAGE, FILE) and old.print.is_lost == is_lost
+                ]
+                for old, new in self._unique_pairs(olds, key):
+                    if old not in self._sent or self._sent[old] is new:
+                        why = "the same bytes" if old.role == FILE else "the same page, word for word"
+                        for old_part, new_part in zip(old.tree(), new.tree(), strict=True):
+                            self._accept(old_part, Match(new_part, why))
+
+    def _match_files(self) -> None:
+        files = [old for old in self._olds if old.role == FILE]
+        for old, new in self._unique_pairs(files, lambda node: (node.role, node.path)):
+            self._accept(old, Match(new, "the same address"))
+
+    def _unique_pairs(self, olds: list[Old], key: Callable[[Node], Hashable]) -> Iterator[tuple[Old, New]]:
+        groups: dict[Hashable, tuple[list[Old], list[New]]] = defaultdict(lambda: ([], []))
+        for old in olds:
+            if old not in self.matches:
+                groups[key(old)][0].append(old)
+        for new in self._contents.roots.values() if groups else ():
+            if new not in self.taken:
+                groups[key(new)][1].append(new)
+        return ((before[0], after[0]) for before, after in groups.values() if len(before) == len(after) == 1)
+
+    def _pass(self, least: float, lead: float) -> int:
+        """Accepts the pairs that are each other's best by a clear lead."""
+        if len(self.taken) == len(self._contents.nodes):
+            return 0
+        suitors: dict[New, list[float]] = defaultdict(list)
+        proposals = []
+        for old in self._olds:
+            if old in self.matches or old.role == FILE:
+                continue
+            scores = {new: self._score(old, new) for new in self._options(old) if new not in self.taken}
+            for new, points in scores.items():
+                suitors[new].append(points)
+            if scores and _leads(best := max(scores.values()), scores.values(), lead) and best >= least:
+                proposals.append((old, max(scores, key=scores.__getitem__), best))
+        accepted = [
+            (old, Match(new, self._explain(old, new), _doubt(points)))
+            for old, new, points in proposals
+            if _leads(points, suitors[new], lead)
+        ]
+        for old, match in accepted:
+            self._accept(old, match)
+        return len(accepted)
+
+    def _options(self, old: Old) -> set[New]:
+        if old not in self._candidates:
+            self._candidates[old] = self._comparer.candidates(old)
+        nearby: list[New | None] = [self._sent.get(old)]
+        if parent := self._now(old.parent):
+            nearby += self._like_children(old, parent)
+        nearby += [before.after] if (before := self._now(old.before)) else []
+        nearby += [after.before] if (after := self._now(old.after)) else []
+        nearby += [new.parent for new in map(self._now, old.children[:_FEW]) if new]
+        return self._candidates[old].union(new for new in nearby if new and is_comparable(old, new))
+
+    def _like_children(self, old: Old, parent: New) -> list[New]:
+        if len(parent.children) <= _FEW:
+            return parent.children
+        if parent not in self._children_by_name:
+            index = self._children_by_name[parent] = defaultdict(list)
+            for child in parent.children:
+                for name in self._comparer.names_of(child):
+                    index[name].append(child)
+        index = self._children_by_name[parent]
+        return [child for name in self._comparer.names_of(old) for child in index.get(name, [])[:_FEW]]
+
+    def _now(self, old: Old | None) -> New | None:
+        if old is None:
+            return None
+        return match.new if (match := self.matches.get(old)) else self._sent.get(old)
+
+    def _surroundings(self, old: Old, new: New) -> Surroundings:
+        parent, page = self._now(old.parent), self._now(old.root) if old.parent else None
+        sections = [child for child in old.children[: 4 * _FEW] if child.role != Role.SPOT]
+        inside = sum(
+            new in found.ancestors() and (1 if found.parent is new else 0.5)
+            for found in map(self._now, sections)
+            if found
+        )
+        same_page = page is not None and page.root is new.root
+        return Surroundings(
+            same_parent=parent is not None and parent is new.parent,
+            same_page=same_page,
+            left_behind=parent is not None and not same_page,
+            neighbours=sum(
+                there is not None and self._now(here) is there
+                for here, there in ((old.before, new.before), (old.after, new.after))
+            ),
+            children=inside / (len(sections) + 0.5),
+            is_occupied=new.parent in self.taken,
+        )
+
+    def _score(self, old: Old, new: New) -> float:
+        points = evidence.score(self._comparer.compare(old, new), self._surroundings(old, new))
+        return points + 5 * (self._sent.get(old) is new) - 1.0 * old.print.is_lost
+
+    def _explain(self, old: Old, new: New) -> str:
+        return evidence.explain(self._comparer.compare(old, new), self._surroundings(old, new))
+
+
+def _leads(points: float, all_points: Iterable[float], lead: float) -> bool:
+    return sum(other > points - lead for other in all_points) == 1
+
+
+def _doubt(points: float) -> int:
+    return max(0, round(50 * (_SURE - points) / (_SURE - _ROUNDS[-1][0])))
+
+
+def _shape(root: Node) -> Hashable:
+    return tuple((node.role, node.digest, len(node.children)) for node in root.tree())

@@ -1,0 +1,91 @@
+"""`NAME.prints`: a fingerprint a line. docs/files.md describes the columns."""
+
+import base64
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from lrn_core.errors import LrnError
+from lrn_core.html.section import Role
+from lrn_core.rows import RESTORE, Format
+
+FORMAT = Format("prints", 1)
+
+FILE = "file"
+HASH_BYTES = 3
+
+_LETTERS = {Role.PAGE: "p", Role.HEADING: "h", Role.TERM: "t", Role.SPOT: "s", FILE: "f"}
+_ROLES = {letter: role for role, letter in _LETTERS.items()}
+_ID_LENGTH = 7
+_NO_PARENT = "-"
+
+
+class Print(NamedTuple):
+    """What is remembered of a page, section or file. Its id stays with it, wherever it goes."""
+
+    id: str
+    role: str
+    digest: str  # of its heading and own text, or of a file's bytes
+    heading: str = ""
+    size: int = 0  # how many different word pairs its own text has
+    pairs: str = ""  # the lowest hashes of those
+    terms: str = ""  # hashes of its rarest words
+    children: tuple[str, ...] = ()
+    is_lost: bool = False
+    former_parent: str = ""  # of a lost one, which its parent no longer lists
+
+
+def short_hash(text: str, length: int = _ID_LENGTH) -> str:
+    return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()[:length]
+
+
+def pack(hashes: Iterable[int]) -> str:
+    return base64.b64encode(b"".join(value.to_bytes(HASH_BYTES) for value in hashes)).decode()
+
+
+def unpack(text: str) -> list[int]:
+    data = base64.b64decode(text)
+    return [int.from_bytes(data[at : at + HASH_BYTES]) for at in range(0, len(data), HASH_BYTES)]
+
+
+def dump_prints(prints: Iterable[Print]) -> bytes:
+    return FORMAT.dump(map(_to_row, prints))
+
+
+def load_prints(data: bytes, file: Path) -> list[Print]:
+    """After a merge, an id may have several."""
+    prints = []
+    for number, row in FORMAT.load(data, file):
+        try:
+            prints.append(_from_row(row))
+        except (KeyError, ValueError):
+            raise LrnError("this line is not a fingerprint", RESTORE, file=file, line=number) from None
+    return prints
+
+
+def _to_row(p: Print) -> list[str]:
+    lost = (p.former_parent or _NO_PARENT) if p.is_lost else ""
+    row = [
+        p.id,
+        _LETTERS[p.role],
+        p.digest,
+        p.heading,
+        str(p.size or ""),
+        p.pairs,
+        p.terms,
+        "".join(p.children),
+        lost,
+    ]
+    while not row[-1]:
+        row.pop()
+    return row
+
+
+def _from_row(row: list[str]) -> Print:
+    id_, letter, digest, heading, size, pairs, terms, children, lost = row + [""] * (9 - len(row))
+    base64.b64decode(pairs, validate=True)
+    base64.b64decode(terms, validate=True)
+    ids = tuple(children[at : at + _ID_LENGTH] for at in range(0, len(children), _ID_LENGTH))
+    parent = "" if lost == _NO_PARENT else lost
+    return Print(id_, _ROLES[letter], digest, heading, int(size or 0), pairs, terms, ids, bool(lost), parent)

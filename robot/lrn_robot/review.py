@@ -1,0 +1,56 @@
+"""What awaits the author's decision: lost names, and the bindings that the robot is least sure of."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from lrn_core.addresses import Location, is_page
+from lrn_core.home import Infostructure
+from lrn_core.html.labels import tidy
+from lrn_core.html.page import read_page
+from lrn_core.names.record import Kind, Record, Records, State
+from lrn_core.settings.file import read_settings
+from lrn_robot.traversal.survey import public_folder
+
+_LEADING_KINDS = (Kind.PATH, Kind.SHORT, Kind.ANCHOR, Kind.LINK)
+
+
+class Case(NamedTuple):
+    names: list[Record]  # of one section, the best known first
+    candidates: list[Record]  # for a binding, none: it is where its names lead
+
+
+def families(records: Iterable[Record]) -> list[list[Record]]:
+    """The names of each section together, page by page."""
+    groups: dict[tuple[str, bool], list[Record]] = defaultdict(list)
+    for record in sorted(records, key=lambda record: (_LEADING_KINDS.index(record.kind), record.name)):
+        groups[record.family, record.resolves].append(record)
+    return sorted(groups.values(), key=lambda names: (names[0].target, names[0].name))
+
+
+def successors(record: Record, records: Records) -> list[Record]:
+    return [records[name] for name in record.successors if name in records and records[name].resolves]
+
+
+def cases(records: Records) -> list[Case]:
+    lost = families(record for record in records.values() if record.state is State.LOST)
+    unsure = families(record for record in records.values() if record.state is State.MOVED and record.doubt)
+    unsure.sort(key=lambda names: -names[0].doubt)
+    return [Case(names, successors(names[0], records)) for names in (*lost, *unsure)]
+
+
+class Excerpts:
+    """The first words at a place, where the site is on this disk."""
+
+    def __init__(self, infostructure: Infostructure) -> None:
+        self._folder = public_folder(infostructure, read_settings(infostructure.settings_file))
+
+    def at(self, place: Location | None) -> str:
+        file = self._folder.find(place.path) if self._folder and place and is_page(place.path) else None
+        if place is None or file is None or not file.is_file():
+            return ""
+        sections = read_page(file.read_bytes()).sections
+        section = next(
+            (s for s in sections if place.fragment in (s.fragment, *s.anchors, *s.other_ids)), None
+        )
+        return tidy(" ".join(block.text for block in section.blocks)) if section else ""

@@ -1,0 +1,1 @@
+"""Reading a whole site, from a folder or by crawling."""

@@ -1,0 +1,48 @@
+"""What passes between a crawl and the child process that runs its spider."""
+
+import hashlib
+from pathlib import Path
+from typing import NamedTuple
+
+from lrn_core.html.page import Page
+from lrn_robot.traversal.site import Unread
+
+
+class Order(NamedTuple):
+    root: str
+    start: list[str]
+    known: list[str]
+    exclude: list[str]
+    unnamed: list[str]
+    robots: str
+    with_assets: bool
+    spool: Path
+
+    def stored(self, path: str) -> Path:
+        return self.spool / hashlib.sha256(path.encode()).hexdigest()
+
+
+class Fetched(NamedTuple):
+    path: str
+    page: Page | None
+    only_bare: bool
+
+
+class Redirected(NamedTuple):
+    path: str
+    url: str
+    is_permanent: bool
+
+
+class Failed(NamedTuple):
+    path: str
+    unread: Unread
+
+
+class Finished(NamedTuple):
+    linked: set[str]
+    naming: set[str]  # paths that an `<a>` links to
+    stopped_because: str
+
+
+Message = Fetched | Redirected | Failed | Finished

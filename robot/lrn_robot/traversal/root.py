@@ -1,0 +1,66 @@
+"""Where a page's links lead, by the URL standard."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from urllib.parse import unquote
+
+import ada_url
+
+from lrn_core.addresses import INDEX, TEXT_DIRECTIVE, Location, is_page, quote_name, with_index
+from lrn_core.html.page import Page
+
+_NOWHERE = "https://base.invalid/"
+_NAMING_TAGS = ("a", "area")
+_NAVIGATING_TAGS = ("frame", "iframe", "meta", "link")
+
+
+class Root:
+    """The URL of a site's base. A folder that has none is taken to be the root of a host."""
+
+    def __init__(self, url: str | None) -> None:
+        self.url = url or _NOWHERE
+        self._decoded = unquote(self.url)
+
+    def url_of(self, path: str) -> str:
+        return self.url + quote_name(path)
+
+    def path_of(self, url: str) -> str | None:
+        """The path that `url` has below the base, as written: `dir/` stays so."""
+        decoded = unquote(url.partition("#")[0].partition("?")[0])
+        return decoded[len(self._decoded) :] if f"{decoded}/".startswith(self._decoded) else None
+
+    def target_of(self, url: str) -> str:
+        path = self.path_of(url)
+        if path is None:
+            return url
+        fragment = unquote(url.partition("#")[2].partition(TEXT_DIRECTIVE)[0])
+        return Location(with_index(path), fragment).target
+
+    def base_of(self, path: str, page: Page) -> str:
+        return join(self.url_of(path), page.base) or self.url_of(path)
+
+    def paths_linked(self, path: str, page: Page, with_assets: bool = False) -> Iterator[tuple[str, bool]]:
+        """The paths below the base that a page leads to, and for each whether that earns a file a name."""
+        base = self.base_of(path, page)
+        folder = join(base, ".") or base
+        for written, tag in {(link.url.partition("#")[0], link.tag) for link in page.links}:
+            is_own = not written.strip() or written.startswith("?")
+            url = join(base if is_own else folder, written)
+            linked = self.path_of(url) if url else None
+            if linked is None:
+                continue
+            navigates = tag in _NAVIGATING_TAGS and is_page(with_index(linked))
+            if with_assets or navigates or tag in _NAMING_TAGS:
+                yield linked, tag in _NAMING_TAGS
+
+
+@lru_cache(maxsize=1 << 16)
+def join(base: str, reference: str) -> str | None:
+    try:
+        return ada_url.join_url(base, reference)
+    except ValueError:
+        return None
+
+
+def without_index(path: str) -> str:
+    return path.removesuffix(INDEX) if f"/{path}".endswith(f"/{INDEX}") else path

@@ -1,0 +1,97 @@
+"""A site as one traversal found it."""
+
+import hashlib
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from lrn_core import limits
+from lrn_core.addresses import INDEX, Location, is_url
+from lrn_core.html.page import Page
+from lrn_robot.findings import Finding
+from lrn_robot.traversal.root import Root, join, without_index
+
+
+class Unread(NamedTuple):
+    """Why a page that may well exist could not be read."""
+
+    reason: str
+    is_passing: bool  # another try may succeed
+    is_notable: bool = False  # worth a warning even where nothing was published
+
+
+EMPTY = Unread("it is empty", is_passing=False)
+TOO_LARGE = Unread(
+    f"it is over the limit of {limits.PAGE_BYTES // limits.MEGABYTE} MB", is_passing=False, is_notable=True
+)
+
+
+class Redirect(NamedTuple):
+    target: str
+    why: str
+
+
+@dataclass
+class Site:
+    root: Root
+    stored: Callable[[str], Path]  # where the bytes of a path in `present` are
+    present: set[str] = field(default_factory=set)  # every public file met, with a name or not
+    pages: dict[str, Page] = field(default_factory=dict)  # those that get names
+    unnamed_pages: dict[str, Page] = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)  # other files that get names, with their digests
+    redirects: dict[str, Redirect] = field(default_factory=dict)
+    unread: dict[str, Unread] = field(default_factory=dict)
+    exported: set[str] = field(default_factory=set)
+    linked: set[str] = field(default_factory=set)  # from some other page
+    only_bare: set[str] = field(default_factory=set)  # served as `dir/` but not as `dir/index.html`
+    findings: list[Finding] = field(default_factory=list)
+
+    def add_page(self, path: str, page: Page, is_named: bool) -> None:
+        self.present.add(path)
+        leads_to = page.redirect and join(self.root.base_of(path, page), page.redirect)
+        target = self.root.target_of(leads_to) if leads_to else ""
+        if page.is_exported:
+            self.exported.add(path)
+        elif not is_named:
+            self.unnamed_pages[path] = page
+        elif target.startswith(("http:", "https:")) or (target and _is_other_page(target, path)):
+            self.redirects[path] = Redirect(target, "its redirect stub says so")
+        else:
+            self.pages[path] = page
+
+    def target_of(self, place: Location) -> str:
+        return (
+            place._replace(path=without_index(place.path)).target
+            if place.path in self.only_bare
+            else place.target
+        )
+
+    def known_as(self, path: str) -> str:
+        """The file that answers for `path`, which may be a folder's."""
+        spellings = (path, f"{path}/{INDEX}", path.removesuffix("l") if path != without_index(path) else path)
+        return next((file for file in spellings if file in self.present or file in self.redirects), path)
+
+    def has(self, place: Location) -> bool:
+        """Whether the site itself answers at this address."""
+        if page := self.pages.get(place.path):
+            return not place.fragment or place.fragment in page.ids
+        return place.path in self.files
+
+    def hides(self, path: str) -> bool:
+        """Whether something is at `path`, or may be, that was not read for names."""
+        if path in self.pages or path in self.files or path in self.redirects or path in self.exported:
+            return False
+        return path in self.unread or path in self.present
+
+    def orphans(self, start: Collection[str]) -> list[str]:
+        return sorted(self.pages.keys() - {self.known_as(path) for path in (*self.linked, *start)})
+
+
+def _is_other_page(target: str, path: str) -> bool:
+    return not is_url(target) and Location.of(target).path != path
+
+
+def digest_of(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()[:16]

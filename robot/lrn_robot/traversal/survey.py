@@ -1,0 +1,65 @@
+"""From an infostructure's settings to its site."""
+
+from pathlib import Path
+
+from lrn_core.addresses import Location, is_url
+from lrn_core.errors import LrnError
+from lrn_core.home import Infostructure
+from lrn_core.names.record import Kind, Records
+from lrn_core.settings.model import Settings
+from lrn_core.visibility import Patterns, PublicFolder
+from lrn_robot.findings import Progress
+from lrn_robot.traversal.folder import read_folder
+from lrn_robot.traversal.root import Root
+from lrn_robot.traversal.site import Site
+
+
+def public_folder(infostructure: Infostructure, settings: Settings) -> PublicFolder | None:
+    if not settings.base_folder:
+        return None
+    root = infostructure.base(settings.base_folder)
+    return PublicFolder(root, infostructure.directory, settings.exclude, settings.despite_htaccess)
+
+
+def survey(
+    infostructure: Infostructure,
+    settings: Settings,
+    records: Records,
+    spool: Path,
+    with_assets: bool,
+    progress: Progress,
+) -> Site:
+    """Reads the site, or refuses: a base that yields no page must not make every name lost."""
+    known = {record.name for record in records.values() if record.kind is Kind.PATH}
+    targets = [*settings.names.values(), *(record.target for record in records.values() if record.resolves)]
+    known.update(Location.of(target).path for target in set(targets) if not is_url(target))
+
+    def refusal(cause: str, fix: str) -> LrnError:
+        line = settings.line_of("base")
+        return LrnError(cause, f"No name was changed. {fix}", file=infostructure.settings_file, line=line)
+
+    if folder := public_folder(infostructure, settings):
+        if not folder.root.is_dir():
+            raise refusal(
+                f"the base {folder.root} is not a folder", "Generate the site first, or correct `base`."
+            )
+        site = read_folder(folder, Root(settings.site), Patterns(settings.unnamed), known, progress)
+    elif settings.base:
+        from lrn_robot.traversal.crawl import crawl
+
+        site = crawl(settings, known, spool, with_assets, progress)
+    elif any(record.is_address for record in records.values()):
+        raise refusal("there is no `base`, though pages have been published", "Put `base` back.")
+    else:
+        return Site(Root(settings.site), spool.joinpath)
+
+    if not site.pages:
+        cause = f"the base {settings.base} has no pages{_reason(site, settings.start_paths[0])}"
+        raise refusal(cause, "Generate the site first, or correct `base` and `start`.")
+    return site
+
+
+def _reason(site: Site, start: str) -> str:
+    if start in site.redirects:
+        return f": {start} redirects to {site.redirects[start].target}"
+    return f": {start} could not be read, as {site.unread[start].reason}" if start in site.unread else ""
