@@ -52,7 +52,7 @@ def write_if_changed(path: Path, data: bytes) -> bool:
 
 
 def copy_file(source: Path, path: Path, data: bytes | None = None) -> None:
-    """A copy with the same permissions and, if given, other `data`. One that is already right is left alone."""
+    """A copy, with other `data` if that is given. One that is already right is left alone."""
     if path.is_file() and (filecmp.cmp(source, path, shallow=False) if data is None else holds(path, data)):
         return
     with replacing(path) as draft:

@@ -25,7 +25,7 @@ class Format(NamedTuple):
     version: int
 
     def dump(self, rows: Iterable[Sequence[str]]) -> bytes:
-        lines = sorted("\t".join(map(_escape, row)) for row in rows)
+        lines = sorted(map(_line, rows))
         return "\n".join([f"# weblinker {self.name} {self.version}", *lines, _END, ""]).encode()
 
     def load(self, data: bytes, file: Path) -> Iterator[tuple[int, list[str]]]:
@@ -65,8 +65,10 @@ class Format(NamedTuple):
             raise LrnError(f"the file was cut short: it has no `{_END}` line", RESTORE, file=file, line=last)
 
 
-def _escape(cell: str) -> str:
-    return _SPECIAL.sub(lambda match: _ESCAPES[match[0]], cell) if _SPECIAL.search(cell) else cell
+def _line(row: Sequence[str]) -> str:
+    if _SPECIAL.search(" ".join(row)):
+        row = [_SPECIAL.sub(lambda match: _ESCAPES[match[0]], cell) for cell in row]
+    return "\t".join(row)
 
 
 def _unescape(cell: str) -> str:

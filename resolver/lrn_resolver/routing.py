@@ -55,7 +55,7 @@ class Router:
         self._root = root
 
     def route(self, script: str, path: str) -> NameRequest | OtherRequest:
-        """A server that mounts the resolver itself, as Apache's ScriptAlias does, stands in for the prefix."""
+        """A mount point of the web server's, such as Apache's ScriptAlias, stands in for the prefix."""
         script = "".join(f"/{quote_name(part)}" for part in script.split("/") if part)
         prefix = self._prefix if self._root or not script or _is_below(path, self._prefix) else ""
         mount = script + quote_name(prefix)

@@ -37,7 +37,7 @@ def create_app(catalog: Catalog) -> Flask:
     @app.errorhandler(HTTPException)
     def refuse(error: HTTPException) -> Response:
         data = {"error": error.name.lower(), "message": error.description}
-        context = {"headline": error.name, "message": error.description, "infostructures": []}
+        context = {"headline": error.name, "message": error.description, "infostructures": ()}
         response = page_or_json(data, "infostructures.html", context, error.code or 500)
         response.headers.extend((key, value) for key, value in error.get_headers() if key != "Content-Type")
         return response

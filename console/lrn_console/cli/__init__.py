@@ -23,7 +23,7 @@ class _Lrn(click.Group):
             complain(str(error))
         except OSError as error:
             complain(str(LrnError(error.strerror or str(error), file=error.filename)))
-        ctx.exit(COULD_NOT_RUN)
+        raise click.exceptions.Exit(COULD_NOT_RUN)
 
 
 @click.group(cls=_Lrn, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

@@ -68,14 +68,18 @@ def say_report(report: Report, dry_run: bool, verbose: bool) -> None:
     for finding in report.findings:
         say_finding(finding)
 
+    say(_totals(report, moved, lost) + " (dry run: nothing was written)" * dry_run, bold=True)
+
+
+def _totals(report: Report, moved: list[Record], lost: list[Record]) -> str:
     kinds = Counter(record.kind for record in report.after.values())
     by_kind = ", ".join(f"{number:,} {kind}" for kind, number in sorted(kinds.items(), reverse=True))
     new = len(report.after.keys() - report.before.keys())
-    say(
-        f"{name}: {count(report.pages, 'page')}, {count(len(report.after), 'name')} ({by_kind or 'none'}); "
-        f"{new:,} new, {len(moved):,} moved, {len(lost):,} lost; {count(report.links_rewritten, 'link')} rewritten"
-        + (" (dry run: nothing was written)" if dry_run else ""),
-        bold=True,
+    return (
+        f"{report.infostructure.name}: {count(report.pages, 'page')}, "
+        f"{count(len(report.after), 'name')} ({by_kind or 'none'}); "
+        f"{new:,} new, {len(moved):,} moved, {len(lost):,} lost; "
+        f"{count(report.links_rewritten, 'link')} rewritten"
     )
 
 

@@ -37,13 +37,10 @@ def static(directory: Path, name: str, output: Path, prefix: str | None, as_json
         return
     for path in done.kept:
         say(f"Left {path} alone: the site has its own.", aside=True)
-    copied = f"Copied {count(done.copied, 'file')} of the site. " * bool(done.copied)
-    say(
-        f"{copied}Added {count(done.files, 'file')} to {output}, and a forwarding script to {count(done.forwarding, 'page')}."
-    )
-    say(
-        f"The names are under {done.prefix}; other sites can put the URL of {done.prefix}frags.txt in `links:`."
-    )
+    if done.copied:
+        say(f"Copied {count(done.copied, 'file')} of the site.")
+    say(f"Added {count(done.files, 'file')}, and a forwarding script to {count(done.forwarding, 'page')}.")
+    say(f"The names are in {output / done.prefix}. Other sites can name its frags.txt under `links:`.")
 
 
 COMMANDS = (export,)

@@ -21,6 +21,7 @@ _INLINE = frozenset(["a", "b", "cite", "code", "em", "font", "i", "span", "stron
 _REPLACED = frozenset(["img", "input", "video", "audio", "canvas", "object", "embed"])
 _LEAD_IN = 60  # characters, such as "Chapter 3", that a wrapper may have before its heading
 _LEAST_BODY = 30  # characters besides the heading, below which a wrapper is only the heading's frame
+_PERMALINK = 3  # characters of a mark such as ¶ beside a heading
 _SPOT_WORDS = 40
 _has_word = re.compile(r"\w").search
 
@@ -241,7 +242,7 @@ def _follows_term(term: Element) -> bool:
 
 
 def _wrappers(heading: Element, leading: list[Element]) -> tuple[list[Element], Element | None]:
-    """Of the elements that start with `heading`: those that hold only its section, and the one that ends it."""
+    """Of the elements that `heading` leads: those that hold only its section, and the one that ends it."""
     if not leading:
         return [], None
     peers = "dt" if heading.tag == "dt" else ", ".join(HEADINGS[: HEADINGS.index(heading.tag) + 1])
@@ -254,7 +255,11 @@ def _wrappers(heading: Element, leading: list[Element]) -> tuple[list[Element], 
         if body is None:
             if sum(isinstance(child, Element) and child.tag == heading.tag for child in wrapper.children) > 1:
                 break
-            if _length(wrapper) > heading_length and wrapper.tag not in ("header", "hgroup", "summary"):
+            if _length(wrapper) > heading_length + _PERMALINK and wrapper.tag not in (
+                "header",
+                "hgroup",
+                "summary",
+            ):
                 body = wrapper
         elif heading.tag == "dt" or len(wrapper.select(peers)) > len(body.select(peers)):
             break
@@ -264,13 +269,7 @@ def _wrappers(heading: Element, leading: list[Element]) -> tuple[list[Element], 
 
 
 def _length(element: Element) -> int:
-    """Enough of the length of an element's text to tell a frame from a body."""
-    length = 0
-    for text in element.stripped_strings:
-        length += len(text) if _has_word(text) else 0
-        if length > 1000:
-            break
-    return length
+    return sum(map(len, element.text.split()))
 
 
 def _is_mostly_links(element: Element, text: str) -> bool:

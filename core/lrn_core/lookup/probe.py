@@ -14,7 +14,7 @@ def look_up(name: str, table: Table) -> Answer:
 def _probe(path: str, table: Table) -> Entry | None:
     if folder := table.folder:
         found = folder.find(path)
-        return found and (Entry.FOLDER if found.is_dir() else Entry.FILE)
+        return (Entry.FOLDER if found.is_dir() else Entry.FILE) if found else None
     # A crawl names no images or styles, so only their own site knows whether it has them.
     is_asset = table.serving.site and path.lower().endswith(_ASSET_SUFFIXES)
     return Entry.FILE if is_asset and is_plain(path) and path not in Patterns(table.serving.exclude) else None

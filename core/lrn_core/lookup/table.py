@@ -95,7 +95,7 @@ class Table:
         return found[0] if len(found) == 1 else None
 
     def near(self, name: str) -> list[Record]:
-        """Names that resolve and are spelt much like `name`. In a large table, only those that sort near it."""
+        """Names that resolve and are spelt much like `name`; in a large table, among its neighbours."""
         from lrn_core.spelling import near
 
         folded = fold(name)

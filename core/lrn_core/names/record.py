@@ -57,6 +57,11 @@ class Record(NamedTuple):
         """The same for all the names of one section, which the author decides about together."""
         return self.kin or self.content or self.name
 
+    @property
+    def own_content(self) -> str:
+        """The content that it still waits for, having been sent elsewhere by a redirect or a merge."""
+        return "" if self.decided or self.pin or self.marked else self.kin
+
     def following(self, content: str) -> "Record":
         if content == self.content:
             return self

@@ -78,9 +78,8 @@ class Peers:
         link = self._links.get(name)
         if link is None and name not in self._siblings:
             fix = f"Add it under `links:` in {self._infostructure.settings_file.name}."
-            raise BadLinkError(
-                f"there is no infostructure {name}. {did_you_mean(name, {*self._links, *self._siblings}, fix)}"
-            )
+            fix = did_you_mean(name, sorted({*self._links, *self._siblings}), fix)
+            raise BadLinkError(f"there is no infostructure {name}. {fix}")
         sibling = self._sibling_at(link.lrn) if link else self._siblings[name]
         if sibling:
             return self._local(name, sibling, link)

@@ -114,10 +114,14 @@ class Follower:
         return self.at(record, match.new, place.fragment, why) if match else None
 
     def _after_content(self, record: Record) -> Record | None:
-        match = self.rebinding.match(record.content)
-        if match is None or (place := record.location) is None:
+        # A name that was sent to other content goes back to its own, should that return.
+        returned = self.rebinding.match(record.own_content)
+        match = returned or self.rebinding.match(record.content)
+        if match is None:
             return None
-        moved = self.at(record, match.new, place.fragment, match.why)
+        place = record.location
+        moved = self.at(record, match.new, place and place.fragment, match.why)
+        moved = moved._replace(kin="") if moved.kin == moved.content and not moved.decided else moved
         is_news = moved.revision != record.revision and moved.state is State.MOVED
         doubt = max(match.doubt, record.doubt) if is_news else 0
         return moved._replace(doubt=doubt, formerly=record.formerly or record.description) if doubt else moved

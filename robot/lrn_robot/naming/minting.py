@@ -39,14 +39,18 @@ def mint(contents: Contents, named: dict[str, str], taken: set[str]) -> dict[New
 
 
 def _nameable(contents: Contents) -> list[New]:
-    copies = Counter(node.digest for node in contents.nodes)
+    copies = Counter((node.heading, node.digest) for node in contents.nodes)
 
     def is_nameable(node: New) -> bool:
         if node.section is None or node.section.is_furniture:
             return False
         if node.role == Role.SPOT:
             return bool(slug(node.heading).strip("-0123456789"))  # not a footnote or a line number
-        return node.role == Role.PAGE or bool(node.ids) or copies[node.digest] < contents.many_pages
+        return (
+            node.role == Role.PAGE
+            or bool(node.ids)
+            or copies[node.heading, node.digest] < contents.many_pages
+        )
 
     return list(filter(is_nameable, contents.nodes))
 
@@ -98,4 +102,5 @@ def _page_options(node: New) -> list[str]:
 
 def _own_slug(node: New) -> str:
     fragment = node.location.fragment
-    return slug(fragment if fragment in node.ids and is_readable(fragment, node.heading) else node.heading)
+    is_chosen = fragment in node.ids and is_readable(fragment, node.heading, node.root.heading)
+    return slug(fragment if is_chosen else node.heading)

@@ -54,7 +54,7 @@ def update(
 
     findings += _about_unread(site, published, blind_spots, len(follower.undecided))
     findings += _about_clashes(site, records)
-    followed = {record.content for record in records.values()}
+    followed = {content for record in records.values() for content in (record.content, record.own_content)}
     undecided = {records[name].content for name in follower.undecided}
     return Update(records, rebinding.prints(followed, undecided), findings)
 

@@ -1,9 +1,15 @@
-"""Weighing the evidence that an old node became a new one."""
+"""Weighing the evidence that an old node became a new one.
+
+Points add up like log-odds. No single kind of evidence but the text itself is enough for a binding.
+"""
 
 import math
 from typing import NamedTuple
 
 from lrn_robot.rebinding.likeness import Likeness, Overlap
+
+ENOUGH = 3.3
+_SURE = 6.5
 
 
 class Surroundings(NamedTuple):
@@ -11,43 +17,78 @@ class Surroundings(NamedTuple):
 
     same_parent: bool
     same_page: bool
-    left_behind: bool  # its parent was found, somewhere else
+    left_behind: bool  # its parent was found, on another page
     neighbours: int  # how many of the two are still its neighbours
     children: float  # the share of its sub-sections that are now in the new node
-    is_occupied: bool  # the new node's parent or page came from somewhere else
-
-
-def text_score(overlap: Overlap) -> float:
-    found = 0.65 * overlap.kept + 0.35 * overlap.terms
-    return found**0.75 * min(1.0, overlap.share / 0.8) ** 0.25
+    other_edition: bool  # the headings above the two have different numbers
+    paths_are_reused: bool  # the generator gives old paths to other pages
 
 
 def score(like: Likeness, around: Surroundings) -> float:
-    own, tree = text_score(like.own), text_score(like.tree)
-    if like.is_identical:
-        own = 1.0
-    own_part = 0.5 * (1 - math.exp(-like.own.weight / 4))
-    text = max(own_part * own + (1 - own_part) * tree, 0.85 * own * (1 - math.exp(-like.own.weight / 4)))
-    trust = 1 - math.exp(-like.tree.weight / 4)
-    points = trust * (8 * text - 1.5)
-    points += like.heading * (2.5 + 1.5 * like.heading_rarity) - 1.5
-    points += 0.5 * like.is_identical
-    points -= 3 * like.numbers_differ
-    points += (2.5 if like.same_address else 1.0) * like.same_id + 0.3 * like.same_address
-    points += 2.0 * around.same_parent + 1.0 * (around.same_page and not around.same_parent)
-    points += 0.6 * around.neighbours + 2.5 * around.children
-    points -= 0.5 * around.left_behind
-    return points
+    return (
+        _for_text(like) + _for_heading(like, around) + _for_address(like, around) + _for_place(like, around)
+    )
+
+
+def doubt(points: float, lead: float) -> int:
+    """From 0 to 100: how near the binding came to being refused."""
+    by_points = (_SURE - points) / (_SURE - ENOUGH)
+    return round(100 * min(1.0, max(0.0, by_points, 0.7 - lead / 2)))
+
+
+def found(overlap: Overlap) -> float:
+    """Rare words outlive a rewording that breaks most pairs."""
+    return 0.65 * overlap.kept + 0.35 * overlap.terms
+
+
+def _trust(overlap: Overlap) -> float:
+    return 1 - math.exp(-overlap.weight / 4)
+
+
+def _for_text(like: Likeness) -> float:
+    """A section may have kept, lost or gained sub-sections, so the better reading counts for most."""
+    own, tree = (
+        _trust(overlap) * math.pow(found(overlap), 0.65) * math.pow(min(1.0, overlap.share / 0.7), 0.15)
+        for overlap in (like.own, like.tree)
+    )
+    points = 8.5 * (0.8 * max(own, tree) + 0.2 * min(own, tree) if like.own.weight else tree)
+    return points + 0.5 * like.same_text - 1.5 * _trust(like.tree)
+
+
+def _for_heading(like: Likeness, around: Surroundings) -> float:
+    points = like.heading * (2.5 + 1.5 * like.heading_rarity) - 1.5
+    if like.heading == 1 and around.same_parent:
+        points += 1.0
+    if like.are_pages:  # a site seldom gives one page's title to another subject
+        points += 2.5 * like.heading**2 * like.heading_rarity**2
+    if like.numbers_differ:  # Release 1.2 is not Release 1.3, however alike they read
+        points -= 1.0 if like.same_text else 5.0
+    return points - 3.0 * around.other_edition
+
+
+def _for_address(like: Likeness, around: Surroundings) -> float:
+    points = like.same_id * (2.0 if like.are_pages else 1.0)
+    if not like.same_address:
+        return points
+    if like.are_pages:
+        return 3.0 if like.same_id or not around.paths_are_reused else 0.3
+    return 0.3 if not around.same_page else 2.8 if like.same_id else 0.8
+
+
+def _for_place(like: Likeness, around: Surroundings) -> float:
+    nearness = 2.0 if around.same_parent else 1.0 * around.same_page
+    return nearness + 0.6 * around.neighbours + 2.5 * around.children - 0.3 * around.left_behind
 
 
 def explain(like: Likeness, around: Surroundings) -> str:
     kept = max(like.own.kept, like.tree.kept)
     reasons = {
-        "the same text": like.is_identical and like.own.weight > 0,
-        f"about {round(kept, 1):.0%} of its text": not like.is_identical and kept >= 0.05,
+        "the same text": like.same_text and like.own.weight > 0,
+        f"about {round(kept, 1):.0%} of its text": not like.same_text and kept > 0.05,
         "the same heading": like.heading == 1,
         "a similar heading": 0.4 <= like.heading < 1,
-        "the same id": like.same_id,
+        "the same id": like.same_id > 0 and not like.are_pages,
+        "the same file name": like.same_id > 0 and like.are_pages,
         "the same parent": around.same_parent,
         "the same neighbours": around.neighbours > 0,
         "its sub-sections": around.children >= 0.5,

@@ -64,9 +64,8 @@ class Rebinding:
     def _unmatched(self, contents: Iterable[str]) -> set[Old]:
         """With their sub-sections, which are part of what they are known by."""
         roots = filter(None, map(self._olds.get, contents))
-        return {
-            old for root in roots if root not in self._matcher.matches for old in root.tree()
-        } - self._matcher.matches.keys()
+        found = set(self._matcher.taken.values())
+        return {old for root in roots if root not in found for old in root.tree()} - found
 
     def _give_ids(self) -> None:
         used = set(self._olds)
@@ -85,7 +84,9 @@ class Rebinding:
         old = self._matcher.taken.get(new)
         print_ = old.print if old and old.digest == new.digest else self._texts().fingerprint(new)
         children = tuple(child.id for child in new.children)
-        return print_._replace(role=new.role, children=children, is_lost=False, former_parent="")
+        return print_._replace(
+            role=new.role, heading=new.heading, children=children, is_lost=False, former_parent=""
+        )
 
 
 def _lost(old: Old) -> Print:

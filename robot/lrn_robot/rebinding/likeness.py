@@ -1,13 +1,14 @@
 """How alike an old node and a new one are in themselves, and which new ones are worth comparing."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from lrn_core.html.section import Role
-from lrn_robot.naming.slugs import is_readable, stem_of
+from lrn_robot.naming.slugs import is_readable, slug, stem_of
 from lrn_robot.rebinding.nodes import Contents, New, Node, Old
 from lrn_robot.rebinding.prints import FILE, unpack
 from lrn_robot.rebinding.texts import PAIRS_KEPT, Texts
@@ -16,6 +17,7 @@ from lrn_robot.rebinding.words import words_of
 _COMMON = 40  # holders of a pair, term or heading, beyond which it does not lead to candidates
 _BY_TEXT = 6
 _BY_NAME = 8
+_NUMBER = re.compile(r"\d+(?:\.\d+)*")
 
 
 class Overlap(NamedTuple):
@@ -28,12 +30,13 @@ class Overlap(NamedTuple):
 class Likeness(NamedTuple):
     own: Overlap
     tree: Overlap  # with sub-sections
-    is_identical: bool
+    same_text: bool
     heading: float
     heading_rarity: float
     numbers_differ: bool
-    same_id: bool  # one that a person chose; for a page, its file's name
+    same_id: float  # the rarity of one that a person chose; for pages, of their files' name
     same_address: bool
+    are_pages: bool
 
 
 class _Sample(NamedTuple):
@@ -60,7 +63,7 @@ class Comparer:
             self._heading_words.update(set(words_of(new.heading)))
             for name in self.names_of(new):
                 self._by_name[name].append(new)
-        self._old_headings = Counter(_heading_key(old) for old in olds)
+        self._old_names = Counter(name for old in olds for name in self.names_of(old))
 
     def candidates(self, old: Old) -> set[New]:
         """Through the indexes only: comparing all pairs would not scale."""
@@ -75,30 +78,42 @@ class Comparer:
 
     def names_of(self, node: Node) -> set[str]:
         """What it is called: its heading, and the ids or file name that a person chose."""
-        names = {f"#{id_.casefold()}" for id_ in node.ids if is_readable(id_, node.heading)}
-        if node.role == Role.PAGE and is_readable(stem := stem_of(node.path), node.heading):
-            names.add(f"/{stem.casefold()}")
-        return names | {key for key in [_heading_key(node), f"={node.digest}"] if key}
+        names = {
+            f"#{id_.casefold()}" for id_ in node.ids if is_readable(id_, node.heading, node.root.heading)
+        }
+        stem = stem_of(node.path)
+        if node.role == Role.PAGE and (not stem or is_readable(stem, node.heading)):
+            names.add(f"/{slug(stem).replace('_', '-')}")
+        return names | set(filter(None, [_heading_key(node.heading), f"={node.digest}"]))
 
     def compare(self, old: Old, new: New) -> Likeness:
         text = self._texts.of[new]
         own = _overlap(self._own_sample(old), _Held(text.size, text.remembered_pairs, text.remembered_terms))
         tree = _overlap(self._tree_sample(old), self._tree_held(new)) if old.children or new.children else own
-        shared = {name[0] for name in self.names_of(old) & self.names_of(new)}
         are_pages = old.role == new.role == Role.PAGE
-        same_id = "/" in shared if are_pages and "#" not in shared else "#" in shared
-        key = _heading_key(old)
-        holders = max(self._old_headings[key], len(self._by_name.get(key, [])))
+        shared = [name for name in self.names_of(old) & self.names_of(new) if name[0] == "#/"[are_pages]]
         return Likeness(
             own=own,
             tree=tree,
-            is_identical=old.digest == new.digest,
+            same_text=old.digest == new.digest,
             heading=self._heading_likeness(old, new),
-            heading_rarity=1 / math.sqrt(holders),
-            numbers_differ=_numbers_differ(old.heading, new.heading),
-            same_id=same_id or (are_pages and old.path == new.path and not stem_of(old.path)),
+            heading_rarity=self._rarity(_heading_key(old.heading)),
+            numbers_differ=numbers_differ(old.heading, new.heading),
+            same_id=max(map(self._rarity, shared), default=0.0),
             same_address=old.path == new.path and (are_pages or not set(old.ids).isdisjoint(new.ids)),
+            are_pages=are_pages,
         )
+
+    def size_of(self, old: Old) -> int:
+        return self._tree_sample(old).size
+
+    def gain(self, former: Old, new: New, without: Old) -> float:
+        """How much more text `new` has, with its sub-sections, than it had as `former` apart from `without`."""
+        had = self.size_of(former) - (self.size_of(without) if former in without.ancestors() else 0)
+        return self._tree_held(new).size - had
+
+    def _rarity(self, name: str) -> float:
+        return 1 / math.sqrt(max(1, self._old_names[name], len(self._by_name.get(name, ()))))
 
     def _by_text(self, sample: _Sample, old: Old, with_ancestors: bool = False) -> list[New]:
         texts = self._texts
@@ -142,11 +157,11 @@ class Comparer:
         return {_stem(word): math.log(total / (1 + self._heading_words[word])) for word in words_of(heading)}
 
     def _heading_likeness(self, old: Old, new: New) -> float:
-        if _heading_key(old) == _heading_key(new):
+        if old.heading and _heading_key(old.heading) == _heading_key(new.heading):
             return 1.0
         before, after = self._heading_weights(old.heading), self._heading_weights(new.heading)
         if not before or not after:
-            return 0.0
+            return 0.5 * (old.heading == new.heading)  # two without headings neither agree nor differ
         kept = sum(weight for word, weight in before.items() if word in after) / sum(before.values())
         share = sum(weight for word, weight in after.items() if word in before) / sum(after.values())
         return 0.9 * math.sqrt(kept * share)
@@ -164,12 +179,8 @@ def _overlap(sample: _Sample, held: _Held) -> Overlap:
     return Overlap(kept, min(1.0, max(kept, terms / 2) * sample.size / max(held.size, 1)), terms, weight)
 
 
-def _heading_key(node: Node) -> str:
-    return _key_of(node.heading)
-
-
-@cache
-def _key_of(heading: str) -> str:
+@lru_cache(maxsize=1 << 16)
+def _heading_key(heading: str) -> str:
     return " " + (" ".join(words_of(heading)) or heading) if heading else ""
 
 
@@ -177,9 +188,6 @@ def _stem(word: str) -> str:
     return word.removesuffix("s")[:6] if word.isalpha() and len(word) > 3 else word
 
 
-def _numbers_differ(old: str, new: str) -> bool:
-    before, after = (
-        [word for word in words_of(heading) if not word.isalpha() and any(map(str.isdigit, word))]
-        for heading in (old, new)
-    )
-    return bool(before and after) and before != after
+def numbers_differ(old: str, new: str) -> bool:
+    before, after = _NUMBER.findall(old), _NUMBER.findall(new)
+    return bool(before and after) and not (set(before) <= set(after) or set(after) <= set(before))

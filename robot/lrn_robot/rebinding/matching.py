@@ -1,5 +1,6 @@
 """Pairing old nodes with new ones. A wrong pair is far worse than none."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
@@ -8,18 +9,18 @@ from typing import NamedTuple
 from lrn_core.html.section import Role
 from lrn_robot.rebinding import evidence
 from lrn_robot.rebinding.evidence import Surroundings
-from lrn_robot.rebinding.likeness import Comparer, is_comparable
+from lrn_robot.rebinding.likeness import Comparer, is_comparable, numbers_differ
 from lrn_robot.rebinding.nodes import Contents, New, Node, Old
 from lrn_robot.rebinding.prints import FILE
 from lrn_robot.rebinding.texts import Texts
 
 #: The least score and the least lead over any rival, round by round. Sure pairs go first, so that their
 #: nodes drop out and their surroundings count for the rest.
-_ROUNDS = ((8.0, 1.5), (6.0, 1.0), (5.0, 0.8), (4.0, 0.7), (3.3, 0.7))
+_ROUNDS = ((9.0, 1.5), (7.0, 1.0), (5.5, 0.8), (4.3, 0.7), (5.5, 0.25), (evidence.ENOUGH, 0.7))
 _PASSES = 6
-_SURE = 7.0
 _WORTH_SHOWING = 1.0
 _FEW = 8
+_DISTINCTIVE = 8  # the weight of a sample below which text may be shared by chance
 
 
 class Match(NamedTuple):
@@ -36,6 +37,7 @@ class Matcher:
         self._candidates: dict[Old, set[New]] = {}
         self._children_by_name: dict[New, dict[str, list[New]]] = {}
         self._sent: dict[Old, New] = {}
+        self._paths_are_reused = False
         self.matches: dict[Old, Match] = {}
         self.taken: dict[New, Old] = {}
 
@@ -48,15 +50,15 @@ class Matcher:
             for _ in range(_PASSES):
                 if not self._pass(least, lead):
                     break
+        self._match_merged()
 
     def likely(self, old: Old) -> list[New]:
         """Where a reader might look for what was not found, ending with where it used to be."""
         scores = {new: self._score(old, new) for new in self._options(old)} if old.role != FILE else {}
         best = sorted(scores, key=lambda new: (-scores[new], new.location))[:3]
         above = next(filter(None, map(self._now, old.ancestors())), None)
-        return list(
-            dict.fromkeys([new for new in best if scores[new] >= _WORTH_SHOWING] + [above] * bool(above))
-        )
+        likely = [new for new in best if scores[new] >= _WORTH_SHOWING]
+        return [*likely, above] if above and above not in likely else likely
 
     @cached_property
     def _comparer(self) -> Comparer:
@@ -65,6 +67,8 @@ class Matcher:
     def _accept(self, old: Old, match: Match) -> None:
         self.matches[old] = match
         self.taken[match.new] = old
+        if old.role == Role.PAGE and not old.print.is_lost and old.path != match.new.path:
+            self._paths_are_reused |= old.path in self._contents.roots
 
     def _match_unchanged(self) -> None:
         """Whole pages and files that are word for word the same: in place, or else the only such one."""
@@ -102,22 +106,55 @@ class Matcher:
             return 0
         suitors: dict[New, list[float]] = defaultdict(list)
         proposals = []
-        for old in self._olds:
-            if old in self.matches or old.role == FILE:
-                continue
+        for old in self._unmatched():
             scores = {new: self._score(old, new) for new in self._options(old) if new not in self.taken}
             for new, points in scores.items():
                 suitors[new].append(points)
-            if scores and _leads(best := max(scores.values()), scores.values(), lead) and best >= least:
-                proposals.append((old, max(scores, key=scores.__getitem__), best))
-        accepted = [
-            (old, Match(new, self._explain(old, new), _doubt(points)))
-            for old, new, points in proposals
-            if _leads(points, suitors[new], lead)
-        ]
+            if scores and max(scores.values()) >= least:
+                proposals.append((old, max(scores, key=scores.__getitem__), scores))
+        accepted = []
+        for old, new, scores in proposals:
+            margin = min(_lead(scores[new], scores.values()), _lead(scores[new], suitors[new]))
+            if margin >= lead:
+                accepted.append(
+                    (old, Match(new, self._explain(old, new), evidence.doubt(scores[new], margin)))
+                )
         for old, match in accepted:
             self._accept(old, match)
         return len(accepted)
+
+    def _match_merged(self) -> None:
+        """What lost its heading but not its text is found in the section that took the text in."""
+        for old in self._unmatched():
+            if old.print.is_lost or old.role == Role.SPOT or old in self._sent:
+                continue
+            hosts = {new: part for new in self._options(old) if (part := self._part_taken_in(old, new))}
+            if hosts:
+                host = min(
+                    hosts, key=lambda new: (-round(hosts[new], 1), -len(list(new.ancestors())), new.location)
+                )
+                if all(new is host or new in host.ancestors() for new in hosts):
+                    why = f"about {round(hosts[host], 1):.0%} of its text is now part of that section"
+                    self.matches[old] = Match(host, why, doubt=round(100 * (1.1 - hosts[host])))
+
+    def _part_taken_in(self, old: Old, new: New) -> float:
+        """The share of an old node's text that a new one gained. A near copy has it too, but always had."""
+        overlap = self._comparer.compare(old, new).tree
+        part = evidence.found(overlap)
+        around = self._surroundings(old, new)
+        is_near = around.same_page or around.children >= 0.5
+        if overlap.weight < _DISTINCTIVE or part < (0.55 if is_near else 0.85):
+            return 0.0
+        if numbers_differ(old.heading, new.heading) or around.other_edition:
+            return 0.0
+        former = self.taken.get(new)
+        if former is None:
+            return part if overlap.share < 0.5 else 0.0  # or else it is a near copy that was refused
+        gained = self._comparer.gain(former, new, without=old)
+        return part if gained >= 0.5 * part * self._comparer.size_of(old) else 0.0
+
+    def _unmatched(self) -> list[Old]:
+        return [old for old in self._olds if old not in self.matches and old.role != FILE]
 
     def _options(self, old: Old) -> set[New]:
         if old not in self._candidates:
@@ -134,10 +171,10 @@ class Matcher:
         if len(parent.children) <= _FEW:
             return parent.children
         if parent not in self._children_by_name:
-            index = self._children_by_name[parent] = defaultdict(list)
+            self._children_by_name[parent] = defaultdict(list)
             for child in parent.children:
                 for name in self._comparer.names_of(child):
-                    index[name].append(child)
+                    self._children_by_name[parent][name].append(child)
         index = self._children_by_name[parent]
         return [child for name in self._comparer.names_of(old) for child in index.get(name, [])[:_FEW]]
 
@@ -164,7 +201,9 @@ class Matcher:
                 for here, there in ((old.before, new.before), (old.after, new.after))
             ),
             children=inside / (len(sections) + 0.5),
-            is_occupied=new.parent in self.taken,
+            other_edition=not same_page
+            and bool(old.parent and new.parent and numbers_differ(old.root.heading, new.root.heading)),
+            paths_are_reused=self._paths_are_reused,
         )
 
     def _score(self, old: Old, new: New) -> float:
@@ -175,13 +214,11 @@ class Matcher:
         return evidence.explain(self._comparer.compare(old, new), self._surroundings(old, new))
 
 
-def _leads(points: float, all_points: Iterable[float], lead: float) -> bool:
-    return sum(other > points - lead for other in all_points) == 1
-
-
-def _doubt(points: float) -> int:
-    return max(0, round(50 * (_SURE - points) / (_SURE - _ROUNDS[-1][0])))
+def _lead(points: float, all_points: Iterable[float]) -> float:
+    """How far `points`, which is among `all_points`, is ahead of the rest."""
+    best, second = [*sorted(all_points, reverse=True), -math.inf][:2]
+    return points - (second if points == best else best)
 
 
 def _shape(root: Node) -> Hashable:
-    return tuple((node.role, node.digest, len(node.children)) for node in root.tree())
+    return tuple((node.role, node.heading, node.digest, len(node.children)) for node in root.tree())

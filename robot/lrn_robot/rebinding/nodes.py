@@ -1,7 +1,7 @@
 """The two sides of a re-binding: what the site holds now, and what the table remembers."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
@@ -117,7 +117,7 @@ def _page_tree(path: str, page: Page) -> New:
     for section in page.sections:
         heading = without_numbering(section.heading)[:_HEADING_LENGTH].strip()
         text = " ".join(block.text for block in section.blocks)
-        digest = short_hash(f"{heading}\n{text}", _DIGEST_LENGTH)
+        digest = short_hash(text, _DIGEST_LENGTH)
         node = New(
             role=section.role, heading=heading, digest=digest, path=path, ids=section.anchors, section=section
         )
@@ -130,7 +130,7 @@ def _page_tree(path: str, page: Page) -> New:
     return nodes[0]
 
 
-def recall(prints: Iterable[Print], records: Iterable[Record], contents: Contents) -> dict[str, Old]:
+def recall(prints: Iterable[Print], records: Collection[Record], contents: Contents) -> dict[str, Old]:
     """The remembered nodes by id. Their addresses come from the names that follow them."""
     digests = {node.digest for node in contents.nodes}
     # Of the versions that a merge kept, the one nearest to the merged site comes last and stays.
@@ -143,6 +143,9 @@ def recall(prints: Iterable[Print], records: Iterable[Record], contents: Content
             old.path = place.path
             if record.kind is Kind.ANCHOR and place.fragment and place.fragment not in old.ids:
                 old.ids.append(place.fragment)
+    for record in records:
+        if (old := olds.get(record.own_content)) and record.kind is Kind.PATH:
+            old.path = record.name
     for old in olds.values():
         old.path = old.path or old.root.path
     return olds

@@ -26,7 +26,7 @@ class Print(NamedTuple):
 
     id: str
     role: str
-    digest: str  # of its heading and own text, or of a file's bytes
+    digest: str  # of its own text, or of a file's bytes
     heading: str = ""
     size: int = 0  # how many different word pairs its own text has
     pairs: str = ""  # the lowest hashes of those

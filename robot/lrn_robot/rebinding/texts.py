@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from heapq import nsmallest
 from typing import NamedTuple
 
 from lrn_core.html.section import Role
@@ -59,7 +58,7 @@ class Texts:
 
     def fingerprint(self, node: New) -> Print:
         text = self.of[node]
-        rarest = nsmallest(_TERMS_KEPT, sorted(text.words), key=self._word_counts.__getitem__)
+        rarest = sorted(sorted(text.words), key=self._word_counts.__getitem__)[:_TERMS_KEPT]
         return Print(
             node.id, node.role, node.digest, node.heading, text.size, pack(text.lowest_pairs), pack(rarest)
         )

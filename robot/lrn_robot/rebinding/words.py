@@ -10,8 +10,8 @@ _ASCII_WORD = re.compile(r"\w+", re.ASCII)
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
 _NUMBERING = re.compile(
     r"""^(?:
-        (?:\w+\ )?(?:\d+|[A-Z]|[IVXLC]+)(?:\.\d+)*[.):]  # 2.  A.3.  Chapter 4.  Step 1:
-        | (?:\d+|[A-Z](?=\.))(?:\.\d+)*                  # 2  2.1  A.3
+        (?:\w+\ )?(?:\d{1,3}|[A-Z]|[IVXLC]+)(?:\.\d+)*[.)]  # 2.  A.3.  Chapter 4.
+        | (?:\d{1,2}|[A-Z](?=\.))(?:\.\d+)*                 # 2  2.1  A.3
     )\ (?=.*[^\W\d])""",
     re.VERBOSE,
 )

@@ -24,7 +24,7 @@ class Listing:
     findings: list[Finding] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        waiting = [("", (str(self.folder.root),))]
+        waiting: list[tuple[str, tuple[str, ...]]] = [("", (str(self.folder.root),))]
         while waiting:
             prefix, ancestors = waiting.pop()
             for entry in self._entries(prefix):
