@@ -10,6 +10,8 @@ from lrn_robot.rebinding.likeness import Likeness, Overlap
 
 ENOUGH = 3.3
 _SURE = 6.5
+_STOCK = 1 / 3  # the rarity of phrases that nine sections share
+_DISTINCTIVE = 8  # the weight of a sample below which text may be shared by chance
 
 
 class Surroundings(NamedTuple):
@@ -36,7 +38,18 @@ def doubt(points: float, lead: float) -> int:
     return round(100 * min(1.0, max(0.0, by_points, 0.7 - lead / 2)))
 
 
-def found(overlap: Overlap) -> float:
+def merged_part(like: Likeness, around: Surroundings) -> float:
+    """The share of its text that is in the new node, if that could be because it was merged into it."""
+    if like.numbers_differ or around.other_edition or like.tree.weight < _DISTINCTIVE:
+        return 0.0
+    if around.children >= 0.5 and like.tree.rarity >= _STOCK:
+        return _found(like.tree) if _found(like.tree) >= 0.55 else 0.0
+    part = min(_found(like.own), _found(like.tree))
+    is_likely = part >= 0.55 if around.same_page else part >= 0.8 and like.tree.rarity >= 0.8
+    return part if is_likely else 0.0
+
+
+def _found(overlap: Overlap) -> float:
     """Rare words outlive a rewording that breaks most pairs."""
     return 0.65 * overlap.kept + 0.35 * overlap.terms
 
@@ -45,13 +58,16 @@ def _trust(overlap: Overlap) -> float:
     return 1 - math.exp(-overlap.weight / 4)
 
 
+def _strength(overlap: Overlap) -> float:
+    """A third of a text's pairs is already far beyond chance, and sections tend to grow."""
+    amount = math.pow(_found(overlap), 0.65) * math.pow(min(1.0, overlap.share / 0.7), 0.15)
+    return _trust(overlap) * amount * (0.7 + 0.3 * overlap.rarity)
+
+
 def _for_text(like: Likeness) -> float:
     """A section may have kept, lost or gained sub-sections, so the better reading counts for most."""
-    own, tree = (
-        _trust(overlap) * math.pow(found(overlap), 0.65) * math.pow(min(1.0, overlap.share / 0.7), 0.15)
-        for overlap in (like.own, like.tree)
-    )
-    points = 8.5 * (0.8 * max(own, tree) + 0.2 * min(own, tree) if like.own.weight else tree)
+    own, tree = _strength(like.own), _strength(like.tree)
+    points = 9.0 * (0.85 * max(own, tree) + 0.15 * min(own, tree) if like.own.weight else tree)
     return points + 0.5 * like.same_text - 1.5 * _trust(like.tree)
 
 
@@ -60,14 +76,14 @@ def _for_heading(like: Likeness, around: Surroundings) -> float:
     if like.heading == 1 and around.same_parent:
         points += 1.0
     if like.are_pages:  # a site seldom gives one page's title to another subject
-        points += 2.5 * like.heading**2 * like.heading_rarity**2
+        points += 2.2 * (like.heading * like.heading_rarity) ** 2 * min(1.0, like.heading_words / 2.5)
     if like.numbers_differ:  # Release 1.2 is not Release 1.3, however alike they read
         points -= 1.0 if like.same_text else 5.0
     return points - 3.0 * around.other_edition
 
 
 def _for_address(like: Likeness, around: Surroundings) -> float:
-    points = like.same_id * (2.0 if like.are_pages else 1.0)
+    points = like.same_id * (3.0 if like.are_pages else 1.0)
     if not like.same_address:
         return points
     if like.are_pages:
@@ -77,7 +93,9 @@ def _for_address(like: Likeness, around: Surroundings) -> float:
 
 def _for_place(like: Likeness, around: Surroundings) -> float:
     nearness = 2.0 if around.same_parent else 1.0 * around.same_page
-    return nearness + 0.6 * around.neighbours + 2.5 * around.children - 0.3 * around.left_behind
+    points = nearness + 0.6 * around.neighbours + 2.5 * around.children - 0.3 * around.left_behind
+    is_stock_text = like.tree.rarity < _STOCK and like.heading < 1
+    return points - 1.0 * (is_stock_text and not nearness)
 
 
 def explain(like: Likeness, around: Surroundings) -> str:

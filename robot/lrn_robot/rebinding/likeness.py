@@ -25,6 +25,7 @@ class Overlap(NamedTuple):
     share: float  # the share of the new text that is old
     terms: float  # the share of the old rare words that the new text has
     weight: float  # how much there was to find, counting what is common for less
+    rarity: float  # of what was found: 1 if no other section has it
 
 
 class Likeness(NamedTuple):
@@ -33,6 +34,7 @@ class Likeness(NamedTuple):
     same_text: bool
     heading: float
     heading_rarity: float
+    heading_words: int
     numbers_differ: bool
     same_id: float  # the rarity of one that a person chose; for pages, of their files' name
     same_address: bool
@@ -52,7 +54,7 @@ class _Held(NamedTuple):
 
 
 class Comparer:
-    def __init__(self, olds: Iterable[Old], contents: Contents, texts: Texts) -> None:
+    def __init__(self, olds: list[Old], contents: Contents, texts: Texts) -> None:
         self._texts = texts
         self._contents = contents
         self._by_name: dict[str, list[New]] = defaultdict(list)
@@ -63,6 +65,7 @@ class Comparer:
             self._heading_words.update(set(words_of(new.heading)))
             for name in self.names_of(new):
                 self._by_name[name].append(new)
+        self._editions = _site_wide_numbers(olds) | _site_wide_numbers(contents.nodes)
         self._old_names = Counter(name for old in olds for name in self.names_of(old))
 
     def candidates(self, old: Old) -> set[New]:
@@ -98,11 +101,16 @@ class Comparer:
             same_text=old.digest == new.digest,
             heading=self._heading_likeness(old, new),
             heading_rarity=self._rarity(_heading_key(old.heading)),
-            numbers_differ=numbers_differ(old.heading, new.heading),
+            heading_words=len(self._heading_weights(old.heading)),
+            numbers_differ=self.numbers_differ(old, new),
             same_id=max(map(self._rarity, shared), default=0.0),
             same_address=old.path == new.path and (are_pages or not set(old.ids).isdisjoint(new.ids)),
             are_pages=are_pages,
         )
+
+    def numbers_differ(self, old: Old, new: New) -> bool:
+        before, after = (set(_NUMBER.findall(node.heading)) - self._editions for node in (old, new))
+        return not (before <= after or after <= before)
 
     def size_of(self, old: Old) -> int:
         return self._tree_sample(old).size
@@ -176,7 +184,8 @@ def _overlap(sample: _Sample, held: _Held) -> Overlap:
     found = held.pairs.intersection(sample.pairs)
     kept = sum(map(sample.pairs.__getitem__, found)) / weight if found else 0.0
     terms = len(held.terms.intersection(sample.terms)) / len(sample.terms) if sample.terms else kept
-    return Overlap(kept, min(1.0, max(kept, terms / 2) * sample.size / max(held.size, 1)), terms, weight)
+    share = min(1.0, max(kept, terms / 2) * sample.size / max(held.size, 1))
+    return Overlap(kept, share, terms, weight, rarity=kept * weight / len(found) if found else 1.0)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -188,6 +197,8 @@ def _stem(word: str) -> str:
     return word.removesuffix("s")[:6] if word.isalpha() and len(word) > 3 else word
 
 
-def numbers_differ(old: str, new: str) -> bool:
-    before, after = _NUMBER.findall(old), _NUMBER.findall(new)
-    return bool(before and after) and not (set(before) <= set(after) or set(after) <= set(before))
+def _site_wide_numbers(nodes: Iterable[Node]) -> set[str]:
+    """Such as the version that every page has in its title."""
+    titles = [node.heading for node in nodes if node.role == Role.PAGE]
+    counts = Counter(number for title in titles for number in set(_NUMBER.findall(title)))
+    return {number for number, count in counts.items() if count >= max(5, len(titles) / 2)}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lrn_core.html.section import Role
 from lrn_robot.rebinding import evidence
 from lrn_robot.rebinding.evidence import Surroundings
-from lrn_robot.rebinding.likeness import Comparer, is_comparable, numbers_differ
+from lrn_robot.rebinding.likeness import Comparer, is_comparable
 from lrn_robot.rebinding.nodes import Contents, New, Node, Old
 from lrn_robot.rebinding.prints import FILE
 from lrn_robot.rebinding.texts import Texts
@@ -20,7 +20,6 @@ _ROUNDS = ((9.0, 1.5), (7.0, 1.0), (5.5, 0.8), (4.3, 0.7), (5.5, 0.25), (evidenc
 _PASSES = 6
 _WORTH_SHOWING = 1.0
 _FEW = 8
-_DISTINCTIVE = 8  # the weight of a sample below which text may be shared by chance
 
 
 class Match(NamedTuple):
@@ -139,17 +138,11 @@ class Matcher:
 
     def _part_taken_in(self, old: Old, new: New) -> float:
         """The share of an old node's text that a new one gained. A near copy has it too, but always had."""
-        overlap = self._comparer.compare(old, new).tree
-        part = evidence.found(overlap)
-        around = self._surroundings(old, new)
-        is_near = around.same_page or around.children >= 0.5
-        if overlap.weight < _DISTINCTIVE or part < (0.55 if is_near else 0.85):
-            return 0.0
-        if numbers_differ(old.heading, new.heading) or around.other_edition:
-            return 0.0
+        like, around = self._comparer.compare(old, new), self._surroundings(old, new)
+        part = evidence.merged_part(like, around)
         former = self.taken.get(new)
-        if former is None:
-            return part if overlap.share < 0.5 else 0.0  # or else it is a near copy that was refused
+        if not part or former is None:
+            return part if like.tree.share < 0.5 else 0.0  # or else it is a near copy that was refused
         gained = self._comparer.gain(former, new, without=old)
         return part if gained >= 0.5 * part * self._comparer.size_of(old) else 0.0
 
@@ -202,7 +195,7 @@ class Matcher:
             ),
             children=inside / (len(sections) + 0.5),
             other_edition=not same_page
-            and bool(old.parent and new.parent and numbers_differ(old.root.heading, new.root.heading)),
+            and bool(old.parent and new.parent and self._comparer.numbers_differ(old.root, new.root)),
             paths_are_reused=self._paths_are_reused,
         )
 
