@@ -125,16 +125,20 @@ class Matcher:
     def _match_merged(self) -> None:
         """What lost its heading but not its text is found in the section that took the text in."""
         for old in self._unmatched():
-            if old.print.is_lost or old.role == Role.SPOT or old in self._sent:
-                continue
-            hosts = {new: part for new in self._options(old) if (part := self._part_taken_in(old, new))}
-            if hosts:
-                host = min(
-                    hosts, key=lambda new: (-round(hosts[new], 1), -len(list(new.ancestors())), new.location)
-                )
-                if all(new is host or new in host.ancestors() for new in hosts):
-                    why = f"about {round(hosts[host], 1):.0%} of its text is now part of that section"
-                    self.matches[old] = Match(host, why, doubt=round(100 * (1.1 - hosts[host])))
+            if not (old.print.is_lost or old.role == Role.SPOT or old in self._sent) and (match := self._merger(old)):
+                self.matches[old] = match
+
+    def _merger(self, old: Old) -> Match | None:
+        options = self._options(old)
+        hosts = {new: part for new in options if (part := self._part_taken_in(old, new))}
+        host = max(hosts, key=lambda new: len(list(new.ancestors())), default=None)
+        if host is None or not hosts.keys() <= {host, *host.ancestors()}:
+            return None
+        bar = max(evidence.ENOUGH, self._score(old, host))
+        if any(self._score(old, rival) > bar for rival in options if rival not in self.taken):
+            return None
+        why = f"about {round(hosts[host], 1):.0%} of its text is now part of that section"
+        return Match(host, why, doubt=round(100 * (1.1 - hosts[host])))
 
     def _part_taken_in(self, old: Old, new: New) -> float:
         """The share of an old node's text that a new one gained. A near copy has it too, but always had."""

@@ -1,0 +1,4 @@
+version: 1
+base: FARMING
+names:
+  Pigs: asia/animals.html#PIGS
