@@ -44,9 +44,12 @@ def needs_origin(moved: Record, table: Table) -> bool:
 
 
 def _astray(page: str, table: Table) -> list[tuple[str, str, Record]]:
-    strays = ((origin, record.name[len(origin) + 1 :], record) for origin, record in table.strays(page))
+    """Less those that the browser finds by itself, by carrying the fragment over a plain redirect."""
+    strays = [(origin, record.name[len(origin) + 1 :], record) for origin, record in table.strays(page)]
+    moved = filter(None, map(table.get, {origin for origin, _, _ in strays}))
+    into_sections = {record.name for record in moved if "#" in record.target}
     return [
         (origin, fragment, record)
         for origin, fragment, record in strays
-        if not record.resolves or record.location != Location(page, fragment)
+        if origin in into_sections or not record.resolves or record.location != Location(page, fragment)
     ]

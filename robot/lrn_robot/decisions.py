@@ -175,7 +175,7 @@ class Decisions:
         if not is_page(path):
             return frozenset()
         page = read_page(file.read_bytes())
-        return None if page.is_exported or page.redirect else page.ids
+        return None if page.exported_by or page.redirect else page.ids
 
 
 def _filled(pattern: str, name: str, target: str) -> str:

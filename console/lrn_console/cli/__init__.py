@@ -30,7 +30,7 @@ class _Lrn(click.Group):
 @click.option(
     "--dir",
     "directory",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=click.Path(file_okay=False, readable=False, path_type=Path),
     help=f"Where the infostructures are. Default: $LRN_DIR, or ./{environment.DEFAULT_DIRECTORY}.",
 )
 @click.version_option(__version__, message="WebLinker %(version)s")

@@ -11,7 +11,7 @@ from lrn_core.html.outline import outline
 from lrn_core.html.parsing import parse
 from lrn_core.html.section import Section
 
-GENERATOR = "WebLinker export"
+GENERATOR = "WebLinker export of "
 LOGICAL_LINKS = "a[urn], a[data-urn], area[urn], area[data-urn]"
 
 _UNREAD = "script, style, svg, select, textarea, iframe, noembed, noframes"
@@ -44,7 +44,7 @@ class Page:
     marks: list[Mark]
     has_logical_links: bool
     redirect: str | None  # where it leads, if it is a redirect stub
-    is_exported: bool
+    exported_by: str | None  # the infostructure, if `lrn export` wrote it
 
 
 def read_page(data: bytes, charset: str | None = None) -> Page:
@@ -60,6 +60,7 @@ def read_page(data: bytes, charset: str | None = None) -> Page:
     title_element = document.select_one("title:not(svg title)")
     title = tidy(title_element.text) if title_element else ""
     base = document.select_one("base[href]")
+    exported = document.select_one(f'meta[name="generator"][content^="{GENERATOR}"]')
     has_logical_links = document.select_one(LOGICAL_LINKS) is not None
     sections = outline(document.remove(_UNREAD), title, {mark.fragment for mark in marks})
     return Page(
@@ -72,7 +73,7 @@ def read_page(data: bytes, charset: str | None = None) -> Page:
         marks=marks,
         has_logical_links=has_logical_links,
         redirect=_redirect(document, sections),
-        is_exported=document.select_one(f'meta[name="generator"][content="{GENERATOR}"]') is not None,
+        exported_by=(exported.attr("content") or "").removeprefix(GENERATOR) if exported else None,
     )
 
 

@@ -57,7 +57,8 @@ class _Document:
         keys = tuple(str(key) for key in error["loc"])
         while keys and keys not in self.lines:
             keys = keys[:-1]
-        subject = f"`{'.'.join(key for key in keys if not key.isdigit())}`" if keys else "the file"
+        named = [key for key in error["loc"][: len(keys)] if isinstance(key, str)]
+        subject = f"`{'.'.join(named)}`" if keys else "the file"
         cause, fix = f"{subject}: {error['msg'].removeprefix('Value error, ')}", _SEE_DOCS
         if error["type"] == "extra_forbidden":
             known = (Settings if len(keys) == 1 else Watch if keys[0] == "watch" else Link).model_fields

@@ -31,7 +31,7 @@ def _folder_url(value: str) -> str:
 
 
 def check_base(value: str) -> str:
-    return _bare_url(value) if "://" in value else value
+    return _bare_url(value) if "://" in value else value.replace("\\", "/")
 
 
 def check_lrn(value: str) -> str:

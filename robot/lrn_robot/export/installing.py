@@ -35,7 +35,7 @@ def export_static(
 ) -> Exported:
     table = open_published(infostructure)
     prefix = _prefix(table, prefix)
-    if os.path.lexists(out / prefix / INDEX) and not _is_exported(out / prefix / INDEX):
+    if os.path.lexists(out / prefix / INDEX) and not _exporter_of(out / prefix / INDEX):
         raise LrnError(
             f"{prefix} is part of the site", "Choose another folder for the names with --prefix.", file=out
         )
@@ -59,9 +59,10 @@ def export_static(
     pages = [path for path in Listing(everything).paths if is_page(path) and path not in written]
     for done, path in enumerate(pages):
         progress("Forwarding old links", done, len(pages))
-        if _is_exported(out / path):
-            _remove_outdated(out, path, prefix)
-        else:
+        exporter = _exporter_of(out / path)
+        if exporter == table.name:
+            _remove_outdated(out / path)
+        elif exporter is None:
             forwarding += _set_forwarding(out / path, files, path)
     return Exported(prefix, len(written), forwarding, kept, copied)
 
@@ -98,20 +99,20 @@ def _is_free(out: Path, path: str) -> bool:
     file = out / path
     if not file.resolve().is_relative_to(out.resolve()) or any(map(Path.is_file, file.parents)):
         return False
-    return not os.path.lexists(file) or (file.is_file() and (not is_page(path) or _is_exported(file)))
+    if not os.path.lexists(file):
+        return True
+    return file.is_file() and (not is_page(path) or _exporter_of(file) is not None)
 
 
-def _is_exported(file: Path) -> bool:
+def _exporter_of(file: Path) -> str | None:
     data = file.read_bytes() if file.is_file() else b""
-    return GENERATOR.encode() in data and read_page(data).is_exported
+    return read_page(data).exported_by if GENERATOR.encode() in data else None
 
 
-def _remove_outdated(out: Path, path: str, prefix: str) -> None:
-    """Only below this export's own prefix: another infostructure may have been exported here too."""
-    if path.startswith(prefix):
-        (out / path).unlink()
-        with suppress(OSError):
-            os.removedirs((out / path).parent)
+def _remove_outdated(file: Path) -> None:
+    file.unlink()
+    with suppress(OSError):  # the folder holds more
+        os.removedirs(file.parent)
 
 
 def _set_forwarding(file: Path, files: StaticFiles, path: str) -> bool:

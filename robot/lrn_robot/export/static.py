@@ -23,6 +23,7 @@ class StaticFiles:
 
     def __init__(self, table: Table, prefix: str) -> None:
         self._table = table
+        self._generator = GENERATOR + table.name
         self._prefix = prefix  # the folder of the names, with its slash
 
     def __iter__(self) -> Iterator[tuple[str, bytes]]:
@@ -46,7 +47,7 @@ class StaticFiles:
                 yield path, self._stub(path, record)
         yield (
             NOT_FOUND,
-            render("not_found.html", generator=GENERATOR, prefix=f"/{quote_name(prefix)}").encode(),
+            render("not_found.html", generator=self._generator, prefix=f"/{quote_name(prefix)}").encode(),
         )
 
     def routes(self, page: str) -> list[Route]:
@@ -69,7 +70,9 @@ class StaticFiles:
             url = self._destination(path, record)
             script = forwarding_script(routes, otherwise=url)
             title = record.description or record.name
-            return render("stub.html", generator=GENERATOR, url=url, title=title, script=script).encode()
+            return render(
+                "stub.html", generator=self._generator, url=url, title=title, script=script
+            ).encode()
         return self._page(
             "absent.html",
             path,
@@ -100,7 +103,7 @@ class StaticFiles:
             "list": up + quote_name(self._prefix + _LIST),
         }
         return render(
-            template, generator=GENERATOR, site=site, href=partial(self._lrn, path), **context
+            template, generator=self._generator, site=site, href=partial(self._lrn, path), **context
         ).encode()
 
     def _lrn(self, from_path: str, record: Record) -> str:

@@ -89,12 +89,11 @@ class Follower:
         if mark := self.marks.get(record.name):
             node = self.contents.at(mark) or self.contents.roots[mark.path]
             return self.at(record, node, mark.fragment, f"it is marked in {mark.path}")._replace(marked=True)
-        place = record.location
         # What named the page as a whole goes with it; its sections are looked for.
-        was_page = place and (not place.fragment or self.rebinding.was_page(record.content))
-        redirect = self.redirects.get(record.name) if record.kind is Kind.PATH else None
-        if redirect is None and place and was_page:
-            redirect = self.redirects.get(place.path)
+        path = (
+            record.name if record.name in self.redirects else self.rebinding.redirected_from(record.content)
+        )
+        redirect = self.redirects.get(path) if path else None
         return redirect and self.sent(record, redirect.target, redirect.why)
 
     def sent(self, record: Record, target: str, why: str) -> Record | None:
@@ -105,9 +104,10 @@ class Follower:
         place = place._replace(path=self.site.known_as(place.path))
         if node := self.contents.at(place):
             return self.at(record, node, place.fragment, why)
-        if self.site.has(place) or self.site.hides(place.path):
-            return record.pointed(place.target, self.today, why).following("")
-        if TEXT_DIRECTIVE in place.fragment and place.path in self.site.pages:
+        if self.site.hides(place.path) and record.resolves and record.location == place:
+            return record
+        is_by_text = TEXT_DIRECTIVE in place.fragment and place.path in self.site.pages
+        if is_by_text or self.site.has(place) or self.site.hides(place.path):
             return record.pointed(place.target, self.today, why).following("")
         former = self.records.get(place.name)
         match = former and self.rebinding.match(former.content)

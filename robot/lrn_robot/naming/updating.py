@@ -32,7 +32,7 @@ def update(
     findings: list[Finding] = []
     contents = Contents(site)
     redirects = final_redirects(site, findings)
-    local = {path: Location.of(target) for path, (target, _) in redirects.items() if not is_url(target)}
+    local = {path: None if is_url(target) else Location.of(target) for path, (target, _) in redirects.items()}
     rebinding = Rebinding(contents, published, prints, local, site.hides)
     # Content that seems to be gone may be on a new page that failed to load.
     blind_spots = sorted(

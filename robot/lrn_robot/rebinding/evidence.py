@@ -22,7 +22,7 @@ class Surroundings(NamedTuple):
     left_behind: bool  # its parent was found, on another page
     neighbours: int  # how many of the two are still its neighbours
     children: float  # the share of its sub-sections that are now in the new node
-    other_edition: bool  # the headings above the two have different numbers
+    other_edition: bool  # the titles of their pages have different numbers
     paths_are_reused: bool  # the generator gives old paths to other pages
 
 
@@ -77,9 +77,10 @@ def _for_heading(like: Likeness, around: Surroundings) -> float:
         points += 1.0
     if like.are_pages:  # a site seldom gives one page's title to another subject
         points += 2.2 * (like.heading * like.heading_rarity) ** 2 * min(1.0, like.heading_words / 2.5)
-    if like.numbers_differ:  # Release 1.2 is not Release 1.3, however alike they read
-        points -= 1.0 if like.same_text else 5.0
-    return points - 3.0 * around.other_edition
+    if like.numbers_differ or around.other_edition:  # Release 1.2 is not Release 1.3, however alike they read
+        is_vouched_for = (like.same_address and like.same_id) or (like.same_text and like.own.rarity > 0.8)
+        points -= 2.0 if is_vouched_for else 8.5
+    return points
 
 
 def _for_address(like: Likeness, around: Surroundings) -> float:

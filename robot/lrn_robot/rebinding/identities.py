@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from functools import cache
 
 from lrn_core.addresses import Location
-from lrn_core.html.section import Role
 from lrn_core.names.record import Records
 from lrn_robot.rebinding.matching import Match, Matcher
 from lrn_robot.rebinding.nodes import Contents, New, Old, recall
@@ -18,7 +17,7 @@ class Rebinding:
         contents: Contents,
         records: Records,
         prints: list[Print],
-        redirects: dict[str, Location],
+        redirects: dict[str, Location | None],
         is_out_of_sight: Callable[[str], bool],
     ) -> None:
         """Content last seen on a page that `is_out_of_sight` is not looked for elsewhere."""
@@ -28,12 +27,14 @@ class Rebinding:
         self._unsought = {old for old in self._olds.values() if is_out_of_sight(old.path)}
         sought = [old for old in self._olds.values() if old not in self._unsought]
         self._matcher = Matcher(sought, contents, self._texts)
-        redirected = {
-            old: new
-            for old in sought
-            if old.role == Role.PAGE and old.path in redirects and (new := contents.at(redirects[old.path]))
+        self._redirected = {
+            content: path
+            for path in redirects.keys() & records.keys()
+            if (content := records[path].own_content or records[path].content) in self._olds
+            and self._olds[content].path == path
         }
-        self._matcher.run(redirected)
+        places = {self._olds[content]: redirects[path] for content, path in self._redirected.items()}
+        self._matcher.run({old: place and contents.at(place) for old, place in places.items()})
         self._give_ids()
 
     def match(self, content: str) -> Match | None:
@@ -42,8 +43,9 @@ class Rebinding:
     def remembers(self, content: str) -> bool:
         return content in self._olds
 
-    def was_page(self, content: str) -> bool:
-        return content in self._olds and self._olds[content].role == Role.PAGE
+    def redirected_from(self, content: str) -> str | None:
+        """The path of this page or file, if that now redirects."""
+        return self._redirected.get(content)
 
     def likely(self, content: str) -> list[New]:
         return self._matcher.likely(self._olds[content]) if content in self._olds else []

@@ -35,13 +35,13 @@ class Matcher:
         self._texts = texts
         self._candidates: dict[Old, set[New]] = {}
         self._children_by_name: dict[New, dict[str, list[New]]] = {}
-        self._sent: dict[Old, New] = {}
+        self._sent: dict[Old, New | None] = {}
         self._paths_are_reused = False
         self.matches: dict[Old, Match] = {}
         self.taken: dict[New, Old] = {}
 
-    def run(self, redirected: dict[Old, New]) -> None:
-        """`redirected` pages are known to have gone to those nodes, which may hold other content too."""
+    def run(self, redirected: dict[Old, New | None]) -> None:
+        """`redirected` pages can match only the node that they redirect to, if the site has it."""
         self._sent = redirected
         self._match_unchanged()
         self._match_files()
@@ -125,7 +125,8 @@ class Matcher:
     def _match_merged(self) -> None:
         """What lost its heading but not its text is found in the section that took the text in."""
         for old in self._unmatched():
-            if not (old.print.is_lost or old.role == Role.SPOT or old in self._sent) and (match := self._merger(old)):
+            is_exempt = old.print.is_lost or old.role == Role.SPOT or old in self._sent
+            if not is_exempt and (match := self._merger(old)):
                 self.matches[old] = match
 
     def _merger(self, old: Old) -> Match | None:
@@ -154,9 +155,11 @@ class Matcher:
         return [old for old in self._olds if old not in self.matches and old.role != FILE]
 
     def _options(self, old: Old) -> set[New]:
+        if old in self._sent:
+            return {new for new in [self._sent[old]] if new and is_comparable(old, new)}
         if old not in self._candidates:
             self._candidates[old] = self._comparer.candidates(old)
-        nearby: list[New | None] = [self._sent.get(old)]
+        nearby: list[New | None] = []
         if parent := self._now(old.parent):
             nearby += self._like_children(old, parent)
         nearby += [before.after] if (before := self._now(old.before)) else []
@@ -198,10 +201,15 @@ class Matcher:
                 for here, there in ((old.before, new.before), (old.after, new.after))
             ),
             children=inside / (len(sections) + 0.5),
-            other_edition=not same_page
-            and bool(old.parent and new.parent and self._comparer.numbers_differ(old.root, new.root)),
+            other_edition=self._is_other_edition(old, new),
             paths_are_reused=self._paths_are_reused,
         )
+
+    def _is_other_edition(self, old: Old, new: New) -> bool:
+        """Whether the two are parts of a dropped page and a new one that differ in their titles' numbers."""
+        if not (old.parent and new.parent) or self._now(old.root) or new.root in self.taken:
+            return False
+        return self._comparer.numbers_differ(old.root, new.root)
 
     def _score(self, old: Old, new: New) -> float:
         points = evidence.score(self._comparer.compare(old, new), self._surroundings(old, new))

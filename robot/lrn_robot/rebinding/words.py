@@ -11,6 +11,7 @@ _WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
 _NUMBERING = re.compile(
     r"""^(?:
         (?:\w+\ )?(?:\d{1,3}|[A-Z]|[IVXLC]+)(?:\.\d+)*[.)]  # 2.  A.3.  Chapter 4.
+        | \w+\ \d{1,2}(?::|\ [-\u2013\u2014])                 # Step 1:
         | (?:\d{1,2}|[A-Z](?=\.))(?:\.\d+)*                 # 2  2.1  A.3
     )\ (?=.*[^\W\d])""",
     re.VERBOSE,

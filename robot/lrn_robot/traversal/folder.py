@@ -31,7 +31,7 @@ class Listing:
                 path = prefix + entry.name
                 if not entry.is_dir():
                     self._add_file(path, entry)
-                elif self._may_enter(path, entry) and (real := os.path.realpath(entry)) not in ancestors:
+                elif (real := os.path.realpath(entry)) not in ancestors and self._may_enter(path, entry):
                     waiting.append((f"{path}/", (*ancestors, real)))
         self.paths.sort()
 

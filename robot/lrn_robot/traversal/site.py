@@ -51,7 +51,7 @@ class Site:
         self.present.add(path)
         leads_to = page.redirect and join(self.root.base_of(path, page), page.redirect)
         target = self.root.target_of(leads_to) if leads_to else ""
-        if page.is_exported:
+        if page.exported_by:
             self.exported.add(path)
         elif not is_named:
             self.unnamed_pages[path] = page

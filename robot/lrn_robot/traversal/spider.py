@@ -148,7 +148,7 @@ class SiteSpider(scrapy.Spider):
         self._order.stored(path).write_bytes(response.body)
         page = read_page(response.body, options.get("charset")) if is_html else None
         self._send(Fetched(path, page, only_bare))
-        if page and not page.is_exported:
+        if page and not page.exported_by:
             for linked, earns_name in self._root.paths_linked(path, page, self._order.with_assets):
                 if path not in self._unnamed and with_index(linked) != path:
                     self._linked.add(with_index(linked))

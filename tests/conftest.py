@@ -1,0 +1,65 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+
+from support.mock_server import MockServer
+from support.project import Project
+from support.servers import lrn_serve, program
+
+for variable in [name for name in os.environ if name.startswith("LRN_") or name.lower().endswith("_proxy")]:
+    del os.environ[variable]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("FORBID_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"Skips are forbidden: {report.longrepr}"
+    return report
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
+
+
+@pytest.fixture
+def stopping():
+    """Takes a server, and stops it after the test."""
+    with ExitStack() as stack:
+
+        def register(server):
+            stack.callback(server.stop)
+            return server
+
+        yield register
+
+
+@pytest.fixture
+def host(project, stopping):
+    """A plain web server for the project's site."""
+    return stopping(MockServer(project.site))
+
+
+@pytest.fixture
+def serve(project, stopping):
+    return lambda *options, **environment: stopping(lrn_serve(project.home, *options, **environment))
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    executable = program("chromium", "chromium-browser", "google-chrome")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=executable)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def tab(chromium):
+    context = chromium.new_context()
+    yield context.new_page()
+    context.close()

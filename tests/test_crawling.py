@@ -1,0 +1,215 @@
+"""The spider, against real local servers."""
+
+import ssl
+from pathlib import Path
+
+import pytest
+import trustme
+
+from support.mock_server import MockServer, hang_up, reply
+from support.pages import links, page, section, stub
+from support.project import snapshot
+
+HTML = {"Content_Type": "text/html"}
+SITE = {
+    "index.html": page(
+        "Home", links("pigs.html#feeding", "cows", "./", "café.html?x=1", "old.html", "a.pdf")
+    ),
+    "pigs.html": page(
+        "Pigs", section("Feeding"), section("Housing", id=""), links("missing.html", "index.html")
+    ),
+    "cows/index.html": page("Cows", section("Milking"), links("../cows/")),
+    "café.html": page("Café", section("Crème")),
+    "old.html": stub("pigs.html"),
+    "a.pdf": "%PDF",
+}
+
+
+@pytest.fixture
+def crawled(project, host):
+    project.configure(base=f"{host.url}/")
+    project.publish(SITE)
+    return project
+
+
+def test_a_crawl_and_a_folder_give_the_same_table(crawled, host):
+    on_disk = crawled.sibling("DISK")
+    on_disk.publish(SITE)
+    assert crawled.committed() == on_disk.committed()
+    assert {seen.headers["User-Agent"].partition("/")[0] for seen in host.seen} == {"WebLinker"}
+    assert len(host.paths) == len(set(host.paths))
+
+
+def test_it_stays_below_the_base_and_out_of_what_is_forbidden(project, host, stopping):
+    other = stopping(MockServer(project.site))
+    hrefs = ["../up.html", "../docs-2/a.html", "%2e%2e/up.html", "..%2fup.html", f"{other.url}/docs/a.html"]
+    hrefs += [f"file://{project.site}/up.html", "a.html", "private/a.html", "drafts/a.html", "away.html"]
+    project.write({path: page(path) for path in ("up.html", "docs/a.html", "docs/private/a.html")})
+    project.write({"docs/index.html": page("Home", links(*hrefs))})
+    host.routes["/robots.txt"] = reply(body="User-agent: WebLinker\nDisallow: /docs/private/")
+    host.routes["/docs/away.html"] = reply(301, Location=f"{other.url}/up.html")
+    project.configure("exclude: [drafts/**]", base=f"{host.url}/docs")
+    project.build()
+    assert set(host.paths) == {"/robots.txt", "/docs/index.html", "/docs/a.html", "/docs/away.html"}
+    assert other.paths == []
+
+
+def test_it_waits_as_long_as_retry_after_asks(project, host):
+    host.routes["/pigs.html"] = [reply(429, Retry_After=1)]
+    project.configure(base=host.url)
+    project.publish(SITE, "--strict")
+    first, second = (seen.at for seen in host.seen if seen.path == "/pigs.html")
+    assert second - first >= 1
+    assert project.where("feeding") == "live pigs.html#feeding"
+
+
+@pytest.mark.parametrize(
+    ("route", "reason"),
+    [
+        (reply(500), "the server answered 500"),
+        (reply(403), "the server answered 403"),
+        (hang_up, "the connection failed"),
+        (reply(200, "<title>Half", Content_Length=999, **HTML), "the connection failed"),
+        (reply(200, "", **HTML), "it is empty"),
+        (reply(302, Location="https://login.example/"), "it redirects to https://login.example/"),
+        (reply(301, Location="/pigs.html"), "it redirects to"),
+        (reply(200, "x", Content_Length=10**9, **HTML), "it is over the limit"),
+    ],
+)
+def test_a_page_that_fails_to_load_keeps_its_names(project, host, route, reason):
+    project.publish(SITE)
+    before = project.committed()
+    host.routes["/pigs.html"] = route
+    assert f"pigs.html: could not be read, as {reason}" in project.build("--base", host.url).stderr
+    assert project.committed() == before
+
+
+def test_nothing_is_lost_while_a_new_page_fails_to_load(project, host):
+    project.publish(SITE)
+    (project.site / "pigs.html").rename(project.site / "swine.html")
+    project.write({"index.html": SITE["index.html"].replace("pigs", "swine")})
+    host.routes["/swine.html"] = reply(503)
+    assert "swine.html: may hold the content of" in project.build("--base", host.url).stderr
+    assert project.where("feeding") == "live pigs.html#feeding"
+    del host.routes["/swine.html"]
+    project.build("--base", host.url)
+    assert project.where("feeding") == "moved swine.html#feeding"
+
+
+@pytest.mark.parametrize(
+    ("routes", "cause"),
+    [
+        ({"*": hang_up}, "the connection failed"),
+        ({"/robots.txt": reply(503)}, "its robots.txt answers 503"),
+        ({"/robots.txt": reply(body="User-agent: *\nDisallow: /")}, "robots.txt forbids it"),
+        ({"*": reply(404)}, "has no pages"),
+        ({"/pigs.html": reply(429, Retry_After=86400)}, "asks robots to wait"),
+    ],
+)
+def test_a_site_that_cannot_be_crawled_stops_the_build(project, host, routes, cause):
+    project.publish(SITE)
+    before = project.committed()
+    host.routes.update(routes)
+    assert cause in project.build("--base", host.url, status=2).stderr
+    assert project.committed() == before
+
+
+def test_a_site_that_sends_everyone_to_a_login_page_moves_no_name(project, host):
+    project.publish(SITE)
+    before = project.names()
+    host.routes["/login.html"] = reply(200, page("Log in"), **HTML)
+    host.routes["/robots.txt"] = reply(404)
+    host.routes["*"] = reply(302, Location="/login.html")
+    project.build("--base", host.url)
+    assert before.items() <= project.names().items()
+
+
+def test_endless_addresses_stop_the_build(project, host):
+    host.routes["*"] = reply(200, page("Again", links("deeper/")), **HTML)
+    assert "addresses seem endless" in project.build("--base", host.url, status=2).stderr
+
+
+def test_a_published_page_is_asked_for_although_nothing_links_to_it(crawled, host):
+    host.routes["/cows/index.html"] = host.routes["/cows/"] = reply(301, Location="/cattle.html")
+    crawled.write({"index.html": page("Home"), "cattle.html": page("Bovines")})
+    (crawled.site / "café.html").unlink()
+    crawled.build()
+    assert crawled.where("pigs.html", "cows/index.html", "café.html") == [
+        "live pigs.html",
+        "moved cattle.html",
+        "lost",
+    ]
+
+
+def test_a_server_that_has_no_index_html_is_sent_to_by_folder(project, host):
+    host.routes["/"] = reply(200, page("Home", links("guide/")), **HTML)
+    host.routes["/guide/"] = reply(
+        200, page("Guide", section("Привет")).encode("koi8-r"), Content_Type="text/html; charset=koi8-r"
+    )
+    project.build("--base", host.url, "--strict")
+    assert project.where("index.html", "guide/index.html#привет") == ["live ./", "live guide/#привет"]
+
+
+def test_certificates_are_verified(project, stopping, tmp_path, monkeypatch):
+    authority = trustme.CA()
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    secure = stopping(MockServer(project.site, tls=context))
+    project.write(SITE)
+    assert "certificate could not be verified" in project.build("--base", secure.url, status=2).stderr
+
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    monkeypatch.setenv(
+        "REQUESTS_CA_BUNDLE", str(tmp_path / "ca.pem")
+    )  # robots.txt passes; the spider must not
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    assert "certificate could not be verified" in project.build("--base", secure.url, status=2).stderr
+    assert secure.paths == ["/robots.txt"]
+
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    project.build("--base", secure.url, "--strict")
+
+
+@pytest.mark.skipif(not Path("/proc/net/tcp").exists(), reason="needs Linux's /proc")
+def test_the_spider_opens_no_port(project, host):
+    listening = []
+
+    def look(handler):
+        spiders = [
+            child
+            for task in Path("/proc/self/task").iterdir()
+            for child in (task / "children").read_text().split()
+        ]
+        spiders = [
+            Path("/proc", pid) for pid in spiders if b"spider" in Path("/proc", pid, "cmdline").read_bytes()
+        ]
+        sockets = {str(file.readlink()) for spider in spiders for file in (spider / "fd").iterdir()}
+        rows = [
+            line.split()
+            for table in Path("/proc/net").glob("tcp*")
+            for line in table.read_text().splitlines()
+        ]
+        listening.append(
+            (len(spiders), [row for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in sockets])
+        )
+        reply(200, page("Home"), **HTML)(handler)
+
+    host.routes["/index.html"] = look
+    project.build("--base", host.url)
+    assert listening == [(1, [])]
+
+
+def test_a_crawled_site_is_rewritten_into_a_copy_with_its_assets(project, host, tmp_path):
+    project.sibling("Games").publish({"chess.html": page("Chess")})
+    head = '<link rel="stylesheet" href="css/a.css">'
+    files = {"css/a.css": "a { background: url(../b.png) }", "b.png": "png", "c.png": "png"}
+    project.write(
+        files | {"index.html": page("Home", links("lrn:Games#chess"), '<img src="c.png">', head=head)}
+    )
+    project.configure(base=host.url)
+    assert "Use --out DIR" in project.build().stderr
+    project.build("--out", tmp_path / "copy")
+    copy = snapshot(tmp_path / "copy")
+    assert set(copy) == {"index.html", *files}
+    assert b'href="/lrn/Games/chess"' in copy["index.html"]
+    assert set(project.targets("path")) == {"index.html"}

@@ -1,0 +1,166 @@
+"""`lrn serve` as it runs: reloading, broken files, prefixes and roots."""
+
+import shutil
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from support.pages import page, section
+from support.project import snapshot
+from support.servers import IS_ROOT, eventually, unprivileged
+
+SITE = {"index.html": page("Home"), "pigs.html": page("Pigs", section("Feeding"))}
+RENAMED = {"index.html": SITE["index.html"], "swine.html": SITE["pigs.html"]}
+
+
+def test_new_tables_and_settings_are_seen_with_no_failed_request(project, serve):
+    project.publish(SITE)
+    server = serve("--workers", 2)
+    answers, is_done = [], threading.Event()
+
+    def ask():
+        while not is_done.wait(0.005) and len(answers) < 20_000:
+            answers.append(server.get("/lrn/DOCS/feeding").redirect)
+
+    reader = threading.Thread(target=ask)
+    reader.start()
+    try:
+        for files, path in [(RENAMED, "swine.html"), (SITE, "pigs.html")] * 2:
+            project.publish(files)
+            eventually(lambda path=path: answers[-1:] == [(302, f"/lrn/DOCS/{path}#feeding")])
+        assert reader.is_alive()
+    finally:
+        is_done.set()
+        reader.join()
+    assert {status for status, _ in answers} == {302}
+
+    project.configure("names: {Food: 'pigs.html#feeding'}")
+    eventually(lambda: server.get("/lrn/DOCS/Food").status == 302)
+    project.sibling("NEW").publish(SITE)
+    eventually(lambda: server.get("/lrn/NEW/feeding").status == 302)
+    assert '"GET /lrn/DOCS/Food HTTP/1.1" 302' in server.log
+
+
+@pytest.mark.parametrize(
+    ("suffix", "damage"), [(".yaml", "base: ["), (".yaml", ""), (".names", "junk"), (".names", None)]
+)
+def test_a_broken_file_leaves_the_last_good_table_serving(project, serve, suffix, damage):
+    project.publish(SITE)
+    project.sibling("OTHER").publish(SITE)
+    (project.home / "NEVER.yaml").write_text("nonsense: 1")
+    server = serve()
+    assert server.get("/lrn/NEVER/x").status == 503
+    good = project.file(suffix).read_text()
+    project.file(suffix).unlink() if damage is None else project.file(suffix).write_text(damage)
+
+    def health():
+        return server.get("/lrn/-/health").json["infostructures"]
+
+    eventually(lambda: health() == {"DOCS": "stale", "NEVER": "down", "OTHER": "ok"})
+    assert [server.get(f"/lrn/{name}/feeding").status for name in ("DOCS", "OTHER")] == [302, 302]
+    assert f"DOCS{suffix}" in server.log
+    project.file(suffix).write_text(good)
+    eventually(lambda: health()["DOCS"] == "ok")
+
+
+def test_a_server_that_starts_on_a_broken_file_uses_the_compiled_form(project, serve):
+    project.publish(SITE)
+    project.file(".names").write_text("junk")
+    assert serve().get("/lrn/DOCS/feeding").status == 302
+
+
+@pytest.mark.parametrize("cache", ["absent", "stale", "corrupt"])
+def test_it_is_right_without_a_good_cache_in_a_read_only_directory(project, serve, cache, request):
+    project.publish(SITE)
+    compiled = project.home / ".cache/DOCS.sqlite"
+    stale = compiled.read_bytes()
+    project.publish(RENAMED)
+    compiled.write_bytes(stale if cache == "stale" else b"junk")
+    if cache == "absent":
+        shutil.rmtree(compiled.parent)
+    if not IS_ROOT:
+        subprocess.run(["chmod", "-R", "a-w", project.home], check=True)
+        request.addfinalizer(lambda: subprocess.run(["chmod", "-R", "u+w", project.home], check=True))
+    before = snapshot(project.root)
+    server = serve(before=unprivileged())
+    assert server.get("/lrn/DOCS/feeding").redirect == (302, "/lrn/DOCS/swine.html#feeding")
+    assert server.get("/lrn/DOCS/swine.html").status == 200
+    assert snapshot(project.root) == before
+
+
+def test_what_is_excluded_after_it_was_published_is_no_longer_even_described(project, serve):
+    project.publish(SITE)
+    project.configure("exclude: [pigs.html]")
+    server = serve()
+    for path in ("?List", "?frags=all", "/feeding?info", "/pigs.html", "/pigs"):
+        assert "Feeding" not in server.get(f"/lrn/DOCS{path}").text
+    assert server.get("/lrn/DOCS/feeding").status == 404
+
+
+def test_settings_within_the_base_are_not_served(project, serve):
+    project.configure(base="..")
+    project.write(SITE)
+    project.build()
+    server = serve()
+    assert server.get("/lrn/DOCS/site/pigs.html").status == 200
+    assert server.get("/lrn/DOCS/infostructures/DOCS.yaml").status == 404
+
+
+@pytest.mark.parametrize(
+    ("prefix", "mount"), [("", ""), ("/", ""), ("a/b/", "/a/b"), ("/noms-à", "/noms-%C3%A0")]
+)
+def test_any_prefix(project, serve, prefix, mount):
+    project.publish(SITE)
+    server = serve(LRN_PREFIX=prefix)
+    reply = server.get(f"{mount}/DOCS/feeding", SCRIPT_NAME="/DOCS")
+    assert reply.redirect == (302, f"{mount}/DOCS/pigs.html#feeding")
+    assert server.get_json(f"{mount}/").json["infostructures"][0]["url"] == f"{mount}/DOCS/"
+    assert server.get("/lrn/DOCS/feeding").status == 404
+
+
+def test_a_root_keeps_a_sites_own_addresses_and_short_names_keep_to_their_prefix(project, serve):
+    project.configure("site: https://docs.example/")
+    project.publish(SITE)
+    project.publish(RENAMED | {"lrn/about.html": page("About")})
+    server = serve("--root", "DOCS")
+    assert server.get("/").text == SITE["index.html"]
+    assert server.get("/pigs.html").redirect == (301, "/swine.html")
+    assert server.get("/lrn/DOCS/feeding").redirect == (302, "/swine.html#feeding")
+    assert server.get("/lrn/about.html").status == server.get("/lrn/DOCS?frags").status == 200
+    assert server.get("/feeding").status == server.get("//evil.example/").status == 404
+
+
+def test_a_short_name_keeps_its_meaning_when_a_folder_comes_later(project, serve):
+    project.publish(SITE)
+    project.publish(SITE | {"feeding/index.html": page("Menus")})
+    server = serve()
+    assert server.get("/lrn/DOCS/feeding").redirect == (302, "/lrn/DOCS/pigs.html#feeding")
+    assert "Menus" in server.get("/lrn/DOCS/feeding/").text
+
+
+def test_letter_case_matters_where_two_names_match(project, serve):
+    project.configure("names: {PIG: pigs.html, Pig: index.html}")
+    project.publish(SITE)
+    server = serve()
+    assert [server.get(f"/lrn/DOCS/{name}").status for name in ("PIG", "Pig", "pig")] == [302, 302, 404]
+
+
+def test_a_busy_port_is_one_clear_error(project, host):
+    message = project.run("serve", "--bind", f"127.0.0.1:{host.server_port}", status=2).stderr
+    assert "Address already in use. Choose another address with --bind." in message
+
+
+def test_a_cgi_redirect_imports_no_library(project):
+    project.publish(SITE)
+    request = {
+        "LRN_DIR": project.home,
+        "REQUEST_METHOD": "GET",
+        "SCRIPT_NAME": "/~ann/lrn.cgi",
+        "PATH_INFO": "/DOCS/pigs",
+    }
+    code = "import sys, lrn_resolver.cgi as c; c.main(); print(*sys.modules)"
+    output = subprocess.run([sys.executable, "-c", code], env=request, capture_output=True, text=True).stdout
+    assert "Location: /~ann/lrn.cgi/DOCS/pigs.html\n" in output
+    assert not {"flask", "yaml", "pydantic", "turbohtml", "jinja2", "pathspec"} & set(output.split())
