@@ -108,15 +108,14 @@ def test_no_sequence_of_edits_drops_or_misleads_a_name(project, seed):
             manual.stubs.clear()  # a stale stub rightly sends names to other content
         project.publish(manual.files())
         check(project, manual, meanings)
+        committed = project.committed()
+        project.build()
+        assert project.committed() == committed
         if seed % 3 == 0:
             manual.stubs.setdefault("stub.html", "index.html")
             manual.stubs = {path: to for path, to in manual.stubs.items() if path not in manual.pages}
         for _ in range(3):
             manual.edit()
-    project.publish(manual.files())
-    committed = project.committed()
-    project.build()
-    assert list(map(bytes.splitlines, project.committed())) == list(map(bytes.splitlines, committed))
 
 
 @pytest.fixture

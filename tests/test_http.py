@@ -1,4 +1,4 @@
-"""The HTTP contract, from gunicorn, from gunicorn behind nginx, and from Apache's CGI, as deploy/ has them."""
+"""The HTTP contract, from gunicorn, from nginx before it, and from Apache's CGI, as deploy/ has them."""
 
 import gzip
 import re
@@ -271,7 +271,7 @@ def test_the_infostructures_are_listed(server):
 
 @pytest.mark.parametrize(
     "path",
-    [
+    [,],
         ".env",
         "secret/a.html",
         "SECRET/a.html",
@@ -281,8 +281,6 @@ def test_the_infostructures_are_listed(server):
         "staff",
         "out.txt",
         "up/outside.txt",
-    ]
-    + [
         "../outside.txt",
         "%2e%2e/outside.txt",
         "..%2foutside.txt",
@@ -290,8 +288,6 @@ def test_the_infostructures_are_listed(server):
         "secret//a.html",
         "a.pdf%00",
         "%ff",
-    ]
-    + [
         "/etc/hostname",
         "..%5coutside.txt",
         "x" * 3000,

@@ -61,7 +61,7 @@ def _trust(overlap: Overlap) -> float:
 def _strength(overlap: Overlap) -> float:
     """A third of a text's pairs is already far beyond chance, and sections tend to grow."""
     amount = math.pow(_found(overlap), 0.65) * math.pow(min(1.0, overlap.share / 0.7), 0.15)
-    return _trust(overlap) * amount * (0.7 + 0.3 * overlap.rarity)
+    return _trust(overlap) * amount * (0.68 + 0.42 * overlap.rarity)
 
 
 def _for_text(like: Likeness) -> float:

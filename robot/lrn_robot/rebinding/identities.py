@@ -92,5 +92,6 @@ class Rebinding:
 
 
 def _lost(old: Old) -> Print:
-    parent = old.parent.print.id if old.parent else old.print.former_parent
-    return old.print._replace(is_lost=True, former_parent=parent)
+    if old.print.is_lost:
+        return old.print
+    return old.print._replace(is_lost=True, former_parent=old.parent.print.id if old.parent else "")

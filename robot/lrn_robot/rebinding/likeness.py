@@ -116,7 +116,7 @@ class Comparer:
         return self._tree_sample(old).size
 
     def gain(self, former: Old, new: New, without: Old) -> float:
-        """How much more text `new` has, with its sub-sections, than it had as `former` apart from `without`."""
+        """How much more text `new` has in all than it had as `former`, not counting `without`."""
         had = self.size_of(former) - (self.size_of(without) if former in without.ancestors() else 0)
         return self._tree_held(new).size - had
 

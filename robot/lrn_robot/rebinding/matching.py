@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from lrn_core.html.section import Role
 from lrn_robot.rebinding import evidence
@@ -20,6 +20,8 @@ _ROUNDS = ((9.0, 1.5), (7.0, 1.0), (5.5, 0.8), (4.3, 0.7), (5.5, 0.25), (evidenc
 _PASSES = 6
 _WORTH_SHOWING = 1.0
 _FEW = 8
+_ENCLOSING = 0.5
+_Side = TypeVar("_Side", Old, New)
 
 
 class Match(NamedTuple):
@@ -103,17 +105,17 @@ class Matcher:
         """Accepts the pairs that are each other's best by a clear lead."""
         if len(self.taken) == len(self._contents.nodes):
             return 0
-        suitors: dict[New, list[float]] = defaultdict(list)
+        suitors: dict[New, dict[Old, float]] = defaultdict(dict)
         proposals = []
         for old in self._unmatched():
             scores = {new: self._score(old, new) for new in self._options(old) if new not in self.taken}
             for new, points in scores.items():
-                suitors[new].append(points)
+                suitors[new][old] = points
             if scores and max(scores.values()) >= least:
                 proposals.append((old, max(scores, key=scores.__getitem__), scores))
         accepted = []
         for old, new, scores in proposals:
-            margin = min(_lead(scores[new], scores.values()), _lead(scores[new], suitors[new]))
+            margin = min(_lead(new, scores), _lead(old, suitors[new]))
             if margin >= lead:
                 accepted.append(
                     (old, Match(new, self._explain(old, new), evidence.doubt(scores[new], margin)))
@@ -136,8 +138,9 @@ class Matcher:
         if host is None or not hosts.keys() <= {host, *host.ancestors()}:
             return None
         bar = max(evidence.ENOUGH, self._score(old, host))
-        if any(self._score(old, rival) > bar for rival in options if rival not in self.taken):
-            return None
+        for rival in (new for new in options if new is not host and new not in self.taken):
+            if self._score(old, rival) > bar or self._comparer.compare(old, rival).own.kept > 0.5:
+                return None
         why = f"about {round(hosts[host], 1):.0%} of its text is now part of that section"
         return Match(host, why, doubt=round(100 * (1.1 - hosts[host])))
 
@@ -207,7 +210,7 @@ class Matcher:
 
     def _is_other_edition(self, old: Old, new: New) -> bool:
         """Whether the two are parts of a dropped page and a new one that differ in their titles' numbers."""
-        if not (old.parent and new.parent) or self._now(old.root) or new.root in self.taken:
+        if not old.parent or self._now(old.root) or new.root in self.taken:
             return False
         return self._comparer.numbers_differ(old.root, new.root)
 
@@ -219,10 +222,11 @@ class Matcher:
         return evidence.explain(self._comparer.compare(old, new), self._surroundings(old, new))
 
 
-def _lead(points: float, all_points: Iterable[float]) -> float:
-    """How far `points`, which is among `all_points`, is ahead of the rest."""
-    best, second = [*sorted(all_points, reverse=True), -math.inf][:2]
-    return points - (second if points == best else best)
+def _lead(node: _Side, scores: dict[_Side, float]) -> float:
+    """How far `node` is ahead. A section around it shares its text, so that is less of a rival."""
+    around = set(node.ancestors())
+    rivals = (scores[other] - _ENCLOSING * (other in around) for other in scores.keys() - {node})
+    return scores[node] - max(rivals, default=-math.inf)
 
 
 def _shape(root: Node) -> Hashable:

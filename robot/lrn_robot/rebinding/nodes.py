@@ -144,7 +144,7 @@ def recall(prints: Iterable[Print], records: Collection[Record], contents: Conte
             if record.kind is Kind.ANCHOR and place.fragment and place.fragment not in old.ids:
                 old.ids.append(place.fragment)
     for record in records:
-        if (old := olds.get(record.own_content)) and record.kind is Kind.PATH:
+        if (old := olds.get(record.own_content)) and old.print.is_lost and record.kind is Kind.PATH:
             old.path = record.name
     for old in olds.values():
         old.path = old.path or old.root.path
