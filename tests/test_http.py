@@ -271,7 +271,7 @@ def test_the_infostructures_are_listed(server):
 
 @pytest.mark.parametrize(
     "path",
-    [,],
+    [
         ".env",
         "secret/a.html",
         "SECRET/a.html",

@@ -1,0 +1,63 @@
+"""The manual against the product."""
+
+import os
+import re
+import subprocess
+
+import click
+import pytest
+
+from lrn_console.cli import lrn
+from lrn_core.settings.file import load_settings
+from lrn_core.settings.model import Link, Settings
+from support import REPOSITORY
+from support.servers import BIN
+
+DOCS = REPOSITORY / "docs"
+PAGES = [REPOSITORY / "README.md", *sorted(DOCS.glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+def commands(group, path="lrn"):
+    for name, command in group.commands.items():
+        if isinstance(command, click.Group):
+            yield from commands(command, f"{path} {name}")
+        else:
+            yield f"{path} {name}", command
+
+
+def test_the_tutorial_works_as_written(tmp_path):
+    steps = "".join(blocks(DOCS / "tutorial.md", "console")).split("$ ")[1:]
+    assert steps
+    environment = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"}
+    for step in steps:
+        command, _, shown = (step, "", "") if "<<" in step else step.partition("\n")
+        result = subprocess.run(
+            command, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        assert result.returncode == 0, result.stderr
+        assert set(shown.splitlines()) <= set(result.stdout.splitlines())
+
+
+def test_every_setting_is_documented_with_its_help():
+    rows = (DOCS / "settings.md").read_text().splitlines()
+    for name, field in [*Settings.model_fields.items(), *Link.model_fields.items()]:
+        assert any(row.startswith(f"| `{name}` |") and field.description in row for row in rows), name
+
+
+@pytest.mark.parametrize(("name", "command"), list(commands(lrn)), ids=str)
+def test_every_command_and_option_is_documented(name, command):
+    section = (DOCS / "commands.md").read_text().split(f"\n## {name}\n")[1].split("\n## ")[0]
+    options = {option for parameter in command.params for option in parameter.opts if option.startswith("--")}
+    assert {option for option in options - {"--json"} if option not in section} == set()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere_and_examples_of_settings_are_valid(page):
+    for target in re.findall(r"\]\((?!https?:|lrn:)([^)#]+)", page.read_text()):
+        assert (page.parent / target).exists(), target
+    for example in blocks(page, "yaml"):
+        load_settings((example if "base:" in example else f"base: site\n{example}").encode(), page)
