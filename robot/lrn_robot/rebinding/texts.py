@@ -9,7 +9,7 @@ from lrn_robot.rebinding.nodes import Contents, New
 from lrn_robot.rebinding.prints import Print, pack, unpack
 from lrn_robot.rebinding.words import hashes_of
 
-PAIRS_KEPT = 20
+PAIRS_KEPT = 26
 _TERMS_KEPT = 8
 _PAIRS_KEPT_OF_SPOT = 5
 _LEAST_PROSE = 80  # characters; with less, a section's links are what it is known by
