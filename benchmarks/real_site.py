@@ -36,10 +36,15 @@ IS_IN_VIEW = """([id, text]) => {
 
 def build(label: str, home: Path, *options: str | Path) -> None:
     started = time.perf_counter()
-    with subprocess.Popen([LRN, "--dir", home, "build", *options], stdout=subprocess.PIPE, text=True) as child:
+    with subprocess.Popen(
+        [LRN, "--dir", home, "build", *options], stdout=subprocess.PIPE, text=True
+    ) as child:
         summary = child.stdout.read().splitlines()[-1]
         usage = os.wait4(child.pid, 0)[2]
-    print(f"{label}: {time.perf_counter() - started:.1f} s, {usage.ru_maxrss / 1024:.0f} MB. {summary}", flush=True)
+    print(
+        f"{label}: {time.perf_counter() - started:.1f} s, {usage.ru_maxrss / 1024:.0f} MB. {summary}",
+        flush=True,
+    )
 
 
 @contextmanager
@@ -73,7 +78,9 @@ def check_landings(root: str, targets: dict[str, str], count: int) -> None:
             tab = browser.new_page()
             tab.goto(root + name)
             try:
-                tab.wait_for_function(IS_IN_VIEW, arg=[unquote(id_), unquote(directive.split(",")[0])], timeout=5000)
+                tab.wait_for_function(
+                    IS_IN_VIEW, arg=[unquote(id_), unquote(directive.split(",")[0])], timeout=5000
+                )
                 outcomes[f"land by {'text' if directive else 'id'}"] += 1
             except Error:
                 outcomes["MISS"] += 1

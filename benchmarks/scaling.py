@@ -1,6 +1,6 @@
 """Whether re-binding grows linearly: every page of a made-up site is renumbered and partly reworded.
 
-    python benchmarks/scaling.py 1000 4000
+python benchmarks/scaling.py 1000 4000
 """
 
 import random

@@ -118,12 +118,26 @@ def test_one_broken_infostructure_does_not_stop_the_others(project):
     assert "DOCS: 3 pages" in result.stdout
 
 
-def test_without_fingerprints_names_stay_with_their_addresses(project):
+def test_without_fingerprints_a_name_stays_only_where_its_heading_did(project):
     project.publish(SITE)
-    before = project.names()
     project.file(".prints").unlink()
-    project.build("--strict")
-    assert project.names() == before
+    result = project.publish(SITE | {"cows.html": page("Hens", section("Eggs", id="milking"))})
+    assert "DOCS.prints: is missing" in result.stderr
+    assert project.where("feeding", "cows", "milking") == ["live pigs.html#feeding", "lost", "lost"]
+
+
+def test_a_missing_table_is_not_taken_for_a_first_build(project):
+    project.publish(SITE)
+    project.file(".names").unlink()
+    assert "DOCS.names: the file is missing" in project.build(status=2).stderr
+
+
+def test_a_lost_path_is_served_again_when_its_file_returns_unnamed(project):
+    project.publish(SITE)
+    project.publish(WITHOUT_COWS)
+    project.configure("unnamed: [cows.html]")
+    project.publish(SITE)
+    assert project.where("cows.html") == "live cows.html"
 
 
 @pytest.mark.parametrize("suffix", [".names", ".prints"])

@@ -84,14 +84,15 @@ def test_a_page_that_fails_to_load_keeps_its_names(project, host, route, reason)
     assert project.committed() == before
 
 
-def test_nothing_is_lost_while_a_new_page_fails_to_load(project, host):
+@pytest.mark.parametrize("failing", ["swine.html", "cows/index.html"])
+def test_nothing_is_lost_while_its_new_page_or_the_way_there_fails_to_load(project, host, failing):
     project.publish(SITE)
     (project.site / "pigs.html").rename(project.site / "swine.html")
-    project.write({"index.html": SITE["index.html"].replace("pigs", "swine")})
-    host.routes["/swine.html"] = reply(503)
-    assert "swine.html: may hold the content of" in project.build("--base", host.url).stderr
+    project.write({"cows/index.html": SITE["cows/index.html"] + links("../swine.html")})
+    host.routes[f"/{failing}"] = reply(503)
+    assert f"{failing}: may hold the content of" in project.build("--base", host.url).stderr
     assert project.where("feeding") == "live pigs.html#feeding"
-    del host.routes["/swine.html"]
+    host.routes.clear()
     project.build("--base", host.url)
     assert project.where("feeding") == "moved swine.html#feeding"
 

@@ -182,3 +182,21 @@ def test_decisions_outlast_a_merge_with_a_branch_that_built_more(project, git):
     git("merge", "other", "--no-edit")
     project.publish(rest | {"c.html": page("Pigs"), "xc.html": page("Cows")})
     assert project.where("pigs", "pigs.html", "cows", "cows.html") == ["moved new.html"] * 2 + ["gone"] * 2
+
+
+@pytest.mark.parametrize("main_page", ["a.html", "z.html"])
+def test_a_name_that_both_branches_minted_stays_with_the_publishing_one(project, git, main_page):
+    ours = {main_page: page("Ours", section("Setup", text=prose(1)))}
+    theirs = {"m.html": page("Theirs", section("Setup", text=prose(2)))}
+    home = {"index.html": page("Home")}
+    project.publish(home)
+    commit(git)
+    git("checkout", "-b", "other")
+    project.publish(home | theirs)
+    commit(git)
+    git("checkout", "main")
+    project.publish(home | ours)
+    commit(git)
+    git("merge", "other", "--no-edit")
+    assert "two branches minted setup" in project.publish(home | ours | theirs).stderr
+    assert project.where("setup", "theirs/setup") == [f"live {main_page}#setup", "live m.html#setup"]

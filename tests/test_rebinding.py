@@ -1,5 +1,7 @@
 """Names follow their content, and never other content."""
 
+from itertools import pairwise
+
 import pytest
 
 from support.pages import links, page, prose, reworded, section, stub
@@ -162,12 +164,59 @@ def test_an_old_style_anchor_follows_the_text_after_it(project):
 def test_gradual_rewriting_is_followed_to_a_text_with_nothing_in_common(project):
     text = prose("Feeding", 120)
     project.publish(HOME | {"p0.html": page("Start", section("Feeding", text=text))})
-    for step in range(1, 13):
+    for step in range(1, 21):
         text = reworded(text, 0.15, seed=step)
+        heading = prose(step // 2, 3)  # it changes in one build, and the page in the next
+        number = (step + 1) // 2
         project.publish(
-            HOME | {f"p{step}.html": page(prose(step, 2), section(prose(-step, 2), id="s1", text=text))}
+            HOME | {f"p{number}.html": page(prose(-number, 3), section(heading, id="s1", text=text))}
         )
-    assert project.where("feeding", "p3.html#s1") == ["moved p12.html#s1"] * 2
+    assert len(set(pairwise(text.split())) & set(pairwise(prose("Feeding", 120).split()))) < 5
+    assert project.where("feeding", "p3.html#s1") == ["moved p10.html#s1"] * 2
+
+
+def test_a_rename_is_followed_although_stale_output_kept_the_old_page_for_a_while(project):
+    project.publish(PIGS)
+    project.publish(PIGS | {"farm/pigs.html": PIGS["pigs.html"]})
+    project.publish(HOME | {"farm/pigs.html": PIGS["pigs.html"]}, "--strict")
+    assert project.where("pigs.html", "feeding") == ["moved farm/pigs.html", "moved farm/pigs.html#feeding"]
+
+
+def test_a_stub_at_a_former_address_says_nothing_about_the_latest_one(project):
+    project.publish(HOME | {"a.html": page("Pigs")})
+    project.publish(HOME | {"b.html": page("Pigs")})
+    project.publish(HOME | {"b.html": page("Pigs"), "a.html": stub("index.html")})
+    project.publish(HOME | {"a.html": stub("index.html")})
+    project.build()
+    assert project.where("a.html", "b.html") == ["moved index.html", "lost"]
+
+
+def test_a_stub_that_leads_nowhere_leaves_the_matter_to_the_content(project):
+    project.publish(PIGS)
+    project.publish(HOME | {"pigs.html": stub("/docs/new/swine.html"), "new/swine.html": PIGS["pigs.html"]})
+    assert project.where("pigs.html", "pigs") == ["moved new/swine.html"] * 2
+
+
+def test_a_stub_with_the_sites_full_url_needs_site(project):
+    files = HOME | {"pigs.html": stub("https://farm.example/docs/swine.html"), "swine.html": page("Swine")}
+    assert "give its address as `site:`" in project.publish(files).stderr
+    project.configure("site: https://farm.example/docs/")
+    project.build("--strict")
+    assert project.where("pigs.html") == "moved swine.html"
+
+
+def test_a_mark_that_stayed_behind_does_not_hold_its_name_back(project):
+    head = '<meta name="WebLinkerPublic" content="Feeding">'
+    project.publish({"a.html": page("Aa", FEEDING, head=head)})
+    project.publish({"a.html": page("Aa", head=head), "b.html": page("Bb", FEEDING)})
+    project.build()
+    assert project.where("Feeding") == "moved b.html#feeding"
+
+
+def test_a_pin_never_hides_a_file(project):
+    project.configure("names: {pigs.html: 'pigs.html#feeding'}")
+    assert "has no effect while a file has that address" in project.publish(PIGS).stderr
+    assert project.where("pigs.html") == "live pigs.html"
 
 
 def test_a_move_and_a_move_back(project):

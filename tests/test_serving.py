@@ -138,6 +138,7 @@ def test_a_short_name_keeps_its_meaning_when_a_folder_comes_later(project, serve
     server = serve()
     assert server.get("/lrn/DOCS/feeding").redirect == (302, "/lrn/DOCS/pigs.html#feeding")
     assert "Menus" in server.get("/lrn/DOCS/feeding/").text
+    assert serve("--root", "DOCS").get("/feeding").redirect == (302, "/feeding/")
 
 
 def test_letter_case_matters_where_two_names_match(project, serve):

@@ -102,3 +102,18 @@ def test_another_site_links_by_name_through_the_exported_table(project, stopping
         f"{lrn}/?name=part-c",
         f"{lrn}/?name=part-a",
     ]
+
+
+def test_a_folder_that_is_out_of_date_or_holds_private_files_gets_a_warning(project, tmp_path):
+    project.run("export", "static", "DOCS", "-o", tmp_path / "out")
+    project.configure("exclude: [cows.html]")
+    project.publish(AFTER | {"new.html": page("New")})
+    warnings = project.run("export", "static", "DOCS", "-o", tmp_path / "out").stderr
+    assert "holds excluded files, such as cows.html" in warnings
+    assert "lacks new.html" in warnings
+
+
+def test_a_real_file_that_is_not_a_page_is_never_overwritten_either(project):
+    project.write({"data/frags.txt": "mine"})
+    export(project, "--prefix", "data", status=2)
+    assert project.read("data/frags.txt") == "mine"

@@ -11,3 +11,7 @@ class LrnError(Exception):
     ) -> None:
         place = ":".join(str(part) for part in (file, line) if part)
         super().__init__(f"{place}{': ' if place else ''}{cause.rstrip('.')}. {fix}".rstrip())
+
+    @classmethod
+    def of(cls, error: OSError) -> "LrnError":
+        return cls(error.strerror or str(error), file=error.filename)

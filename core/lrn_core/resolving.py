@@ -32,13 +32,14 @@ class Answer(NamedTuple):
 Probe = Callable[[str], Entry | None]
 
 
-def resolve(name: str, table: Table, probe: Probe) -> Answer:
+def resolve(name: str, table: Table, probe: Probe, short_names: bool = True) -> Answer:
     """The table's own names come first, then files and folders, then names in another letter case."""
+
     path = with_index(name)
     if not name and table.serving.start != INDEX:
         start = resolve(table.serving.start, table, probe)
         return start._replace(outcome=Outcome.FOUND) if start.target else start
-    if record := table.get(path):
+    if (record := table.get(path)) and (short_names or record.is_address):
         return _answer(record, as_asked=True)
     if answer := _unnamed(name, table, probe):
         return answer
@@ -46,7 +47,8 @@ def resolve(name: str, table: Table, probe: Probe) -> Answer:
     for spelling in dict.fromkeys(
         [path, name.rstrip("/"), f"{name}/{INDEX}", _with_index_before_anchor(name)]
     ):
-        if record := table.get(spelling) or table.get_in_any_case(spelling):
+        record = table.get(spelling) or table.get_in_any_case(spelling)
+        if record and (short_names or record.is_address):
             return _answer(record, as_asked=False)
     return Answer(Outcome.UNKNOWN)
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from lrn_core.addresses import join_target, quote_name
 from lrn_core.lookup.probe import look_up
 from lrn_core.lookup.table import Table
-from lrn_core.names.record import Kind, Record
-from lrn_core.resolving import Answer, Outcome
+from lrn_core.names.record import Record
+from lrn_core.resolving import Answer
 from lrn_resolver.catalog import Catalog
 
 
@@ -26,10 +26,8 @@ class NameRequest(NamedTuple):
         return self.pages_url.startswith("/")
 
     def answer(self) -> Answer:
-        answer = look_up(self.name or "", self.table)
-        if self.is_at_root and answer.record and answer.record.kind is Kind.SHORT and self.name:
-            return Answer(Outcome.UNKNOWN)  # short names keep to their prefix, out of the site's way
-        return answer
+        # Short names keep to their prefix, out of the way of the site's own addresses.
+        return look_up(self.name or "", self.table, short_names=not self.is_at_root)
 
     def url_of(self, target: str) -> str:
         return join_target(self.pages_url, target)

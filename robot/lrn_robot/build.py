@@ -11,10 +11,10 @@ from tempfile import TemporaryDirectory
 from lrn_core.addresses import is_web_url
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
-from lrn_core.names.record import Records, State
+from lrn_core.names.record import Record, Records, State
 from lrn_core.settings.file import read_settings
 from lrn_core.settings.model import Settings
-from lrn_robot.findings import Finding, Progress, Severity, no_progress
+from lrn_robot.findings import Finding, Progress, Severity, no_progress, warning
 from lrn_robot.linking.peers import Tables
 from lrn_robot.linking.publishing import link
 from lrn_robot.naming.updating import about_pins, update
@@ -70,6 +70,8 @@ def build(
                 named.append(_name(store, options, spool, tables, progress))
             except LrnError as error:
                 yield error
+            except OSError as error:
+                yield LrnError.of(error)
         for report, settings, site in named:
             linked = link(
                 report.infostructure, settings, site, tables, options.out, options.dry_run, progress
@@ -93,7 +95,9 @@ def _name(
     if options.out and settings.base_folder:
         _refuse_overlap(options.out, infostructure.base(settings.base_folder))
 
-    before, prints = store.records(), store.prints()
+    clashes: list[Record] = []
+    before, prints = store.records(clashes), store.prints()
+    about_table = list(_about_table(infostructure, before, bool(prints), clashes))
     site = survey(infostructure, settings, before, spool, options.out is not None, progress)
     progress("Naming", 0, None)
     after, prints, findings = update(before, prints, site, settings, today(), options.frozen)
@@ -102,9 +106,23 @@ def _name(
         store.save(after, prints)
     tables.built[infostructure.name] = public, after
 
-    findings = [*site.findings, *findings, *about_pins(after, settings, infostructure.settings_file.name)]
+    findings += about_pins(after, settings, infostructure.settings_file.name)
+    findings = [*about_table, *site.findings, *findings]
     orphans = [] if before or options.frozen else site.orphans(settings.start_paths)
     return Report(infostructure, before, after, len(site.pages), orphans, findings), settings, site
+
+
+def _about_table(
+    infostructure: Infostructure, records: Records, has_prints: bool, clashes: list[Record]
+) -> Iterator[Finding]:
+    if not has_prints and any(record.content for record in records.values()):
+        yield warning(infostructure.prints_file.name, "is missing, so names could not follow their content.")
+    for loser in clashes:
+        problem = (
+            f"two branches minted {loser.name}. It stays with {records[loser.name].target}; "
+            f"if it was published for {loser.target}, say so with `lrn bind`."
+        )
+        yield warning(infostructure.names_file.name, problem)
 
 
 def _absolute(base: str) -> str:

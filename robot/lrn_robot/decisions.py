@@ -1,5 +1,6 @@
 """The author's decisions about names: bind, retire, confirm and forget."""
 
+import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -81,6 +82,11 @@ class Decisions:
         self._refuse_if_none(forgotten := [record for record in chosen if not self._is_pinned(record)])
         for record in forgotten:
             del self.records[record.name]
+        pages = {record.name for record in forgotten}
+        for record in self.records.values():
+            if (place := record.location) and place.path in pages:
+                fix = f"`lrn forget {self._infostructure.name} {shlex.quote(record.name)}` erases it too."
+                self.left_alone.append(LrnError(f"{record.name} still tells of {place.path}", fix))
         followed = {record.content for record in self.records.values()}
         unfollowed = {record.content for record in forgotten} - followed
         self.prints = [print_ for print_ in self.prints if print_.id not in unfollowed]

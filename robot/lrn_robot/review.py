@@ -22,9 +22,9 @@ class Case(NamedTuple):
 
 def families(records: Iterable[Record]) -> list[list[Record]]:
     """The names of each section together, page by page."""
-    groups: dict[tuple[str, bool], list[Record]] = defaultdict(list)
+    groups: dict[tuple[str, str], list[Record]] = defaultdict(list)
     for record in sorted(records, key=lambda record: (_LEADING_KINDS.index(record.kind), record.name)):
-        groups[record.family, record.resolves].append(record)
+        groups[record.family, record.content if record.resolves else ""].append(record)
     return sorted(groups.values(), key=lambda names: (names[0].target, names[0].name))
 
 

@@ -20,7 +20,8 @@ from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.lookup.compiling import refresh_compiled
 from lrn_core.names.file import dump_names, read_names
-from lrn_core.names.record import Records
+from lrn_core.names.record import Record, Records
+from lrn_core.rows import RESTORE
 from lrn_robot.rebinding.prints import Print, dump_prints, load_prints
 
 
@@ -30,8 +31,11 @@ class Store:
         self._names = infostructure.names_file
         self._prints = infostructure.prints_file
 
-    def records(self) -> Records:
-        return read_names(self._names)
+    def records(self, clashes: list[Record] | None = None) -> Records:
+        if self._prints.exists() and not self._names.exists():
+            fix = f"{RESTORE} To drop every published name instead, delete {self._prints.name} too."
+            raise LrnError("the file is missing", fix, file=self._names)
+        return read_names(self._names, clashes)
 
     def prints(self) -> list[Print]:
         file = _pending(self._prints) if self._is_half_done() else self._prints

@@ -22,7 +22,7 @@ class _Lrn(click.Group):
         except LrnError as error:
             complain(str(error))
         except OSError as error:
-            complain(str(LrnError(error.strerror or str(error), file=error.filename)))
+            complain(str(LrnError.of(error)))
         raise click.exceptions.Exit(COULD_NOT_RUN)
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from lrn_console.cli.output import count, emit, json_option, progress_bar, say
+from lrn_console.cli.output import count, emit, json_option, progress_bar, say, say_finding
 from lrn_core import home
 
 
@@ -32,8 +32,11 @@ def static(directory: Path, name: str, output: Path, prefix: str | None, as_json
     infostructure = home.find(directory, name)
     with progress_bar() as progress:
         done = export_static(infostructure, output, prefix, progress)
+    for finding in done.findings:
+        say_finding(finding)
     if as_json:
-        emit({"infostructure": infostructure.name, **done._asdict()})
+        findings = [finding._asdict() for finding in done.findings]
+        emit({"infostructure": infostructure.name, **done._asdict(), "findings": findings})
         return
     for path in done.kept:
         say(f"Left {path} alone: the site has its own.", aside=True)

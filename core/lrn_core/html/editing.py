@@ -15,6 +15,7 @@ from turbohtml import Element, SourceLocation
 from lrn_core.html.parsing import parse
 
 _SHIFTED_RUN = re.compile(rb"\x1b(?:\$[@B]|\(I)[^\x1b]*")  # ISO-2022-JP spells its text in ASCII bytes
+_DANGLING = re.compile(rb"\s*=\s*(?=>)")
 _VALUE = re.compile(rb"""[^\s=]+\s*=\s*(["']?)""")
 
 
@@ -53,7 +54,12 @@ class Editor:
             mark = written[1].decode() or '"'
             self._splice(written.start(1), span.end_offset, f"{mark}{escape(value)}{mark}")
         else:
-            self._splice(span.start_offset, span.end_offset, f'{name}="{escape(value)}"')
+            dangling = _DANGLING.match(self._data, span.end_offset)
+            self._splice(
+                span.start_offset,
+                dangling.end() if dangling else span.end_offset,
+                f'{name}="{escape(value)}"',
+            )
 
     def remove(self, tag: Tag) -> None:
         self._splice(

@@ -69,7 +69,14 @@ def _public(records: Records, settings: Settings) -> Records:
     if not settings.exclude:
         return records
     excluded = cache(Patterns(settings.exclude).__contains__)
-    return {name: r for name, r in records.items() if not ((place := r.location) and excluded(place.path))}
+
+    def is_private(record: Record) -> bool:
+        place = record.location
+        return bool(place and excluded(place.path)) or (
+            record.is_address and excluded(record.name.partition("#")[0])
+        )
+
+    return {name: record for name, record in records.items() if not is_private(record)}
 
 
 def _serving(settings: Settings, records: Records) -> Serving:

@@ -7,8 +7,8 @@ from lrn_core.visibility import Patterns, is_plain
 _ASSET_SUFFIXES = (".avif", ".css", ".gif", ".ico", ".jpeg", ".jpg", ".js", ".png", ".svg", ".webp", ".woff2")
 
 
-def look_up(name: str, table: Table) -> Answer:
-    return resolve(name, table, lambda path: _probe(path, table))
+def look_up(name: str, table: Table, short_names: bool = True) -> Answer:
+    return resolve(name, table, lambda path: _probe(path, table), short_names)
 
 
 def _probe(path: str, table: Table) -> Entry | None:

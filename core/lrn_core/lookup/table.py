@@ -53,6 +53,15 @@ class About(NamedTuple):
     is_built: bool
 
 
+class Stray(NamedTuple):
+    origin: str  # the page that the anchor was on
+    record: Record
+
+    @property
+    def fragment(self) -> str:
+        return self.record.name[len(self.origin) + 1 :]
+
+
 def fold(name: str) -> str:
     return normalize("NFC", name).casefold()
 
@@ -136,10 +145,11 @@ class Table:
         total = self._query(f"SELECT count(*) FROM listing WHERE {match}", *words)[0][0]
         return total, self._records(select.format(match) + " OFFSET ?", *words, limit, skip)
 
-    def strays(self, page: str) -> list[tuple[str, Record]]:
-        """The old anchors that a reader may bring to `page`, each with the path that it was on."""
+    def strays(self, page: str, origin: str | None = None) -> list[Stray]:
+        """The old anchors that a reader may bring to `page`: from one old page, or from any."""
         select = "SELECT origin, row FROM strays JOIN names USING (key) WHERE page = ?"
-        return [(origin, _record(row)) for origin, row in self._query(select, page)]
+        rows = self._query(f"{select} AND origin = ?", page, origin) if origin else self._query(select, page)
+        return [Stray(path, _record(row)) for path, row in rows]
 
     def _batches(self) -> Iterator[list[Record]]:
         after = ""

@@ -48,25 +48,36 @@ def dump_names(records: Iterable[Record]) -> bytes:
     return FORMAT.dump(map(to_row, records))
 
 
-def load_names(data: bytes, file: Path) -> Records:
+def load_names(data: bytes, file: Path, clashes: list[Record] | None = None) -> Records:
+    """`clashes` receives the lines that lost their name to another branch's content."""
     records: Records = {}
     for number, row in FORMAT.load(data, file):
         try:
             record = from_row(row)
         except (KeyError, ValueError):
             raise LrnError("this line is not a name's record", RESTORE, file=file, line=number) from None
-        rival = records.get(record.name)
-        records[record.name] = _reconcile(record, rival) if rival else record
+        if rival := records.get(record.name):
+            record, loser = _reconcile(rival, record)
+            if clashes is not None and _is_clash(record, loser):
+                clashes.append(loser)
+        records[record.name] = record
     return records
 
 
-def read_names(file: Path) -> Records:
-    return load_names(file.read_bytes(), file) if file.exists() else {}
+def read_names(file: Path, clashes: list[Record] | None = None) -> Records:
+    return load_names(file.read_bytes(), file, clashes) if file.exists() else {}
 
 
-def _reconcile(*rivals: Record) -> Record:
-    """Of the lines that a merge kept for one name: the author's last word, else the most revised.
+def _is_clash(one: Record, other: Record) -> bool:
+    """Whether two branches minted one name for different content."""
+    is_minted = all(r.kind is Kind.SHORT and r.content and not (r.decided or r.pin) for r in (one, other))
+    return is_minted and one.family != other.family and one.target != other.target
 
-    Where two branches minted the same name, the earlier keeps it.
-    """
-    return max(sorted(rivals, key=lambda r: (r.since, r)), key=lambda r: (r.decided, r.revision, r.resolves))
+
+def _reconcile(upper: Record, lower: Record) -> list[Record]:
+    """Two lines that a merge kept for one name, the winner first."""
+    if _is_clash(upper, lower):
+        # The earlier keeps the name. Failing that, git puts the branch that was merged into on top.
+        are_dated = not upper.revision and not lower.revision
+        return [lower, upper] if are_dated and lower.since < upper.since else [upper, lower]
+    return sorted([upper, lower], key=lambda r: (r.decided, r.revision, r.resolves, r), reverse=True)

@@ -27,8 +27,8 @@ def apply_pins(
     for name, pin in pins.items():
         target = pin if is_url(pin) else Location.of(pin).target
         known = records.get(name)
-        if known is None:
+        if known is None and not exists(Record(name, Kind.PATH, State.LOST, "")):
             result[name] = Record(name, Kind.SHORT, State.LIVE, target, since=today, why=_WHY, pin=pin)
-        elif known.pin != pin and not (known.is_address and exists(known)):
+        elif known and known.pin != pin and not (known.is_address and exists(known)):
             result[name] = known.pointed(target, today, _WHY)._replace(pin=pin, content="", description="")
     return result

@@ -42,6 +42,8 @@ def _local(value: str) -> str:
     value = value.replace("\\", "/").removeprefix("./").lstrip("/")
     if is_url(value) or not is_plain(Location.of(value).path):
         raise ValueError(f"{value!r} is not a path below the base")
+    if "?" in value.partition("#")[0]:
+        raise ValueError(f"{value!r} has a query, which only a full URL may have")
     return value or INDEX
 
 

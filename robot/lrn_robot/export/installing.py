@@ -14,12 +14,14 @@ from lrn_core.html.editing import Editor
 from lrn_core.html.page import GENERATOR, read_page
 from lrn_core.lookup.sources import open_published
 from lrn_core.lookup.table import Table
+from lrn_core.names.record import Kind, State
 from lrn_core.pages.render import FORWARDING_SCRIPT, forwarding_script
 from lrn_core.settings.model import check_name
 from lrn_core.visibility import PublicFolder
 from lrn_robot.export.static import NOT_FOUND, StaticFiles
-from lrn_robot.findings import Progress
-from lrn_robot.traversal.folder import Listing
+from lrn_robot.findings import Finding, Progress, warning
+from lrn_robot.linking.peers import STATIC_FULL_TABLE, STATIC_TABLE
+from lrn_robot.traversal.folder import Listing, private_leftovers
 
 
 class Exported(NamedTuple):
@@ -28,6 +30,7 @@ class Exported(NamedTuple):
     forwarding: int  # pages that carry the script
     kept: list[str]  # real files where the export would have put its own
     copied: int
+    findings: list[Finding]
 
 
 def export_static(
@@ -35,7 +38,8 @@ def export_static(
 ) -> Exported:
     table = open_published(infostructure)
     prefix = _prefix(table, prefix)
-    if os.path.lexists(out / prefix / INDEX) and not _exporter_of(out / prefix / INDEX):
+    ours = (out / prefix / file for file in (INDEX, STATIC_TABLE, STATIC_FULL_TABLE, "-"))
+    if any(map(os.path.lexists, ours)) and not _exporter_of(out / prefix / INDEX):
         raise LrnError(
             f"{prefix} is part of the site", "Choose another folder for the names with --prefix.", file=out
         )
@@ -64,7 +68,20 @@ def export_static(
             _remove_outdated(out / path)
         elif exporter is None:
             forwarding += _set_forwarding(out / path, files, path)
-    return Exported(prefix, len(written), forwarding, kept, copied)
+    return Exported(prefix, len(written), forwarding, kept, copied, _about_site(table, out))
+
+
+def _about_site(table: Table, out: Path) -> list[Finding]:
+    findings = private_leftovers(out, table.infostructure.directory, table.serving.exclude)
+    pages = (record.name for record in table if record.kind is Kind.PATH and record.state is State.LIVE)
+    if missing := next(
+        (path for path in pages if not (out / path).is_file() or _exporter_of(out / path)), None
+    ):
+        problem = (
+            f"lacks {missing}, so it is not the site that was built last. Generate it again, or empty it."
+        )
+        findings.append(warning(str(out), problem))
+    return findings
 
 
 def _prefix(table: Table, chosen: str | None) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from lrn_core.addresses import INDEX, Location, is_page, join_target, quote_name, quote_target
-from lrn_core.forwarding import Route, routes_of
+from lrn_core.forwarding import Route
 from lrn_core.html.page import GENERATOR
-from lrn_core.lookup.table import Table
+from lrn_core.lookup.table import Stray, Table
 from lrn_core.names.record import Kind, Record, State
 from lrn_core.pages import wording
 from lrn_core.pages.render import by_page, forwarding_script, render
@@ -52,8 +52,12 @@ class StaticFiles:
 
     def routes(self, page: str) -> list[Route]:
         """A moved page's stub sees the fragment itself, so its target needs no help with that."""
-        routes = routes_of(page, self._table, partial(self._destination, page))
-        return [route for route in routes if route.origin == page]
+        return self._routes(page, self._table.strays(page, origin=page))
+
+    def _routes(self, path: str, strays: list[Stray]) -> list[Route]:
+        return [
+            Route(stray.origin, stray.fragment, self._destination(path, stray.record)) for stray in strays
+        ]
 
     def _stub_path(self, record: Record) -> str | None:
         """A file for every section would swamp the site."""
@@ -88,11 +92,7 @@ class StaticFiles:
         arrival = page.location if page.resolves else Location(page.name)
         if page.state is State.LIVE or arrival is None:
             return []
-        return [
-            Route(origin, record.name[len(origin) + 1 :], self._destination(path, record))
-            for origin, record in self._table.strays(arrival.path)
-            if origin == page.name
-        ]
+        return self._routes(path, self._table.strays(arrival.path, origin=page.name))
 
     def _page(self, template: str, path: str, **context: object) -> bytes:
         up = _up_from(path)

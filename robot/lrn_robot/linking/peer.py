@@ -1,6 +1,6 @@
 """An infostructure that pages link to, and the LRN of each of its places."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from lrn_core.addresses import TEXT_DIRECTIVE, Location, is_page, is_url, quote_name, quote_target, with_index
@@ -19,6 +19,7 @@ class Peer:
     names: dict[str, Entry] | None
     trouble: str = ""  # why `names` are old or missing, so that links are written unchecked
     is_static: bool = False
+    _advice: dict[str, str] = field(default_factory=dict)  # a bad link in a footer is on every page
 
     def lrn_of_name(self, name: str) -> str:
         if not name:
@@ -73,10 +74,13 @@ class Peer:
         entry = self._known.get(name)
         if self.trouble or (entry and entry.resolves):
             return self._url(name)
-        usable = (other for other, entry in self._known.items() if entry.resolves and entry.kind != "anchor")
-        fix = did_you_mean(name, usable, f"Its names are listed at {self.lrn}/?List")
+        if name not in self._advice:
+            usable = (
+                other for other, known in self._known.items() if known.resolves and known.kind != "anchor"
+            )
+            self._advice[name] = did_you_mean(name, usable, f"Its names are listed at {self.lrn}/?List")
         cause = f"{name} is {entry.state} in {self.name}" if entry else f"{self.name} has no name {name}"
-        raise BadLinkError(f"{cause}. {fix}")
+        raise BadLinkError(f"{cause}. {self._advice[name]}")
 
     def _url(self, name: str) -> str:
         if not self.is_static:

@@ -10,6 +10,7 @@ from lrn_core.settings.model import Settings
 from lrn_robot.findings import Finding, Progress, warning
 from lrn_robot.linking.peers import Peers, Tables
 from lrn_robot.linking.rewriting import Rewriter
+from lrn_robot.traversal.folder import private_leftovers
 from lrn_robot.traversal.site import Site
 
 
@@ -48,6 +49,7 @@ def link(
 
     file = infostructure.settings_file.name
     findings = list(rewriter.findings)
+    findings += private_leftovers(out, infostructure.directory, settings.exclude) if out else []
     for peer in peers.used():
         line = settings.line_of("links", peer.name)
         if peer.trouble:

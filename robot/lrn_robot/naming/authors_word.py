@@ -1,7 +1,9 @@
 """What the author's own tools say about where things are: redirects, and names marked in pages."""
 
+from collections.abc import Iterator
+
 from lrn_core import limits
-from lrn_core.addresses import Location, is_url
+from lrn_core.addresses import INDEX, Location, is_url
 from lrn_core.names.record import Records
 from lrn_core.settings.model import check_name
 from lrn_robot.findings import Finding, warning
@@ -24,7 +26,20 @@ def final_redirects(site: Site, findings: list[Finding]) -> dict[str, Redirect]:
             target = f"{onward.target}#{target.partition('#')[2]}" if keeps_fragment else onward.target
         else:
             findings.append(warning(path, "its redirects run in a circle, so they were ignored."))
+    findings.extend(_about_own_host(site, final))
     return final
+
+
+def _about_own_host(site: Site, redirects: dict[str, Redirect]) -> Iterator[Finding]:
+    """Some generators write stubs with full URLs. Taken for another site's, those are followed no further."""
+    for path, (target, _) in redirects.items():
+        parts = Location.of(target).path.split("/") if is_url(target) and not site.root.is_known else []
+        if any(
+            page in site.pages and page != INDEX
+            for page in ("/".join(parts[n:]) for n in range(3, len(parts)))
+        ):
+            yield warning(path, f"redirects to {target}. If that is this site, give its address as `site:`.")
+            return
 
 
 def marked_names(site: Site, records: Records, findings: list[Finding]) -> dict[str, Location]:

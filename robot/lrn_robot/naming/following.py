@@ -18,6 +18,8 @@ from lrn_robot.rebinding.identities import Rebinding
 from lrn_robot.rebinding.nodes import Contents, New
 from lrn_robot.traversal.site import Redirect, Site
 
+_EXISTS_AGAIN = "its address exists again"
+
 
 def address_of(record: Record, site: Site) -> Location | None:
     """The place that a path or anchor name spells, if the site has it."""
@@ -47,6 +49,9 @@ class Follower:
     def follow(self, record: Record) -> Record:
         if address := address_of(record, self.site):
             return self._in_place(record, address)
+        if record.kind is Kind.PATH and record.state is not State.LIVE and self.site.has_unnamed(record.name):
+            back = record.changed(State.LIVE, self.today, _EXISTS_AGAIN)
+            return back._replace(target=Location(record.name).target, content="", kin="")
         if record.state is State.GONE:
             return record if self.rebinding.match(record.content) else record._replace(content="")
         if self._is_out_of_sight(record):
@@ -69,7 +74,7 @@ class Follower:
     def _in_place(self, record: Record, address: Location) -> Record:
         node = self.contents.at(address) or self.contents.roots[address.path]
         if record.state is not State.LIVE:
-            record = record.changed(State.LIVE, self.today, "its address exists again")
+            record = record.changed(State.LIVE, self.today, _EXISTS_AGAIN)
         elif record.content != node.id:
             record = record._replace(revision=record.revision + 1)
         target = self.site.target_of(address)
@@ -86,7 +91,7 @@ class Follower:
     def _as_told(self, record: Record) -> Record | None:
         if record.pin or (record.decided and record.state is State.MOVED and record.kin):
             return None
-        if mark := self.marks.get(record.name):
+        if (mark := self.marks.get(record.name)) and not _is_left_over(mark, record):
             node = self.contents.at(mark) or self.contents.roots[mark.path]
             return self.at(record, node, mark.fragment, f"it is marked in {mark.path}")._replace(marked=True)
         # What named the page as a whole goes with it; its sections are looked for.
@@ -131,6 +136,8 @@ class Follower:
         if self.rebinding.remembers(record.content) or not (record.resolves or record.pin):
             return None
         taken_up = self.sent(record._replace(content=""), record.target, record.why)
+        if taken_up and record.content and taken_up.description != record.description:
+            return None  # its fingerprint has gone missing, and something else is there now
         return taken_up and taken_up._replace(kin=record.kin)
 
     def _lost(self, record: Record) -> Record:
@@ -140,6 +147,12 @@ class Follower:
             self.undecided.add(record.name)
             return record
         return record.changed(State.LOST, self.today, "its content was not found")
+
+
+def _is_left_over(mark: Location, record: Record) -> bool:
+    """Whether the `<meta>` stayed behind when the anchor that it marked left the page."""
+    marked = Location.of(record.first or record.target)
+    return record.marked and not mark.fragment and bool(marked.fragment) and marked.path == mark.path
 
 
 def describe(node: New, place: Location) -> str:

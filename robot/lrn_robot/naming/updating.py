@@ -14,7 +14,7 @@ from lrn_robot.naming.minting import mint, occupied_by
 from lrn_robot.rebinding.identities import Rebinding
 from lrn_robot.rebinding.nodes import Contents, New
 from lrn_robot.rebinding.prints import Print
-from lrn_robot.traversal.site import Site
+from lrn_robot.traversal.site import EMPTY, Site
 
 _PREFERRED_KINDS = (Kind.SHORT, Kind.PATH, Kind.ANCHOR)
 
@@ -34,9 +34,11 @@ def update(
     redirects = final_redirects(site, findings)
     local = {path: None if is_url(target) else Location.of(target) for path, (target, _) in redirects.items()}
     rebinding = Rebinding(contents, published, prints, local, site.hides)
-    # Content that seems to be gone may be on a new page that failed to load.
+    # Content that seems to be gone may be on a page that failed to load, or behind its links.
     blind_spots = sorted(
-        path for path, unread in site.unread.items() if unread.is_passing and path not in published
+        path
+        for path, unread in site.unread.items()
+        if unread.is_passing or (unread == EMPTY and path in published)
     )
     marks = marked_names(site, published, findings)
     follower = Follower(
@@ -132,8 +134,8 @@ def _about_clashes(site: Site, records: Records) -> Iterator[Finding]:
 
 def about_pins(records: Records, settings: Settings, file: str) -> Iterator[Finding]:
     for name, pin in settings.names.items():
-        line, record = settings.line_of("names", name), records[name]
-        if not record.pin:
+        line, record = settings.line_of("names", name), records.get(name)
+        if record is None or not record.pin:
             yield warning(file, f"the pin {name} has no effect while a file has that address.", line)
         elif record.state is State.LOST and not record.content:
             problem = f"{name} is pinned to {pin}, which the site does not have. Correct the pin."

@@ -66,7 +66,8 @@ def _strength(overlap: Overlap) -> float:
 
 def _for_text(like: Likeness) -> float:
     """A section may have kept, lost or gained sub-sections, so the better reading counts for most."""
-    own, tree = _strength(like.own), _strength(like.tree)
+    own = _strength(like.own)
+    tree = own if like.tree is like.own else _strength(like.tree)
     points = 9.0 * (0.85 * max(own, tree) + 0.15 * min(own, tree) if like.own.weight else tree)
     return points + 0.5 * like.same_text - 1.5 * _trust(like.tree)
 

@@ -32,6 +32,7 @@ class Rebinding:
             for path in redirects.keys() & records.keys()
             if (content := records[path].own_content or records[path].content) in self._olds
             and self._olds[content].path == path
+            and not ((place := redirects[path]) and contents.at(place) is None)
         }
         places = {self._olds[content]: redirects[path] for content, path in self._redirected.items()}
         self._matcher.run({old: place and contents.at(place) for old, place in places.items()})

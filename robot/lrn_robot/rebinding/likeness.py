@@ -70,9 +70,9 @@ class Comparer:
 
     def candidates(self, old: Old) -> set[New]:
         """Through the indexes only: comparing all pairs would not scale."""
-        found = set(self._by_text(self._own_sample(old), old))
-        if old.role != Role.SPOT:
-            found.update(self._by_text(self._tree_sample(old), old, with_ancestors=True))
+        found = set(self._by_text(self._tree_sample(old), old, with_ancestors=old.role != Role.SPOT))
+        if old.children:
+            found.update(self._by_text(self._own_sample(old), old))
         for name in self.names_of(old):
             holders = self._by_name.get(name, [])
             found.update(holders if len(holders) <= _BY_NAME else [])

@@ -12,7 +12,7 @@ from lrn_robot.rebinding.evidence import Surroundings
 from lrn_robot.rebinding.likeness import Comparer, is_comparable
 from lrn_robot.rebinding.nodes import Contents, New, Node, Old
 from lrn_robot.rebinding.prints import FILE
-from lrn_robot.rebinding.texts import Texts
+from lrn_robot.rebinding.texts import PAIRS_KEPT, Texts
 
 #: The least score and the least lead over any rival, round by round. Sure pairs go first, so that their
 #: nodes drop out and their surroundings count for the rest.
@@ -47,10 +47,12 @@ class Matcher:
         self._sent = redirected
         self._match_unchanged()
         self._match_files()
+        self._match_unchanged_sections()
         for least, lead in _ROUNDS:
             for _ in range(_PASSES):
                 if not self._pass(least, lead):
                     break
+        self._match_copies()
         self._match_merged()
 
     def likely(self, old: Old) -> list[New]:
@@ -80,7 +82,7 @@ class Matcher:
                     for old in self._olds
                     if old.role in (Role.PAGE, FILE) and old.print.is_lost == is_lost
                 ]
-                for old, new in self._unique_pairs(olds, key):
+                for old, new in self._unique_pairs(olds, self._contents.roots.values(), key):
                     if old not in self._sent or self._sent[old] is new:
                         why = "the same bytes" if old.role == FILE else "the same page, word for word"
                         for old_part, new_part in zip(old.tree(), new.tree(), strict=True):
@@ -88,15 +90,26 @@ class Matcher:
 
     def _match_files(self) -> None:
         files = [old for old in self._olds if old.role == FILE]
-        for old, new in self._unique_pairs(files, lambda node: (node.role, node.path)):
+        for old, new in self._unique_pairs(
+            files, self._contents.roots.values(), lambda node: (node.role, node.path)
+        ):
             self._accept(old, Match(new, "the same address"))
 
-    def _unique_pairs(self, olds: list[Old], key: Callable[[Node], Hashable]) -> Iterator[tuple[Old, New]]:
+    def _match_unchanged_sections(self) -> None:
+        """These would win the first round anyway, and they are most of a restructured site."""
+        olds = [old for old in self._unmatched() if old.print.size >= PAIRS_KEPT and old.role != Role.SPOT]
+        for old, new in self._unique_pairs(olds, self._contents.nodes, lambda node: node.digest):
+            if old.heading == new.heading and old not in self._sent and is_comparable(old, new):
+                self._accept(old, Match(new, "the same text, the same heading"))
+
+    def _unique_pairs(
+        self, olds: list[Old], news: Iterable[New], key: Callable[[Node], Hashable]
+    ) -> Iterator[tuple[Old, New]]:
         groups: dict[Hashable, tuple[list[Old], list[New]]] = defaultdict(lambda: ([], []))
         for old in olds:
             if old not in self.matches:
                 groups[key(old)][0].append(old)
-        for new in self._contents.roots.values() if groups else ():
+        for new in news if groups else ():
             if new not in self.taken:
                 groups[key(new)][1].append(new)
         return ((before[0], after[0]) for before, after in groups.values() if len(before) == len(after) == 1)
@@ -123,6 +136,23 @@ class Matcher:
         for old, match in accepted:
             self._accept(old, match)
         return len(accepted)
+
+    def _match_copies(self) -> None:
+        """A page or file whose only exact copy was published before it went, as stale output causes."""
+        vanished = [
+            old
+            for old in self._olds
+            if old.role in (Role.PAGE, FILE) and not old.print.is_lost and old not in self._sent
+            if not any(part in self.matches for part in old.tree())
+        ]
+        copies: dict[Hashable, list[New]] = defaultdict(list)
+        for new in self._contents.roots.values() if vanished else ():
+            copies[_shape(new)].append(new)
+        for old in vanished:
+            has_substance = old.role == FILE or sum(part.print.size for part in old.tree()) >= _FEW
+            if has_substance and len(found := copies[_shape(old)]) == 1:
+                for old_part, new_part in zip(old.tree(), found[0].tree(), strict=True):
+                    self.matches[old_part] = Match(new_part, "an exact copy of it is there")
 
     def _match_merged(self) -> None:
         """What lost its heading but not its text is found in the section that took the text in."""

@@ -141,11 +141,11 @@ def recall(prints: Iterable[Print], records: Collection[Record], contents: Conte
         old, place = olds.get(record.content), record.location
         if old and place:
             old.path = place.path
-            if record.kind is Kind.ANCHOR and place.fragment and place.fragment not in old.ids:
+            if record.kind is Kind.ANCHOR and place.fragment:
                 old.ids.append(place.fragment)
     for record in records:
         if (old := olds.get(record.own_content)) and old.print.is_lost and record.kind is Kind.PATH:
-            old.path = record.name
+            old.path = old.path or record.name
     for old in olds.values():
         old.path = old.path or old.root.path
     return olds

@@ -76,6 +76,16 @@ class Listing:
             self.paths.append(path)
 
 
+def private_leftovers(copy: Path, home: Path, exclude: list[str]) -> list[Finding]:
+    """Excluded files in a folder that is about to be published as it is."""
+    excluded = Patterns(exclude)
+    paths = Listing(PublicFolder(copy, home, [], ["*"])).paths if exclude and copy.is_dir() else []
+    private = [path for path in paths if path in excluded]
+    if not private:
+        return []
+    return [warning(str(copy), f"holds excluded files, such as {private[0]}. Delete them before publishing.")]
+
+
 def read_folder(
     folder: PublicFolder, root: Root, unnamed: Patterns, known: set[str], progress: Progress
 ) -> Site:

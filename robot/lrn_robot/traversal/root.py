@@ -19,6 +19,7 @@ class Root:
 
     def __init__(self, url: str | None) -> None:
         self.url = url or _NOWHERE
+        self.is_known = url is not None
         self._decoded = unquote(self.url)
 
     def url_of(self, path: str) -> str:

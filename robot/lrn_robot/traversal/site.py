@@ -84,6 +84,9 @@ class Site:
             return False
         return path in self.unread or path in self.present
 
+    def has_unnamed(self, path: str) -> bool:
+        return self.hides(path) and path not in self.unread
+
     def orphans(self, start: Collection[str]) -> list[str]:
         return sorted(self.pages.keys() - {self.known_as(path) for path in (*self.linked, *start)})
 
