@@ -130,3 +130,21 @@ def test_an_unsure_binding_is_offered_for_review_until_it_is_confirmed(project):
     project.build()
     assert project.json("review", "DOCS") == []
     assert project.where("breeds") == "moved pigs.html#kinds"
+
+
+def test_a_pattern_can_be_tried_first_and_kept_to_lost_names(project):
+    project.run("bind", "DOCS", "feeding", "diet")
+    before = project.committed()
+    assert len(project.json("retire", "DOCS", "pigs.html#*", "--dry-run")) == 4
+    assert project.committed() == before
+    project.run("retire", "DOCS", "pigs.html#*", "--lost")
+    assert project.where("feeding", "housing") == ["moved care.html#diet", "gone"]
+
+
+def test_a_frozen_build_offers_candidates_that_have_no_names_yet(project):
+    copies = {f"{name}.html": page(name, section("Breeds")) for name in ("ash", "elm")}
+    project.publish(AFTER | copies | {"pigs.html": page("Pigs")}, "--frozen")
+    assert project.json("review", "DOCS")[0]["candidates"][0]["target"] == "ash.html#breeds"
+    project.run("review", "DOCS", input="1\n")
+    project.build()
+    assert project.where("breeds") == "moved ash.html#breeds"

@@ -227,6 +227,7 @@ def test_frags_all_has_every_name_with_its_kind_and_state(server):
     lines = server.get("/lrn/DOCS?frags=all").text.splitlines()
     assert lines == sorted(lines)
     assert {"pigs.html%23feeding\tswine.html#feeding\tanchor\tmoved", "cows\t\tshort\tlost"} <= set(lines)
+    assert server.get("/lrn/DOCS/frags-all.txt").text.splitlines() == lines
     assert "cows" not in server.get("/lrn/DOCS?frags").text
 
 

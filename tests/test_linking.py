@@ -41,6 +41,7 @@ def remote(project, host):
         ("<a href=lrn:Games#Basketball id=x>", '<a href="{}Basketball" data-urn="Games#Basketball" id=x>'),
         ('<a href="lrn:Games#ball" data-urn="Games#Basketball">', '<a href="{}ball" data-urn="Games#ball">'),
         ('<a urn="Games" href=>', '<a urn="Games" href="{}">'),
+        ('<a urn="Games/ball">', '<a urn="Games/ball" href="{}ball">'),
         ('<a href urn="Games">', '<a href="{}" urn="Games">'),
         (
             '<area urn="Games#ball.html#basketball">',

@@ -235,3 +235,8 @@ def test_deep_and_broken_markup_is_read_to_the_end(project):
         {"a.html": "<div>" * 5000 + "<b><p>x" * 500 + '<h2 id="last">Last</h2>', "b.html": "<meta"}
     )
     assert project.where("a.html#last", "b.html") == ["live a.html#last", "live b.html"]
+
+
+def test_a_page_name_does_not_take_in_the_name_of_the_site(project):
+    project.publish({"install/index.html": "<title>Install - Acme Docs</title><h1>Install</h1>"})
+    assert set(project.targets("short")) == {"install-page"}

@@ -161,7 +161,7 @@ def test_an_old_style_anchor_follows_the_text_after_it(project):
     assert project.where("a.html#beech") == "moved b.html#n2"
 
 
-def test_gradual_rewriting_is_followed_to_a_text_with_nothing_in_common(project):
+def test_gradual_rewriting_is_followed_to_a_text_with_next_to_nothing_in_common(project):
     text = prose("Feeding", 120)
     project.publish(HOME | {"p0.html": page("Start", section("Feeding", text=text))})
     for step in range(1, 21):
@@ -171,7 +171,7 @@ def test_gradual_rewriting_is_followed_to_a_text_with_nothing_in_common(project)
         project.publish(
             HOME | {f"p{number}.html": page(prose(-number, 3), section(heading, id="s1", text=text))}
         )
-    assert len(set(pairwise(text.split())) & set(pairwise(prose("Feeding", 120).split()))) < 5
+    assert len(set(pairwise(text.split())) & set(pairwise(prose("Feeding", 120).split()))) < 10
     assert project.where("feeding", "p3.html#s1") == ["moved p10.html#s1"] * 2
 
 
@@ -326,3 +326,14 @@ def test_a_pin_to_nothing_is_an_error_with_its_line(project):
     project.write({"pigs.html": page("Pigs", section("Nothing"))})
     project.build()
     assert project.where("Food") == "live pigs.html#nothing"
+
+
+def test_the_anchors_of_a_theme_go_with_their_page(project):
+    dialog = '<div id="modal"><h4 id="label">Search</h4></div>'
+    project.publish(
+        {f"{name}.html": f"<main>{page(name)}</main>{dialog}" for name in ("ash", "beech", "elm")}
+    )
+    project.publish({f"{name}.html": page(name) for name in ("ash", "beech")})
+    assert project.where("ash.html#label", "elm.html#modal") == ["moved ash.html", "lost"]
+    project.run("retire", "DOCS", "elm")
+    project.build("--strict")

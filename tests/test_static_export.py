@@ -117,3 +117,16 @@ def test_a_real_file_that_is_not_a_page_is_never_overwritten_either(project):
     project.write({"data/frags.txt": "mine"})
     export(project, "--prefix", "data", status=2)
     assert project.read("data/frags.txt") == "mine"
+
+
+@pytest.mark.parametrize(
+    ("text", "flaw"),
+    [
+        (page("Home"), "it lacks index.html#part-a"),
+        (AFTER["index.html"] + links("lrn:DOCS"), "still links to lrn:DOCS"),
+    ],
+    ids=["edited", "not rewritten"],
+)
+def test_a_site_that_was_generated_but_not_built_gets_a_warning(project, text, flaw):
+    project.write({"index.html": text})
+    assert flaw in export(project).stderr

@@ -10,6 +10,8 @@ from urllib.parse import quote, unquote
 
 INDEX = "index.html"
 TEXT_DIRECTIVE = ":~:"
+STATIC_TABLE = "frags.txt"  # `?frags`, where a host has only files
+STATIC_FULL_TABLE = "frags-all.txt"
 
 _PAGE_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")

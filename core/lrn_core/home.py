@@ -70,5 +70,6 @@ def find(directory: Path, name: str) -> Infostructure:
         return known[found]
     from lrn_core.spelling import did_you_mean
 
-    fix = did_you_mean(name, known, f"Start it with `lrn add {name} BASE`, or name its directory with --dir.")
+    start = f"Start it with `lrn add {name} BASE`, or name its directory with --dir."
+    fix = did_you_mean(name, known, f"Those here are {', '.join(known)}." if known else start)
     raise LrnError(f"there is no infostructure called {name}", fix, file=directory)

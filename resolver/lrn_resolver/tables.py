@@ -16,8 +16,7 @@ _CORS = {"Access-Control-Allow-Origin": "*", "Access-Control-Expose-Headers": "E
 _GZIP_CONTAINER = 31
 
 
-def frags(routed: NameRequest) -> Response:
-    everything = _argument("frags").lower() == "all"
+def frags(routed: NameRequest, everything: bool) -> Response:
     compress = request.accept_encodings["gzip"] > 0
     pieces = routed.table.frags(everything)
     response = Response(_gzipped(pieces) if compress else pieces, mimetype="text/plain", headers=_CORS)
@@ -37,7 +36,7 @@ def preflight() -> Response:
 
 
 def listing(routed: NameRequest) -> Response:
-    query, asked = _argument("q").strip(), _argument("page")
+    query, asked = argument("q").strip(), argument("page")
     page = max(1, int(asked)) if asked.isdecimal() and len(asked) < 10 else 1
     total, records = routed.table.listing(query, (page - 1) * NAMES_PER_PAGE, NAMES_PER_PAGE)
     pages = max(1, -(-total // NAMES_PER_PAGE))
@@ -62,7 +61,7 @@ def listing(routed: NameRequest) -> Response:
     return page_or_json(data, "list.html", context)
 
 
-def _argument(name: str) -> str:
+def argument(name: str) -> str:
     return next((value for key, value in request.args.items() if key.lower() == name), "")
 
 

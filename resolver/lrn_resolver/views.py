@@ -3,7 +3,7 @@
 from flask import Flask, Response, jsonify, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
-from lrn_core.addresses import quote_name
+from lrn_core.addresses import STATIC_FULL_TABLE, STATIC_TABLE, quote_name
 from lrn_core.forwarding import routes_of
 from lrn_core.names.record import Kind, Record, State
 from lrn_core.pages import wording
@@ -52,10 +52,12 @@ def create_app(catalog: Catalog) -> Flask:
 
 def _named(routed: NameRequest, keyword: str | None) -> Response:
     if keyword == "frags":
-        return tables.frags(routed)
+        return tables.frags(routed, everything=tables.argument("frags").lower() == "all")
     if keyword == "list":
         return tables.listing(routed)
     answer = routed.answer()
+    if answer.outcome is Outcome.UNKNOWN and routed.name in (STATIC_TABLE, STATIC_FULL_TABLE):
+        return tables.frags(routed, everything=routed.name == STATIC_FULL_TABLE)
     if keyword == "info" and answer.outcome is not Outcome.UNKNOWN:
         return _info(routed, answer)
     file = delivery.file_for(routed, answer) if answer.target else None

@@ -23,7 +23,9 @@ from lrn_robot.traversal.survey import public_folder
 
 
 @contextmanager
-def deciding(infostructure: Infostructure, purpose: str) -> Iterator["Decisions"]:
+def deciding(
+    infostructure: Infostructure, purpose: str, dry_run: bool = False, only_lost: bool = False
+) -> Iterator["Decisions"]:
     """What is decided inside is saved together, or on an error not at all."""
     store = Store(infostructure)
     with store.locked(purpose):
@@ -31,13 +33,17 @@ def deciding(infostructure: Infostructure, purpose: str) -> Iterator["Decisions"
             raise LrnError(
                 f"{infostructure.name} has no names yet", f"Run `lrn build {infostructure.name}` first."
             )
-        decisions = Decisions(infostructure, store.records(), store.prints())
+        decisions = Decisions(infostructure, store.records(), store.prints(), only_lost)
         yield decisions
-        store.save(decisions.records, decisions.prints)
+        if not dry_run:
+            store.save(decisions.records, decisions.prints)
 
 
 class Decisions:
-    def __init__(self, infostructure: Infostructure, records: Records, prints: list[Print]) -> None:
+    def __init__(
+        self, infostructure: Infostructure, records: Records, prints: list[Print], only_lost: bool
+    ) -> None:
+        self._only_lost = only_lost
         self._infostructure = infostructure
         self._settings = read_settings(infostructure.settings_file)
         self._folder = public_folder(infostructure, self._settings)
@@ -112,13 +118,15 @@ class Decisions:
 
     def _matching(self, pattern: str) -> list[Record]:
         records = apply_pins(self.records, self._settings.names, today())
+        if self._only_lost:
+            records = {name: record for name, record in records.items() if record.state is State.LOST}
         for spelling in (pattern, with_index(pattern), Location.of(pattern).name):
             if name := match_case(spelling, records):
                 return [records[name]]
         if found := [record for name, record in records.items() if fnmatchcase(name, pattern)]:
             return found
         fix = did_you_mean(pattern, records, f"`lrn names {self._infostructure.name}` lists them.")
-        raise LrnError(f"{self._infostructure.name} has no name {pattern}", fix)
+        raise LrnError(f"{self._infostructure.name} has no {'lost ' * self._only_lost}name {pattern}", fix)
 
     def _refuse_if_none(self, records: list[Record]) -> None:
         if not records:
@@ -163,7 +171,7 @@ class Decisions:
         if self._site_has(place):
             return place.target, None  # the next build takes up the content there
         usable = [name for name, record in self.records.items() if record.resolves]
-        fix = did_you_mean(target, usable, "Give a name, a place such as page.html#id, or a URL.")
+        fix = did_you_mean(place.name, usable, "Give a name, a place such as page.html#id, or a URL.")
         raise LrnError(f"the site has no {written}", fix)
 
     def _site_has(self, place: Location) -> bool | None:

@@ -29,7 +29,15 @@ def families(records: Iterable[Record]) -> list[list[Record]]:
 
 
 def successors(record: Record, records: Records) -> list[Record]:
-    return [records[name] for name in record.successors if name in records and records[name].resolves]
+    offered = (records.get(name) or _unpublished(name) for name in dict.fromkeys(record.successors))
+    return [other for other in offered if other and other.resolves]
+
+
+def _unpublished(name: str) -> Record | None:
+    """A place that a frozen build saw, but did not name."""
+    place = Location(*name.split("#", 1))
+    kind = Kind.ANCHOR if place.fragment else Kind.PATH
+    return Record(name, kind, State.LIVE, place.target) if is_page(place.path) else None
 
 
 def cases(records: Records) -> list[Case]:

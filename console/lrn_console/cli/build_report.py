@@ -50,9 +50,9 @@ def say_report(report: Report, dry_run: bool, verbose: bool) -> None:
 
     def describe_lost(names: list[Record]) -> str:
         first = names[0]
-        was = f"“{first.description}”, " if first.description else ""
+        was = f"{_quoted(first)}, " if first.description else ""
         offers = "".join(
-            f"\n      perhaps {r.target} “{r.description}”" for r in successors(first, report.after)
+            f"\n      perhaps {r.target} {_quoted(r)}".rstrip() for r in successors(first, report.after)
         )
         return f"{_names(names)}: {was}last at {first.target}{offers}"
 
@@ -61,7 +61,8 @@ def say_report(report: Report, dry_run: bool, verbose: bool) -> None:
     section("Moved:", moves, lambda names: f"{_names(names)} -> {names[0].target} ({names[0].why})")
     section("Back in place:", families(back), _names)
     newly_lost_first = sorted(families(lost), key=lambda names: report.before.get(names[0].name) == names[0])
-    section(f"Lost (`lrn review {name}` helps to bind or retire them):", newly_lost_first, describe_lost)
+    advice = "`lrn build --frozen`, and then " * dry_run + f"`lrn review {name}`"
+    section(f"Lost (to bind or retire them, run {advice}):", newly_lost_first, describe_lost)
     section(
         "Links would be rewritten in:" if dry_run else "Links were rewritten in:", report.pages_rewritten, str
     )
@@ -93,6 +94,10 @@ def _changes(report: Report) -> tuple[list[Record], list[Record], list[Record]]:
     moved = [record for record in changed if record.state is State.MOVED]
     back = [r for r in changed if r.state is State.LIVE and report.before[r.name].state is not State.LIVE]
     return moved, back, [record for record in report.after.values() if record.state is State.LOST]
+
+
+def _quoted(record: Record) -> str:
+    return f"“{record.description}”" if record.description else ""
 
 
 def _names(records: list[Record]) -> str:

@@ -1,5 +1,6 @@
 """`lrn bind`, `lrn retire`, `lrn forget` and `lrn review`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,20 +16,27 @@ if TYPE_CHECKING:
 _NOTES_SHOWN = 5
 
 
+def _decision_options(command: Callable[..., None]) -> Callable[..., None]:
+    lost = click.option("--lost", is_flag=True, help="Match only names that are lost.")
+    dry_run = click.option("--dry-run", is_flag=True, help="Show the result, and change nothing.")
+    return lost(dry_run(json_option(click.pass_obj(command))))
+
+
 @click.command()
 @click.argument("name")
 @click.argument("pattern", metavar="name")
 @click.argument("target")
-@json_option
-@click.pass_obj
-def bind(directory: Path, name: str, pattern: str, target: str, as_json: bool) -> None:
+@_decision_options
+def bind(
+    directory: Path, name: str, pattern: str, target: str, lost: bool, dry_run: bool, as_json: bool
+) -> None:
     """Point a name, or all that match a pattern, at TARGET: a name, a place or a URL.
 
     The other names of the same section go along.
     """
     from lrn_robot.decisions import deciding
 
-    with deciding(home.find(directory, name), "bind") as decisions:
+    with deciding(home.find(directory, name), "bind", dry_run, lost) as decisions:
         changed = decisions.bind(pattern, target)
     _report(changed, decisions, as_json)
 
@@ -36,16 +44,15 @@ def bind(directory: Path, name: str, pattern: str, target: str, as_json: bool) -
 @click.command()
 @click.argument("name")
 @click.argument("pattern", metavar="name")
-@json_option
-@click.pass_obj
-def retire(directory: Path, name: str, pattern: str, as_json: bool) -> None:
+@_decision_options
+def retire(directory: Path, name: str, pattern: str, lost: bool, dry_run: bool, as_json: bool) -> None:
     """Say that a name, or all that match a pattern, is gone for good.
 
     The other names of the same section go along.
     """
     from lrn_robot.decisions import deciding
 
-    with deciding(home.find(directory, name), "retire") as decisions:
+    with deciding(home.find(directory, name), "retire", dry_run, lost) as decisions:
         changed = decisions.retire(pattern)
     _report(changed, decisions, as_json)
 
@@ -53,19 +60,18 @@ def retire(directory: Path, name: str, pattern: str, as_json: bool) -> None:
 @click.command()
 @click.argument("name")
 @click.argument("pattern", metavar="name")
-@json_option
-@click.pass_obj
-def forget(directory: Path, name: str, pattern: str, as_json: bool) -> None:
+@_decision_options
+def forget(directory: Path, name: str, pattern: str, lost: bool, dry_run: bool, as_json: bool) -> None:
     """Erase a name that was published by mistake, or all that match a pattern."""
     from lrn_robot.decisions import deciding
 
-    with deciding(home.find(directory, name), "forget") as decisions:
+    with deciding(home.find(directory, name), "forget", dry_run, lost) as decisions:
         forgotten = decisions.forget(pattern)
     for record in forgotten:
         if as_json:
             emit(record.details() | {"state": "forgotten", "target": ""})
         else:
-            say(f"Forgot {record.name}")
+            say(f"{'Would forget' if dry_run else 'Forgot'} {record.name}")
     _report([], decisions, as_json)
     if any(record.resolves for record in forgotten):
         say("The next build names that content again, unless it is removed or under `exclude`.", aside=True)

@@ -46,7 +46,7 @@ def resolve(ctx: click.Context, name: str, asked: tuple[str, ...], as_json: bool
     """Say where names lead. Exits 1 if one does not resolve."""
     table = open_published(home.find(ctx.obj, name))
     status = 0
-    for wanted in (typed.encode(errors="replace").decode() for typed in asked):
+    for wanted in (typed.encode(errors="replace").decode().lstrip("/") for typed in asked):
         answer = look_up(wanted, table)
         if answer.outcome is Outcome.UNKNOWN:
             answer = look_up(Location.of(wanted).name, table)  # as `?frags` spells it

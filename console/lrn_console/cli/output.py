@@ -41,7 +41,8 @@ def say_record(record: Record, as_json: bool) -> None:
 
 def say_finding(finding: Finding) -> None:
     place = f"{finding.page}:{finding.line}" if finding.line else finding.page
-    say(f"{finding.severity}: {place}: {finding.problem}", aside=True)
+    link = f" ({finding.link})" if finding.link else ""
+    say(f"{finding.severity}: {place}: {finding.problem}{link}", aside=True)
 
 
 def count(number: int, noun: str) -> str:

@@ -1,12 +1,14 @@
 """Adding a static export to a built site, without harming what the generator wrote."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from lrn_core import environment
-from lrn_core.addresses import INDEX, is_page
+from lrn_core.addresses import INDEX, STATIC_FULL_TABLE, STATIC_TABLE, is_page
 from lrn_core.atomic import copy_file, write_if_changed
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
@@ -14,13 +16,13 @@ from lrn_core.html.editing import Editor
 from lrn_core.html.page import GENERATOR, read_page
 from lrn_core.lookup.sources import open_published
 from lrn_core.lookup.table import Table
-from lrn_core.names.record import Kind, State
+from lrn_core.names.record import State
 from lrn_core.pages.render import FORWARDING_SCRIPT, forwarding_script
 from lrn_core.settings.model import check_name
 from lrn_core.visibility import PublicFolder
 from lrn_robot.export.static import NOT_FOUND, StaticFiles
 from lrn_robot.findings import Finding, Progress, warning
-from lrn_robot.linking.peers import STATIC_FULL_TABLE, STATIC_TABLE
+from lrn_robot.linking.rewriting import is_logical
 from lrn_robot.traversal.folder import Listing, private_leftovers
 
 
@@ -73,15 +75,22 @@ def export_static(
 
 def _about_site(table: Table, out: Path) -> list[Finding]:
     findings = private_leftovers(out, table.infostructure.directory, table.serving.exclude)
-    pages = (record.name for record in table if record.kind is Kind.PATH and record.state is State.LIVE)
-    if missing := next(
-        (path for path in pages if not (out / path).is_file() or _exporter_of(out / path)), None
-    ):
-        problem = (
-            f"lacks {missing}, so it is not the site that was built last. Generate it again, or empty it."
-        )
-        findings.append(warning(str(out), problem))
+    if flaw := next(_flaws(table, out), None):
+        fix = "Generate the site, run `lrn build`, and export into that very folder or an empty one."
+        findings.append(warning(str(out), f"is not the site that was built last: {flaw}. {fix}"))
     return findings
+
+
+def _flaws(table: Table, out: Path) -> Iterator[str]:
+    live = (record.location for record in table if record.is_address and record.state is State.LIVE)
+    for path, places in groupby(sorted(filter(None, live)), key=lambda place: place.path):
+        file = out / path
+        page = read_page(file.read_bytes()) if is_page(path) and file.is_file() else None
+        if not file.is_file() or (page and page.exported_by):
+            yield f"it lacks {path}"
+        elif page:
+            yield from (f"it lacks {p.name}" for p in places if p.fragment and p.fragment not in page.ids)
+            yield from (f"{path} still links to {link.url}" for link in page.links if is_logical(link.url))
 
 
 def _prefix(table: Table, chosen: str | None) -> str:

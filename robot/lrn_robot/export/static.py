@@ -4,14 +4,22 @@ import json
 from collections.abc import Iterator
 from functools import partial
 
-from lrn_core.addresses import INDEX, Location, is_page, join_target, quote_name, quote_target
+from lrn_core.addresses import (
+    INDEX,
+    STATIC_FULL_TABLE,
+    STATIC_TABLE,
+    Location,
+    is_page,
+    join_target,
+    quote_name,
+    quote_target,
+)
 from lrn_core.forwarding import Route
 from lrn_core.html.page import GENERATOR
 from lrn_core.lookup.table import Stray, Table
 from lrn_core.names.record import Kind, Record, State
 from lrn_core.pages import wording
 from lrn_core.pages.render import by_page, forwarding_script, render
-from lrn_robot.linking.peers import STATIC_FULL_TABLE, STATIC_TABLE
 
 _LIST = "-/list.html"
 _OTHERS = "-/others.json"

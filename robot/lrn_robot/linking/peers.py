@@ -1,7 +1,7 @@
 """Finding the infostructure behind a logical name: a sibling on disk, or a remote one in `links:`."""
 
 from lrn_core import environment
-from lrn_core.addresses import is_web_url, quote_name, quote_target
+from lrn_core.addresses import STATIC_FULL_TABLE, STATIC_TABLE, is_web_url, quote_name, quote_target
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure, infostructures, match_case
 from lrn_core.names.file import read_names
@@ -14,9 +14,6 @@ from lrn_robot.linking.peer import BadLinkError, Peer
 from lrn_robot.linking.remote import Entry, Fetched, fetch_names
 from lrn_robot.network.fetching import Fetcher
 from lrn_robot.rebinding.prints import short_hash
-
-STATIC_TABLE = "frags.txt"
-STATIC_FULL_TABLE = "frags-all.txt"
 
 
 def lrn_of(infostructure: Infostructure, settings: Settings) -> str:

@@ -68,7 +68,7 @@ def _table_text(reply: Reply) -> str:
     if reply.status != 200:
         raise FetchError(f"it answers {reply.status}")
     if "html" in reply.headers.get("Content-Type", "").lower():
-        raise FetchError("its answer is an HTML page, not a table of names")
+        raise FetchError("its answer is an HTML page, not a table (for a static export, name its frags.txt)")
     return reply.body.decode("utf-8-sig", "replace")
 
 

@@ -32,9 +32,7 @@ class Rewriter:
 
     def concerns(self, page: Page) -> bool:
         hrefs = (link.url for link in page.links if link.tag in ("a", "area"))
-        return page.has_logical_links or any(
-            _is_logical(href) or self._formerly(href, page) for href in hrefs
-        )
+        return page.has_logical_links or any(is_logical(href) or self._formerly(href, page) for href in hrefs)
 
     def rewrite(self, path: str, page: Page, data: bytes) -> bytes:
         editor = Editor(data, page.charset)
@@ -55,8 +53,8 @@ class Rewriter:
         return editor.result()
 
     def _by_name(self, logical: str) -> str:
-        infostructure, _, name = logical.partition("#")
-        return self._peers[infostructure].lrn_of_name(name)
+        infostructure, *name = re.split("[#/]", logical, maxsplit=1)
+        return self._peers[infostructure].lrn_of_name("".join(name))
 
     def _by_address(self, href: str, page: Page) -> str | None:
         found = self._formerly(href, page)
@@ -85,7 +83,7 @@ class Rewriter:
 def _logical_name(element: Element) -> tuple[str, str]:
     """With the attribute that holds it."""
     href = element.attr("href") or ""
-    if _is_logical(href):
+    if is_logical(href):
         return "href", unquote(href.strip()[len(_SCHEME) :])
     for attribute in ("data-urn", "urn"):
         value = (element.attr(attribute) or "").strip()
@@ -94,7 +92,7 @@ def _logical_name(element: Element) -> tuple[str, str]:
     return "href", ""
 
 
-def _is_logical(href: str) -> bool:
+def is_logical(href: str) -> bool:
     return href.lstrip()[: len(_SCHEME)].lower() == _SCHEME
 
 

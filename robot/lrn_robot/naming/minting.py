@@ -83,7 +83,9 @@ def _choose(
 def _page_options(node: New) -> list[str]:
     stem = stem_of(node.path)
     heading, title = slug(node.heading), slug(node.description)
-    own = slug(stem) if is_readable(stem, node.description + " " + node.heading) else heading
+    own = heading
+    if is_readable(stem, f"{node.description} {node.heading}"):
+        own, title = slug(stem), ""  # a title tends to add the site's name, so it is a last resort
     own = own or title or slug(stem) or "home"
     folders = node.path.split("/")[:-1]
     folders = list(filter(None, map(slug, folders[:-1] if folders[-1:] == [stem] else folders)))

@@ -106,8 +106,13 @@ def _add_successors(records: Records, published: Records, rebinding: Rebinding) 
     best_name = {record.content: record.name for record in resolving}
     likely = {content: rebinding.likely(content) for content in {record.content for record in lost}}
     for record in lost:
-        names = tuple(best_name[node.id] for node in likely[record.content] if node.id in best_name)
+        # After a frozen build, a new place has no name yet, but the next build will give it this one.
+        names = tuple(best_name.get(node.id) or _address_name(node) for node in likely[record.content])
         records[record.name] = record._replace(successors=names)
+
+
+def _address_name(node: New) -> str:
+    return node.location.name if node.location.fragment in node.ids else node.path
 
 
 def _about_unread(

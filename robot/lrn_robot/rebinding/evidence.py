@@ -27,9 +27,14 @@ class Surroundings(NamedTuple):
 
 
 def score(like: Likeness, around: Surroundings) -> float:
-    return (
+    points = (
         _for_text(like) + _for_heading(like, around) + _for_address(like, around) + _for_place(like, around)
     )
+    if not (like.numbers_differ or around.other_edition):
+        return points
+    # Release 1.2 is not Release 1.3, however alike they read.
+    is_vouched_for = (like.same_address and like.same_id) or (like.same_text and like.own.rarity > 0.8)
+    return points - 2.0 if is_vouched_for else min(points - 2.0, ENOUGH - 1.0)
 
 
 def doubt(points: float, lead: float) -> int:
@@ -78,9 +83,6 @@ def _for_heading(like: Likeness, around: Surroundings) -> float:
         points += 1.0
     if like.are_pages:  # a site seldom gives one page's title to another subject
         points += 2.2 * (like.heading * like.heading_rarity) ** 2 * min(1.0, like.heading_words / 2.5)
-    if like.numbers_differ or around.other_edition:  # Release 1.2 is not Release 1.3, however alike they read
-        is_vouched_for = (like.same_address and like.same_id) or (like.same_text and like.own.rarity > 0.8)
-        points -= 2.0 if is_vouched_for else 8.5
     return points
 
 

@@ -75,7 +75,8 @@ class Contents:
     """Every node of a site."""
 
     def __init__(self, site: Site) -> None:
-        self.roots = {path: _page_tree(path, page) for path, page in site.pages.items()}
+        theme = _theme_anchors(list(site.pages.values()))
+        self.roots = {path: _page_tree(path, page, theme) for path, page in site.pages.items()}
         for path, digest in site.files.items():
             self.roots[path] = New(role=FILE, heading="", digest=digest, path=path)
         self.nodes = [node for root in self.roots.values() for node in root.tree()]
@@ -112,20 +113,34 @@ def _ways_to(node: New) -> list[str]:
     return [node.section.fragment, *node.ids, *node.section.other_ids] if node.section else []
 
 
-def _page_tree(path: str, page: Page) -> New:
+def _theme_anchors(pages: list[Page]) -> set[str]:
+    """Ids in the furniture that many pages have, such as a search dialog's."""
+    counts = Counter(section.fragment for page in pages for section in page.sections if section.is_furniture)
+    return {id_ for id_, count in counts.items() if count >= max(2, len(pages) / 2)}
+
+
+def _page_tree(path: str, page: Page, theme: set[str]) -> New:
+    """The theme's anchors count as the page's own: they are no content to look for, or to miss."""
     nodes: list[New] = []
     for section in page.sections:
         heading = without_numbering(section.heading)[:_HEADING_LENGTH].strip()
         text = " ".join(block.text for block in section.blocks)
         digest = short_hash(text, _DIGEST_LENGTH)
         node = New(
-            role=section.role, heading=heading, digest=digest, path=path, ids=section.anchors, section=section
+            role=section.role,
+            heading=heading,
+            digest=digest,
+            path=path,
+            ids=list(section.anchors),
+            section=section,
         )
         inherited = page.title if section.parent is None else nodes[section.parent].description
         node.description = page.title if section.role is Role.PAGE else section.heading or inherited
         nodes.append(node)
     for node in sorted(nodes, key=lambda node: node.role == Role.SPOT):
-        if node.section and node.section.parent is not None:
+        if node.section and node.section.is_furniture and node.section.fragment in theme:
+            nodes[0].ids += node.ids
+        elif node.section and node.section.parent is not None:
             nodes[node.section.parent].adopt(node)
     return nodes[0]
 
