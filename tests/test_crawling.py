@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import trustme
 
+from lrn_core import limits
 from support.mock_server import MockServer, hang_up, reply
 from support.pages import links, page, section, stub
 from support.project import snapshot
@@ -214,3 +215,13 @@ def test_a_crawled_site_is_rewritten_into_a_copy_with_its_assets(project, host, 
     assert set(copy) == {"index.html", *files}
     assert b'href="/lrn/Games/chess"' in copy["index.html"]
     assert set(project.targets("path")) == {"index.html"}
+
+
+def test_a_page_that_stalls_is_given_up_once_and_keeps_its_names(project, host, monkeypatch):
+    project.publish(SITE)
+    before = project.committed()
+    monkeypatch.setattr(limits, "PAGE_SECONDS", 3)
+    host.routes["/pigs.html"] = lambda handler: handler.rfile.read()  # until the spider hangs up
+    assert "timed out" in project.build("--base", host.url).stderr
+    assert host.paths.count("/pigs.html") == 1
+    assert project.committed() == before

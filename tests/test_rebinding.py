@@ -337,3 +337,24 @@ def test_the_anchors_of_a_theme_go_with_their_page(project):
     assert project.where("ash.html#label", "elm.html#modal") == ["moved ash.html", "lost"]
     project.run("retire", "DOCS", "elm")
     project.build("--strict")
+
+
+def test_a_twin_that_was_published_at_the_same_time_is_no_successor(project):
+    twin = {"v2/pigs.html": PIGS["pigs.html"]}
+    project.publish(PIGS | twin)
+    project.publish(HOME | twin)
+    assert project.where("pigs.html", "pigs.html#feeding") == ["lost", "lost"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "outcome"),
+    [
+        ("Lesson 3", "Lesson 4", "moved b.html#feeding"),
+        ("Release 1.2", "Release 1.3", "lost"),
+        ("2023", "2024", "lost"),
+    ],
+)
+def test_the_same_text_under_another_number_is_the_same_only_if_that_is_a_count(project, old, new, outcome):
+    project.publish(HOME | {"a.html": page(old, FEEDING, intro=prose(1))})
+    project.publish(HOME | {"b.html": page(new, FEEDING, intro=prose(1))})
+    assert project.where("feeding") == outcome

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 INDEX = "index.html"
+OTHER_INDEX = "index.htm"  # answers for a folder that has no INDEX
 TEXT_DIRECTIVE = ":~:"
 STATIC_TABLE = "frags.txt"  # `?frags`, where a host has only files
 STATIC_FULL_TABLE = "frags-all.txt"

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple
 
-from lrn_core.addresses import INDEX, Location, with_index
+from lrn_core.addresses import INDEX, OTHER_INDEX, Location, with_index
 from lrn_core.lookup.table import Table
 from lrn_core.names.record import Kind, Record, State
 
@@ -73,8 +73,8 @@ def _unnamed(name: str, table: Table, probe: Probe) -> Answer | None:
         return Answer(Outcome.FOUND, Location(f"{name}/").target, index)
     if entry is Entry.FILE:
         return Answer(Outcome.FILE, Location(path).target)
-    if path != name and probe(short_suffix := path.removesuffix("l")) is Entry.FILE:  # index.htm
-        return Answer(Outcome.FILE, Location(short_suffix).target, table.get(short_suffix))
+    if path != name and probe(other_index := name + OTHER_INDEX) is Entry.FILE:
+        return Answer(Outcome.FILE, Location(other_index).target, table.get(other_index))
     return None
 
 

@@ -65,7 +65,7 @@ class Catalog:
     def all(self) -> dict[str, Served]:
         if time.monotonic() >= self._relist_at:
             found = infostructures(self._directory)
-            # Editors and git save by removing a file and writing another: a miss counts the second time.
+            # Editors and git save by removing a file and writing another, so look twice before dropping one.
             if self._served.keys() - found.keys():
                 time.sleep(0.05)
                 found = infostructures(self._directory)

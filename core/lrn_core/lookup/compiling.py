@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from functools import cache
 
-from lrn_core.addresses import Location, quote_name
+from lrn_core.addresses import OTHER_INDEX, Location, quote_name
 from lrn_core.atomic import replacing
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
@@ -81,8 +81,8 @@ def _public(records: Records, settings: Settings) -> Records:
 
 def _serving(settings: Settings, records: Records) -> Serving:
     start = settings.start_paths[0]
-    if not settings.start and start not in records and "index.htm" in records:
-        start = "index.htm"
+    if not settings.start and start not in records and OTHER_INDEX in records:
+        start = OTHER_INDEX
     return Serving(
         folder=settings.base_folder,
         site=settings.hosted_at,

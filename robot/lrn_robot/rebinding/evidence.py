@@ -6,7 +6,7 @@ Points add up like log-odds. No single kind of evidence but the text itself is e
 import math
 from typing import NamedTuple
 
-from lrn_robot.rebinding.likeness import Likeness, Overlap
+from lrn_robot.rebinding.likeness import Clash, Likeness, Overlap
 
 ENOUGH = 3.3
 _SURE = 6.5
@@ -22,19 +22,21 @@ class Surroundings(NamedTuple):
     left_behind: bool  # its parent was found, on another page
     neighbours: int  # how many of the two are still its neighbours
     children: float  # the share of its sub-sections that are now in the new node
-    other_edition: bool  # the titles of their pages have different numbers
+    title_clash: Clash  # between the titles of their pages
     paths_are_reused: bool  # the generator gives old paths to other pages
+    is_redirected_there: bool
+    was_lost: bool  # each later build is another chance of a coincidence
 
 
 def score(like: Likeness, around: Surroundings) -> float:
-    points = (
-        _for_text(like) + _for_heading(like, around) + _for_address(like, around) + _for_place(like, around)
-    )
-    if not (like.numbers_differ or around.other_edition):
-        return points
-    # Release 1.2 is not Release 1.3, however alike they read.
-    is_vouched_for = (like.same_address and like.same_id) or (like.same_text and like.own.rarity > 0.8)
-    return points - 2.0 if is_vouched_for else min(points - 2.0, ENOUGH - 1.0)
+    points = _for_text(like) + _for_heading(like, around) + _for_address(like, around) + _for_place(around)
+    if like.tree.rarity < _STOCK and like.heading < 1 and not (around.same_parent or around.same_page):
+        points -= 1.0
+    if clash := max(like.clash, around.title_clash):
+        is_renumbered = clash is Clash.COUNT and like.same_text and like.own.rarity > 0.8
+        is_vouched_for = is_renumbered or (like.same_address and like.same_id > 0)
+        points = points - 2.0 if is_vouched_for else min(points - 2.0, ENOUGH - 1.0)
+    return points + 5.0 * around.is_redirected_there - 1.0 * around.was_lost
 
 
 def doubt(points: float, lead: float) -> int:
@@ -45,7 +47,7 @@ def doubt(points: float, lead: float) -> int:
 
 def merged_part(like: Likeness, around: Surroundings) -> float:
     """The share of its text that is in the new node, if that could be because it was merged into it."""
-    if like.numbers_differ or around.other_edition or like.tree.weight < _DISTINCTIVE:
+    if like.clash or around.title_clash or like.tree.weight < _DISTINCTIVE:
         return 0.0
     if around.children >= 0.5 and like.tree.rarity >= _STOCK:
         return _found(like.tree) if _found(like.tree) >= 0.55 else 0.0
@@ -95,11 +97,9 @@ def _for_address(like: Likeness, around: Surroundings) -> float:
     return 0.3 if not around.same_page else 2.8 if like.same_id else 0.8
 
 
-def _for_place(like: Likeness, around: Surroundings) -> float:
+def _for_place(around: Surroundings) -> float:
     nearness = 2.0 if around.same_parent else 1.0 * around.same_page
-    points = nearness + 0.6 * around.neighbours + 2.5 * around.children - 0.3 * around.left_behind
-    is_stock_text = like.tree.rarity < _STOCK and like.heading < 1
-    return points - 1.0 * (is_stock_text and not nearness)
+    return nearness + 0.6 * around.neighbours + 2.5 * around.children - 0.3 * around.left_behind
 
 
 def explain(like: Likeness, around: Surroundings) -> str:

@@ -5,9 +5,12 @@ from functools import cache
 
 from lrn_core.addresses import Location
 from lrn_core.names.record import Records
-from lrn_robot.rebinding.matching import Match, Matcher
+from lrn_robot.rebinding.exact import id_of_copy, shape_of
+from lrn_robot.rebinding.matching import likely_places, pair_all
 from lrn_robot.rebinding.nodes import Contents, New, Old, recall
+from lrn_robot.rebinding.pairing import Match, Pairing
 from lrn_robot.rebinding.prints import Print, short_hash
+from lrn_robot.rebinding.scoring import Scorer
 from lrn_robot.rebinding.texts import Texts
 
 
@@ -26,7 +29,6 @@ class Rebinding:
         self._texts = cache(lambda: Texts(contents, prints))
         self._unsought = {old for old in self._olds.values() if is_out_of_sight(old.path)}
         sought = [old for old in self._olds.values() if old not in self._unsought]
-        self._matcher = Matcher(sought, contents, self._texts)
         self._redirected = {
             content: path
             for path in redirects.keys() & records.keys()
@@ -35,11 +37,13 @@ class Rebinding:
             and not ((place := redirects[path]) and contents.at(place) is None)
         }
         places = {self._olds[content]: redirects[path] for content, path in self._redirected.items()}
-        self._matcher.run({old: place and contents.at(place) for old, place in places.items()})
+        self._pairing = Pairing(sought, contents, {old: to and contents.at(to) for old, to in places.items()})
+        self._scorer = Scorer(self._pairing, self._texts)
+        pair_all(self._pairing, self._scorer)
         self._give_ids()
 
     def match(self, content: str) -> Match | None:
-        return self._matcher.matches.get(self._olds[content]) if content in self._olds else None
+        return self._pairing.matches.get(self._olds[content]) if content in self._olds else None
 
     def remembers(self, content: str) -> bool:
         return content in self._olds
@@ -49,7 +53,9 @@ class Rebinding:
         return self._redirected.get(content)
 
     def likely(self, content: str) -> list[New]:
-        return self._matcher.likely(self._olds[content]) if content in self._olds else []
+        return (
+            likely_places(self._olds[content], self._pairing, self._scorer) if content in self._olds else []
+        )
 
     def prints(self, followed: set[str], undecided: set[str]) -> list[Print]:
         """Those of the site's pages that have a name, and of the absent content that names still follow.
@@ -67,24 +73,28 @@ class Rebinding:
     def _unmatched(self, contents: Iterable[str]) -> set[Old]:
         """With their sub-sections, which are part of what they are known by."""
         roots = filter(None, map(self._olds.get, contents))
-        found = set(self._matcher.taken.values())
+        found = set(self._pairing.taken.values())
         return {old for root in roots if root not in found for old in root.tree()} - found
 
     def _give_ids(self) -> None:
         used = set(self._olds)
+        taken = self._pairing.taken
+        originals = {shape_of(new): old.print.id for new, old in taken.items() if new.parent is None}
         for new in self._contents.nodes:
-            if old := self._matcher.taken.get(new):
+            if old := taken.get(new):
                 new.id = old.print.id
                 continue
             # From the content and its place, so that two branches that add the same page agree.
             new.id = short_hash(f"{new.location.name}\n{new.digest}")
+            if originals and new.parent is None and (original := originals.get(shape_of(new))):
+                new.id = id_of_copy(original)
             while new.id in used:
                 new.id = short_hash(new.id)
             used.add(new.id)
 
     def _print(self, new: New) -> Print:
         """An unchanged section keeps its line, although other edits change which of its words are rare."""
-        old = self._matcher.taken.get(new)
+        old = self._pairing.taken.get(new)
         print_ = old.print if old and old.digest == new.digest else self._texts().fingerprint(new)
         children = tuple(child.id for child in new.children)
         return print_._replace(

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from enum import IntEnum
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -18,6 +19,14 @@ _COMMON = 40  # holders of a pair, term or heading, beyond which it does not lea
 _BY_TEXT = 6
 _BY_NAME = 8
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
+
+
+class Clash(IntEnum):
+    """How the numbers in two headings differ."""
+
+    NONE = 0
+    COUNT = 1  # Chapter 3 may have become Chapter 4
+    VERSION = 2  # Release 1.2 is not Release 1.3, nor 2023 2024, however alike they read
 
 
 class Overlap(NamedTuple):
@@ -35,7 +44,7 @@ class Likeness(NamedTuple):
     heading: float
     heading_rarity: float
     heading_words: int
-    numbers_differ: bool
+    clash: Clash
     same_id: float  # the rarity of one that a person chose; for pages, of their files' name
     same_address: bool
     are_pages: bool
@@ -59,8 +68,13 @@ class Comparer:
         self._contents = contents
         self._by_name: dict[str, list[New]] = defaultdict(list)
         self._heading_words: Counter[str] = Counter()
-        for name in ("_own_sample", "_tree_sample", "_tree_held", "names_of", "_heading_weights", "compare"):
-            setattr(self, name, cache(getattr(self, name)))
+        # Each of these is asked for again in every round.
+        self.compare = cache(self._compare)
+        self.names_of = cache(_names_of)
+        self._own_sample = cache(self._sample_own_text)
+        self._tree_sample = cache(self._sample_tree)
+        self._tree_held = cache(self._hold_tree)
+        self._heading_weights = cache(self._weigh_heading)
         for new in contents.nodes:
             self._heading_words.update(set(words_of(new.heading)))
             for name in self.names_of(new):
@@ -79,17 +93,7 @@ class Comparer:
         found.update(self._contents.at_former_addresses(old))
         return {new for new in found if is_comparable(old, new)}
 
-    def names_of(self, node: Node) -> set[str]:
-        """What it is called: its heading, and the ids or file name that a person chose."""
-        names = {
-            f"#{id_.casefold()}" for id_ in node.ids if is_readable(id_, node.heading, node.root.heading)
-        }
-        stem = stem_of(node.path)
-        if node.role == Role.PAGE and (not stem or is_readable(stem, node.heading)):
-            names.add(f"/{slug(stem).replace('_', '-')}")
-        return names | set(filter(None, [_heading_key(node.heading), f"={node.digest}"]))
-
-    def compare(self, old: Old, new: New) -> Likeness:
+    def _compare(self, old: Old, new: New) -> Likeness:
         text = self._texts.of[new]
         own = _overlap(self._own_sample(old), _Held(text.size, text.remembered_pairs, text.remembered_terms))
         tree = _overlap(self._tree_sample(old), self._tree_held(new)) if old.children or new.children else own
@@ -102,15 +106,18 @@ class Comparer:
             heading=self._heading_likeness(old, new),
             heading_rarity=self._rarity(_heading_key(old.heading)),
             heading_words=len(self._heading_weights(old.heading)),
-            numbers_differ=self.numbers_differ(old, new),
+            clash=self.clash(old, new),
             same_id=max(map(self._rarity, shared), default=0.0),
             same_address=old.path == new.path and (are_pages or not set(old.ids).isdisjoint(new.ids)),
             are_pages=are_pages,
         )
 
-    def numbers_differ(self, old: Old, new: New) -> bool:
+    def clash(self, old: Old, new: New) -> Clash:
         before, after = (set(_NUMBER.findall(node.heading)) - self._editions for node in (old, new))
-        return not (before <= after or after <= before)
+        if before <= after or after <= before:
+            return Clash.NONE
+        is_count = all(number.isdigit() and len(number) < 3 for number in before ^ after)
+        return Clash.COUNT if is_count else Clash.VERSION
 
     def size_of(self, old: Old) -> int:
         return self._tree_sample(old).size
@@ -135,7 +142,7 @@ class Comparer:
         best = [new for new in best if votes[new] >= 0.2 * votes[best[0]]]
         return best + [above for new in best[:3] for above in new.ancestors()] if with_ancestors else best
 
-    def _own_sample(self, old: Old) -> _Sample:
+    def _sample_own_text(self, old: Old) -> _Sample:
         texts = self._texts
         index = texts.spots_with_pair if old.role == Role.SPOT else texts.with_pair
         holders = {
@@ -145,7 +152,7 @@ class Comparer:
             old.print.size, {pair: n**-0.5 for pair, n in holders.items()}, unpack(old.print.terms)
         )
 
-    def _tree_sample(self, old: Old) -> _Sample:
+    def _sample_tree(self, old: Old) -> _Sample:
         """The lowest hashes of a union are among the lowest of its parts, so this need not be stored."""
         parts = [self._own_sample(node) for node in old.tree() if node is old or node.role != Role.SPOT]
         if len(parts) == 1:
@@ -154,13 +161,13 @@ class Comparer:
         terms = sorted({term for part in parts for term in part.terms})
         return _Sample(sum(part.size for part in parts), dict(pairs[: 2 * PAIRS_KEPT]), terms[:PAIRS_KEPT])
 
-    def _tree_held(self, new: New) -> _Held:
+    def _hold_tree(self, new: New) -> _Held:
         parts = [self._texts.of[node] for node in new.tree() if node is new or node.role != Role.SPOT]
         pairs = frozenset().union(*(part.remembered_pairs for part in parts))
         terms = frozenset().union(*(part.remembered_terms for part in parts))
         return _Held(sum(part.size for part in parts), pairs, terms)
 
-    def _heading_weights(self, heading: str) -> dict[str, float]:
+    def _weigh_heading(self, heading: str) -> dict[str, float]:
         total = len(self._contents.nodes) + 10
         return {_stem(word): math.log(total / (1 + self._heading_words[word])) for word in words_of(heading)}
 
@@ -177,6 +184,15 @@ class Comparer:
 
 def is_comparable(old: Node, new: Node) -> bool:
     return FILE not in (old.role, new.role) and (old.role == Role.SPOT) == (new.role == Role.SPOT)
+
+
+def _names_of(node: Node) -> set[str]:
+    """What it is called: its heading, and the ids or file name that a person chose."""
+    names = {f"#{id_.casefold()}" for id_ in node.ids if is_readable(id_, node.heading, node.root.heading)}
+    stem = stem_of(node.path)
+    if node.role == Role.PAGE and (not stem or is_readable(stem, node.heading)):
+        names.add(f"/{slug(stem).replace('_', '-')}")
+    return names | set(filter(None, [_heading_key(node.heading), f"={node.digest}"]))
 
 
 def _overlap(sample: _Sample, held: _Held) -> Overlap:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from lrn_core import limits
 from lrn_core.addresses import INDEX, Location, is_url, is_web_url
 from lrn_core.errors import LrnError
 from lrn_core.settings.model import Settings
@@ -42,6 +43,7 @@ def crawl(settings: Settings, known: set[str], spool: Path, with_assets: bool, p
         robots,
         with_assets,
         spool,
+        limits.PAGE_SECONDS,
     )
     site = Site(Root(url), order.stored)
     unnamed = Patterns(settings.unnamed)

@@ -17,6 +17,7 @@ class Order(NamedTuple):
     robots: str
     with_assets: bool
     spool: Path
+    page_seconds: float
 
     def stored(self, path: str) -> Path:
         return self.spool / hashlib.sha256(path.encode()).hexdigest()

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lrn_core import limits
-from lrn_core.addresses import INDEX, Location, is_url
+from lrn_core.addresses import INDEX, OTHER_INDEX, Location, is_url
 from lrn_core.html.page import Page
 from lrn_robot.findings import Finding
 from lrn_robot.traversal.root import Root, join, without_index
@@ -69,7 +69,7 @@ class Site:
 
     def known_as(self, path: str) -> str:
         """The file that answers for `path`, which may be a folder's."""
-        spellings = (path, f"{path}/{INDEX}", path.removesuffix("l") if path != without_index(path) else path)
+        spellings = (path, f"{path}/{INDEX}", without_index(path) + OTHER_INDEX)
         return next((file for file in spellings if file in self.present or file in self.redirects), path)
 
     def has(self, place: Location) -> bool:

@@ -16,6 +16,7 @@ import turbohtml
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.exceptions import CloseSpider, DownloadCancelledError, IgnoreRequest
 from scrapy.http import Response
+from scrapy.settings import default_settings
 from twisted.python.failure import Failure
 from werkzeug.http import parse_options_header
 
@@ -94,8 +95,9 @@ class SiteSpider(scrapy.Spider):
         url = self._root.url_of(address)
         if self._robots.allow(url):
             context = {"path": path, "address": address, "first": first}
+            meta = {"download_timeout": self._order.page_seconds} if is_page(path) else {}
             yield scrapy.Request(
-                url, self._answered, errback=self._failed, cb_kwargs=context, dont_filter=True
+                url, self._answered, errback=self._failed, cb_kwargs=context, meta=meta, dont_filter=True
             )
         else:
             self._send(Failed(path, Unread("robots.txt forbids it", is_passing=False)))
@@ -207,6 +209,9 @@ def _settings(order: Order) -> dict[str, Any]:
         "URLLENGTH_LIMIT": 0,
         "RETRY_TIMES": limits.RETRIES,
         "RETRY_HTTP_CODES": [],
+        "RETRY_EXCEPTIONS": [
+            kind for kind in default_settings.RETRY_EXCEPTIONS if "Timeout" not in str(kind)
+        ],
         "DOWNLOADER_MIDDLEWARES": {RetryAfter: 560},
         # The spider sees every answer itself: a redirect or a refusal is a fact about a name.
         "REDIRECT_ENABLED": False,
