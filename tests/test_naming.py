@@ -240,3 +240,9 @@ def test_deep_and_broken_markup_is_read_to_the_end(project):
 def test_a_page_name_does_not_take_in_the_name_of_the_site(project):
     project.publish({"install/index.html": "<title>Install - Acme Docs</title><h1>Install</h1>"})
     assert set(project.targets("short")) == {"install-page"}
+
+
+def test_an_h1_that_names_the_site_is_not_the_pages_title(project):
+    text = f'<title>Pigs - The Farm</title><h1>The Farm</h1><h2 id="swine">Pigs</h2><p>{prose(1)}'
+    project.publish({"node1.html": text})
+    assert project.where("pigs") == "live node1.html"

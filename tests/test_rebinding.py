@@ -358,3 +358,11 @@ def test_the_same_text_under_another_number_is_the_same_only_if_that_is_a_count(
     project.publish(HOME | {"a.html": page(old, FEEDING, intro=prose(1))})
     project.publish(HOME | {"b.html": page(new, FEEDING, intro=prose(1))})
     assert project.where("feeding") == outcome
+
+
+def test_a_deep_link_to_what_is_now_a_whole_page_lands_on_its_title(project):
+    project.publish(PIGS)
+    project.publish(
+        HOME | {"pigs.html": page("Pigs", HOUSING), "food.html": section("Feeding", id="top-1", rank=1)}
+    )
+    assert project.where("pigs.html#feeding") == "moved food.html#top-1"

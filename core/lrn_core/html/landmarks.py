@@ -37,7 +37,7 @@ class Landmarks:
         tops = [heading for heading in headings if heading.tag == "h1"]
         content_tops = [heading for heading in tops if self._is_content(heading)]
         if len(content_tops) == 1:
-            return content_tops[0]
+            return self._past_site_name(content_tops[0], headings, title)
         first = next((heading for heading in headings if self._is_content(heading)), None)
         early = [*([first] if first else []), *tops[:2]]
         labels = {heading: text for heading in early if (text := label(heading).casefold())}
@@ -47,6 +47,15 @@ class Landmarks:
         if first in labels and first.tag == "h1" and labels[first] in title:
             return first
         return None
+
+    def _past_site_name(self, top: Element, headings: list[Element], title: str) -> Element:
+        """Under a title of "Page - Site", some themes give the `h1` to the site and an `h2` to the page."""
+        below = next(iter(headings[headings.index(top) + 1 :]), None)
+        if below is None or not self._is_content(below):
+            return top
+        site, page = label(top).casefold(), label(below).casefold()
+        is_both = site and page and title.startswith(page) and title[len(page) :].endswith(site)
+        return below if is_both else top
 
     def _is_content(self, heading: Element) -> bool:
         for ancestor in heading.ancestors:

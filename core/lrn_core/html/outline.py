@@ -167,6 +167,7 @@ class _Outliner:
         """The position of the section that this heading or term begins, if it begins one."""
         if element == self.landmarks.title_heading:
             self.sections[0].heading = label(element) or self.title
+            self.sections[0].title_id = anchors[0] if anchors else ""
             del self.open[1:]
             return 0
         is_term = element.tag == "dt"

@@ -63,13 +63,18 @@ class Follower:
             or self._lost(record)
         )
 
-    def at(self, record: Record, node: New, fragment: str | None, why: str) -> Record:
+    def at(self, record: Record, node: New, fragment: str, why: str) -> Record:
         """`record` leading to `node`: by the same fragment if that still reaches it."""
-        fits = fragment == "" and node.parent is None
-        fits = fits or (bool(fragment) and self.contents.at(Location(node.path, fragment or "")) is node)
-        place = Location(node.path, fragment or "") if fits else node.location
+        place = self._way_to(node, fragment)
         moved = record.pointed(self.site.target_of(place), self.today, why)
         return moved.following(node.id)._replace(description=describe(node, place))
+
+    def _way_to(self, node: New, fragment: str) -> Location:
+        if self.contents.at(Location(node.path, fragment)) is node:
+            return Location(node.path, fragment)
+        if node.section and node.role == Role.PAGE:
+            return Location(node.path, node.section.title_id)
+        return node.location
 
     def _in_place(self, record: Record, address: Location) -> Record:
         node = self.contents.at(address) or self.contents.roots[address.path]
@@ -125,7 +130,7 @@ class Follower:
         if match is None:
             return None
         place = record.location
-        moved = self.at(record, match.new, place and place.fragment, match.why)
+        moved = self.at(record, match.new, place.fragment if place else "", match.why)
         moved = moved._replace(kin="") if moved.kin == moved.content and not moved.decided else moved
         is_news = moved.revision != record.revision and moved.state is State.MOVED
         doubt = max(match.doubt, record.doubt) if is_news else 0
