@@ -16,6 +16,7 @@ STATIC_FULL_TABLE = "frags-all.txt"
 
 _PAGE_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
+_NEEDS_NO_QUOTING = re.compile(r"[\w./#~-]*", re.ASCII).fullmatch
 _MISREAD_IN_PATH = re.compile(r"[%#?:\\\x00-\x1f]")
 _MISREAD_IN_FRAGMENT = re.compile(r"[%#\x00-\x1f]")
 
@@ -68,6 +69,8 @@ def is_web_url(target: str) -> bool:
 
 def quote_name(name: str) -> str:
     """A name or path as it stands in a request."""
+    if _NEEDS_NO_QUOTING(name):  # a table has a name for every section, and quote() is slow
+        return name.replace("#", "%23")
     return quote(name, errors="replace")
 
 

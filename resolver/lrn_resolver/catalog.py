@@ -10,7 +10,7 @@ from lrn_core.home import Infostructure, infostructures, match_case
 from lrn_core.lookup.sources import open_compiled, open_table, stamp_of
 from lrn_core.lookup.table import Table
 
-_RECHECK_SECONDS = 0.5
+_RECHECK_SECONDS = 0.2
 
 
 class Served:

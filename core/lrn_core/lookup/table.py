@@ -63,7 +63,7 @@ class Stray(NamedTuple):
 
 
 def fold(name: str) -> str:
-    return normalize("NFC", name).casefold()
+    return name.lower() if name.isascii() else normalize("NFC", name).casefold()
 
 
 class Table:

@@ -27,11 +27,12 @@ _OPTIONAL: dict[str, Callable[[str], Any]] = {
 
 
 def to_row(record: Record) -> list[str]:
-    row = [*record[:_COLUMNS]]
-    for key in _OPTIONAL:
-        if value := getattr(record, key):
-            row.append(f"{key}={'yes' if value is True else value}")
-    return [*map(str, row), *(f"successor={name}" for name in record.successors)]
+    row = list(map(str, record[:_COLUMNS]))
+    if any(record[_COLUMNS:]):
+        values = ((key, getattr(record, key)) for key in _OPTIONAL)
+        row += [f"{key}={'yes' if value is True else value}" for key, value in values if value]
+        row += [f"successor={name}" for name in record.successors]
+    return row
 
 
 def from_row(row: list[str]) -> Record:
