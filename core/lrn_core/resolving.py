@@ -85,7 +85,4 @@ def _with_index_before_anchor(name: str) -> str:
 
 def suggestions(name: str, answer: Answer, table: Table) -> list[Record]:
     """Where a reader might look instead."""
-    if answer.record is None:
-        return table.near(name)
-    successors = map(table.get, answer.record.successors)
-    return [record for record in successors if record and record.resolves]
+    return table.successors(answer.record) if answer.record else table.near(name)

@@ -13,7 +13,7 @@ from lrn_core.addresses import Location, is_page, quote_target
 from lrn_core.forwarding import routes_of
 from lrn_core.html.editing import Editor
 from lrn_core.html.parsing import charset_of
-from lrn_core.pages.render import FORWARDING_SCRIPT, forwarding_script
+from lrn_core.pages.render import set_forwarding
 from lrn_core.resolving import Answer, Outcome
 from lrn_resolver.routing import NameRequest
 
@@ -62,8 +62,10 @@ def _plain_file(file: Path, path: str) -> Response:
 
 def _edited_page(routed: NameRequest, answer: Answer, file: Path, is_inline: bool) -> Response | None:
     place = Location.of(answer.target)
+    if not is_page(place.path):
+        return None
     routes = routes_of(place.path, routed.table, routed.destination)
-    if not is_page(place.path) or not (routes or is_inline) or file.stat().st_size > limits.PAGE_BYTES:
+    if not (routes or is_inline) or file.stat().st_size > limits.PAGE_BYTES:
         return None
     editor = Editor(file.read_bytes())
     if is_inline:
@@ -71,9 +73,7 @@ def _edited_page(routed: NameRequest, answer: Answer, file: Path, is_inline: boo
         if place.fragment:
             editor.end_head(_LANDING.format(escape(quote_target(answer.target.partition("#")[2]))))
     if routes:
-        for exported in editor.tags(FORWARDING_SCRIPT):
-            editor.remove(exported)
-        editor.end_head(forwarding_script(routes))
+        set_forwarding(editor, routes)
     data = editor.result()
     response = Response(data, content_type=_content_type(file, place.path))
     response.cache_control.no_cache = True

@@ -12,7 +12,7 @@ from unicodedata import normalize
 from lrn_core.addresses import quote_name, quote_target
 from lrn_core.home import Infostructure
 from lrn_core.names.file import from_row
-from lrn_core.names.record import Record
+from lrn_core.names.record import Kind, Record
 from lrn_core.visibility import PublicFolder
 
 SCHEMA_VERSION = 1
@@ -103,6 +103,9 @@ class Table:
         found = self._records("SELECT row FROM names WHERE folded = ? LIMIT 2", fold(name))
         return found[0] if len(found) == 1 else None
 
+    def successors(self, record: Record) -> list[Record]:
+        return [other for other in map(self.get, record.successors) if other and other.resolves]
+
     def near(self, name: str) -> list[Record]:
         """Names that resolve and are spelt much like `name`; in a large table, among its neighbours."""
         from lrn_core.spelling import near
@@ -168,7 +171,7 @@ class Table:
 
 
 def is_listed(record: Record) -> bool:
-    return record.resolves and record.kind in ("path", "short")
+    return record.resolves and record.kind in (Kind.PATH, Kind.SHORT)
 
 
 def _record(row: str) -> Record:

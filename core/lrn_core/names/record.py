@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from lrn_core.addresses import Location, is_url
+from lrn_core.addresses import TEXT_DIRECTIVE, Location, is_url
 
 
 class Kind(StrEnum):
@@ -99,7 +99,9 @@ class Record(NamedTuple):
 
 def _place(target: str) -> str | Location:
     """A target less its spelling: `dir/` for `dir/index.html`, or the words after a text fragment."""
-    return target if is_url(target) else Location.of(target.partition(",-")[0] if ":~:" in target else target)
+    if is_url(target):
+        return target
+    return Location.of(target.partition(",-")[0] if TEXT_DIRECTIVE in target else target)
 
 
 Records = dict[str, Record]

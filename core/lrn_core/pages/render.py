@@ -14,9 +14,8 @@ from markupsafe import Markup
 
 from lrn_core.addresses import Location, is_url, quote_name
 from lrn_core.forwarding import Route
+from lrn_core.html.editing import Editor
 from lrn_core.names.record import Kind, Record, State
-
-FORWARDING_SCRIPT = "script[data-weblinker]"
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _environment = Environment(
@@ -39,6 +38,14 @@ def forwarding_script(routes: list[Route], otherwise: str = "") -> Markup:
     data = json.dumps({"routes": routes, "otherwise": otherwise}, separators=(",", ":"))
     attribute = data.replace("&", "\\u0026").replace("'", "\\u0027").replace("<", "\\u003c")
     return Markup(f"<script data-weblinker='{attribute}'>{_forward_js()}</script>")
+
+
+def set_forwarding(editor: Editor, routes: list[Route]) -> None:
+    """In place of the script that an earlier export may have left in the page."""
+    for outdated in editor.tags("script[data-weblinker]"):
+        editor.remove(outdated)
+    if routes:
+        editor.end_head(forwarding_script(routes))
 
 
 @cache

@@ -17,7 +17,7 @@ from lrn_core.html.page import GENERATOR, read_page
 from lrn_core.lookup.sources import open_published
 from lrn_core.lookup.table import Table
 from lrn_core.names.record import State
-from lrn_core.pages.render import FORWARDING_SCRIPT, forwarding_script
+from lrn_core.pages.render import set_forwarding
 from lrn_core.settings.model import check_name
 from lrn_core.visibility import PublicFolder
 from lrn_robot.export.static import NOT_FOUND, StaticFiles
@@ -69,7 +69,7 @@ def export_static(
         if exporter == table.name:
             _remove_outdated(out / path)
         elif exporter is None:
-            forwarding += _set_forwarding(out / path, files, path)
+            forwarding += _update_page(out / path, files, path)
     return Exported(prefix, len(written), forwarding, kept, copied, _about_site(table, out))
 
 
@@ -141,14 +141,10 @@ def _remove_outdated(file: Path) -> None:
         os.removedirs(file.parent)
 
 
-def _set_forwarding(file: Path, files: StaticFiles, path: str) -> bool:
+def _update_page(file: Path, files: StaticFiles, path: str) -> bool:
     data, routes = file.read_bytes(), files.routes(path)
     if routes or b"data-weblinker" in data.replace(b"\0", b""):
         editor = Editor(data)
-        for outdated in editor.tags(FORWARDING_SCRIPT):
-            editor.remove(outdated)
-        editor = Editor(editor.result())
-        if routes:
-            editor.end_head(forwarding_script(routes))
+        set_forwarding(editor, routes)
         write_if_changed(file, editor.result())
     return bool(routes)

@@ -91,7 +91,7 @@ class StaticFiles:
             headline=wording.headline(record),
             story=wording.story(record.name, record),
             record=record,
-            suggestions=self._successors(record),
+            suggestions=self._table.successors(record),
             searchable=False,
             script=forwarding_script(routes) if routes else "",
         )
@@ -130,14 +130,11 @@ class StaticFiles:
         start = self._table.get(self._table.serving.start)
         return quote_target(start.target) if start and start.resolves else ""
 
-    def _successors(self, record: Record) -> list[Record]:
-        return [other for other in map(self._table.get, record.successors) if other and other.resolves]
-
     def _others(self) -> Iterator[tuple[str, dict[str, object]]]:
         """What the look-up page cannot tell from `?frags`."""
         for record in self._table:
             if not record.resolves:
-                successors = [(other.name, other.description) for other in self._successors(record)]
+                successors = [(other.name, other.description) for other in self._table.successors(record)]
                 story = wording.story(record.name, record)
                 yield (
                     record.name,

@@ -12,7 +12,7 @@ from lrn_core.settings.model import Settings
 from lrn_robot.findings import Finding, Severity
 from lrn_robot.linking.peer import BadLinkError
 from lrn_robot.linking.peers import Peers
-from lrn_robot.traversal.root import join
+from lrn_robot.traversal.root import NOWHERE, join
 
 _SCHEME = "lrn:"
 _LINKS = "a:not(template *), area:not(template *)"
@@ -67,7 +67,7 @@ class Rewriter:
         """The infostructure and path, if this is a plain link under a `was:` address."""
         if not self._former or not (_ABSOLUTE.match(href) or _ABSOLUTE.match(page.base)):
             return None
-        absolute = join(join("https://base.invalid/", page.base) or "https://base.invalid/", href)
+        absolute = join(join(NOWHERE, page.base) or NOWHERE, href)
         if absolute is None:
             return None
         url = ada_url.URL(absolute)

@@ -9,7 +9,7 @@ import ada_url
 from lrn_core.addresses import INDEX, TEXT_DIRECTIVE, Location, is_page, quote_name, with_index
 from lrn_core.html.page import Page
 
-_NOWHERE = "https://base.invalid/"
+NOWHERE = "https://base.invalid/"
 _NAMING_TAGS = ("a", "area")
 _NAVIGATING_TAGS = ("frame", "iframe", "meta", "link")
 
@@ -18,7 +18,7 @@ class Root:
     """The URL of a site's base. A folder that has none is taken to be the root of a host."""
 
     def __init__(self, url: str | None) -> None:
-        self.url = url or _NOWHERE
+        self.url = url or NOWHERE
         self.is_known = url is not None
         self._decoded = unquote(self.url)
 

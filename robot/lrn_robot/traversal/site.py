@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lrn_core import limits
-from lrn_core.addresses import INDEX, OTHER_INDEX, Location, is_url
+from lrn_core.addresses import INDEX, OTHER_INDEX, Location, is_url, is_web_url
 from lrn_core.html.page import Page
 from lrn_robot.findings import Finding
 from lrn_robot.traversal.root import Root, join, without_index
@@ -55,7 +55,7 @@ class Site:
             self.exported.add(path)
         elif not is_named:
             self.unnamed_pages[path] = page
-        elif target.startswith(("http:", "https:")) or (target and _is_other_page(target, path)):
+        elif is_web_url(target) or (target and _is_other_page(target, path)):
             self.redirects[path] = Redirect(target, "its redirect stub says so")
         else:
             self.pages[path] = page
