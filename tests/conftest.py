@@ -43,6 +43,13 @@ def host(project, stopping):
 
 
 @pytest.fixture
+def other(tmp_path, stopping, monkeypatch):
+    """Someone else's site, which has only the routes that a test gives it."""
+    monkeypatch.setenv("LRN_ALLOW_PRIVATE", "1")
+    return stopping(MockServer(tmp_path / "nothing"))
+
+
+@pytest.fixture
 def serve(project, stopping):
     return lambda *options, **environment: stopping(lrn_serve(project.home, *options, **environment))
 

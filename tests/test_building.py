@@ -5,13 +5,13 @@ import pty
 import random
 import shutil
 import subprocess
-import sys
 
 import pytest
 
 from lrn_core import limits
 from lrn_core.home import Infostructure
 from lrn_robot.store import Store
+from support.faults import killed_at_step
 from support.pages import links, page, prose, section
 from support.project import snapshot
 from support.servers import BIN
@@ -171,23 +171,7 @@ def test_a_damaged_table_is_refused_and_left_alone(project, suffix, damage, mess
     assert project.committed() == before
 
 
-KILLED_AT_STEP = """
-import os, sys
-from lrn_console.cli import main
-left = int(sys.argv.pop(1))
-def dying(function):
-    def step(*arguments):
-        global left
-        if (left := left - 1) < 0:
-            os.kill(os.getpid(), 9)
-        return function(*arguments)
-    return step
-os.fsync, os.replace = dying(os.fsync), dying(os.replace)
-main()
-"""
-
-
-@pytest.mark.parametrize("step", range(5))
+@pytest.mark.parametrize("step", range(1, 6))
 def test_a_build_killed_while_writing_is_finished_by_the_next(project, step):
     project.publish(SITE)
     project.replace(
@@ -197,8 +181,7 @@ def test_a_build_killed_while_writing_is_finished_by_the_next(project, step):
     shutil.copytree(project.home, expected)
     subprocess.run([BIN / "lrn", "--dir", expected, "build"], check=True, capture_output=True)
 
-    killed = subprocess.run([sys.executable, "-c", KILLED_AT_STEP, str(step), "--dir", project.home, "build"])
-    assert killed.returncode == -9
+    assert killed_at_step(step, "--dir", project.home, "build")
     project.build("--strict")
     assert project.committed() == (
         (expected / "DOCS.names").read_bytes(),

@@ -7,11 +7,10 @@ import pytest
 import trustme
 
 from lrn_core import limits
-from support.mock_server import MockServer, hang_up, reply
+from support.mock_server import HTML, MockServer, hang_up, reply
 from support.pages import links, page, section, stub
 from support.project import snapshot
 
-HTML = {"Content_Type": "text/html"}
 SITE = {
     "index.html": page(
         "Home", links("pigs.html#feeding", "cows", "./", "café.html?x=1", "old.html", "a.pdf")

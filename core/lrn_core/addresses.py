@@ -74,9 +74,10 @@ def quote_name(name: str) -> str:
     return quote(name, errors="replace")
 
 
-def quote_target(target: str) -> str:
+def quote_target(target: str | bytes) -> str:
     """A target in ASCII, fit for a header or an `href`."""
-    return quote(target, safe="%/#?:@!$&'()*+,;=[]~", errors="replace")
+    data = target.encode(errors="replace") if isinstance(target, str) else target
+    return quote(data, safe="%/#?:@!$&'()*+,;=[]~")
 
 
 def join_target(root: str, target: str) -> str:

@@ -15,6 +15,7 @@ def no_progress(task: str, done: int, total: int | None) -> None:
 class Severity(StrEnum):
     ERROR = "error"
     WARNING = "warning"
+    UNKNOWN = "unknown"
 
 
 class Finding(NamedTuple):

@@ -5,16 +5,10 @@ commit, so whatever a crash leaves says what to do: with pending names, nothing 
 prints, those are the ones that belong to the names.
 """
 
-import getpass
-import os
-import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from lrn_core import limits
 from lrn_core.atomic import copy_access, holds, write_durably
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
@@ -22,6 +16,7 @@ from lrn_core.lookup.compiling import refresh_compiled
 from lrn_core.names.file import dump_names, read_names
 from lrn_core.names.record import Record, Records
 from lrn_core.rows import RESTORE
+from lrn_robot.locking import locked
 from lrn_robot.rebinding.prints import Print, dump_prints, load_prints
 
 
@@ -44,15 +39,8 @@ class Store:
     @contextmanager
     def locked(self, purpose: str) -> Iterator[None]:
         self.infostructure.make_cache()
-        holder = self.infostructure.cache / f"{self.infostructure.name}.holder"
-        try:
-            lock = FileLock(holder.with_suffix(".lock")).acquire(timeout=limits.LOCK_SECONDS)
-        except Timeout:
-            cause = f"{self.infostructure.name} is being changed by {holder.read_text(errors='replace')}"
-            raise LrnError(cause, "Try again when that has finished.") from None
-        with lock:
-            holder.unlink(missing_ok=True)  # it may be another author's file
-            holder.write_text(f"`lrn {purpose}` ({_user()} on {socket.gethostname()}, process {os.getpid()})")
+        name = self.infostructure.name
+        with locked(self.infostructure.cache / name, name, purpose):
             self._settle()
             yield
 
@@ -89,10 +77,3 @@ def _write_pending(file: Path, data: bytes) -> None:
 
 def _pending(file: Path) -> Path:
     return file.with_name(f".{file.name}.pending")
-
-
-def _user() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
-        return "someone"

@@ -6,6 +6,8 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
+HTML = {"Content_Type": "text/html"}
+
 
 class Seen(NamedTuple):
     path: str
@@ -22,6 +24,29 @@ def reply(status=200, body=b"", **headers):
             handler.send_header(name.replace("_", "-"), str(value))
         handler.end_headers()
         handler.wfile.write(body)
+
+    return respond
+
+
+def html(body, status=200, **headers):
+    return reply(status, body, **HTML, **headers)
+
+
+def redirect(location, status=301, **headers):
+    return reply(status, Location=location, **headers)
+
+
+def apology(handler):
+    """A soft 404 that no list of words would know."""
+    html(f"<title>Shop</title><p>Voi ei! {handler.path} on kadonnut. Kokeile hakua tai etusivua.")(handler)
+
+
+def drip(start):
+    def respond(handler):
+        handler.wfile.write(start)
+        while True:
+            handler.wfile.write(b"x")
+            time.sleep(0.05)
 
     return respond
 

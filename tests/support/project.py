@@ -41,9 +41,9 @@ class Project:
         self.site.mkdir()
         self.write(files)
 
-    def publish(self, files, *options):
+    def publish(self, files, *options, status=0):
         self.replace(files)
-        return self.build(*options)
+        return self.build(*options, status=status)
 
     def read(self, path):
         return (self.site / path).read_text()
@@ -51,7 +51,7 @@ class Project:
     def run(self, *arguments, status=0, input=None):
         arguments = ["--dir", str(self.home), *map(str, arguments)]
         result = CliRunner().invoke(lrn, arguments, input=input, catch_exceptions=False)
-        assert result.exit_code == status, result.output
+        assert result.exit_code in ((0, 1) if status is None else (status,)), result.output
         return result
 
     def json(self, *arguments, status=0):

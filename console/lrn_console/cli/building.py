@@ -1,7 +1,6 @@
 """`lrn add`, `lrn build` and `lrn index`."""
 
 import gc
-from collections.abc import Callable
 from pathlib import Path
 
 import click
@@ -16,6 +15,7 @@ from lrn_console.cli.output import (
     progress_bar,
     say,
 )
+from lrn_console.cli.targets import checked
 from lrn_core import home
 from lrn_core.errors import LrnError
 
@@ -30,7 +30,7 @@ def add(directory: Path, name: str, base: str, as_json: bool) -> None:
     from lrn_core.settings.model import check_base
     from lrn_robot import adding
 
-    file = adding.add(directory, name, _checked(check_base, base, "BASE") or base).settings_file
+    file = adding.add(directory, name, checked(check_base, base, "BASE") or base).settings_file
     if as_json:
         emit({"infostructure": name, "settings": str(file)})
     else:
@@ -73,7 +73,7 @@ def build(
     if len(chosen) > 1 and (out or base or lrn):
         raise LrnError("--out, --base and --lrn apply to one infostructure", "Name it: `lrn build NAME ...`.")
     options = robot.Options(
-        dry_run, frozen, out, _checked(check_base, base, "--base"), _checked(check_lrn, lrn, "--lrn")
+        dry_run, frozen, out, checked(check_base, base, "--base"), checked(check_lrn, lrn, "--lrn")
     )
     gc.set_threshold(200_000)  # a build makes millions of objects and frees few
     with progress_bar() as progress:
@@ -124,13 +124,6 @@ def _chosen(directory: Path, names: tuple[str, ...]) -> list[home.Infostructure]
         fix = "Start one with `lrn add NAME BASE`, or name their directory with --dir."
         raise LrnError("there are no infostructures here", fix, file=directory)
     return list(dict.fromkeys(chosen))
-
-
-def _checked(check: Callable[[str], str], value: str | None, option: str) -> str | None:
-    try:
-        return check(value) if value else None
-    except ValueError as error:
-        raise LrnError(f"{option}: {error}") from None
 
 
 COMMANDS = (add, build, index)

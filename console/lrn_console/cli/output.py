@@ -40,9 +40,12 @@ def say_record(record: Record, as_json: bool) -> None:
 
 
 def say_finding(finding: Finding) -> None:
-    place = f"{finding.page}:{finding.line}" if finding.line else finding.page
     link = f" ({finding.link})" if finding.link else ""
-    say(f"{finding.severity}: {place}: {finding.problem}{link}", aside=True)
+    say(f"{finding.severity}: {place(finding.page, finding.line)}: {finding.problem}{link}", aside=True)
+
+
+def place(page: str, line: int | None) -> str:
+    return f"{page}:{line}" if line else page
 
 
 def count(number: int, noun: str) -> str:

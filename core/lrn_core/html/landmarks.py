@@ -6,8 +6,8 @@ from lrn_core.html.labels import label
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
-_MAIN = 'main, [role~="main"]'
-_FURNITURE = (
+MAIN = 'main, [role~="main"]'
+FURNITURE = (
     'nav, search, [role~="navigation"], [role~="banner"], [role~="contentinfo"], [role~="search"], '
     ':is(header, footer, aside, [role~="complementary"]):not(:is(main, [role~="main"], article, section) *)'
 )
@@ -15,8 +15,8 @@ _FURNITURE = (
 
 class Landmarks:
     def __init__(self, body: Element, title: str) -> None:
-        self._main = set(body.select(_MAIN))
-        self._furniture = set(body.select(_FURNITURE))
+        self._main = set(body.select(MAIN))
+        self._furniture = set(body.select(FURNITURE))
         self.has_main = bool(self._main)
         headings = body.select(", ".join(HEADINGS))
         self.title_heading = self._title_heading(headings, title.casefold())

@@ -6,23 +6,18 @@ from typing import NamedTuple
 
 from turbohtml import Document
 
+from lrn_core.html import scanning
 from lrn_core.html.labels import tidy
+from lrn_core.html.links import Link, read_links
 from lrn_core.html.outline import outline
 from lrn_core.html.parsing import parse
 from lrn_core.html.section import Section
 
 GENERATOR = "WebLinker export of "
-LOGICAL_LINKS = "a[urn], a[data-urn], area[urn], area[data-urn]"
 
 _UNREAD = "script, style, svg, select, textarea, iframe, noembed, noframes"
 _STUB_WORDS = 100
 _STUB_DELAY = re.compile(r"\s*[01](?!\d)")
-
-
-class Link(NamedTuple):
-    url: str  # as written
-    tag: str
-    line: int
 
 
 class Mark(NamedTuple):
@@ -39,42 +34,48 @@ class Page:
     charset: str
     base: str  # of `<base href>`
     sections: list[Section]  # in order; the first is the page itself
-    ids: frozenset[str]  # all that a fragment can reach
+    ids: frozenset[str]
     links: list[Link]
     marks: list[Mark]
-    has_logical_links: bool
     redirect: str | None  # where it leads, if it is a redirect stub
     exported_by: str | None  # the infostructure, if `lrn export` wrote it
 
 
-def read_page(data: bytes, charset: str | None = None) -> Page:
-    document = parse(data, charset).remove("template")
-    links = [
-        Link(link.url, link.element.tag, link.element.source_line or 0)
-        for link in document.links()
-        if link.element.tag != "base"
-    ]
-    ids = [element.attr("id") or "" for element in document.select("[id]")]
-    ids += [element.attr("name") or "" for element in document.select("a[name]")]
+def read_page(data: bytes, charset: str | None = None, with_sections: bool = True) -> Page:
+    """Finding the sections takes most of the time, and work on links does without them."""
+    document = parse(data, charset)
+    links = read_links(document)
+    document.remove("template")
+    ids = ids_of(document)
     marks = _marks(document, ids)
-    title_element = document.select_one("title:not(svg title)")
-    title = tidy(title_element.text) if title_element else ""
+    title = title_of(document)
     base = document.select_one("base[href]")
     exported = document.select_one(f'meta[name="generator"][content^="{GENERATOR}"]')
-    has_logical_links = document.select_one(LOGICAL_LINKS) is not None
-    sections = outline(document.remove(_UNREAD), title, {mark.fragment for mark in marks})
+    fragments = {mark.fragment for mark in marks}
+    sections = outline(document.remove(_UNREAD), title, fragments) if with_sections else []
     return Page(
-        title=title or sections[0].heading,
+        title=title or (sections[0].heading if sections else ""),
         charset=document.encoding or "utf-8",
         base=(base.attr("href") or "") if base else "",
         sections=sections,
-        ids=frozenset(filter(None, ids)),
+        ids=frozenset(ids),
         links=links,
         marks=marks,
-        has_logical_links=has_logical_links,
-        redirect=_redirect(document, sections),
+        redirect=_redirect(document),
         exported_by=(exported.attr("content") or "").removeprefix(GENERATOR) if exported else None,
     )
+
+
+def title_of(document: Document) -> str:
+    element = document.select_one("title:not(svg title)")
+    return tidy(element.text) if element else ""
+
+
+def ids_of(document: Document) -> list[str]:
+    """All that a fragment can reach."""
+    ids = [element.attr("id") for element in document.select("[id]")]
+    ids += [element.attr("name") for element in document.select("a[name]")]
+    return [anchor for anchor in ids if anchor]
 
 
 def _marks(document: Document, ids: list[str]) -> list[Mark]:
@@ -91,13 +92,13 @@ def _marks(document: Document, ids: list[str]) -> list[Mark]:
     ]
 
 
-def _redirect(document: Document, sections: list[Section]) -> str | None:
+def _redirect(document: Document) -> str | None:
     """A page that refreshes slowly, or only without scripts, is a stub if it has little else to say."""
     meta = document.select_one('meta[http-equiv="refresh" i]')
-    url = next((link.url for link in meta.links()), None) if meta else None
+    content = (meta.attr("content") or "") if meta else ""
+    url = next((span.url for span in scanning.refresh(content)), None)
     if meta is None or not url:
         return None
-    if _STUB_DELAY.match(meta.attr("content") or "") and not meta.closest("noscript"):
+    if _STUB_DELAY.match(content) and not meta.closest("noscript"):
         return url
-    words = sum(len(block.text.split()) for section in sections for block in section.blocks)
-    return url if words < _STUB_WORDS else None
+    return url if len(document.remove(_UNREAD).text.split()) < _STUB_WORDS else None

@@ -7,7 +7,9 @@ from turbohtml import Document
 def parse(data: bytes, charset: str | None = None) -> Document:
     """`charset` is the one that the server declared, if any."""
     try:
-        return turbohtml.parse(data, encoding=charset, detect_encoding=True)
+        return turbohtml.parse(
+            data, encoding=charset, detect_encoding=True, allow_declarative_shadow_roots=False
+        )
     except LookupError:  # browsers ignore a label that they do not know
         return parse(data)
 

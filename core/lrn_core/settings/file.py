@@ -7,16 +7,17 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from lrn_core import limits
 from lrn_core.errors import LrnError
-from lrn_core.settings.model import Link, Settings, Watch
+from lrn_core.settings.model import Host, Link, Settings, Watch
 from lrn_core.spelling import did_you_mean
 
 _Keys = tuple[str, ...]
 _SEE_DOCS = "See docs/settings.md."
+_SECTIONS: dict[str, type[BaseModel]] = {"host": Host, "links": Link, "watch": Watch}
 _EXPECTED = {
     "string_type": "one line of text",
     "list_type": "a list, such as [a, b]",
@@ -61,7 +62,7 @@ class _Document:
         subject = f"`{'.'.join(named)}`" if keys else "the file"
         cause, fix = f"{subject}: {error['msg'].removeprefix('Value error, ')}", _SEE_DOCS
         if error["type"] == "extra_forbidden":
-            known = (Settings if len(keys) == 1 else Watch if keys[0] == "watch" else Link).model_fields
+            known = (Settings if len(keys) == 1 else _SECTIONS[keys[0]]).model_fields
             cause = f"{subject} is not a setting"
             fix = did_you_mean(keys[-1], known, f"The settings here are {', '.join(known)}.")
         elif error["type"] == "literal_error":

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import ada_url
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr
 
-from lrn_core.addresses import INDEX, Location, is_page, is_url, is_web_url
+from lrn_core.addresses import INDEX, OTHER_INDEX, Location, is_page, is_url, is_web_url
 from lrn_core.visibility import compile_patterns, is_plain
 
 VERSION = 1
@@ -38,6 +38,14 @@ def check_lrn(value: str) -> str:
     return (value if re.fullmatch(r"(/[^/?#\\]+)+/?", value) else _bare_url(value)).rstrip("/")
 
 
+def check_root(value: str) -> str:
+    if "://" in value:
+        return _folder_url(value)
+    if re.search(r"[?#:\\]", value):
+        raise ValueError(f"{value!r} is neither a URL nor a path such as /docs/")
+    return f"/{value.strip('/')}/".replace("//", "/")
+
+
 def _local(value: str) -> str:
     value = value.replace("\\", "/").removeprefix("./").lstrip("/")
     if is_url(value) or not is_plain(Location.of(value).path):
@@ -59,7 +67,7 @@ def check_name(value: str) -> str:
     return value
 
 
-def _pattern(value: str) -> str:
+def check_pattern(value: str) -> str:
     value = value.replace("\\", "/")  # as typed on Windows; read as an escape, it would hide nothing
     try:
         compile_patterns((value,))
@@ -97,7 +105,7 @@ _AnyCase = BeforeValidator(_lower)
 _Lrn = Annotated[str, AfterValidator(check_lrn)]
 _FolderUrl = Annotated[str, AfterValidator(_folder_url)]
 _Duration = Annotated[str, AfterValidator(_duration)]
-_PatternList = Annotated[list[Annotated[str, AfterValidator(_pattern)]], _OneOrMany]
+_PatternList = Annotated[list[Annotated[str, AfterValidator(check_pattern)]], _OneOrMany]
 
 
 class _Section(BaseModel):
@@ -115,6 +123,19 @@ class Watch(_Section):
     every: _Duration = "6h"
     broken_every: _Duration = "1h"
     lost_after: _Duration = "7d"
+
+
+class Host(_Section):
+    root: Annotated[str, AfterValidator(check_root)] | None = Field(
+        default=None, description="The site's URL, or its path on the host, such as `/docs/`."
+    )
+    index: Annotated[list[str], _OneOrMany] = Field(
+        default=[INDEX, OTHER_INDEX], description="The files that answer for a folder."
+    )
+    clean_urls: bool = Field(default=False, description="Whether `faq` reaches `faq.html`.")
+    listings: bool = Field(
+        default=False, description="Whether a folder with no index file answers with a listing."
+    )
 
 
 class Settings(_Section):
@@ -149,6 +170,8 @@ class Settings(_Section):
     links: dict[str, Annotated[Link, BeforeValidator(_link_or_its_lrn)]] = Field(
         {}, description="Other infostructures, by the names that logical links use."
     )
+    host: Host = Field(Host(), description="The habits of the host that serves the folder.")
+    ignore: Annotated[list[str], _OneOrMany] = Field([], description="Links that `lrn check` passes over.")
     owner: str | None = Field(None, description="Reserved for watching outside links; has no effect.")
     protect: _PatternList = Field([], description="Reserved for watching outside links; has no effect.")
     watch: Watch = Field(Watch(), description="Reserved for watching outside links; has no effect.")
@@ -170,6 +193,13 @@ class Settings(_Section):
     @property
     def hosted_at(self) -> str | None:
         return self.site or self.base_url
+
+    @property
+    def named_urls(self) -> list[str]:
+        """Their origins may be private ones, since the author wrote them."""
+        others = [url for link in self.links.values() for url in (link.lrn, *link.was)]
+        urls = [self.base, self.lrn, self.site, self.host.root, *self.names.values(), *others]
+        return [url for url in urls if url and is_web_url(url)]
 
     @property
     def start_paths(self) -> list[str]:

@@ -13,6 +13,7 @@ from lrn_core.atomic import copy_file, write_if_changed
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.html.editing import Editor
+from lrn_core.html.links import is_logical
 from lrn_core.html.page import GENERATOR, read_page
 from lrn_core.lookup.sources import open_published
 from lrn_core.lookup.table import Table
@@ -22,7 +23,6 @@ from lrn_core.settings.model import check_name
 from lrn_core.visibility import PublicFolder
 from lrn_robot.export.static import NOT_FOUND, StaticFiles
 from lrn_robot.findings import Finding, Progress, warning
-from lrn_robot.linking.rewriting import is_logical
 from lrn_robot.traversal.folder import Listing, private_leftovers
 
 

@@ -1,5 +1,7 @@
 """Finding the infostructure behind a logical name: a sibling on disk, or a remote one in `links:`."""
 
+import re
+
 from lrn_core import environment
 from lrn_core.addresses import STATIC_FULL_TABLE, STATIC_TABLE, is_web_url, quote_name, quote_target
 from lrn_core.errors import LrnError
@@ -31,7 +33,8 @@ class Tables:
     def fetch(self, url: str, asker: Infostructure) -> Fetched:
         if url not in self._fetched:
             cache = asker.cache / "frags" / f"{short_hash(url, 20).encode().hex()}.json"
-            self._fetched[url] = fetch_names(url, cache, Fetcher(trusted=[url]), self._may_write)
+            with Fetcher(trusted=[url]) as fetcher:
+                self._fetched[url] = fetch_names(url, cache, fetcher, self._may_write)
         return self._fetched[url]
 
     def settings(self, sibling: Infostructure) -> Settings:
@@ -67,6 +70,11 @@ class Peers:
         if isinstance(found := self._found[name], BadLinkError):
             raise found.with_traceback(None)
         return found
+
+    def named_in(self, logical: str) -> tuple[Peer, str]:
+        """The peer and the name of a logical link such as `Games#Basketball`."""
+        infostructure, *name = re.split("[#/]", logical, maxsplit=1)
+        return self[infostructure], "".join(name)
 
     def used(self) -> list[Peer]:
         return [peer for peer in self._found.values() if isinstance(peer, Peer)]

@@ -4,9 +4,9 @@ import re
 from urllib.parse import unquote
 
 import ada_url
-from turbohtml import Element
 
 from lrn_core.html.editing import Editor
+from lrn_core.html.links import ANCHORS, logical_name
 from lrn_core.html.page import Page
 from lrn_core.settings.model import Settings
 from lrn_robot.findings import Finding, Severity
@@ -14,7 +14,6 @@ from lrn_robot.linking.peer import BadLinkError
 from lrn_robot.linking.peers import Peers
 from lrn_robot.traversal.root import NOWHERE, join
 
-_SCHEME = "lrn:"
 _LINKS = "a:not(template *), area:not(template *)"
 _ABSOLUTE = re.compile(r"\s*(https?:)?//", re.IGNORECASE)
 
@@ -31,14 +30,14 @@ class Rewriter:
         self.changed = 0
 
     def concerns(self, page: Page) -> bool:
-        hrefs = (link.url for link in page.links if link.tag in ("a", "area"))
-        return page.has_logical_links or any(is_logical(href) or self._formerly(href, page) for href in hrefs)
+        anchors = (link for link in page.links if link.tag in ANCHORS)
+        return any(link.logical or self._formerly(link.url, page) for link in anchors)
 
     def rewrite(self, path: str, page: Page, data: bytes) -> bytes:
         editor = Editor(data, page.charset)
         for tag in editor.tags(_LINKS):
             href = tag.element.attr("href") or ""
-            attribute, logical = _logical_name(tag.element)
+            attribute, logical = logical_name(tag.element, href)
             try:
                 lrn = self._by_name(logical) if logical else self._by_address(href, page)
             except BadLinkError as error:
@@ -53,8 +52,8 @@ class Rewriter:
         return editor.result()
 
     def _by_name(self, logical: str) -> str:
-        infostructure, *name = re.split("[#/]", logical, maxsplit=1)
-        return self._peers[infostructure].lrn_of_name("".join(name))
+        peer, name = self._peers.named_in(logical)
+        return peer.lrn_of_name(name)
 
     def _by_address(self, href: str, page: Page) -> str | None:
         found = self._formerly(href, page)
@@ -78,22 +77,6 @@ class Rewriter:
             ((name, address[len(was) :], url) for was, name in self._former if f"{address}/".startswith(was)),
             None,
         )
-
-
-def _logical_name(element: Element) -> tuple[str, str]:
-    """With the attribute that holds it."""
-    href = element.attr("href") or ""
-    if is_logical(href):
-        return "href", unquote(href.strip()[len(_SCHEME) :])
-    for attribute in ("data-urn", "urn"):
-        value = (element.attr(attribute) or "").strip()
-        if value and not value.lower().startswith("urn:"):  # a real URN, such as an ISBN, is not ours
-            return attribute, value
-    return "href", ""
-
-
-def is_logical(href: str) -> bool:
-    return href.lstrip()[: len(_SCHEME)].lower() == _SCHEME
 
 
 def _schemeless(url: str) -> str:

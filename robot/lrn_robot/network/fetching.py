@@ -3,108 +3,212 @@
 import itertools
 import logging
 import os
+import socket
+import ssl
 import time
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import NamedTuple, Self
 
 import ada_url
 import requests
 import urllib3
 from requests_hardened.ip_filter import InvalidIPAddress
-from requests_hardened.ip_filter_adapter import IPFilterAdapter
+from werkzeug.http import parse_options_header
 
 from lrn_core import environment, limits
-from lrn_core.addresses import is_web_url
-from lrn_robot.network.policy import REDIRECTS, USER_AGENT, seconds_to_wait
+from lrn_core.addresses import is_web_url, quote_target
+from lrn_robot.network import transport
+from lrn_robot.network.pacing import Pace
+from lrn_robot.network.policy import PERMANENT_REDIRECTS, REDIRECTS, USER_AGENT, seconds_to_wait
+from lrn_robot.network.verdicts import Condition, Verdict
 
 logging.getLogger("requests_hardened").addHandler(logging.NullHandler())  # a refusal is raised anyway
+
+_ORIGINS_KEPT_OPEN = 4
+_ERROR_PAGE_BYTES = 64 * 1024
+_UNKNOWN_ISSUER = (20, 21)  # OpenSSL's codes. A browser fetches a missing link of the chain by itself
 
 
 class FetchError(Exception):
     """No usable answer came. The text says why, in a few words."""
+
+    def __init__(self, reason: str, condition: Condition = Condition.FAILING) -> None:
+        super().__init__(reason)
+        self.verdict = Verdict(condition, reason)
+
+
+class DroppedError(FetchError):
+    """The server hung up, as it may at any time on a connection that was kept open."""
 
 
 class Reply(NamedTuple):
     url: str
     status: int
     headers: Mapping[str, str]
+    media_type: str
+    charset: str | None
     body: bytes
+    is_whole: bool
+    moved_to: str = ""  # as far as permanent redirects led
 
 
-class _Session(requests.Session):
-    def get_redirect_target(self, resp: requests.Response) -> None:
-        """Otherwise requests reads a redirect's whole body, of any size, even when told not to follow."""
+#: How many bytes are wanted of a body of some media type.
+Appetite = Callable[[str], int]
 
 
 class Fetcher:
-    """Reaches a private, loopback or link-local address only at an origin that the author named."""
+    """Reaches a private, loopback or link-local address only at an origin that the author named.
 
-    def __init__(self, trusted: Iterable[str]) -> None:
+    It keeps connections open, and is for one thread.
+    """
+
+    def __init__(self, trusted: Iterable[str], pace: Pace | None = None) -> None:
         self._trusted = {ada_url.URL(url).origin for url in trusted}
+        self._pace = pace
+        self._sessions: dict[str, requests.Session] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        while self._sessions:
+            self._sessions.popitem()[1].close()
 
     def get(self, url: str, limit: int, headers: Mapping[str, str] | None = None) -> Reply:
-        for _ in range(limits.REDIRECTS + 1):
-            reply = self._get_once(url, limit, headers or {})
-            if reply.status not in REDIRECTS or "Location" not in reply.headers:
-                return reply
-            try:
-                url = ada_url.join_url(url, reply.headers["Location"])
-            except ValueError:
-                raise FetchError("it redirects to something that is not a URL") from None
-            if not is_web_url(url):
-                raise FetchError(f"it redirects to {url}, which is not on the web")
-        raise FetchError(f"it redirects more than {limits.REDIRECTS} times")
-
-    def get_patiently(self, url: str, limit: int) -> Reply:
-        for attempt in itertools.count():
-            reply = self.get(url, limit)
-            seconds = seconds_to_wait(reply.status, reply.headers.get("Retry-After"), attempt)
-            if seconds is None:
-                break
-            time.sleep(seconds)
+        reply = self.look(url, lambda media_type: limit, headers)
+        if reply.status == 200 and not reply.is_whole:
+            raise FetchError(f"its answer is larger than the limit of {limit // limits.MEGABYTE} MB")
         return reply
 
-    def _get_once(self, url: str, limit: int, headers: Mapping[str, str]) -> Reply:
-        try:
-            with (
-                self._session(url) as session,
-                session.get(
-                    url,
-                    headers={"User-Agent": USER_AGENT, **headers},
-                    stream=True,
-                    timeout=limits.SILENCE_SECONDS,
-                    verify=os.environ.get("SSL_CERT_FILE") or True,
-                ) as response,
-            ):
-                body = _read(response, limit) if response.status_code == 200 else b""
-                return Reply(url, response.status_code, response.headers, body)
-        except InvalidIPAddress:
-            cause = "is a private address that the settings do not name (LRN_ALLOW_PRIVATE=1 allows it)"
-            raise FetchError(f"{ada_url.URL(url).origin} {cause}") from None
-        except requests.exceptions.SSLError:
-            raise FetchError("its certificate could not be verified") from None
-        except (requests.Timeout, urllib3.exceptions.TimeoutError):
-            raise FetchError(f"it was silent for {limits.SILENCE_SECONDS} s") from None
-        except requests.ConnectionError:
-            raise FetchError("the connection failed") from None
-        except (requests.RequestException, urllib3.exceptions.HTTPError):
-            raise FetchError("its answer was cut short or garbled") from None
+    def look(
+        self,
+        url: str,
+        appetite: Appetite,
+        headers: Mapping[str, str] | None = None,
+        seconds: float | None = None,
+    ) -> Reply:
+        """Follows redirects, with the cookies that they set. The body may be only the beginning."""
+        seconds = seconds or limits.DOWNLOAD_SECONDS
+        transport.deadline.set(time.monotonic() + seconds)
+        cookies = requests.cookies.RequestsCookieJar()
+        moved_to, is_permanent = "", True
+        for _ in range(limits.REDIRECTS + 1):
+            try:
+                reply = self._ask(url, appetite, headers or {}, cookies)
+            except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError) as error:
+                raise _explained(error, url, seconds) from None
+            if reply.status not in REDIRECTS or "Location" not in reply.headers:
+                return reply._replace(moved_to=moved_to)
+            url = _onward(url, reply.headers["Location"])
+            is_permanent = is_permanent and reply.status in PERMANENT_REDIRECTS
+            moved_to = url if is_permanent else moved_to
+        raise FetchError(f"it redirects more than {limits.REDIRECTS} times", Condition.UNUSABLE)
 
-    def _session(self, url: str) -> requests.Session:
-        session = _Session()
-        if ada_url.URL(url).origin not in self._trusted and not environment.allow_private():
-            session.mount("http://", IPFilterAdapter(is_https_proto=False))
-            session.mount("https://", IPFilterAdapter(is_https_proto=True))
-        return session
+    def _ask(
+        self,
+        url: str,
+        appetite: Appetite,
+        headers: Mapping[str, str],
+        cookies: requests.cookies.RequestsCookieJar,
+    ) -> Reply:
+        address = ada_url.URL(url)
+        if self._pace:
+            self._pace.wait(address.host)
+        session = self._session(address.origin)
+        session.cookies = cookies
+        with session.get(
+            url,
+            headers={"User-Agent": USER_AGENT, **headers},
+            stream=True,
+            timeout=limits.SILENCE_SECONDS,
+            verify=os.environ.get("SSL_CERT_FILE") or os.environ.get("REQUESTS_CA_BUNDLE") or True,
+        ) as response:
+            status = response.status_code
+            media_type, charset = content_type(response.headers.get("Content-Type"))
+            # Only a 503 may be a challenge in disguise; a 304 is read so that its connection is kept.
+            limit = appetite(media_type) if status < 300 else _ERROR_PAGE_BYTES * (status in (304, 503))
+            body = _read(response, limit) if limit else b""
+            return Reply(
+                url, status, response.headers, media_type, charset, body[:limit], 0 < limit >= len(body)
+            )
+
+    def _session(self, origin: str) -> requests.Session:
+        session = self._sessions.pop(origin, None)
+        if len(self._sessions) >= _ORIGINS_KEPT_OPEN:
+            self._sessions.pop(next(iter(self._sessions))).close()
+        may_be_private = origin in self._trusted or environment.allow_private()
+        self._sessions[origin] = session or transport.open_session(origin, may_be_private)
+        return self._sessions[origin]
+
+
+def patiently(fetch: Callable[[], Reply]) -> Reply:
+    """Asks again while the answer is one that may pass, after the pause that the server wants."""
+    for attempt in itertools.count():
+        reply = fetch()
+        seconds = seconds_to_wait(reply.status, reply.headers.get("Retry-After"), attempt)
+        if seconds is None:
+            break
+        time.sleep(seconds)
+    return reply
+
+
+def content_type(header: str | None) -> tuple[str, str | None]:
+    media_type, options = parse_options_header(header)
+    return media_type.lower(), options.get("charset")
+
+
+def _onward(url: str, location: str) -> str:
+    try:
+        # Headers arrive as Latin-1; browsers pass a Location's bytes on as they are.
+        onward = ada_url.join_url(url, quote_target(location.replace("\\", "/").encode("latin-1")))
+    except ValueError:
+        raise FetchError("it redirects to something that is not a URL", Condition.UNUSABLE) from None
+    if not is_web_url(onward):
+        raise FetchError(f"it redirects to {onward}, which is not on the web", Condition.UNKNOWN)
+    return onward
 
 
 def _read(response: requests.Response, limit: int) -> bytes:
-    deadline = time.monotonic() + limits.DOWNLOAD_SECONDS
     body = bytearray()
-    while piece := response.raw.read1(64 * 1024, decode_content=True):
+    while len(body) <= limit and (piece := response.raw.read1(64 * 1024, decode_content=True)):
         body += piece
-        if len(body) > limit:
-            raise FetchError(f"its answer is larger than the limit of {limit // limits.MEGABYTE} MB")
-        if time.monotonic() > deadline:
-            raise FetchError(f"its answer took more than {limits.DOWNLOAD_SECONDS} s")
     return bytes(body)
+
+
+def _explained(error: Exception, url: str, seconds: float) -> FetchError:
+    causes = list(_causes(error))
+
+    def found(*kinds: type[BaseException]) -> BaseException | None:
+        return next((cause for cause in causes if isinstance(cause, kinds)), None)
+
+    if isinstance(error, InvalidIPAddress):
+        cause = "is a private address that the settings do not name (LRN_ALLOW_PRIVATE=1 allows it)"
+        return FetchError(f"{ada_url.URL(url).origin} {cause}", Condition.UNKNOWN)
+    if isinstance(refusal := found(ssl.SSLCertVerificationError), ssl.SSLCertVerificationError):
+        condition = Condition.UNKNOWN if refusal.verify_code in _UNKNOWN_ISSUER else Condition.UNUSABLE
+        return FetchError(f"its certificate could not be verified: {refusal.verify_message}", condition)
+    if isinstance(error, requests.exceptions.SSLError):
+        return FetchError("no secure connection could be made", Condition.UNUSABLE)
+    if isinstance(unresolved := found(socket.gaierror), socket.gaierror):
+        condition = Condition.UNREACHABLE if unresolved.errno == socket.EAI_AGAIN else Condition.NO_SERVER
+        return FetchError("its host's name could not be resolved", condition)
+    if found(urllib3.exceptions.ConnectTimeoutError, urllib3.exceptions.ProxyError):  # any failure to connect
+        is_refused = found(ConnectionRefusedError) and not found(urllib3.exceptions.ProxyError)
+        return FetchError(
+            "the connection failed", Condition.NO_SERVER if is_refused else Condition.UNREACHABLE
+        )
+    if time.monotonic() > transport.deadline.get():
+        return FetchError(f"its answer took more than {seconds:g} s")
+    if found(TimeoutError):
+        return FetchError(f"it was silent for {limits.SILENCE_SECONDS:g} s")
+    if isinstance(error, ValueError):
+        return FetchError("its address cannot be asked for", Condition.UNKNOWN)
+    if isinstance(error, requests.ConnectionError):
+        return DroppedError("the connection failed")
+    return FetchError("its answer was cut short or garbled")
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__ or error.__context__

@@ -8,6 +8,9 @@ from lrn_core import __version__, limits
 PRODUCT = "WebLinker"
 USER_AGENT = f"{PRODUCT}/{__version__}"
 
+ACCEPT = "text/html,*/*;q=0.8"
+HTML_TYPES = ("text/html", "application/xhtml+xml")
+
 REDIRECTS = (301, 302, 303, 307, 308)
 PERMANENT_REDIRECTS = (301, 308)
 ABSENT = (404, 410)

@@ -1,22 +1,16 @@
 """Reading a site that has an address."""
 
-import pickle
-import subprocess
-import sys
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryFile
 
 from lrn_core import limits
 from lrn_core.addresses import INDEX, Location, is_url, is_web_url
-from lrn_core.errors import LrnError
 from lrn_core.settings.model import Settings
 from lrn_core.visibility import Patterns
 from lrn_robot.findings import Progress
-from lrn_robot.network.fetching import Fetcher, FetchError
-from lrn_robot.network.robots import fetch_robots
-from lrn_robot.traversal.messages import Failed, Fetched, Finished, Message, Order, Redirected
+from lrn_robot.network.robots import Robots
+from lrn_robot.traversal.child import rules_for_crawling, run_spider
+from lrn_robot.traversal.messages import Failed, Fetched, Linked, Order, Redirected
 from lrn_robot.traversal.root import Root
 from lrn_robot.traversal.site import Redirect, Site, Unread, digest_of
 
@@ -28,12 +22,7 @@ def crawl(settings: Settings, known: set[str], spool: Path, with_assets: bool, p
     """`known` paths are asked for too: a published page that nothing links to any more may still exist."""
     url = settings.base_url
     assert url
-    try:
-        robots = fetch_robots(url, Fetcher(trusted=[url]))
-    except FetchError as error:
-        raise LrnError(
-            f"cannot crawl {url}: {error}", f"{_UNCHANGED} Check the address and its server."
-        ) from None
+    robots = rules_for_crawling(url, _UNCHANGED)
     order = Order(
         url,
         settings.start_paths,
@@ -48,7 +37,9 @@ def crawl(settings: Settings, known: set[str], spool: Path, with_assets: bool, p
     site = Site(Root(url), order.stored)
     unnamed = Patterns(settings.unnamed)
     redirects = []
-    for done, message in enumerate(_run_spider(order)):
+    fix = f"{_UNCHANGED} Try again later, or `exclude` what should not be crawled."
+    messages = run_spider("lrn_robot.traversal.site_spider", order, url, Robots(robots).delay, fix)
+    for done, message in enumerate(messages):
         progress("Crawling", done, None)
         match message:
             case Fetched(path, page, only_bare):
@@ -60,12 +51,9 @@ def crawl(settings: Settings, known: set[str], spool: Path, with_assets: bool, p
                 redirects.append(message)
             case Failed(path, unread):
                 site.unread[path] = unread
-            case Finished(linked, naming, ""):
+            case Linked(linked, naming):
                 site.linked = linked
                 _name_files(site, {path for path in naming | known if path not in unnamed})
-            case Finished(_, _, reason):
-                fix = f"{_UNCHANGED} Try again later, or `exclude` what should not be crawled."
-                raise LrnError(f"stopped crawling {url}: {reason}", fix)
     _add_redirects(site, [redirect for redirect in redirects if redirect.path not in unnamed])
     site.pages = dict(sorted(site.pages.items()))
     return site
@@ -91,25 +79,3 @@ def _add_redirects(site: Site, redirects: list[Redirected]) -> None:
             site.redirects[path] = Redirect(target, "its server redirects there")
         else:
             site.unread[path] = Unread(f"it redirects to {url}", is_passing=False)
-
-
-def _run_spider(order: Order) -> Iterator[Message]:
-    command = [sys.executable, "-P", "-m", "lrn_robot.traversal.spider"]
-    with (
-        TemporaryFile() as complaints,
-        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=complaints) as child,
-    ):
-        assert child.stdin
-        assert child.stdout
-        try:
-            with child.stdin:
-                pickle.dump(order, child.stdin)
-            while not isinstance(message := pickle.load(child.stdout), Finished):
-                yield message
-        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
-            complaints.seek(0)
-            last_words = complaints.read().decode(errors="replace").strip().rpartition("\n")[2]
-            raise LrnError(f"the spider ended early: {last_words or 'it was killed'}", _UNCHANGED) from None
-        finally:
-            child.kill()
-    yield message

@@ -125,11 +125,15 @@ def read_folder(
     return site
 
 
-def _read(file: Path) -> Page | Unread:
+def read_within_limit(file: Path) -> bytes | Unread:
     try:
-        if file.stat().st_size > limits.PAGE_BYTES:
-            return TOO_LARGE
-        data = file.read_bytes()
+        return TOO_LARGE if file.stat().st_size > limits.PAGE_BYTES else file.read_bytes()
     except OSError as error:
         return Unread(str(error.strerror), is_passing=True)
+
+
+def _read(file: Path) -> Page | Unread:
+    data = read_within_limit(file)
+    if isinstance(data, Unread):
+        return data
     return read_page(data) if data.strip() else EMPTY

@@ -1,4 +1,4 @@
-"""What passes between a crawl and the child process that runs its spider."""
+"""What passes between a build and its spider."""
 
 import hashlib
 from pathlib import Path
@@ -40,10 +40,9 @@ class Failed(NamedTuple):
     unread: Unread
 
 
-class Finished(NamedTuple):
+class Linked(NamedTuple):
     linked: set[str]
     naming: set[str]  # paths that an `<a>` links to
-    stopped_because: str
 
 
-Message = Fetched | Redirected | Failed | Finished
+Message = Fetched | Redirected | Failed | Linked

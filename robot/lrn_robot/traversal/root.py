@@ -7,10 +7,10 @@ from urllib.parse import unquote
 import ada_url
 
 from lrn_core.addresses import INDEX, TEXT_DIRECTIVE, Location, is_page, quote_name, with_index
+from lrn_core.html.links import ANCHORS, Use
 from lrn_core.html.page import Page
 
 NOWHERE = "https://base.invalid/"
-_NAMING_TAGS = ("a", "area")
 _NAVIGATING_TAGS = ("frame", "iframe", "meta", "link")
 
 
@@ -44,15 +44,16 @@ class Root:
         """The paths below the base that a page leads to, and for each whether that earns a file a name."""
         base = self.base_of(path, page)
         folder = join(base, ".") or base
-        for written, tag in {(link.url.partition("#")[0], link.tag) for link in page.links}:
+        links = (link for link in page.links if link.use is not Use.MENTIONED)
+        for written, tag in {(link.url.partition("#")[0], link.tag) for link in links}:
             is_own = not written.strip() or written.startswith("?")
             url = join(base if is_own else folder, written)
             linked = self.path_of(url) if url else None
             if linked is None:
                 continue
             navigates = tag in _NAVIGATING_TAGS and is_page(with_index(linked))
-            if with_assets or navigates or tag in _NAMING_TAGS:
-                yield linked, tag in _NAMING_TAGS
+            if with_assets or navigates or tag in ANCHORS:
+                yield linked, tag in ANCHORS
 
 
 @lru_cache(maxsize=1 << 16)

@@ -9,6 +9,7 @@ from lrn_core.names.record import Kind, Records
 from lrn_core.settings.model import Settings
 from lrn_core.visibility import Patterns, PublicFolder
 from lrn_robot.findings import Progress
+from lrn_robot.moving.journal import settle_if_interrupted
 from lrn_robot.traversal.folder import read_folder
 from lrn_robot.traversal.root import Root
 from lrn_robot.traversal.site import Site
@@ -43,6 +44,7 @@ def survey(
             raise refusal(
                 f"the base {folder.root} is not a folder", "Generate the site first, or correct `base`."
             )
+        settle_if_interrupted(folder.root)
         site = read_folder(folder, Root(settings.site), Patterns(settings.unnamed), known, progress)
     elif settings.base:
         from lrn_robot.traversal.crawl import crawl

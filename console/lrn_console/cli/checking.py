@@ -1,0 +1,128 @@
+"""`lrn check`."""
+
+import os
+from collections import defaultdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lrn_console.cli.output import FOUND_ERRORS, count, emit, json_option, place, progress_bar, say
+from lrn_console.cli.targets import exclude_option, habit_options, patterns, subject_of
+from lrn_robot.checking.flaws import Flaw
+from lrn_robot.findings import Severity
+
+if TYPE_CHECKING:
+    from lrn_robot.checking.check import Report
+    from lrn_robot.weblet.subject import Subject
+
+_USES_SHOWN = 5
+_ANNOTATIONS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.UNKNOWN: "notice"}
+
+
+@click.command()
+@click.argument("target")
+@click.option("--external", is_flag=True, help="Also ask other sites.")
+@click.option("--fix", is_flag=True, help="First apply the fixes that the name table is sure of.")
+@click.option("--ignore", multiple=True, metavar="PATTERN", help="Pass over links with this text; * is any.")
+@exclude_option
+@habit_options
+@click.option("--strict", is_flag=True, help="Exit 1 on a warning too.")
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["text", "json", "github"], case_sensitive=False),
+    default="text",
+    help="`github` writes annotations for GitHub Actions.",
+)
+@click.option("--verbose", "-v", is_flag=True, help="List every link to each broken target.")
+@json_option
+@click.pass_context
+def check(
+    ctx: click.Context,
+    /,
+    target: str,
+    external: bool,
+    fix: bool,
+    ignore: tuple[str, ...],
+    exclude: tuple[str, ...],
+    strict: bool,
+    style: str,
+    verbose: bool,
+    as_json: bool,
+    **habits: Any,
+) -> None:
+    """Find the links that a reader would find broken.
+
+    TARGET is an infostructure, a folder, a page or a URL.
+    """
+    from lrn_robot.checking import check as checking
+    from lrn_robot.checking import fixing
+    from lrn_robot.weblet.scope import Scope
+
+    subject = subject_of(ctx.obj, target, habits)
+    scope = Scope(exclude=patterns(exclude, "--exclude"), ignore=ignore)
+    with progress_bar() as progress:
+        fixed = fixing.fix(subject, scope, progress) if fix else []
+        report = checking.check(subject, scope, external, progress)
+    for flaw in fixed:
+        say(f"Fixed {place(flaw.page, flaw.line)}: {flaw.link} -> {flaw.fix}", aside=True)
+    if as_json or style == "json":
+        for flaw in report.flaws:
+            emit(flaw._asdict())
+    else:
+        if style == "github":
+            _annotate(report.flaws, subject)
+        else:
+            _say_by_target(report.flaws, verbose)
+        _say_totals(report, external)
+    ctx.exit(
+        FOUND_ERRORS if report.count(Severity.ERROR) or (strict and report.count(Severity.WARNING)) else 0
+    )
+
+
+def _say_by_target(flaws: list[Flaw], verbose: bool) -> None:
+    groups = defaultdict(list)
+    for flaw in flaws:
+        groups[list(Severity).index(flaw.severity), flaw.target, flaw.problem].append(flaw)
+    for (_, target, problem), uses in sorted(groups.items()):
+        say(f"{uses[0].severity}: {target}: {problem}", bold=True)
+        uses = [flaw for flaw in uses if flaw.link]
+        for flaw in uses if verbose else uses[:_USES_SHOWN]:
+            say(f"  {place(flaw.page, flaw.line)}: {flaw.link}{_advice(flaw)}")
+        if not verbose and len(uses) > _USES_SHOWN:
+            say(f"  and {len(uses) - _USES_SHOWN:,} more (--verbose lists them all)")
+
+
+def _say_totals(report: "Report", external: bool) -> None:
+    broken = len({flaw.target for flaw in report.flaws if flaw.severity is Severity.ERROR})
+    errors = count(report.count(Severity.ERROR), "error") + f" at {count(broken, 'target')}" * bool(broken)
+    others = f"{count(report.count(Severity.WARNING), 'warning')}, {report.count(Severity.UNKNOWN):,} unknown"
+    say(f"{count(report.pages, 'page')}, {count(report.links, 'link')}: {errors}, {others}", bold=True)
+    if sure := sum(flaw.sure for flaw in report.flaws):
+        say(f"--fix would mend {count(sure, 'link')}.")
+    if report.outside and not external:
+        say(f"--external would also check {count(report.outside, 'URL')} on other sites.")
+
+
+def _annotate(flaws: list[Flaw], subject: "Subject") -> None:
+    def escaped(text: str, special: str = "") -> str:
+        return text.translate({ord(character): f"%{ord(character):02X}" for character in f"%\r\n{special}"})
+
+    folder, infostructure = subject.folder, subject.infostructure
+    for flaw in flaws:
+        message = f"{flaw.link or flaw.page}: {flaw.problem}{_advice(flaw)}"
+        file = folder.root / flaw.page if folder else None
+        if infostructure and flaw.page == infostructure.settings_file.name:
+            file = infostructure.settings_file
+        if file:
+            where = f" file={escaped(os.path.relpath(file), ':,')}" + f",line={flaw.line}" * bool(flaw.line)
+        else:
+            where, message = "", f"{place(flaw.page, flaw.line)}: {message}"
+        say(f"::{_ANNOTATIONS[flaw.severity]}{where}::{escaped(message)}")
+
+
+def _advice(flaw: Flaw) -> str:
+    return f" -> {flaw.fix}" if flaw.sure else f" (perhaps {flaw.fix})" if flaw.fix else ""
+
+
+COMMANDS = (check,)

@@ -1,0 +1,157 @@
+"""`lrn graph`."""
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lrn_console.cli.output import count, emit, json_option, place, progress_bar, say
+from lrn_console.cli.targets import exclude_option, habit_options, patterns, subject_of
+from lrn_core import limits
+from lrn_core.addresses import is_page
+from lrn_core.atomic import write_if_changed
+from lrn_core.errors import LrnError
+
+if TYPE_CHECKING:
+    from lrn_robot.graph.model import Graph
+    from lrn_robot.graph.weblet import Weblet
+
+_LISTS = ("connected", "orphans", "external")
+_SELECTIONS = ("pages", "anchors", "headings", "images")
+_SUFFIXES = {".json": "json", ".dot": "dot", ".gv": "dot", ".graphml": "graphml"}
+_file = click.Path(dir_okay=False, path_type=Path)
+
+#: An answer, as JSON and as text.
+_Line = tuple[Mapping[str, Any], str]
+
+
+@click.command()
+@click.argument("target")
+@click.option("--start", multiple=True, metavar="PAGE", help="Start there, not at the start page.")
+@click.option("--depth", type=click.IntRange(min=0), help="Follow at most this many links.")
+@click.option("--include", multiple=True, metavar="PATTERN", help="Only these pages; as in .gitignore.")
+@exclude_option
+@click.option("--local", multiple=True, metavar="HOST", help="A further host that counts as the site's own.")
+@habit_options
+@click.option("--connected", is_flag=True, help="List the files that can be reached.")
+@click.option("--orphans", is_flag=True, help="List the files that cannot.")
+@click.option("--external", is_flag=True, help="List the URLs of other sites.")
+@click.option("--links-to", metavar="PAGE[#ID]", help="List the links to a page, a section or a URL.")
+@click.option("--chains-to", metavar="PAGE", help="List ways from the start to a page, the shortest first.")
+@click.option(
+    "--limit", type=click.IntRange(1, limits.CHAINS), default=10, help="How many ways. Default: 10."
+)
+@click.option("--pages", metavar="PATTERN", help="Select pages by path or title.")
+@click.option("--anchors", metavar="PATTERN", help="Select ids.")
+@click.option("--headings", metavar="PATTERN", help="Select headings.")
+@click.option("--images", metavar="PATTERN", help="Select images by path.")
+@click.option("--save", type=_file, help="Keep the graph in a file, to give as TARGET later.")
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["json", "dot", "graphml"], case_sensitive=False),
+    help="Write the weblet for another tool.",
+)
+@click.option("--output", "-o", type=_file, help="Write it there; the suffix can stand for --format.")
+@json_option
+@click.pass_obj
+def graph(
+    directory: Path,
+    /,
+    target: str,
+    save: Path | None,
+    style: str | None,
+    output: Path | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Ask how a site hangs together. TARGET is an infostructure, a folder, a page, a URL or a saved graph."""
+    from lrn_robot.graph.formats import FORMATS
+    from lrn_robot.graph.model import save_graph
+    from lrn_robot.graph.weblet import Weblet
+
+    asked = [
+        key for key in (*_LISTS, "links_to", "chains_to", *_SELECTIONS) if options[key] not in (None, False)
+    ]
+    style = style or (_SUFFIXES.get(output.suffix.lower()) if output else None)
+    if output and not style:
+        raise LrnError(f"cannot tell the format from the name {output.name}", "Give --format.")
+    if asked and style and not output:
+        raise LrnError("--format writes the whole weblet, not an answer", "Use --json, or add -o FILE.")
+
+    whole = _graph_of(directory, target, options)
+    weblet = Weblet(whole, whole.scope)
+    if save:
+        save_graph(whole, save)
+    if style and output:
+        write_if_changed(output, FORMATS[style](weblet).encode())
+    elif style:
+        sys.stdout.buffer.write(FORMATS[style](weblet).encode())
+    questions = asked or ([] if save or style else list(_LISTS))
+    for question in questions:
+        lines = list(_answer(weblet, question, options))
+        if len(questions) > 1 and not as_json:
+            say(f"{question.replace('_', ' ').capitalize()} ({len(lines):,}):", bold=True)
+        for data, text in lines:
+            emit({"answer": question, **data}) if as_json else say("  " * (len(questions) > 1) + text)
+    if "orphans" in questions and not whole.sees_orphans:
+        say("A crawl cannot see orphans. Give the site's folder for those.", aside=True)
+
+
+def _graph_of(directory: Path, target: str, options: dict[str, Any]) -> "Graph":
+    from lrn_robot.graph.model import load_graph
+    from lrn_robot.graph.reading import read_graph
+    from lrn_robot.weblet.scope import Scope
+
+    criteria = {key: options[key] for key in ("start", "depth", "local")}
+    criteria |= {key: patterns(options[key], f"--{key}") for key in ("include", "exclude")}
+    habits = {key: options[key] for key in ("root", "index", "clean_urls", "listings")}
+    if not os.path.isfile(target) or is_page(target):
+        with progress_bar() as progress:
+            return read_graph(subject_of(directory, target, habits), Scope(**criteria), progress)
+    if options["local"] or any(habits.values()):
+        raise LrnError(
+            "--local and a host's habits matter only while a site is read", "Give them with --save."
+        )
+    saved = load_graph(Path(target))
+    return replace(
+        saved, scope=replace(saved.scope, **{k: v for k, v in criteria.items() if v not in (None, ())})
+    )
+
+
+def _answer(weblet: "Weblet", question: str, options: dict[str, Any]) -> Iterator[_Line]:
+    from lrn_robot.graph.formats import describe
+    from lrn_robot.graph.model import Sort
+    from lrn_robot.graph.selecting import SELECTIONS
+
+    if question == "external":
+        users = Counter(target for _, target in {(edge.page, edge.target) for edge in weblet.edges})
+        for node in weblet.reached(Sort.EXTERNAL):
+            yield (
+                {**describe(weblet, node), "pages": users[node.name]},
+                f"{node.name}\t{count(users[node.name], 'page')}",
+            )
+    elif question in _LISTS:
+        nodes = weblet.connected() if question == "connected" else weblet.orphans()
+        yield from ((describe(weblet, node), node.name) for node in nodes)
+    elif question == "links_to":
+        for edge in weblet.links_to(options[question]):
+            yield asdict(edge), f"{place(edge.page, edge.line)}: {edge.link}"
+    elif question == "chains_to":
+        chains = weblet.chains_to(options[question], options["limit"])
+        yield from (({"chain": chain}, " -> ".join(chain)) for chain in chains)
+        if not chains:
+            say(f"No chain of links leads from the start to {options[question]}.", aside=True)
+    else:
+        yield from (
+            (row, "\t".join(map(str, row.values())))
+            for row in SELECTIONS[question](weblet, options[question])
+        )
+
+
+COMMANDS = (graph,)

@@ -1,0 +1,40 @@
+"""`lrn move`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lrn_console.cli.output import count, emit, json_option, place, progress_bar, say
+from lrn_console.cli.targets import habit_options, subject_of
+
+
+@click.command()
+@click.argument("target")
+@click.argument("old")
+@click.argument("new")
+@click.option("--dry-run", is_flag=True, help="List the links that would break, and change nothing.")
+@habit_options
+@json_option
+@click.pass_obj
+def move(
+    directory: Path, /, target: str, old: str, new: str, dry_run: bool, as_json: bool, **habits: Any
+) -> None:
+    """Move a page, file or folder, and mend the links. TARGET is an infostructure or a folder."""
+    from lrn_robot.moving import move as moving
+
+    with progress_bar() as progress:
+        done = moving.move(subject_of(directory, target, habits), old, new, dry_run, progress)
+    for mend in done.mends:
+        if as_json:
+            emit(mend._asdict())
+        else:
+            say(f"{place(mend.page, mend.line)}: {mend.link} -> {mend.fix}")
+    links = f"{count(len(done.mends), 'link')} in {count(len({mend.page for mend in done.mends}), 'file')}"
+    changes = links + f", and {count(done.names, 'name')}" * bool(done.names)
+    old, new = done.move
+    summary = f"Would move {old} to {new}, and change" if dry_run else f"Moved {old} to {new}, and changed"
+    say(f"{summary} {changes}", bold=True, aside=as_json)
+
+
+COMMANDS = (move,)

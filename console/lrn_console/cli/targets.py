@@ -1,0 +1,51 @@
+"""What `lrn check`, `lrn graph` and `lrn move` share: a TARGET, and the habits of its host."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lrn_core.errors import LrnError
+
+if TYPE_CHECKING:
+    from lrn_robot.weblet.subject import Subject
+
+_HABITS = (
+    click.option("--root", metavar="URL", help="The site's URL, or its path on the host, such as /docs/."),
+    click.option("--index", multiple=True, metavar="FILE", help="A file that answers for a folder."),
+    click.option("--clean-urls", is_flag=True, help="The host serves faq.html for `faq`."),
+    click.option("--listings", is_flag=True, help="The host lists a folder that has no index file."),
+)
+exclude_option = click.option(
+    "--exclude", multiple=True, metavar="PATTERN", help="Leave these files out; as in .gitignore."
+)
+
+
+def habit_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_HABITS):
+        command = option(command)
+    return command
+
+
+def subject_of(directory: Path, target: str, habits: dict[str, Any]) -> "Subject":
+    from lrn_core.settings.model import check_root
+    from lrn_robot.weblet.subject import find_subject
+
+    root = checked(check_root, habits["root"], "--root")
+    return find_subject(directory, target).with_habits(
+        **habits | {"root": root, "index": list(habits["index"])}
+    )
+
+
+def patterns(values: tuple[str, ...], option: str) -> tuple[str, ...]:
+    from lrn_core.settings.model import check_pattern
+
+    return tuple(filter(None, (checked(check_pattern, value, option) for value in values)))
+
+
+def checked(check: Callable[[str], str], value: str | None, option: str) -> str | None:
+    try:
+        return check(value) if value else None
+    except ValueError as error:
+        raise LrnError(f"{option}: {error}") from None

@@ -1,0 +1,155 @@
+"""The links of a page or a style sheet, and what a browser does with each."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import NamedTuple
+from urllib.parse import unquote
+
+import turbohtml
+from turbohtml import Document, Element
+
+from lrn_core.html import scanning
+from lrn_core.html.scanning import SPACE, Scanner
+
+ANCHORS = ("a", "area")
+STYLE_TEXT = ""  # in place of an attribute: the text of a `<style>` or a style sheet
+
+_LOGICAL_SCHEME = "lrn:"
+_LOADING_RELS = {"stylesheet", "icon", "apple-touch-icon", "manifest", "preload", "modulepreload", "prefetch"}
+_UNFETCHED_RELS = {"preconnect", "dns-prefetch", "pingback", "webmention", "profile"}
+_SHARING_TAGS = ("og:image", "og:url", "twitter:image")
+_INERT = "template:not([shadowrootmode]) *"
+
+
+class Use(StrEnum):
+    FOLLOWED = "followed"  # a reader goes there
+    LOADED = "loaded"  # it is part of the page
+    MENTIONED = "mentioned"  # no browser fetches it as it stands
+
+
+class Link(NamedTuple):
+    url: str  # as written
+    tag: str
+    line: int
+    use: Use
+    logical: str = ""  # `Games#Basketball`, if it links by name
+
+
+class Slot(NamedTuple):
+    """Where an element may hold links."""
+
+    attribute: str
+    use: Use
+    scan: Scanner = scanning.whole
+
+
+_HREF, _SRC = Slot("href", Use.FOLLOWED), Slot("src", Use.LOADED)
+_SRCSET = Slot("srcset", Use.LOADED, scanning.srcset)
+_STYLE = Slot("style", Use.LOADED, scanning.css)
+_SLOTS: dict[str, tuple[Slot, ...]] = {
+    "a": (_HREF, Slot("xlink:href", Use.FOLLOWED)),
+    "area": (_HREF,),
+    "img": (_SRC, _SRCSET, Slot("longdesc", Use.MENTIONED)),
+    "source": (_SRC, _SRCSET),
+    "video": (_SRC, Slot("poster", Use.LOADED)),
+    "object": (Slot("data", Use.LOADED),),
+    "style": (Slot(STYLE_TEXT, Use.LOADED, scanning.css),),
+    "form": (Slot("action", Use.MENTIONED),),
+    "button": (Slot("formaction", Use.MENTIONED),),
+    **dict.fromkeys(["script", "audio", "track", "embed", "frame", "iframe"], (_SRC,)),
+    **dict.fromkeys(["use", "image", "feImage"], (Slot("href", Use.LOADED), Slot("xlink:href", Use.LOADED))),
+    **dict.fromkeys(["blockquote", "q", "ins", "del"], (Slot("cite", Use.MENTIONED),)),
+}
+_TAGS = (*_SLOTS, "link", "meta", "input")
+_STYLED = '[style*="("], :is(body, table, thead, tbody, tfoot, tr, td, th)[background]'
+_DECORATIONS = (_STYLE, Slot("background", Use.LOADED))
+
+
+def read_links(document: Document) -> list[Link]:
+    inert = set(document.select(_INERT)) if document.find("template") else set()
+    links = []
+    for element, slots in link_holders(document):
+        found = links_of(element, slots)
+        links += [link._replace(use=Use.MENTIONED) for link in found] if inert and element in inert else found
+    for frame in document.iter_elements("iframe"):
+        if markup := frame.attr("srcdoc"):  # it takes this page's address for its own
+            inner = read_links(turbohtml.parse(markup).remove("iframe"))
+            links += [link._replace(line=frame.source_line or 0) for link in inner]
+    return links
+
+
+def link_holders(document: Document) -> Iterator[tuple[Element, tuple[Slot, ...]]]:
+    for element in document.iter_elements(_TAGS):
+        yield element, _SLOTS.get(element.tag) or _slots_by_purpose(element)
+    for element in document.select(_STYLED):
+        yield element, _DECORATIONS
+
+
+def links_of(element: Element, slots: tuple[Slot, ...]) -> list[Link]:
+    """In the order of the slots and of their spans, less the empty ones."""
+    tag, line = element.tag, element.source_line or 0
+    if tag in ANCHORS and slots is not _DECORATIONS:  # most links are these, so they take a short cut
+        url = (element.attr("href") or element.attr("xlink:href") or "").strip(SPACE)
+        logical = logical_name(element, url)[1]
+        return [Link(url, tag, line, Use.FOLLOWED, logical)] if url or logical else []
+    links = []
+    for attribute, use, scan in slots:
+        if attribute == STYLE_TEXT:
+            links += style_links(element.text, line)
+        elif value := element.attr(attribute):
+            links += [Link(span.url, tag, line, use) for span in scan(value) if span.url]
+    return links
+
+
+def style_links(text: str, line: int = 1) -> list[Link]:
+    links, counted = [], 0
+    for start, _, url in scanning.css(text):
+        line += text.count("\n", counted, start)
+        counted = start
+        if url:
+            links.append(Link(url, "style", line, Use.LOADED))
+    return links
+
+
+def decode_style(data: bytes, charset: str | None = None) -> tuple[str, str]:
+    """A style sheet's text, and the encoding that it had."""
+    from tinycss2.bytes import decode_stylesheet_bytes
+
+    text, encoding = decode_stylesheet_bytes(data, charset)  # type: ignore[no-untyped-call]
+    return text, encoding.name
+
+
+def read_style(data: bytes, charset: str | None = None) -> list[Link]:
+    return style_links(decode_style(data, charset)[0].replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def logical_name(anchor: Element, href: str) -> tuple[str, str]:
+    """With the attribute that holds it."""
+    if is_logical(href):
+        return "href", unquote(href.strip()[len(_LOGICAL_SCHEME) :])
+    for attribute in ("data-urn", "urn"):
+        value = (anchor.attr(attribute) or "").strip()
+        if value and not value.lower().startswith("urn:"):  # a real URN, such as an ISBN, is not ours
+            return attribute, value
+    return "href", ""
+
+
+def is_logical(href: str) -> bool:
+    return href.lstrip()[: len(_LOGICAL_SCHEME)].lower() == _LOGICAL_SCHEME
+
+
+def _slots_by_purpose(element: Element) -> tuple[Slot, ...]:
+    def word(attribute: str) -> str:
+        return (element.attr(attribute) or "").strip().lower()
+
+    if element.tag == "link":
+        rels = set(word("rel").split())
+        use = (
+            Use.LOADED if rels & _LOADING_RELS else Use.MENTIONED if rels & _UNFETCHED_RELS else Use.FOLLOWED
+        )
+        return Slot("href", use), Slot("imagesrcset", Use.LOADED, scanning.srcset)
+    if element.tag == "input":
+        return (_SRC,) if word("type") == "image" else ()
+    if word("http-equiv") == "refresh":
+        return (Slot("content", Use.FOLLOWED, scanning.refresh),)
+    return (Slot("content", Use.MENTIONED),) if (word("property") or word("name")) in _SHARING_TAGS else ()

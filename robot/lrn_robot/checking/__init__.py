@@ -1,0 +1,1 @@
+"""`lrn check`: what a reader would find broken."""

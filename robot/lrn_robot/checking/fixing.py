@@ -1,0 +1,37 @@
+"""`lrn check --fix`: the fixes that the name table is sure of."""
+
+from collections import defaultdict
+
+from lrn_core.atomic import write_if_changed
+from lrn_core.errors import LrnError
+from lrn_robot.checking.check import check
+from lrn_robot.checking.flaws import Flaw
+from lrn_robot.findings import Progress
+from lrn_robot.store import Store
+from lrn_robot.weblet.mending import mended
+from lrn_robot.weblet.scope import Scope
+from lrn_robot.weblet.subject import Subject, existing_folder
+
+
+def fix(subject: Subject, scope: Scope, progress: Progress) -> list[Flaw]:
+    """Says which were mended."""
+    if subject.infostructure is None:
+        cause = "--fix applies what a name table is sure of, and this is no infostructure"
+        raise LrnError(cause, "Make it one with `lrn add`, before pages move.")
+    root = existing_folder(subject).root
+    with Store(subject.infostructure).locked("check --fix"):
+        report = check(subject, scope, progress=progress)
+        assert report.host
+        sure = [flaw for flaw in report.flaws if flaw.sure]
+        changes: dict[str, dict[str, str]] = defaultdict(dict)
+        for flaw in sure:
+            changes[flaw.page][flaw.link] = flaw.fix
+        # All are worked out first: two names may be one file, and a refusal should come before any write.
+        results = {
+            page: mended(document, (root / page).read_bytes(), links)
+            for page, links in changes.items()
+            if (document := report.host.document(page))
+        }
+        for page, data in results.items():
+            write_if_changed(root / page, data)
+    return sure

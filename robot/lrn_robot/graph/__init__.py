@@ -1,0 +1,1 @@
+"""`lrn graph`: questions about how a site hangs together."""

@@ -1,0 +1,113 @@
+"""A weblet: the documents that can be reached from a start set, under some criteria."""
+
+import itertools
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from functools import cache, cached_property
+from urllib.parse import unquote
+
+from lrn_core.addresses import INDEX, with_index
+from lrn_core.errors import LrnError
+from lrn_core.spelling import did_you_mean
+from lrn_robot.graph.model import Edge, Graph, Node, Sort
+from lrn_robot.weblet.scope import Scope, matcher, steps
+
+_OWN = (Sort.PAGE, Sort.FILE)
+
+
+class Weblet:
+    def __init__(self, graph: Graph, scope: Scope) -> None:
+        self.nodes = {node.name: node for node in graph.nodes}
+        self._graph = graph
+        self._scope = scope
+        self._admits = cache(lambda name: scope.admits(name, self.nodes[name].kind is Sort.PAGE))
+        self._leaving: dict[str, list[Edge]] = defaultdict(list)
+        for edge in graph.edges:
+            self._leaving[edge.page].append(edge)
+        self.start = list(dict.fromkeys(name for typed in scope.start for name in self._starts(typed)))
+        self._distances = self._walk()
+        #: How many links it takes to get to each node, be it missing or on another site.
+        self.depths = {name: depth for name, depth in self._distances.items() if scope.reaches(depth)}
+
+    @cached_property
+    def edges(self) -> list[Edge]:
+        return [edge for name in self.depths for edge in self._leaving[name] if edge.target in self.depths]
+
+    def reached(self, *kinds: Sort) -> list[Node]:
+        return [self.nodes[name] for name in sorted(self.depths) if self.nodes[name].kind in kinds]
+
+    def connected(self) -> list[Node]:
+        return self.reached(*_OWN)
+
+    def orphans(self) -> list[Node]:
+        """No number of links leads to these."""
+        own = (node for node in self._graph.nodes if node.kind in _OWN and node.name not in self._distances)
+        return [node for node in own if self._admits(node.name)] if self._graph.sees_orphans else []
+
+    def links_to(self, typed: str) -> list[Edge]:
+        """From the weblet, and from orphans, whose links would break just the same."""
+        name, fragment = self._place(typed)
+        sources = {*self.depths, *(node.name for node in self.orphans())}
+        return [
+            edge
+            for edge in self._graph.edges
+            if edge.target == name and edge.page in sources
+            if (edge.fragment == fragment if fragment else edge.page != name)
+        ]
+
+    def chains_to(self, typed: str, limit: int) -> list[list[str]]:
+        """The shortest first. None passes a page twice."""
+        import networkx
+
+        name, _ = self._place(typed)
+        if name not in self.depths:
+            return []
+        outside = ""  # one way in, to every start page
+        graph: networkx.DiGraph[str] = networkx.DiGraph()
+        graph.add_edges_from((outside, start) for start in self.start)
+        graph.add_edges_from((edge.page, edge.target) for edge in self.edges if edge.target not in self.start)
+        chains = (chain[1:] for chain in networkx.shortest_simple_paths(graph, outside, name))
+        return list(itertools.islice(chains, limit))
+
+    def _walk(self) -> dict[str, int]:
+        """Breadth first. What costs no step goes to the front."""
+        distances: dict[str, int] = {}
+        waiting = deque((name, 0) for name in self.start)
+        while waiting:
+            name, distance = waiting.popleft()
+            if name in distances:
+                continue
+            distances[name] = distance
+            for edge in self._leaving[name]:
+                if edge.target not in distances and self._admits(edge.target):
+                    # What a page says of other sites, or gets wrong, is part of that page.
+                    step = steps(edge.use, edge.tag) * (
+                        self.nodes[edge.target].kind not in (Sort.EXTERNAL, Sort.MISSING)
+                    )
+                    (waiting.append if step else waiting.appendleft)((edge.target, distance + step))
+        return distances
+
+    def _starts(self, typed: str) -> Iterator[str]:
+        if "*" in typed and typed not in self.nodes:
+            matches = matcher(typed)
+            yield from (name for name, node in self.nodes.items() if node.kind is Sort.PAGE and matches(name))
+            return
+        name = self._name(typed)
+        if name is None or self.nodes[name].kind not in _OWN:
+            pages = [name for name, node in self.nodes.items() if node.kind is Sort.PAGE]
+            advice = did_you_mean(typed, pages, "Name one with --start, or every page with --start '*'.")
+            raise LrnError(f"there is no start page {with_index(typed.removeprefix('./'))}", advice)
+        yield name
+
+    def _place(self, typed: str) -> tuple[str, str]:
+        page, _, fragment = (typed, "", "") if self._name(typed) else typed.partition("#")
+        name = self._name(page)
+        if name is None:
+            raise LrnError(f"the site neither has nor links to {page}", did_you_mean(page, self.nodes))
+        return name, unquote(fragment)
+
+    def _name(self, typed: str) -> str | None:
+        path = typed.removeprefix(self._graph.root).replace("\\", "/").removeprefix("./")
+        paths = (spelling.lstrip("/") for spelling in (path, unquote(path)))
+        own = [name for path in paths for name in (with_index(path), f"{path}/{INDEX}", f"{path}.html")]
+        return next((name for name in (typed, *own, f"{typed}/") if name in self.nodes), None)

@@ -1,0 +1,47 @@
+"""One writer at a time. The system frees the lock of a process that dies."""
+
+import getpass
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from lrn_core import limits
+from lrn_core.errors import LrnError
+
+
+@contextmanager
+def locked(stem: Path, subject: str, purpose: str) -> Iterator[None]:
+    """Uses two files that start with `stem`, and leaves neither behind."""
+    lock_file, holder = Path(f"{stem}.lock"), Path(f"{stem}.holder")
+    try:
+        lock = FileLock(lock_file).acquire(timeout=limits.LOCK_SECONDS)
+    except Timeout:
+        cause = f"{subject} is being changed by {_read(holder)}"
+        raise LrnError(cause, "Try again when that has finished.") from None
+    with lock:
+        try:
+            holder.unlink(missing_ok=True)  # it may be another author's file
+            holder.write_text(f"`lrn {purpose}` ({_user()} on {socket.gethostname()}, process {os.getpid()})")
+            yield
+        finally:
+            with suppress(OSError):
+                holder.unlink()
+                lock_file.unlink()  # filelock notices if that happens to a file that it waits for
+
+
+def _read(holder: Path) -> str:
+    try:
+        return holder.read_text(errors="replace")
+    except OSError:
+        return "another command"
+
+
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "someone"

@@ -1,0 +1,1 @@
+"""`lrn move`: a move that mends links, whole or not at all."""

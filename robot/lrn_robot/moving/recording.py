@@ -1,0 +1,36 @@
+"""A move, in the name table."""
+
+from lrn_core.addresses import is_page
+from lrn_core.errors import LrnError
+from lrn_core.names.record import Kind, Record, Records, State
+from lrn_core.settings.model import Settings
+from lrn_core.visibility import Patterns
+from lrn_robot.moving.paths import Move
+
+_WHY = "it was moved with `lrn move`"
+
+
+def recorded(records: Records, move: Move, settings: Settings, today: str) -> Records:
+    """What moves into an excluded place is left for the next build to find lost."""
+    excluded, unnamed = Patterns(settings.exclude), Patterns(settings.unnamed)
+    result, arrivals = dict(records), {}
+    for record in records.values():
+        place = record.location
+        if not record.resolves or not place or not move.takes(place.path) or move.of(place.path) in excluded:
+            continue
+        place = place._replace(path=move.of(place.path))
+        moved = record.pointed(place.target, today, _WHY)
+        result[record.name] = moved._replace(doubt=record.doubt, formerly=record.formerly)
+        if record.is_address and record.state is State.LIVE and place.path not in unnamed:
+            description = record.description if is_page(place.path) else place.path.rpartition("/")[2]
+            arrival = Record(
+                place.name, record.kind, State.LIVE, place.target, description, record.content, today
+            )
+            if known := records.get(place.name):
+                arrival = arrival._replace(why=_WHY, revision=known.revision + 2)
+            arrivals[place.name] = arrival
+    if (rival := records.get(move.new)) and rival.kind is Kind.SHORT and move.new in arrivals:
+        raise LrnError(
+            f"{move.new} is a published short name, which would hide the file", "Choose another name."
+        )
+    return result | arrivals

@@ -1,0 +1,99 @@
+"""Answers that look like a page and are not: apologies, parked domains, challenges to robots."""
+
+import re
+from urllib.parse import unquote, urlsplit
+
+from rapidfuzz import fuzz
+
+from lrn_core.html.gist import Gist
+from lrn_robot.network.fetching import Reply
+
+_SHORT_WORDS = 150  # a longer page that speaks of such things is about them
+_COMPARED = 2000
+_SAME, _RELATED = 92, 60
+_NOT_FOUND = (
+    r"(?:page|file|document|article|content|resource|item|post|url)\b[^.!?]{0,40}?"
+    r"(?:not (?:be )?found|can(?:not|.t) be found|does(?: not|n.t) exist|no longer (?:exists|available)"
+    r"|has been (?:removed|deleted))"
+    r"|(?:can(?:not|.t)|could(?: not|n.t)) find (?:that|this|the) (?:\w+ )?page"
+    r"|(?:seite|datei) (?:wurde )?nicht gefunden|page (?:introuvable|non trouvée)|pagina non trovata"
+    r"|página n(?:o|ão) encontrada|pagina niet gevonden|страница не найдена|ページが見つかりません|页面不存在"
+)
+_APOLOGY = re.compile(_NOT_FOUND, re.IGNORECASE)
+_APOLOGY_AS_TITLE = re.compile(
+    rf"{_NOT_FOUND}|(?:^|[|:·–—-] )"
+    r"(?:(?:error |http )?404(?: error)?\W*|(?:404\W*)?not found\W*)(?:$|[|:·–—-] )",
+    re.IGNORECASE,
+)
+_PARKED = re.compile(
+    r"domain(?: name)?(?: \S+\.\w+)? (?:is|may be) (?:for sale|parked|available for purchase)"
+    r"|\S\.[a-z]{2,} (?:is|may be) for sale|(?:buy|purchase) this domain|domain (?:name )?has expired"
+    r"|parked (?:free|domain)|domain parking",
+    re.IGNORECASE,
+)
+_BROKERS = re.compile(
+    r"(?:^|\.)(?:afternic|dan|hugedomains|sedo|sedoparking|bodis|parkingcrew)\.(?:com|net)$"
+)
+_CHALLENGE = re.compile(
+    r"^just a moment|^attention required|checking (?:your browser|if the site connection)|ddos-guard"
+    r"|(?:verify|confirm|prove|making sure) (?:that )?you(?: are|.re) (?:a )?(?:human|not a (?:ro)?bot)"
+    r"|are you a (?:ro)?bot|enable javascript and cookies to continue"
+    r"|complete the (?:captcha|security check)",
+    re.IGNORECASE,
+)
+_HOME = re.compile(
+    r"/*(?:(?:en|de|es|fr|it|ja|ko|nl|pl|pt|ru|sv|zh)(?:[-_][a-z]{2})?(?:/|$))?"
+    r"(?:(?:index|home|default)(?:\.\w+)?/?)?",
+    re.IGNORECASE,
+)
+
+
+def is_challenge(reply: Reply, gist: Gist | None) -> bool:
+    if reply.headers.get("cf-mitigated") == "challenge" or "x-amzn-waf-action" in reply.headers:
+        return True
+    return gist is not None and _is_short(gist) and any(map(_CHALLENGE.search, (gist.title, gist.text)))
+
+
+def is_parked(url: str, reply: Reply, gist: Gist | None) -> bool:
+    asked, arrived = (bool(_BROKERS.search(urlsplit(at).hostname or "")) for at in (url, reply.url))
+    says_so = (
+        gist is not None and _is_short(gist) and _PARKED.search(f"{gist.title}. {gist.text}") is not None
+    )
+    return says_so or (arrived and not asked)
+
+
+def is_titled_as_apology(gist: Gist) -> bool:
+    return _is_short(gist) and any(map(_APOLOGY_AS_TITLE.search, (gist.title, gist.heading)))
+
+
+def apologises(gist: Gist) -> bool:
+    return _is_short(gist) and _APOLOGY.search(gist.text) is not None
+
+
+def is_home(url: str) -> bool:
+    parts = urlsplit(url)
+    return _HOME.fullmatch(parts.path) is not None
+
+
+def is_same_answer(url: str, text: str, other_url: str, other_text: str) -> bool:
+    """Whether two pages say the same, but for repeating the address that was asked for."""
+    one, other = _without_address(text, url), _without_address(other_text, other_url)
+    return fuzz.ratio(one, other) >= _SAME
+
+
+def is_related(text: str, other: str) -> bool:
+    """Whether one may be a later version of the other."""
+    words, other_words = (set(re.findall(r"\w+", each.casefold())) for each in (text, other))
+    return 100 * len(words & other_words) >= _RELATED * max(len(words), len(other_words))
+
+
+def _without_address(text: str, url: str) -> str:
+    path = urlsplit(url).path
+    text = text[:_COMPARED]
+    for echo in (path, unquote(path)):
+        text = text.replace(echo, "") if len(echo) > 1 else text
+    return text
+
+
+def _is_short(gist: Gist) -> bool:
+    return len(gist.text) < 10 * _SHORT_WORDS and len(gist.text.split()) < _SHORT_WORDS

@@ -1,0 +1,72 @@
+"""Connections for `requests` that keep to a deadline, however slowly a server drips its answer."""
+
+import http.client
+import io
+import time
+from contextvars import ContextVar
+from typing import Any
+
+import requests
+from requests.adapters import HTTPAdapter
+from requests_hardened.ip_filter_adapter import IPFilterAdapter
+from urllib3.connection import HTTPConnection, HTTPSConnection
+
+#: By `time.monotonic()`. A socket's timeout starts again with each byte, so it bounds nothing.
+deadline: ContextVar[float] = ContextVar("deadline")
+
+
+class _TimedReader(io.RawIOBase):
+    def __init__(self, raw: io.RawIOBase) -> None:
+        self._raw = raw
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int | None:
+        if time.monotonic() > deadline.get():
+            raise TimeoutError
+        return self._raw.readinto(buffer)
+
+    def close(self) -> None:
+        self._raw.close()
+        super().close()
+
+
+class _TimedResponse(http.client.HTTPResponse):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.fp = io.BufferedReader(_TimedReader(self.fp.detach()))
+
+
+class _Connection(HTTPConnection):
+    response_class = _TimedResponse
+
+
+class _SecureConnection(HTTPSConnection):
+    response_class = _TimedResponse
+
+
+class _Timed(HTTPAdapter):
+    def get_connection_with_tls_context(self, *arguments: Any, **options: Any) -> Any:
+        pool: Any = super().get_connection_with_tls_context(*arguments, **options)
+        pool.ConnectionCls = _SecureConnection if pool.scheme == "https" else _Connection
+        return pool
+
+
+class _TimedAndPublic(_Timed, IPFilterAdapter):
+    pass
+
+
+class _Session(requests.Session):
+    def get_redirect_target(self, resp: requests.Response) -> None:
+        """Otherwise requests reads a redirect's whole body, of any size, even when told not to follow."""
+
+
+def open_session(origin: str, may_be_private: bool) -> requests.Session:
+    session = _Session()
+    session.trust_env = False  # it would hand the passwords in ~/.netrc to whoever a page links to
+    session.proxies = requests.utils.get_environ_proxies(origin)
+    is_secure = origin.startswith("https:")
+    adapter = _Timed() if may_be_private else _TimedAndPublic(is_https_proto=is_secure)
+    session.mount("https://" if is_secure else "http://", adapter)
+    return session

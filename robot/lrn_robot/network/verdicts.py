@@ -1,0 +1,45 @@
+"""What an answer, or the lack of one, says about a link."""
+
+from collections.abc import Iterable
+from enum import Enum, auto
+from typing import NamedTuple
+
+from lrn_robot.network.policy import ABSENT
+
+_HOSTS_TO_BLAME_OURSELVES = 3
+
+
+class Condition(Enum):
+    GOOD = auto()
+    ABSENT = auto()  # the server says so
+    FALSE = auto()  # it answers 200, but not with the page
+    FAILING = auto()  # a server error or a timeout, which may pass
+    UNUSABLE = auto()  # no browser would get through: a bad certificate, redirects in a circle
+    NO_SERVER = auto()  # the host does not exist, or refuses connections
+    UNREACHABLE = auto()  # there is no telling, from here, whether it does
+    UNKNOWN = auto()  # it will not tell a robot, or we may not ask
+
+
+class Verdict(NamedTuple):
+    condition: Condition
+    reason: str = ""  # reads well after "as" or a colon
+
+
+NOT_REACHED = (Condition.NO_SERVER, Condition.UNREACHABLE)
+GOOD = Verdict(Condition.GOOD)
+
+
+def of_status(status: int) -> Verdict:
+    if 200 <= status < 300 or status == 304:
+        return GOOD
+    if status in ABSENT:
+        return Verdict(Condition.ABSENT, f"it answers {status}")
+    if 500 <= status < 600 or status == 408:
+        return Verdict(Condition.FAILING, f"it answers {status}")
+    return Verdict(Condition.UNKNOWN, f"it answers {status}, which it may do only to robots")
+
+
+def is_own_network_down(hosts: Iterable[bool]) -> bool:
+    """`hosts` says of each that was tried whether it could be reached."""
+    reached = list(hosts)
+    return len(reached) >= _HOSTS_TO_BLAME_OURSELVES and not any(reached)

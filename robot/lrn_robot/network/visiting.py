@@ -1,0 +1,123 @@
+"""Asking one host about its pages, one request at a time, and judging what it says."""
+
+import secrets
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+import ada_url
+
+from lrn_core import limits
+from lrn_core.html.gist import Gist, read_gist
+from lrn_robot.network import disguises
+from lrn_robot.network.fetching import Appetite, DroppedError, Fetcher, FetchError, Reply, patiently
+from lrn_robot.network.policy import ACCEPT, HTML_TYPES
+from lrn_robot.network.verdicts import GOOD, NOT_REACHED, Condition, Verdict, of_status
+
+_FAILURES_BEFORE_DOUBT = 3
+SAME_FOR_ANY_ADDRESS = Verdict(
+    Condition.FALSE, "its site gives the same answer for a made-up address (soft 404)"
+)
+
+
+class Sighting(NamedTuple):
+    verdict: Verdict
+    reply: Reply | None = None
+    gist: Gist | None = None
+
+
+def only_pages(media_type: str) -> int:
+    return limits.OUTSIDE_PAGE_BYTES if media_type in HTML_TYPES else 0
+
+
+def host_of(url: str) -> str:
+    return urlsplit(url).netloc.rpartition("@")[2]
+
+
+def made_up_address(folder: str) -> str:
+    """One that cannot exist, to learn what a site says about those."""
+    return f"{folder}{secrets.token_hex(8)}.html"
+
+
+class Visit:
+    def __init__(self, fetcher: Fetcher, appetite: Appetite = only_pages) -> None:
+        self.fetcher = fetcher
+        self.delay = 0.0  # beyond the usual pause, as robots.txt may ask
+        self.was_reached: bool | None = None  # None until the network was tried
+        self._appetite = appetite
+        self._failures = 0
+        self._for_the_rest: Verdict | None = None
+        self._made_up: dict[str, tuple[str, Sighting]] = {}
+
+    def look(self, url: str, conditions: Mapping[str, str] | None = None) -> Sighting:
+        """A host that has stopped answering, or has told us to go, is asked no more."""
+        if self._for_the_rest:
+            return Sighting(self._for_the_rest)
+        sighting = self._ask(url, conditions)
+        is_silent = sighting.reply is None and sighting.verdict.condition is not Condition.UNKNOWN
+        is_refusing = sighting.reply is not None and sighting.reply.status == 429
+        self._failures = self._failures + 1 if is_silent or is_refusing else 0
+        if self._failures == _FAILURES_BEFORE_DOUBT:
+            self._failures = 0
+            if self._ask(ada_url.join_url(url, "/")).verdict == sighting.verdict:
+                self._for_the_rest = sighting.verdict
+        return sighting
+
+    def unmask(self, url: str, sighting: Sighting, suspicious: bool) -> Verdict:
+        """Whether a 200 is the page that was asked for.
+
+        An application may serve one shell for every address. So an answer that is merely the same as for a
+        made-up address is false only if the caller finds it `suspicious`.
+        """
+        _, reply, gist = sighting
+        assert reply
+        if disguises.is_parked(url, reply, gist):
+            return Verdict(Condition.FALSE, "its domain is parked or for sale")
+        if gist and disguises.is_titled_as_apology(gist):
+            return Verdict(Condition.FALSE, "it answers 200, but says that the page was not found (soft 404)")
+        if disguises.is_home(url) and not urlsplit(url).query:
+            return GOOD
+        is_sent_home = disguises.is_home(reply.url) and not disguises.is_home(url)
+        is_own_host = host_of(reply.url).removeprefix("www.") == host_of(url).removeprefix("www.")
+        if (
+            is_sent_home
+            and not urlsplit(reply.url).query
+            and (is_own_host or self._is_catch_all(url, sighting))
+        ):
+            return Verdict(Condition.FALSE, "it redirects to the home page")
+        if gist and (suspicious or disguises.apologises(gist)) and self._is_catch_all(url, sighting):
+            return SAME_FOR_ANY_ADDRESS
+        return GOOD
+
+    def _is_catch_all(self, url: str, sighting: Sighting) -> bool:
+        # Once a host is enough, unless there is a sign that one part of it has habits of its own.
+        folder = ada_url.join_url(url, "." if sighting.gist and disguises.apologises(sighting.gist) else "/")
+        if folder not in self._made_up:
+            made_up = made_up_address(folder)
+            self._made_up[folder] = made_up, self._ask(made_up)
+        made_up, other = self._made_up[folder]
+        if not sighting.gist or not other.gist or other.verdict != GOOD:
+            return False
+        return disguises.is_same_answer(url, sighting.gist.everything, made_up, other.gist.everything)
+
+    def _ask(self, url: str, conditions: Mapping[str, str] | None = None) -> Sighting:
+        def fetch() -> Reply:
+            time.sleep(self.delay)
+            headers = {"Accept": ACCEPT, **(conditions or {})}
+            with suppress(DroppedError):
+                return self.fetcher.look(url, self._appetite, headers, limits.PAGE_SECONDS)
+            return self.fetcher.look(url, self._appetite, headers, limits.PAGE_SECONDS)
+
+        try:
+            reply = patiently(fetch)
+        except FetchError as error:
+            if error.verdict.condition is not Condition.UNKNOWN:
+                self.was_reached = self.was_reached or error.verdict.condition not in NOT_REACHED
+            return Sighting(error.verdict)
+        self.was_reached = True
+        gist = read_gist(reply.body, reply.charset) if reply.media_type in HTML_TYPES and reply.body else None
+        if disguises.is_challenge(reply, gist):
+            return Sighting(Verdict(Condition.UNKNOWN, "it challenges robots"), reply)
+        return Sighting(of_status(reply.status), reply, gist)

@@ -1,0 +1,126 @@
+"""The spider of a build. It goes by paths, since names do: it drops queries, and stays below the base."""
+
+from collections.abc import AsyncIterator, Iterator
+from typing import BinaryIO
+
+import scrapy
+from scrapy.http import Response
+from twisted.python.failure import Failure
+
+from lrn_core.addresses import is_page, with_index
+from lrn_core.html.links import read_style
+from lrn_core.html.page import read_page
+from lrn_core.visibility import Patterns, is_plain
+from lrn_robot.network import policy
+from lrn_robot.network.fetching import content_type
+from lrn_robot.network.robots import Robots
+from lrn_robot.traversal.messages import Failed, Fetched, Linked, Message, Order, Redirected
+from lrn_robot.traversal.root import Root, join, without_index
+from lrn_robot.traversal.site import EMPTY, Unread
+from lrn_robot.traversal.spider import Spider, header, run, why_failed
+
+
+class SiteSpider(Spider):
+    def __init__(self, order: Order, output: BinaryIO) -> None:
+        super().__init__(output)
+        self._order = order
+        self._root = Root(order.root)
+        self._robots = Robots(order.robots)
+        self._excluded = Patterns(order.exclude)
+        self._unnamed = Patterns(order.unnamed)
+        self._seen: set[str] = set()
+        self._linked: set[str] = set()
+        self._naming: set[str] = set()
+
+    async def start(self) -> AsyncIterator[scrapy.Request]:
+        for path in (*self._order.start, *self._order.known):
+            for request in self._visit(path):
+                yield request
+
+    def closed(self, reason: str) -> None:
+        self.send(Linked(self._linked, self._naming))
+        super().closed(reason)
+
+    def _visit(self, written: str) -> Iterator[scrapy.Request]:
+        path = with_index(written)
+        if path in self._seen or not is_plain(path) or path in self._excluded:
+            return
+        self._seen.add(path)
+        self.stop_if_endless(path, len(self._seen))
+        yield from self._request(path, path)
+
+    def _request(self, path: str, address: str, first: Message | None = None) -> Iterator[scrapy.Request]:
+        url = self._root.url_of(address)
+        if self._robots.allow(url):
+            context = {"path": path, "address": address, "first": first}
+            meta = {"download_timeout": self._order.page_seconds} if is_page(path) else {}
+            yield scrapy.Request(
+                url, self._answered, errback=self._failed, cb_kwargs=context, meta=meta, dont_filter=True
+            )
+        else:
+            self.send(Failed(path, Unread("robots.txt forbids it", is_passing=False)))
+
+    def _answered(
+        self, response: Response, path: str, address: str, first: Message | None
+    ) -> Iterator[scrapy.Request]:
+        if response.status == 200:
+            # A server may send `dir/index.html` on to `dir/`; both then work.
+            only_bare = address != path and not isinstance(first, Redirected)
+            yield from self._keep(response, path, only_bare)
+            return
+        self.stop_if_told_to_go(response)
+        message = self._verdict(response, path)
+        if address != without_index(path) and not policy.is_passing(response.status):
+            yield from self._request(path, without_index(path), first=message)
+        elif message := message or self._unless_to_itself(first):
+            self.send(message)
+            if isinstance(message, Redirected) and (onward := self._root.path_of(message.url)) is not None:
+                self._naming.add(onward)
+                yield from self._visit(onward)
+
+    def _verdict(self, response: Response, path: str) -> Message | None:
+        if response.status in policy.ABSENT:
+            return None
+        location = header(response, "Location")
+        if response.status in policy.REDIRECTS and location and (url := join(response.url, location)):
+            return Redirected(path, url, response.status in policy.PERMANENT_REDIRECTS)
+        return Failed(
+            path, Unread(f"the server answered {response.status}", policy.is_passing(response.status))
+        )
+
+    def _unless_to_itself(self, first: Message | None) -> Message | None:
+        """What `dir/index.html` answered, given that `dir/` does not exist."""
+        if isinstance(first, Redirected) and self._root.path_of(first.url) == without_index(first.path):
+            return None
+        return first
+
+    def _keep(self, response: Response, path: str, only_bare: bool) -> Iterator[scrapy.Request]:
+        media_type, charset = content_type(header(response, "Content-Type"))
+        is_html = media_type in policy.HTML_TYPES or is_page(path)
+        if is_html and not response.body.strip():
+            self.send(Failed(path, EMPTY))
+            return
+        self._order.stored(path).write_bytes(response.body)
+        page = read_page(response.body, charset) if is_html else None
+        self.send(Fetched(path, page, only_bare))
+        if page and not page.exported_by:
+            for linked, earns_name in self._root.paths_linked(path, page, self._order.with_assets):
+                if path not in self._unnamed and with_index(linked) != path:
+                    self._linked.add(with_index(linked))
+                    self._naming.update([linked] if earns_name or page.redirect else [])
+                yield from self._visit(linked)
+        elif self._order.with_assets and media_type == "text/css":
+            yield from self._visit_assets_of_style(response, charset)
+
+    def _visit_assets_of_style(self, response: Response, charset: str | None) -> Iterator[scrapy.Request]:
+        for link in read_style(response.body, charset):
+            if (url := join(response.url, link.url)) and (path := self._root.path_of(url)):
+                yield from self._visit(path)
+
+    def _failed(self, failure: Failure) -> None:
+        path = failure.request.cb_kwargs["path"]  # type: ignore[attr-defined]
+        self.send(Failed(path, why_failed(failure)))
+
+
+if __name__ == "__main__":
+    run(SiteSpider)

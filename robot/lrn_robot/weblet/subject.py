@@ -1,0 +1,131 @@
+"""From the TARGET of a command to something that answers addresses."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import ada_url
+
+from lrn_core.addresses import is_page, is_web_url, quote_name
+from lrn_core.errors import LrnError
+from lrn_core.home import Infostructure, infostructures, match_case
+from lrn_core.names.file import read_names
+from lrn_core.names.record import Kind, State
+from lrn_core.settings.file import read_settings
+from lrn_core.settings.model import Host as Habits
+from lrn_core.settings.model import Settings
+from lrn_core.spelling import did_you_mean
+from lrn_core.visibility import PublicFolder
+from lrn_robot.findings import Progress
+from lrn_robot.moving.journal import settle_if_interrupted
+from lrn_robot.traversal.root import Root, join
+from lrn_robot.traversal.survey import public_folder
+from lrn_robot.weblet.folder_host import FolderHost
+from lrn_robot.weblet.hosts import Host
+from lrn_robot.weblet.scope import Scope
+
+
+@dataclass(frozen=True)
+class Subject:
+    """An infostructure, or a folder or URL with settings made up for it."""
+
+    directory: Path
+    settings: Settings
+    infostructure: Infostructure | None = None
+    only: str | None = None  # the one page of the folder that was asked about
+
+    @property
+    def folder(self) -> PublicFolder | None:
+        if self.infostructure:
+            return public_folder(self.infostructure, self.settings)
+        base = self.settings.base_folder
+        return PublicFolder(Path(base), self.directory, [], ["*"]) if base else None
+
+    @property
+    def habits(self) -> Habits:
+        host = self.settings.host
+        return host.model_copy(update={"root": host.root or self.settings.site})
+
+    def with_habits(self, **habits: Any) -> "Subject":
+        host = self.settings.host.model_copy(update={key: value for key, value in habits.items() if value})
+        return replace(self, settings=self.settings.model_copy(update={"host": host}))
+
+
+class Opened(NamedTuple):
+    host: Host
+    start: list[str]  # URLs
+
+
+def find_subject(directory: Path, target: str) -> Subject:
+    """An infostructure's exact name comes before a folder's; `./NAME` is always the folder."""
+    if is_web_url(target):
+        if not ada_url.check_url(target):
+            raise LrnError(f"{target} is not a valid URL")
+        return Subject(directory, Settings.model_construct(base=ada_url.normalize_url(target)))
+    known = infostructures(directory)
+    name = target if target in known else None if os.path.exists(target) else match_case(target, known)
+    if name:
+        return Subject(directory, read_settings(known[name].settings_file), known[name])
+    if os.path.isdir(target):
+        return Subject(directory, Settings.model_construct(base=os.path.abspath(target)))
+    if os.path.isfile(target) and is_page(target):
+        folder, page = os.path.split(os.path.abspath(target))
+        return Subject(directory, Settings.model_construct(base=folder, start=[quote_name(page)]), only=page)
+    fix = did_you_mean(target, known, "A URL starts with http:// or https://.")
+    raise LrnError(f"{target} is not an infostructure, a folder or a page", fix)
+
+
+def open_subject(subject: Subject, scope: Scope, progress: Progress, with_headings: bool = False) -> Opened:
+    settings = subject.settings
+    if settings.base_url:
+        return _crawl(subject, scope, with_headings, progress)
+    folder = existing_folder(subject)
+    settle_if_interrupted(folder.root)
+    host = FolderHost(
+        folder,
+        subject.habits,
+        hides_private=subject.infostructure is not None,
+        aliases=scope.local_roots,
+        with_headings=with_headings,
+        progress=progress,
+    )
+    return Opened(host, _urls(host.root, scope.start or settings.start or ["./"]))
+
+
+def existing_folder(subject: Subject) -> PublicFolder:
+    folder = subject.folder
+    if folder and folder.root.is_dir():
+        return folder
+    file = subject.infostructure.settings_file if subject.infostructure else None
+    if folder:
+        raise LrnError(f"the base {folder.root} is not a folder", "Generate the site first.", file=file)
+    raise LrnError("there is no folder of pages to work on", "This needs one as the base.", file=file)
+
+
+def _crawl(subject: Subject, scope: Scope, with_headings: bool, progress: Progress) -> Opened:
+    from lrn_robot.weblet.crawled_host import CrawledHost, settled_address
+
+    settings, known = subject.settings, []
+    assert settings.base
+    if subject.infostructure:
+        root, own_start = Root(settings.base_url), settings.start or [settings.base]
+        own_start = own_start if is_page(settings.base) or settings.start else ["./"]
+        scope = replace(scope, exclude=(*scope.exclude, *settings.exclude))
+        records = read_names(subject.infostructure.names_file).values()
+        known = [r.target for r in records if r.kind is Kind.PATH and r.state is State.LIVE]
+    else:
+        own_start = [settled_address(settings.base)]
+        given = settings.host.root
+        root = Root(join(own_start[0], given or "."))
+    start = _urls(root, scope.start or own_start)
+    # Published pages that nothing links to are found only by asking for them.
+    seeds = start + _urls(root, known) * (scope.depth is None)
+    return Opened(CrawledHost(root, seeds, scope, with_headings, progress), start)
+
+
+def _urls(root: Root, references: list[str] | tuple[str, ...]) -> list[str]:
+    urls = [join(root.url, reference) for reference in references]
+    if None in urls:
+        raise LrnError(f"{references[urls.index(None)]} is neither a path nor a URL")
+    return [url.partition("#")[0] for url in urls if url]
