@@ -3,7 +3,12 @@ from contextlib import ExitStack
 
 import pytest
 
+from lrn_core import limits
+from lrn_core.data.database import Database
+from lrn_core.durations import seconds_of
+from support.mailbox import Mailbox
 from support.mock_server import MockServer
+from support.postgresql import PostgreSQL
 from support.project import Project
 from support.servers import lrn_serve, program
 
@@ -47,6 +52,40 @@ def other(tmp_path, stopping, monkeypatch):
     """Someone else's site, which has only the routes that a test gives it."""
     monkeypatch.setenv("LRN_ALLOW_PRIVATE", "1")
     return stopping(MockServer(tmp_path / "nothing"))
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    with PostgreSQL() as server:
+        yield server
+
+
+@pytest.fixture
+def on_postgresql(postgresql, monkeypatch):
+    monkeypatch.setenv("LRN_DATABASE", postgresql.new_database())
+    return postgresql
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request):
+    if request.param == "postgresql":
+        request.getfixturevalue("on_postgresql")
+
+
+@pytest.fixture
+def mailbox(stopping, monkeypatch):
+    box = stopping(Mailbox())
+    monkeypatch.setenv("LRN_SMTP", box.url)
+    return box
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Moves the database's time on, for commands that run in this process."""
+    passed, now = [], Database.now
+    monkeypatch.setattr(Database, "now", lambda database: now(database) + sum(passed))
+    monkeypatch.setattr(limits, "HOST_PAUSE_SECONDS", 0)
+    return lambda duration: passed.append(seconds_of(duration))
 
 
 @pytest.fixture

@@ -60,6 +60,7 @@ CASES = [
     ('<link rel="preconnect" href="no"><link rel="DNS-Prefetch" href="no"><link href="no.css">', ["no.css"]),
     ('<a href=fig6-2.gif">x</a> <a href="no.html">', ['fig6-2.gif"', "no.html"]),
     ("<b><a href=no.html>x<p>y</a></b>", ["no.html"]),
+    ('<svg><script href="no.js"></script></svg>', ["no.js"]),
     (
         '<script src="1"></script><iframe src="2"></iframe><embed src="3"><object data="4"></object>',
         list("1234"),
@@ -160,6 +161,9 @@ def test_near_spellings(project):
         "p2.png": "",
         "p@2x.png": "",
         "zebra.html": "",
+        "bare/": "",
+        "guide.html/": "guide.html",
+        "my note/": "my%20notes/",
     }
     project.write({**FILES, "index.html": page("Home", links(*expected))})
     assert fixes(project) == expected
@@ -192,6 +196,22 @@ def test_ignoring_links_and_leaving_pages_out(project):
 def test_one_page_by_itself(project):
     project.write({"a.html": page("A", links("b.html#no")), "b.html": page("B", links("no.html"))})
     assert broken(project, target=project.site / "a.html") == ["b.html#no"]
+
+
+def test_one_page_in_a_sub_folder(project):
+    project.write(
+        {"a/b/p.html": links("../../i.png", "/top.html", "../no.html"), "i.png": "", "top.html": "."}
+    )
+    assert broken(project, target=project.site / "a/b/p.html") == ["../no.html"]
+
+
+def test_xhtml_and_svg_files(project):
+    xhtml = '<html xmlns="http://www.w3.org/1999/xhtml"><head><title/><script src="no.js"/></head>'
+    svg = '<?xml version="1.0"?><svg><a xlink:href="x.xhtml#q"/><image href="nö.png"/></svg>'
+    project.write({"x.xhtml": xhtml + '<body><a id="q" href="no.html"/></body></html>', "i.svg": svg})
+    assert broken(project) == ["no.html", "no.js", "nö.png"]
+    project.run("move", project.site, "x.xhtml", "d/x.xhtml")
+    assert broken(project) == ["../no.html", "../no.js", "nö.png"]
 
 
 def test_annotations_name_the_file_and_hold_text_only(project, monkeypatch):
@@ -267,7 +287,9 @@ def test_the_table_knows_where_things_went(restructured):
     assert [link for link, flaw in found.items() if not flaw["sure"]] == unsure
 
     before = snapshot(restructured.site)
-    assert restructured.run("check", "DOCS", "--fix", status=1).stderr.count("Fixed old.html:") == len(sure)
+    assert restructured.run("check", restructured.site, "--fix", status=1).stderr.count(
+        "Fixed old.html:"
+    ) == len(sure)
     assert snapshot(restructured.site) == before | {"old.html": written([*sure.values(), *unsure])}
     assert broken(restructured, target="DOCS") == sorted(unsure)
 
@@ -284,10 +306,11 @@ def test_the_table_is_not_sure_of_a_target_that_has_gone_since(restructured):
     [
         (["DOSC"], "Did you mean DOCS?"),
         (["http://"], "not a valid URL"),
-        ([".", "--fix"], "no infostructure"),
+        (["{root}", "--fix"], "no infostructure"),
         (["DOCS", "--root", "c:x"], "--root"),
         (["http://127.0.0.1:1/"], "the connection failed"),
     ],
 )
 def test_what_cannot_run_says_why(project, arguments, message):
+    arguments = [argument.format(root=project.root) for argument in arguments]
     assert message in project.run("check", *arguments, status=2).stderr

@@ -96,13 +96,35 @@ def test_a_crawled_site_that_apologises_with_200(project, host):
     assert severities(project, host.url) == {"b": "warning"}
 
 
-def test_endless_addresses_stop_a_crawl(project, host):
-    host.routes = {
-        "*": lambda handler: html(page(handler.path, links("x/")))(handler),
-        "/robots.txt": reply(404),
-    }
+def test_endless_addresses_stop_a_crawl_but_one_odd_link_does_not(project, host):
+    def endless(*ways):
+        return lambda handler: html(page(handler.path, links(*ways), intro=prose(handler.path)))(handler)
+
+    host.routes = {"*": endless("x/", "y/"), "/robots.txt": reply(404)}
     assert "seem endless" in project.run("check", host.url, status=2).stderr
-    assert severities(project, host.url, "--ignore", "x/x/x") == {}
+    assert severities(project, host.url, "--exclude", "/*/*/") == {}
+
+    odd = {"a/" * 40: "unknown", "later": "unknown", "gate": "unknown", "junk": "error", "gone": "error"}
+    host.routes = {
+        "/": html(links(*odd)),
+        "/later": reply(503, Retry_After=3600),
+        "/gate": redirect("/gate", 302, Set_Cookie="a=b"),
+        "/junk": redirect("http://[x"),
+    }
+    assert severities(project, host.url) == odd
+
+
+def test_a_published_page_may_turn_into_a_soft_404(project, host):
+    project.configure(base=host.url)
+    frames = '<frameset><frame src="gone"></frameset>'
+    project.publish(
+        {"index.html": page("Home", links("p.html", "f.html")), "p.html": page("P"), "f.html": frames}
+    )
+    host.routes = {
+        path: html(project.read(path[1:] or "index.html")) for path in ("/", "/index.html", "/f.html")
+    }
+    host.routes |= {"*": apology, "/gone": reply(404)}
+    assert severities(project, "DOCS") == {"p.html": "warning", "gone": "error"}
 
 
 def test_a_crawled_infostructure_has_its_table_and_its_orphans(project, host):
@@ -132,6 +154,8 @@ def test_broken_is_told_from_unknown(outside, other):
         "/moved-to-nothing": redirect("/404"),
         "/410": reply(410),
         "/loop": redirect("/loop"),
+        "/early": lambda handler: (handler.wfile.write(b"HTTP/1.1 103 Hints\r\n\r\n"), reply(404)(handler)),
+        "/year": reply(503, Retry_After="Fri, 31 Dec 99999 23:59:59 GMT"),
         "/403": reply(403),
         "/999": reply(999),
         "/500": reply(500),
@@ -145,9 +169,9 @@ def test_broken_is_told_from_unknown(outside, other):
     }
     good = ["/ok", "/ok#here", "/ok#readme", "/ok#/route", "/file.pdf#page=2", "/moved#here", "/drops-once"]
     expected = {
-        **dict.fromkeys(["/404", "/404#s", "/410", "/moved-to-nothing", "/loop"], "error"),
+        **dict.fromkeys(["/404", "/404#s", "/410", "/moved-to-nothing", "/loop", "/early"], "error"),
         **dict.fromkeys(["/ok#no", "/moved#no", "/titled", "/parked", "/sent-home"], "warning"),
-        **dict.fromkeys(["/403", "/999", "/500", "/challenge"], "unknown"),
+        **dict.fromkeys(["/403", "/999", "/500", "/challenge", "/year"], "unknown"),
     }
     assert outside(*good, "/about-404", *expected) == expected
 

@@ -11,7 +11,7 @@ import pytest
 from support import REPOSITORY
 from support.pages import links, page, section
 from support.project import Project
-from support.servers import BIN, IS_ROOT, Server, eventually, free_port, program, unprivileged
+from support.servers import BIN, IS_ROOT, Server, apache_with, eventually, free_port, program, unprivileged
 
 HOSTILE = "<script>alert(1)</script>"
 PIGS = page(
@@ -109,20 +109,10 @@ def nginx(project, folder, stack):
 
 
 def apache(project, folder, stack):
-    executable, port = program("apache2"), free_port()
     site = deployed(
         "apache-cgi.conf", folder, {"/opt/weblinker/bin": BIN, "/srv/infostructures": project.home}
     )
-    modules = ("mpm_prefork", "authz_core", "alias", "env", "cgi")
-    loading = "".join(
-        f"LoadModule {name}_module /usr/lib/apache2/modules/mod_{name}.so\n" for name in modules
-    )
-    main = folder / "main.conf"
-    main.write_text(
-        f"{loading}ServerName localhost\nListen 127.0.0.1:{port}\nDefaultRuntimeDir {folder}\n"
-        f"PidFile {folder}/pid\nErrorLog {folder}/errors\nInclude {site}\n"
-    )
-    server = Server([*unprivileged(), executable, "-DFOREGROUND", "-f", main], port)
+    server = apache_with(f"Include {site}", ("alias", "env", "cgi"), folder)
     stack.callback(server.stop)
     return server
 

@@ -1,5 +1,6 @@
 """`lrn move`."""
 
+import itertools
 import os
 import posixpath
 import random
@@ -11,6 +12,7 @@ import pytest
 from lrn_core import limits
 from lrn_core.home import Infostructure
 from lrn_robot.moving.journal import folder_lock
+from lrn_robot.moving.planning import plan
 from lrn_robot.store import Store
 from support.faults import killed_at_step
 from support.pages import links, page, section
@@ -42,6 +44,10 @@ SITE = {
         ("a/x.html", "b/y.html", "a/x.html.bak", "a/x.html.bak"),
         ("a/x.html", "a:b 'c'#?%&.html", "a/x.html", "a%3Ab%20%27c%27%23%3F%25&amp;.html"),
         ("a/x.html", "b", "a/x.html", "b"),
+        ("a/x.html", "b,", "a/x.html", "b%2C"),
+        ("a/x.html", "a/x/index.html", "a/x", "a/x"),
+        ("a/x.html", "b/index.html", "a/x", "b"),
+        ("a/x.html", "a.html", "a", "a/index.html"),
         ("a/x.html", "b/", "a/x.html", "b/x.html"),
         ("a", "b/c", "a/ż ó.html", "b/c/ż ó.html"),
         ("a", "b/c", "a/%c5%bc%20ó.html", "b/c/%c5%bc%20ó.html"),
@@ -183,6 +189,58 @@ def test_the_table_follows_and_the_next_build_agrees(project, serve, as_folder):
     project.run("check", "DOCS")
 
 
+def test_no_link_comes_to_reach_another_file(project):
+    project.write({"p.html": links("a/", "b/"), "a/index.htm": "a", "b/index.htm": "b", "x.html": "x"})
+    project.run("move", project.site, "x.html", "b/index.html")
+    assert project.read("p.html") == links("a/", "b/index.htm")
+    project.run("move", project.site, "b/index.htm", "c.htm")
+    project.run("move", project.site, "a/index.htm", "b/index.htm")
+    assert project.read("p.html") == links("b/index.htm", "c.htm")
+    assert not (project.site / "a").exists()
+
+
+def test_an_unclosed_link_is_one_link_and_the_start_page_earns_a_warning(project):
+    project.write({"p.html": "<p><a href=index.html>x<p>y<p>z", "index.html": "."})
+    result = project.run("move", project.site, "index.html", "home.html")
+    assert "1 link in 1 file" in result.stdout
+    assert "holds the start page" in result.stderr
+
+
+def test_a_part_of_a_base_or_a_page_in_two_places_is_refused(project):
+    project.publish(SITE)
+    assert "Give DOCS" in project.run("move", project.site / "farm", "cows.html", "x.html", status=2).stderr
+    (project.site / "farm/alias.html").symlink_to("../pigs.html")
+    assert "symbolic link" in project.run("move", "DOCS", "pig.png", "x.png", status=2).stderr
+
+
+@pytest.mark.parametrize("touched", ["x.html", "index.html"])
+def test_what_someone_writes_meanwhile_is_not_lost(project, monkeypatch, touched):
+    def plan_and_be_overtaken(*arguments):
+        result = plan(*arguments)
+        project.write({touched: "theirs"})
+        return result
+
+    project.publish(SITE)
+    before = snapshot(project.site)
+    monkeypatch.setattr("lrn_robot.moving.move.plan", plan_and_be_overtaken)
+    assert "meanwhile" in project.run("move", "DOCS", "pigs.html", "x.html", status=2).stderr
+    assert snapshot(project.site) == before | {touched: b"theirs"}
+
+
+def test_an_undo_that_would_overwrite_waits_for_the_author(project):
+    project.publish(SITE)
+    before = snapshot(project.site)
+    for step in itertools.count(9):
+        assert killed_at_step(step, "--dir", project.home, "move", "DOCS", "farm", "ranch")
+        if (project.site / "ranch").exists():
+            break
+    (project.site / "farm").mkdir()
+    assert "farm exists again" in project.run("retire", "DOCS", "milk", status=2).stderr
+    (project.site / "farm").rmdir()
+    project.run("check", "DOCS")
+    assert snapshot(project.site) == before
+
+
 def test_private_pages_are_mended_too(project):
     project.configure("exclude: [drafts]")
     project.publish({**SITE, "drafts/d.html": links("../pigs.html")})
@@ -274,7 +332,7 @@ def test_a_full_disk_moves_nothing(project):
 
 
 def test_a_journal_that_came_with_the_files_reaches_nothing_outside(project):
-    plan = '{"version": 1, "old": "x", "new": "../infostructures", "pages": [], "folders": [], '
+    plan = '{"version": 1, "old": "x", "new": "../infostructures", "inode": 1, "pages": [], "folders": [], '
     project.write({**SITE, ".lrn-move/plan.json": plan + '"table": "", "table_digest": ""}'})
     assert "cannot read it" in project.run("check", project.site, status=2).stderr
     assert project.file(".yaml").exists()

@@ -21,5 +21,22 @@ def root() -> str | None:
     return os.environ.get("LRN_ROOT") or None
 
 
+def database() -> str:
+    return os.environ.get("LRN_DATABASE", "").strip()
+
+
+def smtp() -> str:
+    return os.environ.get("LRN_SMTP", "").strip()
+
+
+def mail_from() -> str:
+    return os.environ.get("LRN_MAIL_FROM", "").strip()
+
+
+def notify() -> list[str]:
+    """Apprise's URLs of chat services."""
+    return os.environ.get("LRN_NOTIFY", "").split()
+
+
 def allow_private() -> bool:
     return os.environ.get("LRN_ALLOW_PRIVATE", "").lower() in ("1", "true", "yes")

@@ -40,10 +40,15 @@ class Infostructure(NamedTuple):
         return self.directory / os.path.expanduser(folder)
 
     def make_cache(self) -> None:
-        self.cache.mkdir(exist_ok=True)
-        ignore = self.cache / ".gitignore"
-        if not ignore.exists():
-            ignore.write_text("*\n")
+        make_unversioned(self.cache)
+
+
+def make_unversioned(folder: Path) -> None:
+    """A folder that git ignores."""
+    folder.mkdir(parents=True, exist_ok=True)
+    ignore = folder / ".gitignore"
+    if not ignore.exists():
+        ignore.write_text("*\n")
 
 
 def is_valid_name(name: str) -> bool:

@@ -7,16 +7,19 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from lrn_core import environment
 from lrn_resolver.catalog import Catalog
+from lrn_resolver.outages import Outages
 from lrn_resolver.redirects import redirect_for
 from lrn_resolver.routing import NameRequest, Router
 
 ROUTED = "lrn.request"
 KEYWORD = "lrn.keyword"
+IS_OUT = "lrn.is_out"
 
 
 class Resolver:
     def __init__(self) -> None:
         self.catalog = Catalog(environment.directory())
+        self._outages = Outages(environment.directory())
         self._router = Router(self.catalog, environment.prefix(), environment.root())
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
@@ -29,19 +32,23 @@ class Resolver:
             keyword, value = _keyword(query, of_a_name=bool(request.name))
             if keyword == "name":  # as a static export spells a name that has no stub
                 request, query, keyword = request._replace(name=value, is_by_query=True), "", None
+        is_out = False
         if isinstance(request, NameRequest) and not keyword and environ["REQUEST_METHOD"] in ("GET", "HEAD"):
-            redirect = redirect_for(request, request.answer(), query, environ.get("HTTP_ACCEPT", ""))
-            if redirect:
+            answer = request.answer()
+            is_out = bool(answer.record and answer.record.is_watched) and self._outages.is_out(answer.target)
+            if not is_out and (
+                redirect := redirect_for(request, answer, query, environ.get("HTTP_ACCEPT", ""))
+            ):
                 start_response(*redirect)
                 return []
-        environ[ROUTED], environ[KEYWORD] = request, keyword
+        environ[ROUTED], environ[KEYWORD], environ[IS_OUT] = request, keyword, is_out
         return self._pages(environ, start_response)
 
     @cached_property
     def _pages(self) -> WSGIApplication:
         from lrn_resolver.views import create_app  # importing Flask takes longer than a whole CGI redirect
 
-        return create_app(self.catalog)
+        return create_app(self.catalog, self._outages)
 
 
 def _keyword(query: str, of_a_name: bool) -> tuple[str | None, str]:

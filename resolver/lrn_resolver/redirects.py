@@ -30,8 +30,8 @@ def redirect_for(request: NameRequest, answer: Answer, query: str, accept: str) 
     if answer.outcome is Outcome.MOVED:
         return _moved(request, answer, query, accept)
     if answer.outcome is Outcome.FOUND and not is_inline(request, answer):
-        is_short = answer.record and answer.record.kind is Kind.SHORT
-        return found(_with_query(request.url_of(answer.target), "" if is_short else query))
+        takes_query = not answer.record or answer.record.is_address
+        return found(_with_query(request.url_of(answer.target), query if takes_query else ""))
     if answer.outcome is Outcome.FILE and (request.is_by_query or not request.is_hosted_here):
         return found(_with_query(request.url_of(answer.target), query))
     return None

@@ -8,7 +8,7 @@ from flask import Response, jsonify, request
 from lrn_core.pages.render import forwarding_script_hash, render
 from lrn_resolver.routing import NameRequest
 
-_NOTHING_REMOTE = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+NOTHING_REMOTE = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
 def page_or_json(
@@ -19,7 +19,7 @@ def page_or_json(
     else:
         response = Response(render(template, **context), mimetype="text/html")
         response.headers["Content-Security-Policy"] = (
-            f"{_NOTHING_REMOTE}; script-src '{forwarding_script_hash()}'"
+            f"{NOTHING_REMOTE}; script-src '{forwarding_script_hash()}'"
         )
     response.status_code = status
     response.vary.add("Accept")

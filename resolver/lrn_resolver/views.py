@@ -11,15 +11,16 @@ from lrn_core.pages.render import forwarding_script
 from lrn_core.resolving import Answer, Outcome, suggestions
 from lrn_core.spelling import near
 from lrn_resolver import delivery, tables
-from lrn_resolver.application import KEYWORD, ROUTED
+from lrn_resolver.application import IS_OUT, KEYWORD, ROUTED
 from lrn_resolver.catalog import Catalog
+from lrn_resolver.outages import Outages
 from lrn_resolver.replies import page_or_json, site_context
 from lrn_resolver.routing import NameRequest, OtherRequest
 
 _HEALTH = "/-/health"
 
 
-def create_app(catalog: Catalog) -> Flask:
+def create_app(catalog: Catalog, outages: Outages) -> Flask:
     app = Flask(__name__, static_folder=None)
 
     # The router has already read the path, so this answers before Flask's own routing would.
@@ -32,6 +33,10 @@ def create_app(catalog: Catalog) -> Flask:
             raise MethodNotAllowed(["GET", "HEAD"], "This server only answers GET and HEAD.")
         if isinstance(routed, OtherRequest):
             return _health(catalog) if routed.path == _HEALTH else _infostructures(routed, catalog)
+        if request.environ[IS_OUT]:
+            from lrn_resolver.copies import stand_in  # most servers never need its libraries
+
+            return stand_in(routed, routed.answer().record, outages, wants_copy="copy" in request.args)
         return _named(routed, keyword)
 
     @app.errorhandler(HTTPException)

@@ -18,6 +18,8 @@ from lrn_robot.findings import Finding, Progress, Severity, no_progress, warning
 from lrn_robot.linking.peers import Tables
 from lrn_robot.linking.publishing import link
 from lrn_robot.naming.updating import about_pins, update
+from lrn_robot.protecting.link_names import with_link_names
+from lrn_robot.protecting.protection import Protection
 from lrn_robot.store import Store
 from lrn_robot.traversal.site import Site
 from lrn_robot.traversal.survey import survey
@@ -101,6 +103,9 @@ def _name(
     site = survey(infostructure, settings, before, spool, options.out is not None, progress)
     progress("Naming", 0, None)
     after, prints, findings = update(before, prints, site, settings, today(), options.frozen)
+    after = with_link_names(
+        after, Protection(infostructure, settings, after).users(site), today(), options.frozen
+    )
     if not options.dry_run:
         progress("Writing the table", 0, None)
         store.save(after, prints)

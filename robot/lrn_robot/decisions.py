@@ -7,18 +7,20 @@ from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from functools import cache
 
-from lrn_core.addresses import TEXT_DIRECTIVE, Location, is_page, is_url, with_index
+from lrn_core.addresses import TEXT_DIRECTIVE, Location, is_page, is_url, is_web_url, with_index
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure, match_case
 from lrn_core.html.page import read_page
 from lrn_core.names.pins import apply_pins
-from lrn_core.names.record import Record, Records, State
+from lrn_core.names.record import Kind, Record, Records, State
 from lrn_core.settings.file import read_settings
 from lrn_core.settings.model import check_target
 from lrn_core.spelling import did_you_mean
 from lrn_robot.build import today
+from lrn_robot.moving.journal import settle_if_interrupted
 from lrn_robot.rebinding.prints import Print
 from lrn_robot.store import Store
+from lrn_robot.traversal.root import join
 from lrn_robot.traversal.survey import public_folder
 
 
@@ -47,6 +49,8 @@ class Decisions:
         self._infostructure = infostructure
         self._settings = read_settings(infostructure.settings_file)
         self._folder = public_folder(infostructure, self._settings)
+        if self._folder:
+            settle_if_interrupted(self._folder.root)  # it is judged by the table as that now stands
         self._ids_on_disk = cache(self._read_ids)
         self.records = records
         self.prints = prints
@@ -123,6 +127,8 @@ class Decisions:
         for spelling in (pattern, with_index(pattern), Location.of(pattern).name):
             if name := match_case(spelling, records):
                 return [records[name]]
+        if is_web_url(pattern) and (found := _links_to(pattern, records)):
+            return found
         if found := [record for name, record in records.items() if fnmatchcase(name, pattern)]:
             return found
         fix = did_you_mean(pattern, records, f"`lrn names {self._infostructure.name}` lists them.")
@@ -190,6 +196,12 @@ class Decisions:
             return frozenset()
         page = read_page(file.read_bytes())
         return None if page.exported_by or page.redirect else page.ids
+
+
+def _links_to(url: str, records: Records) -> list[Record]:
+    """A link name may be called by its URL, the first or the present one."""
+    url = (join(url, "") or url).partition("#")[0]
+    return [r for r in records.values() if r.kind is Kind.LINK and url in (r.first, r.target)]
 
 
 def _filled(pattern: str, name: str, target: str) -> str:

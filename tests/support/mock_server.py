@@ -67,6 +67,8 @@ class _Handler(SimpleHTTPRequestHandler):
         else:
             super().do_GET()
 
+    do_POST = do_GET  # noqa: N815 (the name that http.server looks for)
+
     def list_directory(self, path):
         self.send_error(404)
 

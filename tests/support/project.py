@@ -2,10 +2,12 @@
 
 import json
 import shutil
+from urllib.parse import urlsplit
 
 from click.testing import CliRunner
 
 from lrn_console.cli import lrn
+from support.pages import links, page
 
 
 class Project:
@@ -73,6 +75,21 @@ class Project:
         records = self.names()
         found = [f"{records[name]['state']} {records[name]['target']}".strip() for name in names]
         return found[0] if len(names) == 1 else found
+
+    def protect(self, *urls, settings=""):
+        """Publishes one protected page that links to `urls`, and gives their link names."""
+        self.configure(f"lrn: /lrn/{self.name}\nprotect: ['**']\nowner: ann@agri.test\n{settings}")
+        self.publish({"index.html": page("Lecture", links(*urls))})
+        names = {target: name for name, target in self.targets("link").items()}
+        return [names[url.partition("#")[0]] for url in urls]
+
+    def watch(self, *options):
+        """What happened, as `kind path`."""
+        events = self.json("watch", "--once", *options)[:-1]
+        return sorted(f"{event['event']} {urlsplit(event['url']).path}" for event in events)
+
+    def health(self, field="state"):
+        return {urlsplit(link["target"]).path: link[field] for link in self.json("links", self.name)}
 
     def committed(self):
         return self.file(".names").read_bytes(), self.file(".prints").read_bytes()

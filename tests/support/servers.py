@@ -107,3 +107,17 @@ def lrn_serve(home, *options, before=(), lrn=BIN / "lrn", **environment):
     port = free_port()
     command = [*before, lrn, "--dir", home, "serve", "--bind", f"127.0.0.1:{port}", "--workers", 1, *options]
     return Server(command, port, **environment)
+
+
+def apache_with(site, modules, folder):
+    """It may write only to `folder`."""
+    port = free_port()
+    loading = "".join(
+        f"LoadModule {name}_module /usr/lib/apache2/modules/mod_{name}.so\n"
+        for name in ("mpm_prefork", "authz_core", *modules)
+    )
+    (folder / "main.conf").write_text(
+        f"{loading}ServerName localhost\nListen 127.0.0.1:{port}\nDefaultRuntimeDir {folder}\n"
+        f"PidFile {folder}/pid\nErrorLog {folder}/errors\n{site}\n"
+    )
+    return Server([*unprivileged(), program("apache2"), "-DFOREGROUND", "-f", folder / "main.conf"], port)

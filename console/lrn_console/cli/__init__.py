@@ -7,7 +7,17 @@ from typing import Any
 
 import click
 
-from lrn_console.cli import building, checking, deciding, exporting, graphing, looking_up, moving, serving
+from lrn_console.cli import (
+    building,
+    checking,
+    deciding,
+    exporting,
+    graphing,
+    looking_up,
+    moving,
+    serving,
+    watching,
+)
 from lrn_console.cli.output import COULD_NOT_RUN, complain
 from lrn_core import __version__, environment
 from lrn_core.errors import LrnError
@@ -40,7 +50,7 @@ def lrn(ctx: click.Context, directory: Path | None) -> None:
     ctx.obj = directory or environment.directory()
 
 
-for module in (building, looking_up, deciding, checking, graphing, moving, serving, exporting):
+for module in (building, looking_up, deciding, checking, graphing, moving, watching, serving, exporting):
     for command in module.COMMANDS:
         lrn.add_command(command)
 

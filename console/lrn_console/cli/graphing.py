@@ -79,6 +79,8 @@ def graph(
         key for key in (*_LISTS, "links_to", "chains_to", *_SELECTIONS) if options[key] not in (None, False)
     ]
     style = style or (_SUFFIXES.get(output.suffix.lower()) if output else None)
+    if page := next((file for file in (save, output) if file and is_page(file.name)), None):
+        raise LrnError(f"{page} is a page's name, and a graph is no page", "Choose one such as site.graph.")
     if output and not style:
         raise LrnError(f"cannot tell the format from the name {output.name}", "Give --format.")
     if asked and style and not output:

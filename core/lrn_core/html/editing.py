@@ -12,7 +12,7 @@ from typing import NamedTuple
 import turbohtml
 from turbohtml import Element, SourceLocation
 
-from lrn_core.html.parsing import parse
+from lrn_core.html.parsing import as_html, parse
 from lrn_core.html.splicing import Splicer
 
 _DANGLING = re.compile(r"\s*=\s*(?=>)", re.ASCII)
@@ -28,10 +28,10 @@ class Editor(Splicer):
     def __init__(self, data: bytes, charset: str | None = None) -> None:
         self.document = parse(data, charset)
         super().__init__(data, self.document.encoding or "")
-        # The parser would count CRLF as one character.
-        self._skeleton = turbohtml.parse(
-            self.text.replace("\r", " "), source_locations=True, allow_declarative_shadow_roots=False
-        )
+        twin = (
+            as_html(self.text.encode("latin-1")).decode("latin-1").replace("\r", " ")
+        )  # CRLF would count as one
+        self._skeleton = turbohtml.parse(twin, source_locations=True, allow_declarative_shadow_roots=False)
 
     def tags(self, selector: str) -> Iterator[Tag]:
         """The elements that stand in the source, not the copies that the parser makes to mend nesting."""
@@ -60,6 +60,13 @@ class Editor(Splicer):
             dangling = _DANGLING.match(self.text, span.end_offset)
             end = dangling.end() if dangling else span.end_offset
             self.splice(span.start_offset, end, f'{name}="{escape(value)}"')
+
+    def remove_attribute(self, tag: Tag, name: str) -> None:
+        if span := tag.place.attrs.get(name):
+            is_spaced = (
+                self.text[span.start_offset - 1].isspace() and not self.text[span.end_offset].isalpha()
+            )
+            self.splice(span.start_offset - is_spaced, span.end_offset, "")
 
     def remove(self, tag: Tag) -> None:
         self.splice(

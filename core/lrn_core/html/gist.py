@@ -28,6 +28,8 @@ class Gist(NamedTuple):
     heading: str
     text: str  # of its main content
     ids: frozenset[str]
+    directives: list[tuple[str, str]]  # the name and content of each `<meta>`
+    wants_password: bool
 
     @property
     def everything(self) -> str:
@@ -37,9 +39,13 @@ class Gist(NamedTuple):
 def read_gist(data: bytes, charset: str | None = None) -> Gist:
     document = parse(data, charset)
     title, ids = title_of(document), frozenset(ids_of(document))
+    metas = [(meta.attr("name") or "", meta.attr("content") or "") for meta in document.select("meta[name]")]
+    wants_password = document.select_one('input[type="password" i]') is not None
     document.remove(_UNSEEN)
     heading = document.select_one("h1")
-    return Gist(title, tidy(heading.text) if heading else "", _main_text(document), ids)
+    return Gist(
+        title, tidy(heading.text) if heading else "", _main_text(document), ids, metas, wants_password
+    )
 
 
 def _main_text(document: Document) -> str:

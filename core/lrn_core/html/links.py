@@ -52,11 +52,12 @@ _SLOTS: dict[str, tuple[Slot, ...]] = {
     "img": (_SRC, _SRCSET, Slot("longdesc", Use.MENTIONED)),
     "source": (_SRC, _SRCSET),
     "video": (_SRC, Slot("poster", Use.LOADED)),
+    "script": (_SRC, Slot("href", Use.LOADED), Slot("xlink:href", Use.LOADED)),  # the last two in SVG
     "object": (Slot("data", Use.LOADED),),
     "style": (Slot(STYLE_TEXT, Use.LOADED, scanning.css),),
     "form": (Slot("action", Use.MENTIONED),),
     "button": (Slot("formaction", Use.MENTIONED),),
-    **dict.fromkeys(["script", "audio", "track", "embed", "frame", "iframe"], (_SRC,)),
+    **dict.fromkeys(["audio", "track", "embed", "frame", "iframe"], (_SRC,)),
     **dict.fromkeys(["use", "image", "feImage"], (Slot("href", Use.LOADED), Slot("xlink:href", Use.LOADED))),
     **dict.fromkeys(["blockquote", "q", "ins", "del"], (Slot("cite", Use.MENTIONED),)),
 }
@@ -67,9 +68,18 @@ _DECORATIONS = (_STYLE, Slot("background", Use.LOADED))
 
 def read_links(document: Document) -> list[Link]:
     inert = set(document.select(_INERT)) if document.find("template") else set()
-    links = []
+    links: list[Link] = []
+    previous: Element | None = None
     for element, slots in link_holders(document):
         found = links_of(element, slots)
+        if (
+            previous is not None
+            and found == links[-1:]
+            and element.position == previous.position
+            and element != previous
+        ):
+            continue  # the parser repeats an unclosed `<a>` in each paragraph
+        previous = element if found else previous
         links += [link._replace(use=Use.MENTIONED) for link in found] if inert and element in inert else found
     for frame in document.iter_elements("iframe"):
         if markup := frame.attr("srcdoc"):  # it takes this page's address for its own

@@ -10,6 +10,7 @@ from lrn_core.html import scanning
 from lrn_core.html.labels import tidy
 from lrn_core.html.links import Link, read_links
 from lrn_core.html.outline import outline
+from lrn_core.html.outside import OutsideLink, is_flagged, outside_links
 from lrn_core.html.parsing import parse
 from lrn_core.html.section import Section
 
@@ -36,23 +37,26 @@ class Page:
     sections: list[Section]  # in order; the first is the page itself
     ids: frozenset[str]
     links: list[Link]
+    outside: list[OutsideLink]
+    is_flagged: bool | None  # for the protection of its outside links
     marks: list[Mark]
     redirect: str | None  # where it leads, if it is a redirect stub
     exported_by: str | None  # the infostructure, if `lrn export` wrote it
 
 
-def read_page(data: bytes, charset: str | None = None, with_sections: bool = True) -> Page:
-    """Finding the sections takes most of the time, and work on links does without them."""
+def read_page(data: bytes, charset: str | None = None, in_full: bool = True) -> Page:
+    """Only a build needs it `in_full`, with sections and outside links, which take most of the time."""
     document = parse(data, charset)
     links = read_links(document)
     document.remove("template")
     ids = ids_of(document)
+    outside = outside_links(document) if in_full else []
     marks = _marks(document, ids)
     title = title_of(document)
     base = document.select_one("base[href]")
     exported = document.select_one(f'meta[name="generator"][content^="{GENERATOR}"]')
     fragments = {mark.fragment for mark in marks}
-    sections = outline(document.remove(_UNREAD), title, fragments) if with_sections else []
+    sections = outline(document.remove(_UNREAD), title, fragments) if in_full else []
     return Page(
         title=title or (sections[0].heading if sections else ""),
         charset=document.encoding or "utf-8",
@@ -60,6 +64,8 @@ def read_page(data: bytes, charset: str | None = None, with_sections: bool = Tru
         sections=sections,
         ids=frozenset(ids),
         links=links,
+        outside=outside,
+        is_flagged=is_flagged(document),
         marks=marks,
         redirect=_redirect(document),
         exported_by=(exported.attr("content") or "").removeprefix(GENERATOR) if exported else None,

@@ -17,9 +17,11 @@ _REFERENCE = re.compile(r"&(?:#\d{1,8};?|#x[0-9a-f]{1,8};?|\w+;)", re.ASCII | re
 _BASE = Slot("href", Use.MENTIONED)
 
 
-def relink_page(data: bytes, changes: Mapping[str, str], base: str | None = None) -> bytes:
+def relink_page(
+    data: bytes, changes: Mapping[str, str], base: str | None = None, charset: str | None = None
+) -> bytes:
     """`changes` has the new URL for each that is to change, as written; `base` is for `<base href>`."""
-    editor = Editor(data)
+    editor = Editor(data, charset)
     tags = {tag.element: tag for tag in editor.tags("*")}
     for element, slots in link_holders(editor.document):
         for slot in slots if element in tags else ():

@@ -22,8 +22,10 @@ _OPTIONAL: dict[str, Callable[[str], Any]] = {
     "pin": str,
     "marked": "yes".__eq__,
     "decided": str,
+    "more_pages": int,
     "revision": int,
 }
+_REPEATED = {"successor": "successors", "page": "pages"}
 
 
 def to_row(record: Record) -> list[str]:
@@ -31,7 +33,7 @@ def to_row(record: Record) -> list[str]:
     if any(record[_COLUMNS:]):
         values = ((key, getattr(record, key)) for key in _OPTIONAL)
         row += [f"{key}={'yes' if value is True else value}" for key, value in values if value]
-        row += [f"successor={name}" for name in record.successors]
+        row += [f"{key}={value}" for key, field in _REPEATED.items() for value in getattr(record, field)]
     return row
 
 
@@ -41,8 +43,10 @@ def from_row(row: list[str]) -> Record:
     if not rest:
         return record
     pairs = [cell.split("=", 1) for cell in rest]
-    optional = {key: _OPTIONAL[key](value) for key, value in pairs if key != "successor"}
-    return record._replace(successors=tuple(value for key, value in pairs if key == "successor"), **optional)
+    optional = {key: _OPTIONAL[key](value) for key, value in pairs if key not in _REPEATED}
+    for repeated, field in _REPEATED.items():
+        optional[field] = tuple(value for key, value in pairs if key == repeated)
+    return record._replace(**optional)
 
 
 def dump_names(records: Iterable[Record]) -> bytes:

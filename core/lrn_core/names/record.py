@@ -37,6 +37,8 @@ class Record(NamedTuple):
     pin: str = ""  # the entry in `names:` as it read when it was applied
     marked: bool = False
     decided: str = ""  # the moment of the author's last decision
+    pages: tuple[str, ...] = ()  # of a link name: the first few that use it
+    more_pages: int = 0
     revision: int = 0  # tells the later of two lines that a merge kept
 
     @property
@@ -46,6 +48,10 @@ class Record(NamedTuple):
     @property
     def is_address(self) -> bool:
         return self.kind in (Kind.PATH, Kind.ANCHOR)
+
+    @property
+    def is_watched(self) -> bool:
+        return (self.kind is Kind.LINK or bool(self.pin)) and self.resolves and is_url(self.target)
 
     @property
     def location(self) -> Location | None:

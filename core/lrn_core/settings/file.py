@@ -3,6 +3,7 @@
 Every YAML scalar is read as text and typed by the model, so a name such as `2024` or `NO` stays one.
 """
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from pydantic_core import ErrorDetails
 
 from lrn_core import limits
 from lrn_core.errors import LrnError
+from lrn_core.home import Infostructure, infostructures
 from lrn_core.settings.model import Host, Link, Settings, Watch
 from lrn_core.spelling import did_you_mean
 
@@ -30,6 +32,15 @@ _EXPECTED = {
 
 def read_settings(file: Path) -> Settings:
     return load_settings(file.read_bytes(), file)
+
+
+def siblings(directory: Path) -> dict[Infostructure, Settings]:
+    """Less those whose settings are broken, which their own build reports."""
+    found = {}
+    for infostructure in infostructures(directory).values():
+        with suppress(LrnError):
+            found[infostructure] = read_settings(infostructure.settings_file)
+    return found
 
 
 def load_settings(data: bytes, file: Path) -> Settings:

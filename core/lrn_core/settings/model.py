@@ -7,6 +7,7 @@ import ada_url
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr
 
 from lrn_core.addresses import INDEX, OTHER_INDEX, Location, is_page, is_url, is_web_url
+from lrn_core.durations import seconds_of
 from lrn_core.visibility import compile_patterns, is_plain
 
 VERSION = 1
@@ -83,9 +84,16 @@ def _known_version(value: int) -> int:
 
 
 def _duration(value: str) -> str:
-    if not re.fullmatch(r"\d+(\.\d+)? ?[smhdw]", value):
-        raise ValueError(f"{value!r} is not a length of time such as 30m, 6h or 7d")
+    seconds_of(value)
     return value
+
+
+def check_address(value: str) -> str:
+    """Of `Ann <ann@agri.org>`, only the address is kept."""
+    match = re.fullmatch(r"(?:[^<>]*<)?([^\s<>@,;:\"()]+@[\w.-]+)>?", value.removeprefix("mailto:"))
+    if not match:
+        raise ValueError(f"{value!r} is not one email address")
+    return match[1]
 
 
 def _one_or_many(value: Any) -> Any:
@@ -118,11 +126,19 @@ class Link(_Section):
         [], description="Addresses of its pages. Plain links below them become LRNs."
     )
 
+    @property
+    def folder(self) -> str:
+        """What its LRNs start with."""
+        return re.sub(r"/[^/]*\.txt$", "", self.lrn) + "/"
+
 
 class Watch(_Section):
-    every: _Duration = "6h"
-    broken_every: _Duration = "1h"
-    lost_after: _Duration = "7d"
+    every: _Duration = Field(default="6h", description="How often a link is checked.")
+    broken_every: _Duration = Field(default="1h", description="How often, while it is suspect or down.")
+    lost_after: _Duration = Field(default="7d", description="How long it must be down to be called lost.")
+    back_off_to: _Duration | None = Field(
+        default=None, description="If set, a link that does not change is checked less often, down to this."
+    )
 
 
 class Host(_Section):
@@ -172,9 +188,14 @@ class Settings(_Section):
     )
     host: Host = Field(Host(), description="The habits of the host that serves the folder.")
     ignore: Annotated[list[str], _OneOrMany] = Field([], description="Links that `lrn check` passes over.")
-    owner: str | None = Field(None, description="Reserved for watching outside links; has no effect.")
-    protect: _PatternList = Field([], description="Reserved for watching outside links; has no effect.")
-    watch: Watch = Field(Watch(), description="Reserved for watching outside links; has no effect.")
+    owner: Annotated[list[Annotated[str, AfterValidator(check_address)]], _OneOrMany] = Field(
+        [], description="Who is emailed about watched links."
+    )
+    protect: _PatternList = Field([], description="Pages whose outside links become watched link names.")
+    protect_scripts: Annotated[list[str], _OneOrMany] = Field(
+        [], description="URLs to protect although they have a query or are under `cgi-bin`."
+    )
+    watch: Watch = Field(Watch(), description="When watched links are checked.")
 
     _lines: dict[tuple[str, ...], int] = PrivateAttr(default_factory=dict)
 

@@ -52,7 +52,9 @@ class Adviser:
             guesses = [Location(name, anchor) for anchor in _misspelt(place.fragment, sorted(page.ids))[:1]]
         else:
             guesses = [Location(path, place.fragment) for path in self._spelt_like(name)[:1]]
-        return problem._replace(proposal=Proposal(guesses[0], instead_of=name) if guesses else None)
+        return problem._replace(
+            proposal=Proposal(guesses[0], instead_of=with_index(name)) if guesses else None
+        )
 
     def fix(self, aim: Aim, document: Document, proposal: Proposal | None) -> str:
         """The link to write, in the style of the one that is there."""
@@ -104,28 +106,33 @@ class Adviser:
         return Proposal(place, is_there and not record.doubt, asked.path)
 
     def _spelt_like(self, name: str) -> list[str]:
-        path = with_index(name.removeprefix("./"))
+        path = name.removeprefix("./").removesuffix(f"/{INDEX}").rstrip("/")
         folder, _, leaf = fold(path).rpartition("/")
         namesakes = self._by_leaf.get(leaf, [])
         siblings = self._by_folder.get(folder, {})
         in_any_case = [siblings[other] for other in (leaf, f"{leaf}.html") if other in siblings]
-        elsewhere = namesakes if len(namesakes) == 1 and leaf != INDEX else _misspelt(path, namesakes)
+        elsewhere = namesakes if len(namesakes) == 1 else _misspelt(path, namesakes)
         return in_any_case or elsewhere or [siblings[other] for other in _near_leaves(leaf, siblings)]
 
     @cached_property
     def _by_leaf(self) -> dict[str, list[str]]:
         paths = defaultdict(list)
         for path in self._host.names():
-            paths[fold(path).rpartition("/")[2]].append(path)
+            paths[_known_by(path).rpartition("/")[2]].append(path)
         return paths
 
     @cached_property
     def _by_folder(self) -> dict[str, dict[str, str]]:
         paths: dict[str, dict[str, str]] = defaultdict(dict)
         for path in self._host.names():
-            folder, _, leaf = fold(path).rpartition("/")
+            folder, _, leaf = _known_by(path).rpartition("/")
             paths[folder][leaf] = path
         return paths
+
+
+def _known_by(path: str) -> str:
+    """An index goes by the name of its folder."""
+    return fold(path).removesuffix(f"/{INDEX}")
 
 
 def _misspelt(word: str, others: Iterable[str]) -> list[str]:

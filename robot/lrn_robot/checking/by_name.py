@@ -4,8 +4,7 @@ from functools import cache, cached_property
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from lrn_core.addresses import is_web_url, quote_name
-from lrn_core.errors import LrnError
-from lrn_core.home import Infostructure, infostructures
+from lrn_core.home import Infostructure
 from lrn_core.html.links import Link, is_logical
 from lrn_core.lookup.probe import look_up
 from lrn_core.lookup.sources import open_table
@@ -16,7 +15,7 @@ from lrn_core.settings.file import read_settings
 from lrn_robot.checking.flaws import Problem, Proposal
 from lrn_robot.findings import Severity
 from lrn_robot.linking.peer import BadLinkError
-from lrn_robot.linking.peers import Peers, Tables, lrn_of
+from lrn_robot.linking.peers import Peers, Tables, lrn_of, sibling_lrns
 from lrn_robot.traversal.root import Root, join
 from lrn_robot.weblet.subject import Subject
 
@@ -84,12 +83,8 @@ class Names:
 
     @cached_property
     def _lrns(self) -> dict[str, Infostructure]:
-        lrns = {}
-        for sibling in infostructures(self._subject.directory).values():
-            try:
-                lrn = lrn_of(sibling, read_settings(sibling.settings_file))
-            except LrnError:
-                continue  # its own check reports that
-            if is_web_url(lrn) or not self._subject.settings.hosted_at:
-                lrns[join(self._root.url, f"{lrn}/") or lrn] = sibling
-        return lrns
+        return {
+            join(self._root.url, f"{lrn}/") or lrn: sibling
+            for lrn, sibling in sibling_lrns(self._subject.directory).items()
+            if is_web_url(lrn) or not self._subject.settings.hosted_at
+        }

@@ -10,11 +10,12 @@ from lrn_robot.findings import Progress
 from lrn_robot.store import Store
 from lrn_robot.weblet.mending import mended
 from lrn_robot.weblet.scope import Scope
-from lrn_robot.weblet.subject import Subject, existing_folder
+from lrn_robot.weblet.subject import Subject, as_infostructure, existing_folder
 
 
 def fix(subject: Subject, scope: Scope, progress: Progress) -> list[Flaw]:
     """Says which were mended."""
+    subject = as_infostructure(subject)
     if subject.infostructure is None:
         cause = "--fix applies what a name table is sure of, and this is no infostructure"
         raise LrnError(cause, "Make it one with `lrn add`, before pages move.")

@@ -56,7 +56,7 @@ def judge_outside(wanted: Mapping[str, Collection[str]], trusted: list[str], pro
 def _judge(visit: Visit, url: str, fragments: Collection[str]) -> Iterator[tuple[str, Problem]]:
     verdict, reply, gist = sighting = visit.look(url)
     if verdict == GOOD:
-        verdict = visit.unmask(url, sighting, suspicious=True)
+        verdict = visit.unmask(url, sighting)
     if verdict != GOOD:
         problem = Problem(url, verdict.reason, _SEVERITIES.get(verdict.condition, Severity.UNKNOWN))
         yield from ((fragment, problem) for fragment in fragments)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lrn_core import environment
-from lrn_core.addresses import INDEX, STATIC_FULL_TABLE, STATIC_TABLE, is_page
+from lrn_core.addresses import INDEX, STATIC_FULL_TABLE, STATIC_TABLE, is_page, is_web_url
 from lrn_core.atomic import copy_file, write_if_changed
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
@@ -40,6 +40,7 @@ def export_static(
 ) -> Exported:
     table = open_published(infostructure)
     prefix = _prefix(table, prefix)
+    _refuse_dead_links(table, prefix)
     ours = (out / prefix / file for file in (INDEX, STATIC_TABLE, STATIC_FULL_TABLE, "-"))
     if any(map(os.path.lexists, ours)) and not _exporter_of(out / prefix / INDEX):
         raise LrnError(
@@ -106,6 +107,16 @@ def _prefix(table: Table, chosen: str | None) -> str:
         raise LrnError(
             f"{chosen!r} cannot be the folder of the names", "Give one such as lrn/docs."
         ) from None
+
+
+def _refuse_dead_links(table: Table, prefix: str) -> None:
+    """Protected pages link to `lrn:`. Unless that is known to be another host's, the stubs must be there."""
+    lrn, site = f"{table.serving.lrn}/", table.serving.site
+    is_elsewhere = site and is_web_url(lrn) and not lrn.startswith(site)
+    is_there = lrn == site + prefix if site else lrn.endswith(f"/{prefix}")
+    if not is_elsewhere and not is_there and any(record.pages for record in table):
+        cause = f"protected links lead to {lrn}, but their stubs would be in {prefix}"
+        raise LrnError(cause, "Give the folder that this LRN names as --prefix, or set `site:`.")
 
 
 def _copy_site(table: Table, out: Path) -> int:

@@ -72,7 +72,9 @@ class StaticFiles:
         if record.kind is Kind.PATH:
             return self._prefix + record.name if is_page(record.name) else None
         was_page = "#" not in (record.first or record.target) or "#" not in record.target
-        if record.kind is Kind.SHORT and (record.pin or record.marked or was_page):
+        if record.kind is Kind.LINK or (
+            record.kind is Kind.SHORT and (record.pin or record.marked or was_page)
+        ):
             return self._prefix + (record.name if is_page(record.name) else f"{record.name}/{INDEX}")
         return None
 
@@ -81,7 +83,7 @@ class StaticFiles:
         if record.resolves:
             url = self._destination(path, record)
             script = forwarding_script(routes, otherwise=url)
-            title = record.description or record.name
+            title = record.target if record.kind is Kind.LINK else record.description or record.name
             return render(
                 "stub.html", generator=self._generator, url=url, title=title, script=script
             ).encode()
@@ -140,7 +142,7 @@ class StaticFiles:
                     record.name,
                     {"headline": wording.headline(record), "story": story, "successors": successors},
                 )
-            elif record.kind is Kind.ANCHOR and record.state is State.MOVED:
+            elif record.kind is Kind.LINK or (record.kind is Kind.ANCHOR and record.state is State.MOVED):
                 yield record.name, {"target": quote_target(record.target)}
 
 

@@ -34,7 +34,7 @@ def as_json(weblet: Weblet) -> str:
     edges = [
         {"source": source, "target": target, "links": links} for (source, target), links in _pairs(weblet)
     ]
-    return json.dumps({"start": weblet.start, "nodes": nodes, "edges": edges}) + "\n"
+    return json.dumps({"start": list(weblet.start), "nodes": nodes, "edges": edges}) + "\n"
 
 
 def as_dot(weblet: Weblet) -> str:

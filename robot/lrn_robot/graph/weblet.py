@@ -24,7 +24,7 @@ class Weblet:
         self._leaving: dict[str, list[Edge]] = defaultdict(list)
         for edge in graph.edges:
             self._leaving[edge.page].append(edge)
-        self.start = list(dict.fromkeys(name for typed in scope.start for name in self._starts(typed)))
+        self.start = dict.fromkeys(name for typed in scope.start for name in self._starts(typed)).keys()
         self._distances = self._walk()
         #: How many links it takes to get to each node, be it missing or on another site.
         self.depths = {name: depth for name, depth in self._distances.items() if scope.reaches(depth)}

@@ -1,6 +1,7 @@
 """Finding the infostructure behind a logical name: a sibling on disk, or a remote one in `links:`."""
 
 import re
+from pathlib import Path
 
 from lrn_core import environment
 from lrn_core.addresses import STATIC_FULL_TABLE, STATIC_TABLE, is_web_url, quote_name, quote_target
@@ -9,7 +10,7 @@ from lrn_core.home import Infostructure, infostructures, match_case
 from lrn_core.names.file import read_names
 from lrn_core.names.pins import apply_pins
 from lrn_core.names.record import Records
-from lrn_core.settings.file import read_settings
+from lrn_core.settings.file import read_settings, siblings
 from lrn_core.settings.model import Link, Settings
 from lrn_core.spelling import did_you_mean
 from lrn_robot.linking.peer import BadLinkError, Peer
@@ -20,6 +21,10 @@ from lrn_robot.rebinding.prints import short_hash
 
 def lrn_of(infostructure: Infostructure, settings: Settings) -> str:
     return settings.lrn or f"{environment.prefix()}/{quote_name(infostructure.name)}"
+
+
+def sibling_lrns(directory: Path) -> dict[str, Infostructure]:
+    return {lrn_of(sibling, settings): sibling for sibling, settings in siblings(directory).items()}
 
 
 class Tables:

@@ -10,6 +10,8 @@ from lrn_core.settings.model import Settings
 from lrn_robot.findings import Finding, Progress, warning
 from lrn_robot.linking.peers import Peers, Tables
 from lrn_robot.linking.rewriting import Rewriter
+from lrn_robot.protecting import markup
+from lrn_robot.protecting.protection import Protection
 from lrn_robot.traversal.folder import private_leftovers
 from lrn_robot.traversal.site import Site
 
@@ -32,14 +34,20 @@ def link(
     peers = Peers(infostructure, settings, tables)
     rewriter = Rewriter(settings, peers)
     pages = site.pages | site.unnamed_pages
-    changed = []
+    protection = Protection(infostructure, settings, tables.built[infostructure.name][1])
+    changed, protected = [], 0
     for done, path in enumerate(sorted(site.present)):
         progress("Copying" if out else "Checking links", done, len(site.present))
         source, data = site.stored(path), None
-        if path in pages and rewriter.concerns(pages[path]):
-            original = source.read_bytes()
-            if (data := rewriter.rewrite(path, pages[path], original)) != original:
-                changed.append(path)
+        page = pages.get(path)
+        markups = dict(protection.changes(path, page)) if page else {}
+        if page and (markups or rewriter.concerns(page)):
+            data = original = source.read_bytes()
+            if markups:
+                data, links = markup.apply(data, page.charset, markups)
+                protected += links
+            data = rewriter.rewrite(path, page, data)  # an original that came back may be under `was:`
+            changed += [path] * (data != original)
         if dry_run:
             continue
         if out:
@@ -62,4 +70,4 @@ def link(
     if changed and settings.base_url and not out:
         problem = f"{len(changed)} crawled pages have links to rewrite. Use --out DIR for a rewritten copy."
         return Linked(0, [], [*findings, warning(file, problem, settings.line_of("base"))])
-    return Linked(rewriter.changed, changed, findings)
+    return Linked(rewriter.changed + protected, changed, findings)

@@ -12,7 +12,7 @@ from lrn_core.settings.model import Settings
 from lrn_robot.findings import Finding, Severity
 from lrn_robot.linking.peer import BadLinkError
 from lrn_robot.linking.peers import Peers
-from lrn_robot.traversal.root import NOWHERE, join
+from lrn_robot.traversal.root import NOWHERE, join, schemeless
 
 _LINKS = "a:not(template *), area:not(template *)"
 _ABSOLUTE = re.compile(r"\s*(https?:)?//", re.IGNORECASE)
@@ -21,11 +21,9 @@ _ABSOLUTE = re.compile(r"\s*(https?:)?//", re.IGNORECASE)
 class Rewriter:
     def __init__(self, settings: Settings, peers: Peers) -> None:
         self._peers = peers
-        former = [(_schemeless(was), name) for name, link in settings.links.items() for was in link.was]
+        former = [(schemeless(was), name) for name, link in settings.links.items() for was in link.was]
         self._former = sorted(former, reverse=True)  # a longer address before one that it starts with
-        self._lrns = tuple(
-            _schemeless(re.sub(r"/[^/]*\.txt$", "", link.lrn)) + "/" for link in settings.links.values()
-        )
+        self._lrns = tuple(schemeless(link.folder) for link in settings.links.values())
         self.findings: list[Finding] = []
         self.changed = 0
 
@@ -77,7 +75,3 @@ class Rewriter:
             ((name, address[len(was) :], url) for was, name in self._former if f"{address}/".startswith(was)),
             None,
         )
-
-
-def _schemeless(url: str) -> str:
-    return unquote(url.partition("://")[2] or url)

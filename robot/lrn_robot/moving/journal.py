@@ -32,6 +32,7 @@ class Rewrite(NamedTuple):
 class _Plan(NamedTuple):
     old: str
     new: str
+    inode: int  # of what moves
     pages: list[list[str]]  # each with the digest of its new version
     folders: list[str]  # that the move makes, the deepest first
     table: str
@@ -58,7 +59,12 @@ def moving(
     made = [str(folder.as_posix()) for folder in Path(new).parents if not (root / folder).exists()]
     pages = [[path, _digest(rewrite.new)] for path, rewrite in rewrites.items()]
     plan = _Plan(
-        old, new, pages, made, *((str(table[0].absolute()), _digest(table[1])) if table else ("", ""))
+        old,
+        new,
+        os.lstat(root / old).st_ino,
+        pages,
+        made,
+        *((str(table[0].absolute()), _digest(table[1])) if table else ("", "")),
     )
     try:
         journal.mkdir()
@@ -72,6 +78,8 @@ def moving(
                 raise LrnError("someone changed it meanwhile", "Nothing was moved. Try again.", file=path)
             os.replace(journal / f"{number}.new", root / path)
         (root / new).parent.mkdir(parents=True, exist_ok=True)
+        if has_entry(root / new):
+            raise LrnError("someone made it meanwhile", "Nothing was moved.", file=new)
         os.rename(root / old, root / new)
         yield
         (journal / _PLAN).unlink()
@@ -99,6 +107,9 @@ def settle(root: Path) -> tuple[str, str] | None:
 def _undo(root: Path, plan: _Plan) -> None:
     if has_entry(root / plan.new) and not has_entry(root / plan.old):
         os.rename(root / plan.new, root / plan.old)
+    elif has_entry(root / plan.new) and os.lstat(root / plan.new).st_ino == plan.inode:
+        cause = f"an interrupted move to {plan.new} cannot be undone, as {plan.old} exists again"
+        raise LrnError(cause, f"Put the new {plan.old} aside, and try again.", file=root)
     for folder in plan.folders:
         with suppress(OSError):  # it was not made yet, or someone has put something there
             (root / folder).rmdir()

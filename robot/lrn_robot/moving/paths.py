@@ -33,7 +33,7 @@ def as_typed(root: Path, old: str, new: str) -> Move:
     if not (root / old_path).is_dir() and (new.endswith("/") or (root / new_path).is_dir()):
         new_path = posixpath.normpath(posixpath.join(new_path, posixpath.basename(old_path)))
     for typed, path in ((old, old_path), (new, new_path)):
-        if not is_plain(path):
+        if not is_plain(path) or path.encode(errors="replace").decode() != path:
             raise LrnError(f"{typed} is not a public path within {root}", "Give one such as guide/pigs.html.")
     return Move(old_path, new_path)
 
@@ -58,8 +58,8 @@ def refuse_if_unsafe(root: Path, move: Move, known: list[str]) -> None:
     _refuse_to_break_symlinks(root, move)
 
 
-def refusal_of_alias(alias: str, move: Move) -> LrnError:
-    return LrnError(f"{move.old} is also reached as {alias}, through a symbolic link", _BY_HAND)
+def refusal_of_alias(alias: str, real: str) -> LrnError:
+    return LrnError(f"{real} is also reached as {alias}, through a symbolic link", _BY_HAND)
 
 
 def _refuse_to_break_symlinks(root: Path, move: Move) -> None:

@@ -12,8 +12,8 @@ from lrn_robot.moving.journal import Rewrite
 from lrn_robot.moving.paths import Move, refusal_of_alias
 from lrn_robot.network.verdicts import GOOD
 from lrn_robot.traversal.root import join
-from lrn_robot.weblet.documents import Document
-from lrn_robot.weblet.folder_host import FolderHost
+from lrn_robot.weblet.documents import Document, Form
+from lrn_robot.weblet.folder_host import FolderHost, form_of
 from lrn_robot.weblet.mending import mended
 from lrn_robot.weblet.respelling import in_manner_of, rebase, respell
 
@@ -26,42 +26,70 @@ class Mend(NamedTuple):
 
 
 class Plan(NamedTuple):
-    move: Move
     mends: list[Mend]
     rewrites: dict[str, Rewrite]
 
 
 def plan(host: FolderHost, move: Move) -> Plan:
-    planner = _Planner(host, move)
-    result = Plan(move, [], {})
+    planner, result = _Planner(host, move), Plan([], {})
     for document in host.documents():
-        # The real file of a symbolic link comes by itself, and an export is written anew by its command.
-        if planner.real_path(document.name) == document.name and not document.is_exported:
+        if planner.real_path(document.name) != document.name:
+            planner.refuse_if_at_odds(document)
+        elif not document.is_exported:  # those are written anew by their command
             planner.add(document, result)
     for unread in host.findings:
-        if unread.severity is Severity.UNKNOWN:
+        if unread.severity is Severity.UNKNOWN or form_of(unread.page) is not Form.FILE:
             raise LrnError(
-                f"it {unread.problem}, and may hold links to mend", "Nothing was moved.", file=unread.page
+                unread.problem, "It may hold links to mend, so nothing was moved.", file=unread.page
             )
     return result
+
+
+class _Afterwards(FolderHost):
+    """Says which file would answer an address after the move."""
+
+    def __init__(self, before: FolderHost, move: Move) -> None:
+        super().__init__(before.folder, before.habits)
+        self.entries = before.entries
+        self._move, self._back = move, Move(move.new, move.old)
+
+    def _is_folder(self, path: str) -> bool | None:
+        if self._back.takes(path):
+            return super()._is_folder(self._back.of(path))
+        if self._move.new.startswith(f"{path}/"):
+            return True
+        return None if self._move.takes(path) else super()._is_folder(path)
 
 
 class _Planner:
     def __init__(self, host: FolderHost, move: Move) -> None:
         self._host = host
+        self._later = _Afterwards(host, move)
         self._move = move
         self.real_path = cache(self._real_path)
         self._afterwards = cache(self._path_afterwards)
 
-    def add(self, document: Document, result: Plan) -> None:
+    def refuse_if_at_odds(self, alias: Document) -> None:
+        """One file in two folders has relative links that mean two things, and can be mended for only one."""
+        real = self._host.document(self.real_path(alias.name))
+        if (
+            real
+            and (self._host.folder.root / alias.name).is_symlink()
+            and self._changes(alias) != self._changes(real)
+        ):
+            raise refusal_of_alias(alias.name, real.name)
+
+    def _changes(self, document: Document) -> tuple[str, dict[str, str]]:
+        """Its new `<base href>`, and the new form of each link that needs one."""
         new_url = self._host.root.url_of(self._move.of(document.name))
-        written_base = document.base.strip(SPACE)
-        base = self._mend(written_base, document.url, new_url)
-        new_base = (join(new_url, base) or new_url).partition("#")[0]
+        base = self._mend(document.base.strip(SPACE), document.url, new_url)
+        old_base, new_base = document.base_url, (join(new_url, base) or new_url).partition("#")[0]
         written = {link.url for link in document.links}
-        changes = {
-            url: new for url in written if (new := self._mend(url, document.base_url, new_base)) != url
-        }
+        return base, {url: new for url in written if (new := self._mend(url, old_base, new_base)) != url}
+
+    def add(self, document: Document, result: Plan) -> None:
+        written_base = document.base.strip(SPACE)
+        base, changes = self._changes(document)
         mends = [Mend(document.name, None, written_base, base)] * (base != written_base)
         mends += [
             Mend(document.name, link.line, link.url, changes[link.url])
@@ -87,18 +115,23 @@ class _Planner:
         return respell(written, new_base, self._host.root.url_of(wanted))
 
     def _path_afterwards(self, url: str) -> str | None:
-        """None if what `url` reaches stays where it is."""
+        """How to ask for what `url` reaches now. None if it can stay."""
         asked, move = self._host.path_of(url), self._move
         if asked is None:
             return None
         name, verdict, *_ = self._host.find(url)
-        if verdict == GOOD and not move.takes(name):
-            if move.takes(self.real_path(name)):
-                raise refusal_of_alias(name, move)
-            return None
-        if move.takes(asked):  # even to a file that is missing for now
-            return move.of(asked)
-        return in_manner_of(asked, name, move.of(name), self._host.habits) if verdict == GOOD else None
+        if verdict != GOOD:
+            return move.of(asked) if move.takes(asked) else None  # it may be made later
+        if move.takes(self.real_path(name)) and not move.takes(name):
+            raise refusal_of_alias(name, self.real_path(name))
+        # Another file may come to answer for a folder, or for a name without `.html`.
+        file = move.of(name)
+        spellings = (asked, move.of(asked), in_manner_of(asked, name, file, self._host.habits))
+        reaching = (
+            path for path in spellings if self._later.find(self._host.root.url_of(path))[:2] == (file, GOOD)
+        )
+        path = next(reaching, file)
+        return None if path == asked else path
 
     def _real_path(self, path: str) -> str:
         root = self._host.folder.root

@@ -15,6 +15,8 @@ def recorded(records: Records, move: Move, settings: Settings, today: str) -> Re
     excluded, unnamed = Patterns(settings.exclude), Patterns(settings.unnamed)
     result, arrivals = dict(records), {}
     for record in records.values():
+        if record.pages:
+            record = result[record.name] = record._replace(pages=tuple(sorted(map(move.of, record.pages))))
         place = record.location
         if not record.resolves or not place or not move.takes(place.path) or move.of(place.path) in excluded:
             continue

@@ -3,14 +3,13 @@
 import re
 from urllib.parse import unquote, urlsplit
 
-from rapidfuzz import fuzz
+from rapidfuzz.distance import Indel
 
 from lrn_core.html.gist import Gist
 from lrn_robot.network.fetching import Reply
 
 _SHORT_WORDS = 150  # a longer page that speaks of such things is about them
-_COMPARED = 2000
-_SAME, _RELATED = 92, 60
+_MOST_DIFFERENCES = 60  # characters, as of a request's id
 _NOT_FOUND = (
     r"(?:page|file|document|article|content|resource|item|post|url)\b[^.!?]{0,40}?"
     r"(?:not (?:be )?found|can(?:not|.t) be found|does(?: not|n.t) exist|no longer (?:exists|available)"
@@ -54,6 +53,15 @@ def is_challenge(reply: Reply, gist: Gist | None) -> bool:
     return gist is not None and _is_short(gist) and any(map(_CHALLENGE.search, (gist.title, gist.text)))
 
 
+def is_login(url: str, reply: Reply, gist: Gist | None) -> bool:
+    return (
+        gist is not None
+        and gist.wants_password
+        and _is_short(gist)
+        and reply.url not in (url, reply.moved_to)
+    )
+
+
 def is_parked(url: str, reply: Reply, gist: Gist | None) -> bool:
     asked, arrived = (bool(_BROKERS.search(urlsplit(at).hostname or "")) for at in (url, reply.url))
     says_so = (
@@ -75,22 +83,19 @@ def is_home(url: str) -> bool:
     return _HOME.fullmatch(parts.path) is not None
 
 
-def is_same_answer(url: str, text: str, other_url: str, other_text: str) -> bool:
+def is_same_answer(url: str, gist: Gist, other_url: str, other_gist: Gist) -> bool:
     """Whether two pages say the same, but for repeating the address that was asked for."""
-    one, other = _without_address(text, url), _without_address(other_text, other_url)
-    return fuzz.ratio(one, other) >= _SAME
-
-
-def is_related(text: str, other: str) -> bool:
-    """Whether one may be a later version of the other."""
-    words, other_words = (set(re.findall(r"\w+", each.casefold())) for each in (text, other))
-    return 100 * len(words & other_words) >= _RELATED * max(len(words), len(other_words))
+    if not gist.text:  # frames, a picture or a script may be all there is to it
+        return False
+    one, other = _without_address(gist.everything, url), _without_address(other_gist.everything, other_url)
+    # No share of the text will do: the navigation that all of a site's pages have may be most of it.
+    allowed = min(_MOST_DIFFERENCES, len(one) // 10)
+    return Indel.distance(one, other, score_cutoff=allowed) <= allowed
 
 
 def _without_address(text: str, url: str) -> str:
     path = urlsplit(url).path
-    text = text[:_COMPARED]
-    for echo in (path, unquote(path)):
+    for echo in (path, unquote(path), path[1:]):
         text = text.replace(echo, "") if len(echo) > 1 else text
     return text
 

@@ -7,6 +7,7 @@ import socket
 import ssl
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import ada_url
@@ -19,8 +20,8 @@ from lrn_core import environment, limits
 from lrn_core.addresses import is_web_url, quote_target
 from lrn_robot.network import transport
 from lrn_robot.network.pacing import Pace
-from lrn_robot.network.policy import PERMANENT_REDIRECTS, REDIRECTS, USER_AGENT, seconds_to_wait
-from lrn_robot.network.verdicts import Condition, Verdict
+from lrn_robot.network.policy import PERMANENT_REDIRECTS, REDIRECTS, USER_AGENT, origin_of, seconds_to_wait
+from lrn_robot.network.verdicts import NOT_A_URL, Condition, Verdict
 
 logging.getLogger("requests_hardened").addHandler(logging.NullHandler())  # a refusal is raised anyway
 
@@ -63,9 +64,9 @@ class Fetcher:
     """
 
     def __init__(self, trusted: Iterable[str], pace: Pace | None = None) -> None:
-        self._trusted = {ada_url.URL(url).origin for url in trusted}
+        self.trust(trusted)
         self._pace = pace
-        self._sessions: dict[str, requests.Session] = {}
+        self._sessions: dict[tuple[str, bool], requests.Session] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -74,8 +75,14 @@ class Fetcher:
         while self._sessions:
             self._sessions.popitem()[1].close()
 
-    def get(self, url: str, limit: int, headers: Mapping[str, str] | None = None) -> Reply:
-        reply = self.look(url, lambda media_type: limit, headers)
+    def trust(self, urls: Iterable[str]) -> None:
+        """In place of those that were trusted before."""
+        self._trusted = _origins(tuple(urls))
+
+    def get(
+        self, url: str, limit: int, headers: Mapping[str, str] | None = None, seconds: float | None = None
+    ) -> Reply:
+        reply = self.look(url, lambda media_type: limit, headers, seconds)
         if reply.status == 200 and not reply.is_whole:
             raise FetchError(f"its answer is larger than the limit of {limit // limits.MEGABYTE} MB")
         return reply
@@ -133,12 +140,17 @@ class Fetcher:
             )
 
     def _session(self, origin: str) -> requests.Session:
-        session = self._sessions.pop(origin, None)
+        key = origin, origin in self._trusted or environment.allow_private()
+        session = self._sessions.pop(key, None) or transport.open_session(*key)
         if len(self._sessions) >= _ORIGINS_KEPT_OPEN:
             self._sessions.pop(next(iter(self._sessions))).close()
-        may_be_private = origin in self._trusted or environment.allow_private()
-        self._sessions[origin] = session or transport.open_session(origin, may_be_private)
-        return self._sessions[origin]
+        self._sessions[key] = session
+        return session
+
+
+@lru_cache
+def _origins(urls: tuple[str, ...]) -> set[str]:
+    return set(map(origin_of, urls))
 
 
 def patiently(fetch: Callable[[], Reply]) -> Reply:
@@ -162,7 +174,7 @@ def _onward(url: str, location: str) -> str:
         # Headers arrive as Latin-1; browsers pass a Location's bytes on as they are.
         onward = ada_url.join_url(url, quote_target(location.replace("\\", "/").encode("latin-1")))
     except ValueError:
-        raise FetchError("it redirects to something that is not a URL", Condition.UNUSABLE) from None
+        raise FetchError(NOT_A_URL.reason, NOT_A_URL.condition) from None
     if not is_web_url(onward):
         raise FetchError(f"it redirects to {onward}, which is not on the web", Condition.UNKNOWN)
     return onward

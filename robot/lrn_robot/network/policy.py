@@ -1,15 +1,19 @@
 """What the spider and single fetches agree on."""
 
+import re
 import time
+from collections.abc import Iterable
 from email.utils import mktime_tz, parsedate_tz
 
+import ada_url
+
 from lrn_core import __version__, limits
+from lrn_core.addresses import is_web_url
 
 PRODUCT = "WebLinker"
 USER_AGENT = f"{PRODUCT}/{__version__}"
 
 ACCEPT = "text/html,*/*;q=0.8"
-HTML_TYPES = ("text/html", "application/xhtml+xml")
 
 REDIRECTS = (301, 302, 303, 307, 308)
 PERMANENT_REDIRECTS = (301, 308)
@@ -25,11 +29,33 @@ def seconds_to_wait(status: int, retry_after: str | None, attempt: int) -> float
     """How long to wait before asking again, or None to give up (RFC 9110, section 10.2.3)."""
     if not is_passing(status) or attempt >= limits.RETRIES:
         return None
-    value = (retry_after or "").strip()
-    if value.isascii() and value.isdigit():
-        seconds = float(value)
-    elif date := parsedate_tz(value):
-        seconds = max(0.0, mktime_tz(date) - time.time())
-    else:
+    seconds = seconds_asked(retry_after)
+    if seconds is None:
         seconds = 2.0**attempt if status == 429 else 0.25
     return seconds if seconds <= limits.RETRY_AFTER_SECONDS else None
+
+
+def seconds_asked(retry_after: str | None) -> float | None:
+    value = (retry_after or "").strip()
+    if value.isascii() and value.isdigit():
+        return float(value)
+    try:
+        date = parsedate_tz(value)
+        return max(0.0, mktime_tz(date) - time.time()) if date else None
+    except (ValueError, OverflowError):
+        return None
+
+
+def forbids_archiving(header: str, metas: Iterable[tuple[str, str]]) -> bool:
+    """By `X-Robots-Tag` or a `<meta>`, addressed to all robots or to this one."""
+    said = [(name.strip(), word) for name, content in metas for word in re.split(r"[\s,]+", content)]
+    for directive in header.split(","):  # repeated headers arrive joined, so a name counts for one word only
+        name, _, word = directive.rpartition(":")
+        said.append((name.strip() or "robots", word.strip()))
+    return any(
+        name.lower() in ("robots", PRODUCT.lower()) and word.lower() == "noarchive" for name, word in said
+    )
+
+
+def origin_of(url: str) -> str:
+    return ada_url.URL(url).origin if is_web_url(url) else ""

@@ -4,7 +4,7 @@ import ada_url
 from protego import Protego
 
 from lrn_core import limits
-from lrn_robot.network.fetching import Fetcher, FetchError, patiently
+from lrn_robot.network.fetching import Fetcher, FetchError, Reply, patiently
 from lrn_robot.network.policy import PRODUCT, is_passing
 
 
@@ -21,8 +21,15 @@ class Robots:
 
 
 def fetch_robots(url: str, fetcher: Fetcher) -> str:
-    """The rules for `url`'s origin. A missing file allows everything; a failing one, nothing."""
-    reply = patiently(lambda: fetcher.get(ada_url.join_url(url, "/robots.txt"), limits.ROBOTS_BYTES))
+    return rules_in(patiently(lambda: ask_for_robots(url, fetcher)))
+
+
+def ask_for_robots(url: str, fetcher: Fetcher) -> Reply:
+    return fetcher.get(ada_url.join_url(url, "/robots.txt"), limits.ROBOTS_BYTES, seconds=limits.PAGE_SECONDS)
+
+
+def rules_in(reply: Reply) -> str:
+    """A missing file allows everything; a failing one, nothing."""
     if is_passing(reply.status):
         raise FetchError(f"its robots.txt answers {reply.status}")
     return reply.body.decode("utf-8-sig", "replace")

@@ -37,6 +37,11 @@ class _TimedResponse(http.client.HTTPResponse):
         super().__init__(*arguments, **options)
         self.fp = io.BufferedReader(_TimedReader(self.fp.detach()))
 
+    def _read_status(self) -> tuple[str, int, str]:
+        """http.client reads past 100 Continue, but would take 103 Early Hints for the answer."""
+        version, status, reason = super()._read_status()  # type: ignore[misc]
+        return version, http.client.CONTINUE if status in (102, 103) else status, reason
+
 
 class _Connection(HTTPConnection):
     response_class = _TimedResponse

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lrn_robot.network.policy import ABSENT
 
-_HOSTS_TO_BLAME_OURSELVES = 3
+HOSTS_TO_BLAME_OURSELVES = 3
 
 
 class Condition(Enum):
@@ -27,6 +27,7 @@ class Verdict(NamedTuple):
 
 NOT_REACHED = (Condition.NO_SERVER, Condition.UNREACHABLE)
 GOOD = Verdict(Condition.GOOD)
+NOT_A_URL = Verdict(Condition.UNUSABLE, "it redirects to something that is not a URL")
 
 
 def of_status(status: int) -> Verdict:
@@ -36,10 +37,12 @@ def of_status(status: int) -> Verdict:
         return Verdict(Condition.ABSENT, f"it answers {status}")
     if 500 <= status < 600 or status == 408:
         return Verdict(Condition.FAILING, f"it answers {status}")
-    return Verdict(Condition.UNKNOWN, f"it answers {status}, which it may do only to robots")
+    return Verdict(
+        Condition.UNKNOWN, f"it answers {status}" + ", which it may do only to robots" * (status >= 400)
+    )
 
 
 def is_own_network_down(hosts: Iterable[bool]) -> bool:
     """`hosts` says of each that was tried whether it could be reached."""
     reached = list(hosts)
-    return len(reached) >= _HOSTS_TO_BLAME_OURSELVES and not any(reached)
+    return len(reached) >= HOSTS_TO_BLAME_OURSELVES and not any(reached)

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -11,12 +11,15 @@ import ada_url
 
 from lrn_core import limits
 from lrn_core.html.gist import Gist, read_gist
+from lrn_core.media import HTML_TYPES
 from lrn_robot.network import disguises
 from lrn_robot.network.fetching import Appetite, DroppedError, Fetcher, FetchError, Reply, patiently
-from lrn_robot.network.policy import ACCEPT, HTML_TYPES
+from lrn_robot.network.policy import ACCEPT, is_passing, origin_of, seconds_asked
+from lrn_robot.network.robots import Robots, ask_for_robots, rules_in
 from lrn_robot.network.verdicts import GOOD, NOT_REACHED, Condition, Verdict, of_status
 
 _FAILURES_BEFORE_DOUBT = 3
+_APOLOGY = Verdict(Condition.FALSE, "it answers 200, but says that the page was not found (soft 404)")
 SAME_FOR_ANY_ADDRESS = Verdict(
     Condition.FALSE, "its site gives the same answer for a made-up address (soft 404)"
 )
@@ -42,14 +45,31 @@ def made_up_address(folder: str) -> str:
 
 
 class Visit:
-    def __init__(self, fetcher: Fetcher, appetite: Appetite = only_pages) -> None:
-        self.fetcher = fetcher
-        self.delay = 0.0  # beyond the usual pause, as robots.txt may ask
+    def __init__(self, fetcher: Fetcher, appetite: Appetite = only_pages, is_routine: bool = False) -> None:
+        """A routine visit will be made again, so it repeats no request, and it heeds robots.txt."""
         self.was_reached: bool | None = None  # None until the network was tried
+        self._fetcher = fetcher
         self._appetite = appetite
+        self._is_routine = is_routine
+        self._robots: dict[str, Robots | None] = {}
+        self._crawl_delay = self._asked_pause = 0.0
         self._failures = 0
         self._for_the_rest: Verdict | None = None
         self._made_up: dict[str, tuple[str, Sighting]] = {}
+
+    def robots_allow(self, url: str) -> bool | None:
+        """None if the rules could not be read."""
+        origin = origin_of(url)
+        if origin not in self._robots:
+            try:
+                self._robots[origin] = Robots(
+                    rules_in(self._noting_reach(lambda: ask_for_robots(url, self._fetcher)))
+                )
+            except FetchError:
+                self._robots[origin] = None
+        robots = self._robots[origin]
+        self._crawl_delay = max(self._crawl_delay, robots.delay if robots else 0.0)
+        return robots.allow(url) if robots else None
 
     def look(self, url: str, conditions: Mapping[str, str] | None = None) -> Sighting:
         """A host that has stopped answering, or has told us to go, is asked no more."""
@@ -61,34 +81,28 @@ class Visit:
         self._failures = self._failures + 1 if is_silent or is_refusing else 0
         if self._failures == _FAILURES_BEFORE_DOUBT:
             self._failures = 0
-            if self._ask(ada_url.join_url(url, "/")).verdict == sighting.verdict:
+            if self._ask_aside(ada_url.join_url(url, "/")).verdict == sighting.verdict:
                 self._for_the_rest = sighting.verdict
         return sighting
 
-    def unmask(self, url: str, sighting: Sighting, suspicious: bool) -> Verdict:
-        """Whether a 200 is the page that was asked for.
-
-        An application may serve one shell for every address. So an answer that is merely the same as for a
-        made-up address is false only if the caller finds it `suspicious`.
-        """
+    def unmask(self, url: str, sighting: Sighting) -> Verdict:
+        """Whether a 200 is the page that was asked for."""
         _, reply, gist = sighting
         assert reply
         if disguises.is_parked(url, reply, gist):
             return Verdict(Condition.FALSE, "its domain is parked or for sale")
         if gist and disguises.is_titled_as_apology(gist):
-            return Verdict(Condition.FALSE, "it answers 200, but says that the page was not found (soft 404)")
+            return _APOLOGY
+        if disguises.is_login(url, reply, gist):
+            return Verdict(Condition.UNKNOWN, "it asks for a login")
         if disguises.is_home(url) and not urlsplit(url).query:
             return GOOD
         is_sent_home = disguises.is_home(reply.url) and not disguises.is_home(url)
         is_own_host = host_of(reply.url).removeprefix("www.") == host_of(url).removeprefix("www.")
-        if (
-            is_sent_home
-            and not urlsplit(reply.url).query
-            and (is_own_host or self._is_catch_all(url, sighting))
-        ):
+        if is_sent_home and (is_own_host or self._is_catch_all(url, sighting)):
             return Verdict(Condition.FALSE, "it redirects to the home page")
-        if gist and (suspicious or disguises.apologises(gist)) and self._is_catch_all(url, sighting):
-            return SAME_FOR_ANY_ADDRESS
+        if gist and self._is_catch_all(url, sighting):
+            return _APOLOGY if disguises.apologises(gist) else SAME_FOR_ANY_ADDRESS
         return GOOD
 
     def _is_catch_all(self, url: str, sighting: Sighting) -> bool:
@@ -96,28 +110,43 @@ class Visit:
         folder = ada_url.join_url(url, "." if sighting.gist and disguises.apologises(sighting.gist) else "/")
         if folder not in self._made_up:
             made_up = made_up_address(folder)
-            self._made_up[folder] = made_up, self._ask(made_up)
+            self._made_up[folder] = made_up, self._ask_aside(made_up)._replace(reply=None)
         made_up, other = self._made_up[folder]
         if not sighting.gist or not other.gist or other.verdict != GOOD:
             return False
-        return disguises.is_same_answer(url, sighting.gist.everything, made_up, other.gist.everything)
+        return disguises.is_same_answer(url, sighting.gist, made_up, other.gist)
+
+    def _ask_aside(self, url: str) -> Sighting:
+        is_forbidden = self._is_routine and self.robots_allow(url) is False
+        return Sighting(Verdict(Condition.UNKNOWN)) if is_forbidden else self._ask(url)
 
     def _ask(self, url: str, conditions: Mapping[str, str] | None = None) -> Sighting:
-        def fetch() -> Reply:
-            time.sleep(self.delay)
-            headers = {"Accept": ACCEPT, **(conditions or {})}
-            with suppress(DroppedError):
-                return self.fetcher.look(url, self._appetite, headers, limits.PAGE_SECONDS)
-            return self.fetcher.look(url, self._appetite, headers, limits.PAGE_SECONDS)
+        headers = {"Accept": ACCEPT, **(conditions or {})}
 
+        def fetch() -> Reply:
+            with suppress(DroppedError):
+                return self._fetcher.look(url, self._appetite, headers, limits.PAGE_SECONDS)
+            return self._fetcher.look(url, self._appetite, headers, limits.PAGE_SECONDS)
+
+        time.sleep(min(max(self._crawl_delay, self._asked_pause), limits.RETRY_AFTER_SECONDS))
         try:
-            reply = patiently(fetch)
+            reply = self._noting_reach(fetch if self._is_routine else lambda: patiently(fetch))
         except FetchError as error:
-            if error.verdict.condition is not Condition.UNKNOWN:
-                self.was_reached = self.was_reached or error.verdict.condition not in NOT_REACHED
             return Sighting(error.verdict)
-        self.was_reached = True
+        # A longer wait may be meant for this one page; if the next is refused too, the host is left alone.
+        asked = seconds_asked(reply.headers.get("Retry-After")) if is_passing(reply.status) else None
+        self._asked_pause = (asked or 0.0) if (asked or 0.0) <= limits.ROUTINE_PAUSE_SECONDS else 1.0
         gist = read_gist(reply.body, reply.charset) if reply.media_type in HTML_TYPES and reply.body else None
         if disguises.is_challenge(reply, gist):
             return Sighting(Verdict(Condition.UNKNOWN, "it challenges robots"), reply)
         return Sighting(of_status(reply.status), reply, gist)
+
+    def _noting_reach(self, fetch: Callable[[], Reply]) -> Reply:
+        try:
+            reply = fetch()
+        except FetchError as error:
+            if error.verdict.condition is not Condition.UNKNOWN:
+                self.was_reached = self.was_reached or error.verdict.condition not in NOT_REACHED
+            raise
+        self.was_reached = True
+        return reply

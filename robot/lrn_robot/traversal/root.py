@@ -64,5 +64,9 @@ def join(base: str, reference: str) -> str | None:
         return None
 
 
+def schemeless(url: str) -> str:
+    return unquote(url.partition("://")[2] or url)
+
+
 def without_index(path: str) -> str:
     return path.removesuffix(INDEX) if f"/{path}".endswith(f"/{INDEX}") else path

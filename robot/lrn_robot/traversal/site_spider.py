@@ -10,6 +10,7 @@ from twisted.python.failure import Failure
 from lrn_core.addresses import is_page, with_index
 from lrn_core.html.links import read_style
 from lrn_core.html.page import read_page
+from lrn_core.media import HTML_TYPES
 from lrn_core.visibility import Patterns, is_plain
 from lrn_robot.network import policy
 from lrn_robot.network.fetching import content_type
@@ -17,7 +18,7 @@ from lrn_robot.network.robots import Robots
 from lrn_robot.traversal.messages import Failed, Fetched, Linked, Message, Order, Redirected
 from lrn_robot.traversal.root import Root, join, without_index
 from lrn_robot.traversal.site import EMPTY, Unread
-from lrn_robot.traversal.spider import Spider, header, run, why_failed
+from lrn_robot.traversal.spider import Spider, header, run, why_endless, why_failed, why_told_to_go
 
 
 class SiteSpider(Spider):
@@ -46,7 +47,9 @@ class SiteSpider(Spider):
         if path in self._seen or not is_plain(path) or path in self._excluded:
             return
         self._seen.add(path)
-        self.stop_if_endless(path, len(self._seen))
+        self.stop_if_too_many(len(self._seen))
+        if reason := why_endless(path):
+            self.stop(reason)
         yield from self._request(path, path)
 
     def _request(self, path: str, address: str, first: Message | None = None) -> Iterator[scrapy.Request]:
@@ -68,7 +71,8 @@ class SiteSpider(Spider):
             only_bare = address != path and not isinstance(first, Redirected)
             yield from self._keep(response, path, only_bare)
             return
-        self.stop_if_told_to_go(response)
+        if reason := why_told_to_go(response):
+            self.stop(reason)
         message = self._verdict(response, path)
         if address != without_index(path) and not policy.is_passing(response.status):
             yield from self._request(path, without_index(path), first=message)
@@ -96,7 +100,7 @@ class SiteSpider(Spider):
 
     def _keep(self, response: Response, path: str, only_bare: bool) -> Iterator[scrapy.Request]:
         media_type, charset = content_type(header(response, "Content-Type"))
-        is_html = media_type in policy.HTML_TYPES or is_page(path)
+        is_html = media_type in HTML_TYPES or is_page(path)
         if is_html and not response.body.strip():
             self.send(Failed(path, EMPTY))
             return

@@ -61,20 +61,24 @@ class Spider(scrapy.Spider):
         pickle.dump(message, self._output)
         self._output.flush()
 
-    def stop_if_endless(self, path: str, addresses: int) -> None:
+    def stop_if_too_many(self, addresses: int) -> None:
         if addresses > limits.CRAWL_ADDRESSES:
-            self._stop(f"it has more than {limits.CRAWL_ADDRESSES:,} addresses")
-        if path.count("/") > limits.CRAWL_PATH_DEPTH or len(path) > limits.CRAWL_PATH_LENGTH:
-            self._stop(f"its addresses seem endless, as at {path[:100]}")
+            self.stop(f"it has more than {limits.CRAWL_ADDRESSES:,} addresses")
 
-    def stop_if_told_to_go(self, response: Response) -> None:
-        retry_after = header(response, "Retry-After")
-        if response.status in (429, 503) and policy.seconds_to_wait(response.status, retry_after, 0) is None:
-            self._stop(f"it asks robots to wait more than {limits.RETRY_AFTER_SECONDS} s")
-
-    def _stop(self, reason: str) -> None:
+    def stop(self, reason: str) -> None:
         self._stopped_because = reason
         raise CloseSpider(reason)
+
+
+def why_endless(path: str) -> str:
+    is_endless = path.count("/") > limits.CRAWL_PATH_DEPTH or len(path) > limits.CRAWL_PATH_LENGTH
+    return f"its addresses seem endless, as at {path[:100]}" if is_endless else ""
+
+
+def why_told_to_go(response: Response) -> str:
+    seconds = policy.seconds_asked(header(response, "Retry-After")) if response.status in (429, 503) else None
+    is_too_long = seconds and seconds > limits.RETRY_AFTER_SECONDS
+    return f"it asks robots to wait more than {limits.RETRY_AFTER_SECONDS} s" if is_too_long else ""
 
 
 def why_failed(failure: Failure) -> Unread:

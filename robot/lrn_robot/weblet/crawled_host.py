@@ -7,6 +7,7 @@ from lrn_core import limits
 from lrn_core.errors import LrnError
 from lrn_robot.findings import Finding, Progress
 from lrn_robot.network.fetching import Fetcher, FetchError
+from lrn_robot.network.policy import origin_of
 from lrn_robot.network.robots import Robots
 from lrn_robot.network.verdicts import GOOD, Condition, Verdict
 from lrn_robot.traversal.child import rules_for_crawling, run_spider
@@ -14,22 +15,32 @@ from lrn_robot.traversal.root import Root
 from lrn_robot.weblet.documents import Document, Form
 from lrn_robot.weblet.hosts import Arrival
 from lrn_robot.weblet.scope import Scope
-from lrn_robot.weblet.territory import Answered, Territory, origin_of
+from lrn_robot.weblet.territory import Answered, Territory
 
+_ENDLESS = Verdict(Condition.UNUSABLE, "its redirects never end")
+_NEEDS_COOKIES = Verdict(Condition.UNKNOWN, "its redirects wait for a cookie, and a crawl keeps none")
 _NOT_ASKED = Verdict(Condition.UNKNOWN, "it was not asked for")
 
 
 class CrawledHost:
     def __init__(
-        self, root: Root, start: list[str], scope: Scope, with_headings: bool, progress: Progress
+        self,
+        root: Root,
+        start: list[str],
+        known: list[str],
+        scope: Scope,
+        with_headings: bool,
+        progress: Progress,
     ) -> None:
-        """At least the first of `start` must answer."""
+        """At least the first of `start` must answer. The `known` are asked for too, linked or not."""
         self.root = root
         self.findings: list[Finding] = []
         self._answers: dict[str, Answered] = {}
         self._documents: dict[str, Document] = {}
         robots = _rules(root.url, scope)
-        self._order = Territory(root, start, scope, robots, with_headings, limits.PAGE_SECONDS)
+        self._order = Territory(
+            root, frozenset(start), known, scope, robots, with_headings, limits.PAGE_SECONDS
+        )
         delay = max(Robots(text).delay for text in robots.values())
         fix = "Try again later, or keep that part out with --exclude."
         for done, answer in enumerate(
@@ -52,7 +63,7 @@ class CrawledHost:
     def documents(self) -> Iterator[Document]:
         for document in self._documents.values():
             if document.form is Form.STYLE or (
-                document.form is Form.PAGE and self._order.is_own(document.url)
+                document.form is not Form.FILE and self._order.is_own(document.url)
             ):
                 yield document
 
@@ -60,16 +71,17 @@ class CrawledHost:
         return self._documents.get(name)
 
     def find(self, url: str) -> Arrival:
-        first, fragment = url, None
-        for _ in range(2 * limits.REDIRECTS):  # as far as browsers go
+        first, fragment, verdict = url, None, _ENDLESS
+        for _ in range(limits.REDIRECTS + 1):
             if not self._order.may_ask(url):
                 return Arrival(url, is_outside=True, fragment=fragment)
             answer = self._answers.get(url) or Answered(url, _NOT_ASKED)
             if answer.leads_to is None:
                 return Arrival(self._order.name_of(url), answer.verdict, fragment=fragment)
+            verdict = _NEEDS_COOKIES if answer.sets_cookie else verdict
             url, mark, onward_fragment = answer.leads_to.partition("#")
             fragment = onward_fragment if mark else fragment
-        return Arrival(self._order.name_of(first), Verdict(Condition.UNUSABLE, "its redirects never end"))
+        return Arrival(self._order.name_of(first), verdict)
 
 
 def settled_address(url: str) -> str:

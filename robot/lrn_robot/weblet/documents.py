@@ -7,11 +7,13 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from lrn_core.addresses import TEXT_DIRECTIVE
-from lrn_core.html.links import Link, Use, read_style
+from lrn_core.html.links import Link, Use, read_links, read_style
 from lrn_core.html.page import ids_of, read_page
 from lrn_core.html.parsing import parse
 from lrn_core.html.section import Role, Section
 from lrn_robot.traversal.root import join
+
+XML_CHARSET = "utf-8"
 
 
 class Form(StrEnum):
@@ -85,10 +87,11 @@ def read_document(
     if form is Form.STYLE:
         return Document(name, url, form, read_style(data, charset))
     if form is Form.DRAWING:
-        return Document(name, url, form, ids=frozenset(ids_of(parse(data, charset))))
+        drawing = parse(data, charset or XML_CHARSET)
+        return Document(name, url, form, read_links(drawing), frozenset(ids_of(drawing)))
     if form is Form.FILE:
         return Document(name, url, form)
-    page = read_page(data, charset, with_sections=with_headings)
+    page = read_page(data, charset, in_full=with_headings)
     document = Document(name, url, form, page.links, page.ids, page.title, page.base)
     document.redirect = join(document.base_url, page.redirect) if page.redirect else None
     document.headings = list(_headings(page.sections))

@@ -67,7 +67,7 @@ class FolderHost:
         return self.listing.paths
 
     def documents(self) -> Iterator[Document]:
-        paths = [path for path in self.names() if form_of(path) in (Form.PAGE, Form.STYLE)]
+        paths = [path for path in self.names() if form_of(path) is not Form.FILE]
         for done, path in enumerate(paths):
             self._progress("Reading pages", done, len(paths))
             if document := self.document(path):

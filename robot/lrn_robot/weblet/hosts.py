@@ -26,7 +26,7 @@ class Host(Protocol):
         """Of all the site's own files that are known to exist."""
 
     def documents(self) -> Iterator[Document]:
-        """The site's own pages and style sheets."""
+        """The site's own pages, style sheets and drawings."""
 
     def document(self, name: str) -> Document | None:
         """None if it could not be read."""

@@ -18,7 +18,7 @@ def in_manner_of(asked: str, reached: str, file: str, habits: Habits) -> str:
     folder, slash, leaf = file.rpartition("/")
     if asked == reached or asked.endswith(f"/{reached.rpartition('/')[2]}"):
         return file
-    if reached == f"{asked}.html":
+    if reached == f"{asked}.html" and leaf not in habits.index:
         return file.removesuffix(".html")
     if leaf in habits.index:
         return folder + slash if asked.endswith("/") or not asked else folder
@@ -39,7 +39,7 @@ def respell(written: str, base: str, url: str) -> str:
         here = _segments(base)[:-1]
         shared = sum(takewhile(bool, map(eq, here, target[:-1])))
         segments = [".."] * (len(here) - shared) + target[shared:]
-    new = "/".join(spellings.get(segment) or quote(segment, safe="!$&*+,;=@~") for segment in segments)
+    new = "/".join(spellings.get(segment) or quote(segment, safe="!$&*+;=@~") for segment in segments)
     if not new or is_url(new) or (path.startswith("./") and not new.startswith("../")):
         new = f"./{new}"
     return origin + new + rest

@@ -15,21 +15,23 @@ from twisted.python.failure import Failure
 from lrn_core import limits
 from lrn_core.html.gist import Gist, read_gist
 from lrn_core.html.links import Use
+from lrn_core.media import HTML_TYPES
 from lrn_robot.network import disguises, policy
 from lrn_robot.network.fetching import content_type
+from lrn_robot.network.policy import origin_of
 from lrn_robot.network.robots import Robots
-from lrn_robot.network.verdicts import GOOD, Condition, Verdict, of_status
+from lrn_robot.network.verdicts import GOOD, NOT_A_URL, Condition, Verdict, of_status
 from lrn_robot.network.visiting import SAME_FOR_ANY_ADDRESS, made_up_address
 from lrn_robot.traversal.root import join
-from lrn_robot.traversal.spider import Spider, header, run, why_failed
+from lrn_robot.traversal.spider import Spider, header, run, why_endless, why_failed, why_told_to_go
 from lrn_robot.weblet.documents import Document, Form, read_document
 from lrn_robot.weblet.scope import steps
-from lrn_robot.weblet.territory import Answered, Territory, origin_of
+from lrn_robot.weblet.territory import Answered, Territory
 
 _FORMS = {
     "text/css": Form.STYLE,
     "image/svg+xml": Form.DRAWING,
-    **dict.fromkeys(policy.HTML_TYPES, Form.PAGE),
+    **dict.fromkeys(HTML_TYPES, Form.PAGE),
 }
 _WORTH_THE_CONNECTION = 256 * 1024  # breaking a download off closes it
 
@@ -42,6 +44,7 @@ class WebletSpider(Spider):
         self._depths: dict[str, int] = {}
         self._onward: dict[str, set[tuple[str, int]]] = {}
         self._queries: Counter[str] = Counter()
+        self._given_up: Counter[int] = Counter()
         self._made_up = made_up_address(order.root.url)
         self._apology: Gist | None = None
 
@@ -62,7 +65,7 @@ class WebletSpider(Spider):
     def _begin(self, answer: Response | Failure | None) -> Iterator[scrapy.Request]:
         if isinstance(answer, Response) and answer.status == 200:
             self._apology = read_gist(answer.body, content_type(header(answer, "Content-Type"))[1])
-        yield from self._visit([(url, 0) for url in self._order.start])
+        yield from self._visit([(url, 0) for url in (*self._order.known, *self._order.start)])
 
     def _visit(self, waiting: list[tuple[str, int]]) -> Iterator[scrapy.Request]:
         """Answers come in any order, so a shorter way to a page may turn up after it was read."""
@@ -78,10 +81,12 @@ class WebletSpider(Spider):
                 waiting += [(onward, depth + more) for onward, more in self._onward.get(url, ())]
 
     def _request(self, url: str) -> Iterator[scrapy.Request]:
-        self.stop_if_endless(urlsplit(url).path, len(self._depths))
+        self.stop_if_too_many(len(self._depths))
         address = url.partition("?")[0]
         self._queries[address] += 1
-        if self._queries[address] > limits.CRAWL_QUERIES:
+        if reason := why_endless(urlsplit(url).path):
+            self._give_up(url, reason, limits.CRAWL_ODD_ADDRESSES)
+        elif self._queries[address] > limits.CRAWL_QUERIES:
             reason = f"it was not asked for: its path has more than {limits.CRAWL_QUERIES:,} queries"
             self.send(Answered(url, Verdict(Condition.UNKNOWN, reason)))
         elif not self._robots[origin_of(url)].allow(url):
@@ -92,6 +97,13 @@ class WebletSpider(Spider):
                 url, self._answered, errback=self._failed, cb_kwargs={"url": url}, meta=meta, dont_filter=True
             )
 
+    def _give_up(self, url: str, reason: str, patience: int) -> None:
+        """One odd link must not cost the findings about all the others."""
+        self.send(Answered(url, Verdict(Condition.UNKNOWN, reason)))
+        self._given_up[patience] += 1
+        if self._given_up[patience] > patience:
+            self.stop(reason)
+
     def _skip_large_file(self, headers: Headers, body_length: object) -> None:
         media_type, _ = content_type((headers.get("Content-Type") or b"").decode(errors="replace"))
         is_small = isinstance(body_length, int) and 0 <= body_length <= _WORTH_THE_CONNECTION
@@ -99,12 +111,15 @@ class WebletSpider(Spider):
             raise StopDownload(fail=False)
 
     def _answered(self, response: Response, url: str) -> Iterator[scrapy.Request]:
-        self.stop_if_told_to_go(response)
         location, verdict = header(response, "Location"), of_status(response.status)
         onward: set[tuple[str, int]] = set()
         if response.status in policy.REDIRECTS and location and (leads_to := join(url, location)):
-            self.send(Answered(url, GOOD, leads_to=leads_to))
+            self.send(Answered(url, GOOD, leads_to=leads_to, sets_cookie="Set-Cookie" in response.headers))
             onward.add((leads_to.partition("#")[0], 0))
+        elif response.status in policy.REDIRECTS and location:
+            self.send(Answered(url, NOT_A_URL))
+        elif reason := why_told_to_go(response):
+            self._give_up(url, reason, limits.RETRIES)
         elif verdict != GOOD:
             self.send(Answered(url, verdict))
         elif self._is_apology(response, url):
@@ -122,12 +137,11 @@ class WebletSpider(Spider):
 
     def _is_apology(self, response: Response, url: str) -> bool:
         media_type, charset = content_type(header(response, "Content-Type"))
-        if not self._apology or media_type not in policy.HTML_TYPES:
+        if not self._apology or media_type not in HTML_TYPES:
             return False
         if url in self._order.start or self._order.name_of(url) == self._order.name_of(self._order.root.url):
             return False  # some sites answer every unknown address with their start page
-        text = read_gist(response.body, charset).everything
-        return disguises.is_same_answer(url, text, self._made_up, self._apology.everything)
+        return disguises.is_same_answer(url, read_gist(response.body, charset), self._made_up, self._apology)
 
     def _read(self, response: Response, url: str) -> Document:
         media_type, charset = content_type(header(response, "Content-Type"))

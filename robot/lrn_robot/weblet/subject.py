@@ -1,18 +1,21 @@
 """From the TARGET of a command to something that answers addresses."""
 
 import os
+import posixpath
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import ada_url
 
-from lrn_core.addresses import is_page, is_web_url, quote_name
+from lrn_core.addresses import INDEX, is_page, is_web_url, quote_name
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure, infostructures, match_case
+from lrn_core.html.page import read_page
 from lrn_core.names.file import read_names
 from lrn_core.names.record import Kind, State
-from lrn_core.settings.file import read_settings
+from lrn_core.settings.file import read_settings, siblings
 from lrn_core.settings.model import Host as Habits
 from lrn_core.settings.model import Settings
 from lrn_core.spelling import did_you_mean
@@ -70,10 +73,52 @@ def find_subject(directory: Path, target: str) -> Subject:
     if os.path.isdir(target):
         return Subject(directory, Settings.model_construct(base=os.path.abspath(target)))
     if os.path.isfile(target) and is_page(target):
-        folder, page = os.path.split(os.path.abspath(target))
-        return Subject(directory, Settings.model_construct(base=folder, start=[quote_name(page)]), only=page)
+        file = Path(os.path.abspath(target))
+        root = _root_around(file)
+        page = file.relative_to(root).as_posix()
+        return Subject(
+            directory, Settings.model_construct(base=str(root), start=[quote_name(page)]), only=page
+        )
     fix = did_you_mean(target, known, "A URL starts with http:// or https://.")
     raise LrnError(f"{target} is not an infostructure, a folder or a page", fix)
+
+
+def _root_around(page: Path) -> Path:
+    """As far up as its links climb, and on through the folders that have an index."""
+    links = read_page(page.read_bytes(), in_full=False).links
+    climb = max((posixpath.normpath(link.url).split("/").count("..") for link in links), default=0)
+    folders = page.parents[min(climb, len(page.parents) - 1) :]
+    return [folders[0], *takewhile(lambda folder: (folder / INDEX).is_file(), folders[1:])][-1]
+
+
+def infostructures_around(subject: Subject) -> list[Subject]:
+    """Those whose builds read some of the folder's files."""
+    root = existing_folder(subject).root
+    others = (
+        Subject(subject.directory, settings, other) for other, settings in siblings(subject.directory).items()
+    )
+    return [
+        other
+        for other in others
+        if (base := other.folder) and (base.root.is_relative_to(root) or root.is_relative_to(base.root))
+    ]
+
+
+def as_infostructure(subject: Subject) -> Subject:
+    """For a change to the files: a base that was given as a bare folder still has its table."""
+    root = existing_folder(subject).root
+    owners = [
+        other
+        for other in infostructures_around(subject)
+        if other.folder and root.is_relative_to(other.folder.root)
+    ]
+    if subject.infostructure or not owners:
+        return subject
+    if len(owners) > 1 or existing_folder(owners[0]).root != root:
+        names = " or ".join(owner.infostructure.name for owner in owners if owner.infostructure)
+        raise LrnError(f"{root} is part of an infostructure", f"Give {names} as the TARGET.")
+    owner = owners[0].with_habits(**subject.settings.host.model_dump(exclude_defaults=True))
+    return replace(owner, only=subject.only)
 
 
 def open_subject(subject: Subject, scope: Scope, progress: Progress, with_headings: bool = False) -> Opened:
@@ -119,9 +164,8 @@ def _crawl(subject: Subject, scope: Scope, with_headings: bool, progress: Progre
         given = settings.host.root
         root = Root(join(own_start[0], given or "."))
     start = _urls(root, scope.start or own_start)
-    # Published pages that nothing links to are found only by asking for them.
-    seeds = start + _urls(root, known) * (scope.depth is None)
-    return Opened(CrawledHost(root, seeds, scope, with_headings, progress), start)
+    unlinked = _urls(root, known) if scope.depth is None else []
+    return Opened(CrawledHost(root, start, unlinked, scope, with_headings, progress), start)
 
 
 def _urls(root: Root, references: list[str] | tuple[str, ...]) -> list[str]:

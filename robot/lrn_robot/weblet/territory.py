@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-import ada_url
-
 from lrn_core.addresses import with_index
+from lrn_robot.network.policy import origin_of
 from lrn_robot.network.verdicts import Verdict
 from lrn_robot.traversal.root import Root
 from lrn_robot.weblet.documents import Document
@@ -15,7 +14,8 @@ class Territory(NamedTuple):
     """The order for a crawl."""
 
     root: Root
-    start: list[str]
+    start: frozenset[str]
+    known: list[str]
     scope: Scope
     robots: dict[str, str]  # for each origin that may be asked
     with_headings: bool
@@ -34,12 +34,9 @@ class Territory(NamedTuple):
         return url if path is None else with_index(path) + mark + query
 
 
-def origin_of(url: str) -> str:
-    return ada_url.URL(url).origin if url.startswith("http") else ""
-
-
 class Answered(NamedTuple):
     url: str
     verdict: Verdict
     document: Document | None = None
     leads_to: str | None = None
+    sets_cookie: bool = False

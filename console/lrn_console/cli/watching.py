@@ -1,0 +1,114 @@
+"""`lrn watch` and `lrn links`."""
+
+import signal
+import sys
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lrn_console.cli.output import COULD_NOT_RUN, complain, count, emit, json_option, progress_bar, say
+from lrn_core import environment, home
+from lrn_core.data.health import Health
+from lrn_core.errors import LrnError
+from lrn_robot.findings import no_progress
+
+if TYPE_CHECKING:
+    from lrn_robot.watching.recording import Event
+
+
+@click.command()
+@click.option("--once", is_flag=True, help="Check what is due, send the news, and end; as from cron.")
+@click.option("--all", "everything", is_flag=True, help="Check everything, due or not.")
+@click.option("--quiet", "-q", is_flag=True, help="Print only warnings and errors.")
+@json_option
+@click.pass_context
+def watch(ctx: click.Context, once: bool, everything: bool, quiet: bool, as_json: bool) -> None:
+    """Check protected links, keep copies of them, and tell their owners what happens."""
+    from lrn_robot.watching import running
+    from lrn_robot.watching.recording import Happening
+
+    errors = []
+
+    def tell(event: "Event") -> None:
+        if as_json:
+            emit({"event": event.kind, "url": event.url, "detail": event.detail})
+            sys.stdout.flush()
+        elif not quiet:
+            say(f"{event.kind}: {event.url}" + f" ({event.detail})" * bool(event.detail))
+
+    def fail(error: LrnError) -> None:
+        errors.append(error)
+        complain(str(error))
+
+    if not ctx.obj.is_dir() and not environment.database():
+        fix = "Start one with `lrn add NAME BASE`, or name their directory with --dir."
+        raise LrnError("there are no infostructures here", fix, file=ctx.obj)
+    listener = running.Listener(tell, lambda text: say(f"warning: {text}", aside=True), fail, no_progress)
+    if not once:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it gives its hosts back
+        with suppress(KeyboardInterrupt):
+            running.watch_for_ever(ctx.obj, everything, listener)
+        return
+    with progress_bar() as progress:
+        totals = running.watch_once(ctx.obj, everything, listener._replace(progress=progress))
+    if as_json:
+        emit({"event": "summary", **{key: totals[key] for key in ("checked", *Happening, "sent")}})
+    elif not quiet:
+        news = ", ".join(f"{totals[kind]:,} {kind}" for kind in Happening if totals[kind]) or "no news"
+        summary = (
+            f"Checked {count(totals['checked'], 'URL')}: {news}; {count(totals['sent'], 'message')} sent"
+        )
+        say(summary if totals else "Nothing is due. (--all checks everything.)", bold=True)
+    ctx.exit(COULD_NOT_RUN if errors else 0)
+
+
+@click.command()
+@click.argument("name")
+@click.option(
+    "--state",
+    "states",
+    multiple=True,
+    type=click.Choice(Health, case_sensitive=False),
+    help="Only this state.",
+)
+@json_option
+@click.pass_obj
+def links(directory: Path, name: str, states: tuple[Health, ...], as_json: bool) -> None:
+    """List the watched links of an infostructure, and how they are."""
+    from lrn_robot.watching.overview import overview
+
+    infostructure = home.find(directory, name)
+    totals: Counter[str] = Counter()
+    for link in overview(infostructure):
+        totals[link["state"]] += 1
+        if link["state"] in (states or Health):
+            emit(link) if as_json else _say_link(infostructure.name, link)
+    if not totals:
+        say(f"{infostructure.name} has no watched links. Flag pages with `protect:`, and build.", aside=True)
+    elif not as_json:
+        by_state = ", ".join(f"{totals[state]:,} {state}" for state in Health if totals[state])
+        say(f"{count(totals.total(), 'link')}: {by_state}", bold=True)
+
+
+def _say_link(infostructure: str, link: dict[str, Any]) -> None:
+    from lrn_robot.watching.digests import how_to_follow
+
+    say(f"{link['state']}: {link['target']}", bold=True)
+    more = f" and {link['more_pages']:,} more" * bool(link["more_pages"])
+    changes = [event["at"] for event in link["history"] if event["event"] == "changed"]
+    lines = [
+        link["name"] + f", used in {', '.join(link['pages'])}{more}" * bool(link["pages"]),
+        link["reason"] and link["reason"] + f" (since {link['since']})" * bool(link["since"]),
+        link["moved_to"]
+        and f"moved for good. {how_to_follow(infostructure, link['name'], link['moved_to'])}",
+        changes and f"changed on {changes[-1]}",
+        f"copy of {link['copy']}" if link["copy"] else link["copy_note"] and f"no copy: {link['copy_note']}",
+    ]
+    for line in filter(None, lines):
+        say(f"  {line}")
+
+
+COMMANDS = (watch, links)

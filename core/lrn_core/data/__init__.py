@@ -1,0 +1,1 @@
+"""What lives in the database: the health of outside pages, and saved versions."""

@@ -1,0 +1,109 @@
+"""Versions of pages. The newest is kept whole, and each older one as its difference from the next."""
+
+import hashlib
+from contextlib import suppress
+from typing import NamedTuple
+
+import zstandard
+from sqlalchemy import Connection, insert, select, update
+
+from lrn_core.data.places import key_of
+from lrn_core.data.schema import versions
+from lrn_core.errors import LrnError
+
+_WHOLE_EVERY = 50  # bounds the work of reading an old one, and the harm of a damaged one
+_LEVEL = 9
+
+
+class Capture(NamedTuple):
+    body: bytes
+    media_type: str
+    charset: str
+    found_at: str
+
+
+class Version(NamedTuple):
+    url: str
+    number: int
+    taken: float
+    media_type: str
+    charset: str
+    found_at: str
+    size: int
+    sha256: str
+
+
+_DESCRIPTION = select(*(versions.c[field] for field in Version._fields))
+
+
+class Archive:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def add(self, url: str, capture: Capture, taken: float) -> Version:
+        """Within a transaction that is `alone`. Bytes that the newest version has make no new one."""
+        body, sha256 = capture.body, hashlib.sha256(capture.body).hexdigest()
+        last = self.newest(url)
+        if last and last.sha256 == sha256:
+            return last
+        if last and last.number % _WHOLE_EVERY:
+            self._reduce_to_delta(last, body)
+        version = Version(url, last.number + 1 if last else 1, taken, *capture[1:], len(body), sha256)
+        row = {**version._asdict(), "key": key_of(url), "is_delta": False, "data": _pack(body)}
+        self._connection.execute(insert(versions), row)
+        return version
+
+    def newest(self, url: str) -> Version | None:
+        query = _DESCRIPTION.where(versions.c.key == key_of(url)).order_by(versions.c.number.desc())
+        row = self._connection.execute(query.limit(1)).first()
+        return Version(*row) if row else None
+
+    def version(self, url: str, number: int) -> Version | None:
+        query = _DESCRIPTION.where(versions.c.key == key_of(url), versions.c.number == number)
+        row = self._connection.execute(query).first()
+        return Version(*row) if row else None
+
+    def history(self, url: str) -> list[Version]:
+        """The oldest first."""
+        query = _DESCRIPTION.where(versions.c.key == key_of(url)).order_by(versions.c.number)
+        return [Version(*row) for row in self._connection.execute(query)]
+
+    def read(self, version: Version) -> bytes:
+        after = versions.c.number.between(version.number, version.number + _WHOLE_EVERY)
+        query = select(versions.c.is_delta, versions.c.data).where(
+            versions.c.key == key_of(version.url), after
+        )
+        chain = []
+        for is_delta, data in self._connection.execute(query.order_by(versions.c.number)).all():
+            chain.append(data)
+            if not is_delta:
+                break
+        body = b""
+        with suppress(zstandard.ZstdError):
+            for data in reversed(chain):
+                body = zstandard.ZstdDecompressor(dict_data=_as_dictionary(body)).decompress(data)
+            if hashlib.sha256(body).hexdigest() == version.sha256:
+                return body
+        raise LrnError(
+            f"version {version.number} of {version.url} is damaged", "Restore the database from a backup."
+        )
+
+    def _reduce_to_delta(self, version: Version, successor: bytes) -> None:
+        with suppress(LrnError):  # a damaged version must not keep new ones out
+            delta = _pack(self.read(version), successor)
+            this = (versions.c.key == key_of(version.url)) & (versions.c.number == version.number)
+            self._connection.execute(update(versions).where(this).values(is_delta=True, data=delta))
+
+
+def _pack(body: bytes, base: bytes = b"") -> bytes:
+    """The window and the tables must span the base, or its far end is not found."""
+    span = min(27, max(10, (len(body) + len(base)).bit_length()))
+    sizes = {"window_log": span, "hash_log": min(span, 24)} if base else {"source_size": len(body)}
+    parameters = zstandard.ZstdCompressionParameters.from_level(_LEVEL, write_checksum=True, **sizes)
+    return zstandard.ZstdCompressor(dict_data=_as_dictionary(base), compression_params=parameters).compress(
+        body
+    )
+
+
+def _as_dictionary(base: bytes) -> zstandard.ZstdCompressionDict | None:
+    return zstandard.ZstdCompressionDict(base, dict_type=zstandard.DICT_TYPE_RAWCONTENT) if base else None

@@ -1,0 +1,6 @@
+"""The media types that get special treatment."""
+
+HTML = "text/html"
+HTML_TYPES = (HTML, "application/xhtml+xml")
+PDF = "application/pdf"
+TEXT = "text/plain"

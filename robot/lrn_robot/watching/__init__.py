@@ -1,0 +1,1 @@
+"""`lrn watch`: checking outside pages, keeping copies, and telling people."""

@@ -1,0 +1,105 @@
+"""The threads that do the asking. They never touch the database."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from queue import Empty, Queue, SimpleQueue
+from threading import Event, Thread
+from typing import NamedTuple
+
+from lrn_core import limits
+from lrn_robot.network.fetching import Fetcher
+from lrn_robot.network.pacing import Pace
+from lrn_robot.network.visiting import Visit
+from lrn_robot.watching.inspecting import Baseline, appetite, inspect
+from lrn_robot.watching.leases import Job
+from lrn_robot.watching.recording import Checked
+
+_GATHERING_SECONDS = 0.1
+
+
+class Visited(NamedTuple):
+    """The end of one host's jobs."""
+
+    host: str
+    was_reached: bool | None
+    unreached: list[Checked]  # held back, in case the fault is our own network's
+
+
+class _Errand(NamedTuple):
+    host: str
+    jobs: list[Job]
+    is_called_off: Event
+
+
+class Crew:
+    def __init__(self) -> None:
+        self._pace = Pace()
+        self._errands: SimpleQueue[_Errand | None] = SimpleQueue()
+        self._results: Queue[Checked | Visited | Exception] = Queue(maxsize=4 * limits.HOSTS_AT_ONCE)
+        self._threads = 0
+        self.busy: dict[str, Event] = {}
+
+    @property
+    def room(self) -> int:
+        """Some hosts wait in line, so that no thread waits for the database."""
+        return 2 * limits.HOSTS_AT_ONCE - len(self.busy)
+
+    def send(self, host: str, jobs: list[Job]) -> None:
+        self.busy[host] = Event()
+        self._errands.put(_Errand(host, jobs, self.busy[host]))
+        if self._threads < min(len(self.busy), limits.HOSTS_AT_ONCE):
+            self._threads += 1
+            Thread(target=self._work, daemon=True).start()
+
+    def call_off(self, host: str) -> None:
+        self.busy[host].set()
+
+    def gather(self) -> Iterator[Checked | Visited]:
+        """What comes in within a moment."""
+        deadline = time.monotonic() + _GATHERING_SECONDS
+        with suppress(Empty):
+            for _ in range(self._results.maxsize):
+                result = self._results.get(timeout=max(0.0, deadline - time.monotonic()))
+                if isinstance(result, Exception):
+                    raise result
+                if isinstance(result, Visited):
+                    del self.busy[result.host]
+                yield result
+
+    def dismiss(self) -> None:
+        for host in self.busy:
+            self.call_off(host)
+        for _ in range(self._threads):
+            self._errands.put(None)
+
+    def can_reach(self, job: Job) -> bool:
+        with Fetcher(job.terms.trusted, self._pace) as fetcher:
+            visit = Visit(fetcher)
+            visit.robots_allow(job.target.url)
+        return bool(visit.was_reached)
+
+    def _work(self) -> None:
+        while errand := self._errands.get():
+            try:
+                self._results.put(self._visit(errand))
+            except Exception as error:  # for the main thread to raise
+                self._results.put(error)
+
+    def _visit(self, errand: _Errand) -> Visited:
+        unreached = []
+        with Fetcher((), self._pace) as fetcher:
+            visit = Visit(fetcher, appetite, is_routine=True)
+            for job in errand.jobs:
+                if errand.is_called_off.is_set():
+                    break
+                fetcher.trust(job.terms.trusted)
+                target = job.target
+                sight = inspect(
+                    visit, target.url, Baseline(target.checksum, target.etag, target.last_modified)
+                )
+                if sight.is_unreached and not visit.was_reached:
+                    unreached.append(Checked(job, sight))
+                else:
+                    self._results.put(Checked(job, sight))
+        return Visited(errand.host, visit.was_reached, unreached)

@@ -1,0 +1,113 @@
+"""One look at a watched page: whether it is there, whether it changed, and what may be kept of it."""
+
+import hashlib
+from typing import Any, NamedTuple
+
+from lrn_core import limits
+from lrn_core.data.archive import Capture
+from lrn_core.data.health import Sign
+from lrn_core.media import HTML_TYPES, PDF, TEXT
+from lrn_robot.network.fetching import Reply
+from lrn_robot.network.policy import forbids_archiving, seconds_asked
+from lrn_robot.network.verdicts import GOOD, NOT_REACHED, Condition, Verdict
+from lrn_robot.network.visiting import SAME_FOR_ANY_ADDRESS, Sighting, Visit
+
+_SIGNS = {
+    Condition.GOOD: Sign.GOOD,
+    Condition.ABSENT: Sign.GONE,
+    Condition.FALSE: Sign.GONE,
+    Condition.UNKNOWN: Sign.NOTHING,
+}
+_UNTYPED = ("application/octet-stream", "application/x-pdf", "")  # as PDFs are often sent
+_LONGEST_VALIDATOR = 500
+
+
+class Baseline(NamedTuple):
+    """What the last good answer left."""
+
+    checksum: str = ""
+    etag: str = ""
+    last_modified: str = ""
+
+
+class Sight(NamedTuple):
+    sign: Sign
+    reason: str = ""
+    is_unreached: bool = False
+    wait: float = 0.0  # that the server asked for
+    moved_to: str = ""
+    baseline: Baseline | None = None  # None if it stays
+    capture: Capture | None = None
+    copy_note: str = ""  # why there is no `capture`
+    is_withdrawn: bool = False  # no older copy may be shown either
+
+
+def appetite(media_type: str) -> int:
+    if media_type == PDF or media_type in _UNTYPED:
+        return limits.PDF_BYTES
+    return limits.OUTSIDE_PAGE_BYTES if media_type in (*HTML_TYPES, TEXT) else 0
+
+
+def inspect(visit: Visit, url: str, baseline: Baseline) -> Sight:
+    if visit.robots_allow(url) is False:
+        return Sight(
+            Sign.FORBIDDEN, "its site's robots.txt forbids asking", is_withdrawn=True, baseline=Baseline()
+        )
+    conditions = {"If-None-Match": baseline.etag, "If-Modified-Since": baseline.last_modified}
+    verdict, reply, gist = sighting = visit.look(
+        url, {name: value for name, value in conditions.items() if value}
+    )
+    if verdict != GOOD or reply is None:
+        return _failed(verdict, reply)
+    moved_to = reply.moved_to if reply.moved_to.partition("#")[0] != url else ""
+    if reply.status == 304:
+        return Sight(Sign.GOOD, moved_to=moved_to)
+    checksum = hashlib.sha256(gist.everything.encode() if gist else reply.body).hexdigest()[:32]
+    if checksum != baseline.checksum or not reply.body:
+        verdict = visit.unmask(url, sighting)
+    # An application may serve one shell for every address. That is false only where a real page was.
+    if verdict == SAME_FOR_ANY_ADDRESS and not baseline.checksum:
+        return Sight(
+            Sign.GOOD, baseline=Baseline(), copy_note="its site gives the same answer for any address"
+        )
+    if verdict != GOOD:
+        return _failed(verdict, reply)
+    return _keep(visit, url, sighting, checksum)._replace(moved_to=moved_to)
+
+
+def _failed(verdict: Verdict, reply: Reply | None) -> Sight:
+    wait = (seconds_asked(reply.headers.get("Retry-After")) or 0.0) if reply else 0.0
+    sign = _SIGNS.get(verdict.condition, Sign.FAILURE)
+    return Sight(sign, verdict.reason, verdict.condition in NOT_REACHED, min(wait, limits.POSTPONE_SECONDS))
+
+
+def _keep(visit: Visit, url: str, sighting: Sighting, checksum: str) -> Sight:
+    _, reply, gist = sighting
+    assert reply
+    is_pdf = b"%PDF-" in reply.body[:1024] and gist is None
+    media_type = PDF if is_pdf else reply.media_type
+    baseline = Baseline(checksum, _validator(reply, "ETag"), _validator(reply, "Last-Modified"))
+    permissions = {visit.robots_allow(url), visit.robots_allow(reply.url)}
+
+    def without_copy(note: str, **more: Any) -> Sight:
+        return Sight(Sign.GOOD, baseline=baseline, copy_note=note)._replace(**more)
+
+    if forbids_archiving(reply.headers.get("X-Robots-Tag", ""), gist.directives if gist else ()):
+        return without_copy("its site asks that none be kept (noarchive)", is_withdrawn=True)
+    if False in permissions:
+        return without_copy("its site's robots.txt forbids one", is_withdrawn=True)
+    if None in permissions:  # without validators, so that the next check gets the page again
+        return without_copy("its site's robots.txt could not be read", baseline=Baseline(checksum))
+    if not is_pdf and media_type not in (*HTML_TYPES, TEXT):
+        return without_copy("only pages, text and PDFs are kept")
+    if not reply.is_whole:
+        return without_copy(f"it is over the limit of {appetite(media_type) // limits.MEGABYTE} MB")
+    if not (gist.text if gist else reply.body.strip()):
+        return without_copy("it shows no text without its scripts")
+    charset = reply.charset if reply.charset and reply.charset.isprintable() else ""
+    return Sight(Sign.GOOD, baseline=baseline, capture=Capture(reply.body, media_type, charset, reply.url))
+
+
+def _validator(reply: Reply, header: str) -> str:
+    value = reply.headers.get(header, "").strip()
+    return value if value.isascii() and value.isprintable() and len(value) <= _LONGEST_VALIDATOR else ""

@@ -1,0 +1,87 @@
+"""Sending one message by SMTP."""
+
+import smtplib
+import ssl
+from contextlib import closing, suppress
+from email.message import EmailMessage
+from email.utils import formatdate
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
+
+from lrn_core import environment, limits
+from lrn_core.errors import LrnError
+
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+
+
+class UndeliveredError(Exception):
+    pass
+
+
+class Letter(NamedTuple):
+    id: str
+    written: float
+    recipient: str
+    subject: str
+    body: str
+
+
+class MailServer:
+    def __init__(self, url: str) -> None:
+        try:
+            self._url = urlsplit(url)
+            self._port = self._url.port or (
+                465 if self._url.scheme == "smtps" else 587 if self._url.username else 25
+            )
+            is_valid = (
+                self._url.scheme in ("smtp", "smtps") and self._url.hostname and self._url.path in ("", "/")
+            )
+        except ValueError:
+            is_valid = False
+        if not is_valid:
+            fix = "Write smtp://HOST:PORT or smtps://USER:PASSWORD@HOST, with the password percent-encoded."
+            raise LrnError("LRN_SMTP is not the URL of a mail server", fix)
+
+    def send(self, letter: Letter) -> None:
+        try:
+            with closing(self._connect()) as server:
+                self._secure(server)
+                server.send_message(_message(letter))
+                with suppress(OSError):  # it has been accepted, and must not be sent again
+                    server.quit()
+        except (OSError, ValueError) as error:  # SMTP's own errors are among them
+            raise UndeliveredError(f"{self._url.hostname}: {error}") from None
+
+    def _connect(self) -> smtplib.SMTP:
+        host, seconds = self._url.hostname or "", limits.SILENCE_SECONDS
+        if self._url.scheme == "smtps":
+            return smtplib.SMTP_SSL(host, self._port, timeout=seconds, context=ssl.create_default_context())
+        return smtplib.SMTP(host, self._port, timeout=seconds)
+
+    def _secure(self, server: smtplib.SMTP) -> None:
+        url = self._url
+        is_local = url.hostname in _THIS_MACHINE
+        server.ehlo()
+        if url.scheme == "smtp" and server.has_extn("starttls"):
+            context = ssl.create_default_context()
+            if is_local and not url.username:  # a local relay's certificate is usually its own
+                context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+            server.starttls(context=context)
+        elif url.scheme == "smtp" and url.username and not is_local:
+            raise UndeliveredError(f"{url.hostname} offers no TLS, so the password was not sent")
+        if url.username:
+            server.login(unquote(url.username), unquote(url.password or ""))
+
+
+def _message(letter: Letter) -> EmailMessage:
+    message = EmailMessage()
+    message["From"] = environment.mail_from() or letter.recipient
+    message["To"] = letter.recipient
+    message["Subject"] = " ".join(letter.subject.split())
+    message["Date"] = formatdate(letter.written)
+    message["Message-ID"] = f"<{letter.id}@weblinker.invalid>"  # the same on a retry, so that a double shows
+    message["Auto-Submitted"] = "auto-generated"
+    # Long lines stay whole, for the URLs in them, unless SMTP cannot carry them.
+    is_plain = letter.body.isascii() and max(map(len, letter.body.splitlines())) < 990
+    message.set_content(letter.body, cte="7bit" if is_plain else "quoted-printable")
+    return message

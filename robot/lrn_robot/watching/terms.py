@@ -1,0 +1,53 @@
+"""On what terms a URL is watched, and when it is next due."""
+
+import json
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+from lrn_core.data.health import Health
+from lrn_core.durations import seconds_of
+from lrn_core.settings.model import Settings
+from lrn_robot.network.policy import origin_of
+
+_BACK_OFF = 4  # a link may wait this fraction of the time for which it has not changed
+_SLACK = 0.02  # or an hourly cron job would find an hourly check not quite due
+
+
+class Terms(NamedTuple):
+    """Times are in seconds."""
+
+    every: float
+    broken_every: float
+    lost_after: float
+    back_off_to: float
+    trusted: tuple[str, ...] = ()
+    owners: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        watch = settings.watch
+        times = (watch.every, watch.broken_every, watch.lost_after, watch.back_off_to or watch.every)
+        every, broken_every, lost_after, back_off_to = map(seconds_of, times)
+        trusted = tuple(sorted(set(map(origin_of, settings.named_urls))))
+        return cls(every, broken_every, lost_after, max(every, back_off_to), trusted, tuple(settings.owner))
+
+    @classmethod
+    def strictest(cls, several: Iterable["Terms"]) -> Self:
+        every, broken_every, lost_after, back_off_to, trusted, _ = zip(*several, strict=True)
+        origins = tuple(origin for origins in trusted for origin in origins)
+        return cls(min(every), min(broken_every), min(lost_after), min(back_off_to), origins)
+
+    @classmethod
+    def loads(cls, text: str) -> Self:
+        terms = cls(**json.loads(text))
+        return terms._replace(trusted=tuple(terms.trusted), owners=tuple(terms.owners))
+
+    def dumps(self) -> str:
+        return json.dumps(self._asdict())
+
+    def wait(self, health: Health, unchanged_for: float = 0.0) -> float:
+        if health in (Health.SUSPECT, Health.DOWN):
+            seconds = min(self.every, self.broken_every)
+        else:
+            seconds = max(self.every, min(self.back_off_to, unchanged_for / _BACK_OFF))
+        return seconds * (1 - _SLACK)
