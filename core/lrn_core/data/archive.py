@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import zstandard
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from lrn_core.data.places import key_of
 from lrn_core.data.schema import versions
@@ -34,6 +34,8 @@ class Version(NamedTuple):
 
 
 _DESCRIPTION = select(*(versions.c[field] for field in Version._fields))
+_NEWEST = _DESCRIPTION.where(versions.c.key == bindparam("key")).order_by(versions.c.number.desc()).limit(1)
+_INSERT = insert(versions)
 
 
 class Archive:
@@ -50,12 +52,11 @@ class Archive:
             self._reduce_to_delta(last, body)
         version = Version(url, last.number + 1 if last else 1, taken, *capture[1:], len(body), sha256)
         row = {**version._asdict(), "key": key_of(url), "is_delta": False, "data": _pack(body)}
-        self._connection.execute(insert(versions), row)
+        self._connection.execute(_INSERT, row)
         return version
 
     def newest(self, url: str) -> Version | None:
-        query = _DESCRIPTION.where(versions.c.key == key_of(url)).order_by(versions.c.number.desc())
-        row = self._connection.execute(query.limit(1)).first()
+        row = self._connection.execute(_NEWEST, {"key": key_of(url)}).first()
         return Version(*row) if row else None
 
     def version(self, url: str, number: int) -> Version | None:

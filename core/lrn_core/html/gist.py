@@ -1,6 +1,7 @@
 """What another site's page says, less all that changes while the page does not."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from turbohtml import Document
@@ -21,6 +22,8 @@ _CLOCK = re.compile(
     r"\d\d?:\d\d:\d\d(?:\.\d+)?(?: ?[AP]M)?|\d+ (?:second|minute|hour|day|week|month|year)s? ago",
     re.ASCII,
 )
+_CLOCK_HINTS = (re.compile(r":\d\d:\d\d(?:\.\d+)?(?: ?[AP]M)?"), re.compile(r" ago\b"))
+_CLOCK_LENGTH = 60
 
 
 class Gist(NamedTuple):
@@ -51,15 +54,32 @@ def read_gist(data: bytes, charset: str | None = None) -> Gist:
 def _main_text(document: Document) -> str:
     whole = len(document.text)
     for element in document.select(_LABELLED):
-        label = f"{element.attr('class') or ''} {element.attr('id') or ''}"
+        is_restless = _is_restless(element.attr("class")) or _is_restless(element.attr("id"))
         # A wrapper of the whole page may be called `has-ads` too.
-        if (
-            _RESTLESS.search(label)
-            and 2 * len(element.text) < max(whole, 400)
-            and not element.select_one("h1")
-        ):
+        if is_restless and 2 * len(element.text) < max(whole, 400) and not element.select_one("h1"):
             element.extract()
     articles = document.select("article")
     main = document.select_one(MAIN) or (articles[0] if len(articles) == 1 else document)
-    text = " ".join(" ".join(main.remove(f"aside, {FURNITURE}").strings).split())
-    return _CLOCK.sub("", text) if ":" in text or " ago" in text else text
+    main.remove(f"aside, {FURNITURE}")
+    return _without_clocks(" ".join(map(_evenly_spaced, main.stripped_strings)))
+
+
+def _evenly_spaced(text: str) -> str:
+    """Splitting it all into words would be a quarter of a watcher's work."""
+    text = text.replace("\n", " ")
+    return text if text.isprintable() and "  " not in text else " ".join(text.split())
+
+
+@lru_cache(maxsize=4096)
+def _is_restless(label: str | None) -> bool:
+    return bool(label and _RESTLESS.search(label))
+
+
+def _without_clocks(text: str) -> str:
+    """The whole pattern is slow, so it is tried only around what may be the end of one."""
+    pieces, done = [], 0
+    for end in sorted(hint.end() for hints in _CLOCK_HINTS for hint in hints.finditer(text)):
+        start, end = max(done, end - _CLOCK_LENGTH), max(done, end)
+        pieces += [text[done:start], _CLOCK.sub("", text[start:end])]
+        done = end
+    return "".join([*pieces, text[done:]])

@@ -25,6 +25,7 @@ from lrn_robot.network.verdicts import NOT_A_URL, Condition, Verdict
 
 logging.getLogger("requests_hardened").addHandler(logging.NullHandler())  # a refusal is raised anyway
 
+_HEADERS = {**requests.utils.default_headers(), "User-Agent": USER_AGENT}
 _ORIGINS_KEPT_OPEN = 4
 _ERROR_PAGE_BYTES = 64 * 1024
 _UNKNOWN_ISSUER = (20, 21)  # OpenSSL's codes. A browser fetches a missing link of the chain by itself
@@ -66,14 +67,14 @@ class Fetcher:
     def __init__(self, trusted: Iterable[str], pace: Pace | None = None) -> None:
         self.trust(trusted)
         self._pace = pace
-        self._sessions: dict[tuple[str, bool], requests.Session] = {}
+        self._open: dict[tuple[str, bool], transport.Connections] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        while self._sessions:
-            self._sessions.popitem()[1].close()
+        while self._open:
+            self._open.popitem()[1].close()
 
     def trust(self, urls: Iterable[str]) -> None:
         """In place of those that were trusted before."""
@@ -118,18 +119,15 @@ class Fetcher:
         headers: Mapping[str, str],
         cookies: requests.cookies.RequestsCookieJar,
     ) -> Reply:
-        address = ada_url.URL(url)
+        origin = origin_of(url)
         if self._pace:
-            self._pace.wait(address.host)
-        session = self._session(address.origin)
-        session.cookies = cookies
-        with session.get(
-            url,
-            headers={"User-Agent": USER_AGENT, **headers},
-            stream=True,
-            timeout=limits.SILENCE_SECONDS,
-            verify=os.environ.get("SSL_CERT_FILE") or os.environ.get("REQUESTS_CA_BUNDLE") or True,
-        ) as response:
+            self._pace.wait(origin.partition("://")[2])
+        connections = self._connections(origin)
+        request = requests.Request("GET", url, {**_HEADERS, **headers}, cookies=cookies).prepare()
+        verify = os.environ.get("SSL_CERT_FILE") or os.environ.get("REQUESTS_CA_BUNDLE") or True
+        with connections.send(request, verify) as response:
+            if "Set-Cookie" in response.headers:
+                cookies.update(response.cookies)
             status = response.status_code
             media_type, charset = content_type(response.headers.get("Content-Type"))
             # Only a 503 may be a challenge in disguise; a 304 is read so that its connection is kept.
@@ -139,13 +137,13 @@ class Fetcher:
                 url, status, response.headers, media_type, charset, body[:limit], 0 < limit >= len(body)
             )
 
-    def _session(self, origin: str) -> requests.Session:
+    def _connections(self, origin: str) -> transport.Connections:
         key = origin, origin in self._trusted or environment.allow_private()
-        session = self._sessions.pop(key, None) or transport.open_session(*key)
-        if len(self._sessions) >= _ORIGINS_KEPT_OPEN:
-            self._sessions.pop(next(iter(self._sessions))).close()
-        self._sessions[key] = session
-        return session
+        connections = self._open.pop(key, None) or transport.Connections(*key)
+        if len(self._open) >= _ORIGINS_KEPT_OPEN:
+            self._open.pop(next(iter(self._open))).close()
+        self._open[key] = connections
+        return connections
 
 
 @lru_cache

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Iterable
 from email.utils import mktime_tz, parsedate_tz
+from functools import lru_cache
 
 import ada_url
 
@@ -57,5 +58,6 @@ def forbids_archiving(header: str, metas: Iterable[tuple[str, str]]) -> bool:
     )
 
 
+@lru_cache(maxsize=1024)
 def origin_of(url: str) -> str:
     return ada_url.URL(url).origin if is_web_url(url) else ""

@@ -4,12 +4,16 @@ import http.client
 import io
 import time
 from contextvars import ContextVar
+from functools import cache
 from typing import Any
+from urllib.request import getproxies
 
 import requests
 from requests.adapters import HTTPAdapter
 from requests_hardened.ip_filter_adapter import IPFilterAdapter
 from urllib3.connection import HTTPConnection, HTTPSConnection
+
+from lrn_core import limits
 
 #: By `time.monotonic()`. A socket's timeout starts again with each byte, so it bounds nothing.
 deadline: ContextVar[float] = ContextVar("deadline")
@@ -62,16 +66,27 @@ class _TimedAndPublic(_Timed, IPFilterAdapter):
     pass
 
 
-class _Session(requests.Session):
-    def get_redirect_target(self, resp: requests.Response) -> None:
-        """Otherwise requests reads a redirect's whole body, of any size, even when told not to follow."""
+class Connections:
+    """Those to one origin.
+
+    Not a Session, which would read a redirect's whole body, of any size, and hand the passwords in
+    ~/.netrc to whoever a page links to.
+    """
+
+    def __init__(self, origin: str, may_be_private: bool) -> None:
+        self._proxies = requests.utils.get_environ_proxies(origin) if _has_proxies() else {}
+        is_secure = origin.startswith("https:")
+        self._adapter = _Timed() if may_be_private else _TimedAndPublic(is_https_proto=is_secure)
+
+    def send(self, request: requests.PreparedRequest, verify: str | bool) -> requests.Response:
+        return self._adapter.send(
+            request, stream=True, timeout=limits.SILENCE_SECONDS, verify=verify, proxies=self._proxies
+        )
+
+    def close(self) -> None:
+        self._adapter.close()
 
 
-def open_session(origin: str, may_be_private: bool) -> requests.Session:
-    session = _Session()
-    session.trust_env = False  # it would hand the passwords in ~/.netrc to whoever a page links to
-    session.proxies = requests.utils.get_environ_proxies(origin)
-    is_secure = origin.startswith("https:")
-    adapter = _Timed() if may_be_private else _TimedAndPublic(is_https_proto=is_secure)
-    session.mount("https://" if is_secure else "http://", adapter)
-    return session
+@cache
+def _has_proxies() -> bool:
+    return bool(getproxies())

@@ -87,7 +87,7 @@ def _keep(visit: Visit, url: str, sighting: Sighting, checksum: str) -> Sight:
     is_pdf = b"%PDF-" in reply.body[:1024] and gist is None
     media_type = PDF if is_pdf else reply.media_type
     baseline = Baseline(checksum, _validator(reply, "ETag"), _validator(reply, "Last-Modified"))
-    permissions = {visit.robots_allow(url), visit.robots_allow(reply.url)}
+    permissions = set(map(visit.robots_allow, {url, reply.url}))
 
     def without_copy(note: str, **more: Any) -> Sight:
         return Sight(Sign.GOOD, baseline=baseline, copy_note=note)._replace(**more)
