@@ -22,7 +22,9 @@ RESTLESS = """<script src="/seen-script"></script><script>document.title = "ran"
 <img src="/seen-image" alt="A cloud" onerror="document.title = 'ran'"><iframe src="/seen-frame"></iframe>
 <video poster="/seen-poster"></video><svg><image href="/seen-svg"/></svg><form><input type="password"></form>
 <p class="notice" style="position: fixed; background: url(/seen-css)"><a href="javascript:ran()">bad</a>
-<a href="next.html">next</a> <a href="/a#rain">down</a>"""
+<a href="next.html">next</a> <a href="/a#rain">down</a>
+<math><semantics><mover><mi>x</mi><mo>^</mo></mover><annotation>hat x</annotation></semantics></math>
+<h2><button id="q">Why?</button></h2><div id="why" hidden>Because.</div>"""
 LONG = "".join(f"<p>{prose(n)}</p>" for n in range(40))
 
 
@@ -31,9 +33,7 @@ def outage(project, other, clock):
     other.routes = {
         "/a": html(page("Forecast", RESTLESS, LONG, section("Rain"), LONG, '<x-y id="odd">odd</x-y>', LONG)),
         "/b.pdf": reply(200, PDF, Content_Type="application/octet-stream"),
-        "/c.txt": reply(
-            200, "<b>żółw</b>".encode("iso-8859-2"), Content_Type="text/plain; charset=iso-8859-2"
-        ),
+        "/c.txt": reply(200, "<b>ฝน</b>".encode("cp874"), Content_Type="text/plain; charset=windows-874"),
     }
     urls = [other.url + path for path in (*other.routes, "/never")]
     names = project.protect(*urls, settings=f"names: {{Rain: '{other.url}/a#rain'}}")
@@ -91,7 +91,7 @@ def test_pdfs_text_and_no_copy(outage, other, serve):
     server = serve()
     assert server.get(outage.pdf).body == server.get(f"{outage.pdf}?copy", Accept="text/html").body == PDF
     assert 'href="?copy"' in server.get(outage.pdf, Accept="text/html").text
-    assert "&lt;b&gt;żółw" in server.get(outage.text).text
+    assert "&lt;b&gt;ฝน" in server.get(outage.text).text
     nothing = server.get(outage.never)
     assert nothing.status == 404
     assert f'/{other.url}/never" rel="noreferrer">Look for it in the Internet Archive' in nothing.text
@@ -103,6 +103,15 @@ def test_a_pdf_is_not_replaced_by_a_page_about_it(project, outage, other, serve)
     project.watch("--all")
     outage.begin()
     assert serve().get(outage.pdf).body == PDF
+
+
+def test_a_default_page_does_not_replace_a_full_one(project, outage, other, serve):
+    other.routes["/a"] = html("<h1>Welcome to nginx!</h1>")
+    assert project.watch("--all") == ["changed /a"]
+    outage.begin()
+    copy = serve().get(outage.page).text
+    assert "<math><semantics><mover><mi>x</mi><mo>^</mo></mover></semantics></math>" in copy
+    assert '<h2><span id="q">Why?</span></h2><div id="why">Because.</div>' in copy
 
 
 def test_without_its_database_the_resolver_redirects(project, outage, other, serve):

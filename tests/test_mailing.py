@@ -63,13 +63,23 @@ def test_a_message_that_could_not_be_sent_is_kept(lecture, other, mailbox, datab
     monkeypatch.delenv("LRN_SMTP")
     assert "LRN_SMTP names no mail server" in lecture.run("watch", "--once").stderr
     monkeypatch.setenv("LRN_SMTP", mailbox.url)
-    mailbox.is_refusing = True
+    mailbox.refusal = "451 Not now"
     other.routes["/a"] = reply(404)
     assert "Not now" in lecture.run("watch", "--once", "--all").stderr
-    mailbox.is_refusing = False
+    mailbox.refusal = None
     lecture.watch()
     lecture.watch()
     assert [text.partition(",")[0] for text in mailbox.take()] == ["WebLinker load report", "WebLinker"]
+
+
+def test_a_rejected_message_holds_no_later_one_up(lecture, other, mailbox, clock):
+    mailbox.refusal = "554 Spam"
+    lecture.watch()
+    mailbox.refusal, other.routes["/a"] = None, reply(404)
+    lecture.watch("--all")
+    clock("1d")
+    lecture.watch()
+    assert [text.partition(",")[0] for text in mailbox.take()] == ["WebLinker", "WebLinker load report"]
 
 
 @pytest.mark.filterwarnings("ignore")  # aiosmtpd's, about its own settings

@@ -137,6 +137,12 @@ def test_binding_retargets_every_page_and_outlasts_regeneration(protected, serve
     assert protected.where(protected.link) == "moved rain.html#rain"
 
 
+def test_a_retired_link_gives_its_pages_the_original_back(protected):
+    protected.run("retire", "DOCS", URL)
+    protected.build()
+    assert protected.read("b.html") == page("B", links(URL))
+
+
 def test_a_check_looks_through_link_names(project, other):
     project.protect(f"{other.url}/gone")
     (flaw,) = project.json("check", "DOCS", "--external", status=1)

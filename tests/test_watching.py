@@ -7,6 +7,7 @@ import time
 import pytest
 
 from lrn_core import limits
+from lrn_robot.network import visiting
 from support.mock_server import MockServer, apology, hang_up, html, redirect, reply
 from support.pages import page, prose
 from support.servers import eventually
@@ -67,6 +68,7 @@ def test_what_each_answer_means(project, other):
         "/404": (reply(404), "down"),
         "/410": (reply(410), "down"),
         "/sorry": (html("<title>Met Office</title><h1>Page not found</h1>"), "down"),
+        "/long-sorry": (html(page("Page not found", intro=prose("menu", 400))), "down"),
         "/catch-all": (apology, "down"),
         "/parked": (html("<title>met.example</title>Buy this domain. Related searches: rain"), "down"),
         "/sent-home": (redirect("/", 302), "down"),
@@ -77,7 +79,7 @@ def test_what_each_answer_means(project, other):
         "/challenge": (html("<title>Just a moment...</title>", 503), "up"),
         "/challenge-200": (html("<h1>Making sure you're not a bot!</h1>"), "up"),
         "/members": (redirect("/login", 302), "up"),
-        "/emptied": (html("<title>Forecast</title><script>app()</script>"), "up"),
+        "/emptied": (html("<title>Forecast</title><body><noscript>It needs scripts.</noscript>"), "up"),
     }
     other.routes = {path: html(page(path)) for path in answers}
     project.protect(*(other.url + path for path in answers))
@@ -152,7 +154,6 @@ def test_a_permanent_redirect_is_offered_and_can_be_taken(watched, other, mailbo
     [
         ({"/a": html(page("A", head='<meta name="ROBOTS" content="index, NoArchive">'))}, "noarchive"),
         ({"/a": html(page("A"), X_Robots_Tag="weblinker: noarchive")}, "noarchive"),
-        ({"/robots.txt": reply(200, "User-agent: WebLinker\nDisallow: /a"), "/a": hang_up}, "robots.txt"),
         (
             {"/robots.txt": reply(200, "User-agent: *\nDisallow: /b"), "/a": redirect("/b"), "/b": html("B")},
             "robots.txt",
@@ -164,6 +165,52 @@ def test_a_site_that_wants_no_copy_withdraws_it(watched, other, routes, note):
     watched.watch("--all")
     assert watched.health("copy") == {"/a": ""}
     assert note in watched.health("copy_note")["/a"]
+
+
+def test_a_robots_txt_that_comes_later_ends_the_watch_but_not_the_copy(watched, other):
+    other.routes["/robots.txt"] = reply(200, "User-agent: WebLinker\nDisallow: /a")
+    assert watched.watch("--all") == ["barred /a"]
+    assert (watched.health(), other.paths.count("/a")) == ({"/a": "unknown"}, 1)
+    other.routes = {}
+    assert watched.watch("--all") == ["down /a"]
+    assert watched.health("copy")["/a"]
+
+
+def test_working_pages_that_only_look_false_are_up(project, other):
+    other.routes = {
+        "/wiki": redirect("/index.php?title=Pigs"),
+        "/index.php?title=Pigs": html(page("Pigs")),
+        "/faq": html(page('Fixing "file not found" errors')),
+        "/term": html(page("Glossary", intro="Domain parking is holding a name without using it.")),
+    }
+    project.protect(*(other.url + path for path in ("/wiki", "/faq", "/term")))
+    project.watch()
+    other.routes["/faq"] = html(page('Fixing "file not found" errors', intro="Look again."))
+    assert project.watch("--all") == ["changed /faq"]
+    assert set(project.health().values()) == {"up"}
+
+
+def test_a_304_from_some_other_page_hides_nothing(project, other):
+    def home(handler):
+        (reply(304) if "If-Modified-Since" in handler.headers else html(page("Home")))(handler)
+
+    other.routes = {"/a": html(page("A"), Last_Modified="Mon, 01 Jan 2024 00:00:00 GMT"), "/": home}
+    project.protect(f"{other.url}/a")
+    project.watch()
+    other.routes["/a"] = redirect("/")
+    assert project.watch("--all") == ["down /a"]
+
+
+def test_a_page_that_defeats_a_library_stops_no_other(project, other, monkeypatch):
+    def read_gist(data, charset):
+        return real(data, charset) if b"Fine" in data else [0] * 10**18
+
+    real = visiting.read_gist
+    monkeypatch.setattr(visiting, "read_gist", read_gist)
+    other.routes = {"/a": html(page("Awful")), "/b": html(page("Fine"))}
+    project.protect(f"{other.url}/a", f"{other.url}/b")
+    project.watch()
+    assert project.health("reason") == {"/a": "its answer could not be examined (MemoryError)", "/b": ""}
 
 
 def test_what_is_not_kept_says_why(project, other, monkeypatch):

@@ -14,7 +14,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from lrn_core.data.database import Database
+from lrn_core import limits
+from lrn_core.data.database import Database, DatabaseError
 from lrn_core.data.schema import metadata
 from support.mock_server import MockServer, html, reply
 from support.pages import page
@@ -113,6 +114,14 @@ def test_the_share_of_a_dead_worker_is_taken_over(database, project, other, mail
     assert len(mailbox.take()) == 1
     if blow == signal.SIGKILL:
         assert sum(path in paths for path in other.paths) == 9
+
+
+def test_a_worker_that_freezes_in_a_transaction_blocks_no_other(on_postgresql, project, other, monkeypatch):
+    project.protect(f"{other.url}/a")
+    monkeypatch.setattr(limits, "LEASE_SECONDS", 2)
+    with Database(project.home) as data, pytest.raises(DatabaseError), data.writing(alone=True):
+        events = project.watch()
+    assert events == ["down /a"]
 
 
 def test_the_migrations_make_the_schema_and_a_newer_one_is_refused(database, project):

@@ -38,5 +38,14 @@ def notify() -> list[str]:
     return os.environ.get("LRN_NOTIFY", "").split()
 
 
+def user() -> str:
+    import getpass
+
+    try:
+        return os.environ.get("LRN_USER") or getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "someone"
+
+
 def allow_private() -> bool:
     return os.environ.get("LRN_ALLOW_PRIVATE", "").lower() in ("1", "true", "yes")

@@ -2,6 +2,7 @@
 
 import time
 from email.utils import formatdate
+from functools import lru_cache
 from html import escape
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -96,6 +97,7 @@ def _answer(record: Record, outage: _Outage, wants_copy: bool) -> Response:
     return response
 
 
+@lru_cache(maxsize=8)  # a whole class may follow one link
 def _text_of(version: Version, body: bytes) -> Inert:
     if version.media_type == TEXT:
         return Inert("", "", "auto", f"<pre>{escape(decode_text(body, version.charset or None))}</pre>")

@@ -80,6 +80,8 @@ def build(
             )
             report.links_rewritten, report.pages_rewritten = linked.links, linked.pages
             report.findings += linked.findings
+            if settings.history and not options.dry_run:
+                report.findings += _keep_history(report.infostructure, site, progress)
             yield report
 
 
@@ -115,6 +117,17 @@ def _name(
     findings = [*about_table, *site.findings, *findings]
     orphans = [] if before or options.frozen else site.orphans(settings.start_paths)
     return Report(infostructure, before, after, len(site.pages), orphans, findings), settings, site
+
+
+def _keep_history(infostructure: Infostructure, site: Site, progress: Progress) -> list[Finding]:
+    """No name depends on the database, so a build succeeds without it."""
+    from lrn_robot.versions.saving import keep_history
+
+    try:
+        keep_history(infostructure, site, progress)
+    except LrnError as error:
+        return [warning(infostructure.settings_file.name, f"no versions were saved: {error}")]
+    return []
 
 
 def _about_table(

@@ -16,11 +16,11 @@ from lrn_core.names.record import Kind, Record, Records, State
 from lrn_core.settings.file import read_settings
 from lrn_core.settings.model import check_target
 from lrn_core.spelling import did_you_mean
+from lrn_core.urls import join
 from lrn_robot.build import today
 from lrn_robot.moving.journal import settle_if_interrupted
 from lrn_robot.rebinding.prints import Print
 from lrn_robot.store import Store
-from lrn_robot.traversal.root import join
 from lrn_robot.traversal.survey import public_folder
 
 

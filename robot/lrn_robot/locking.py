@@ -1,6 +1,5 @@
 """One writer at a time. The system frees the lock of a process that dies."""
 
-import getpass
 import os
 import socket
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from lrn_core import limits
+from lrn_core import environment, limits
 from lrn_core.errors import LrnError
 
 
@@ -25,7 +24,9 @@ def locked(stem: Path, subject: str, purpose: str) -> Iterator[None]:
     with lock:
         try:
             holder.unlink(missing_ok=True)  # it may be another author's file
-            holder.write_text(f"`lrn {purpose}` ({_user()} on {socket.gethostname()}, process {os.getpid()})")
+            holder.write_text(
+                f"`lrn {purpose}` ({environment.user()} on {socket.gethostname()}, process {os.getpid()})"
+            )
             yield
         finally:
             with suppress(OSError):
@@ -38,10 +39,3 @@ def _read(holder: Path) -> str:
         return holder.read_text(errors="replace")
     except OSError:
         return "another command"
-
-
-def _user() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
-        return "someone"

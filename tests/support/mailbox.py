@@ -11,15 +11,15 @@ from support.servers import free_port
 class Mailbox:
     def __init__(self, **options):
         self.messages = []
-        self.is_refusing = False
+        self.refusal = None
         self.port = free_port()
         self.url = f"smtp://127.0.0.1:{self.port}"
         self._server = Controller(self, hostname="127.0.0.1", port=self.port, **options)
         self._server.start()
 
     async def handle_DATA(self, server, session, envelope):  # noqa: N802 (aiosmtpd's name)
-        if self.is_refusing:
-            return "451 Not now"
+        if self.refusal:
+            return self.refusal
         self.messages.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
         return "250 OK"
 

@@ -11,11 +11,14 @@ from lrn_console.cli import (
     building,
     checking,
     deciding,
+    diffing,
     exporting,
     graphing,
     looking_up,
     moving,
+    remembering,
     serving,
+    tracking,
     watching,
 )
 from lrn_console.cli.output import COULD_NOT_RUN, complain
@@ -50,7 +53,20 @@ def lrn(ctx: click.Context, directory: Path | None) -> None:
     ctx.obj = directory or environment.directory()
 
 
-for module in (building, looking_up, deciding, checking, graphing, moving, watching, serving, exporting):
+for module in (
+    building,
+    looking_up,
+    deciding,
+    checking,
+    graphing,
+    moving,
+    watching,
+    tracking,
+    remembering,
+    diffing,
+    serving,
+    exporting,
+):
     for command in module.COMMANDS:
         lrn.add_command(command)
 

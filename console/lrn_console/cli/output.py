@@ -20,8 +20,12 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def say(text: str = "", *, aside: bool = False, bold: bool = False) -> None:
+    click.secho(legible(text), err=aside, bold=bold or None)
+
+
+def legible(text: str) -> str:
     """A page's text cannot steer the terminal."""
-    click.secho(_CONTROL.sub("\ufffd", text), err=aside, bold=bold or None)
+    return _CONTROL.sub("\ufffd", text)
 
 
 def complain(text: str) -> None:

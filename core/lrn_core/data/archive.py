@@ -1,6 +1,7 @@
 """Versions of pages. The newest is kept whole, and each older one as its difference from the next."""
 
 import hashlib
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ class Version(NamedTuple):
     url: str
     number: int
     taken: float
+    confirmed: float
     media_type: str
     charset: str
     found_at: str
@@ -35,6 +37,9 @@ class Version(NamedTuple):
 
 _DESCRIPTION = select(*(versions.c[field] for field in Version._fields))
 _NEWEST = _DESCRIPTION.where(versions.c.key == bindparam("key")).order_by(versions.c.number.desc()).limit(1)
+_CONFIRM = update(versions).where(
+    versions.c.key == bindparam("url_key"), versions.c.number == bindparam("version")
+)
 _INSERT = insert(versions)
 
 
@@ -47,13 +52,22 @@ class Archive:
         body, sha256 = capture.body, hashlib.sha256(capture.body).hexdigest()
         last = self.newest(url)
         if last and last.sha256 == sha256:
-            return last
+            self.confirm([(url, last.number)], taken)
+            return last._replace(confirmed=taken)
         if last and last.number % _WHOLE_EVERY:
             self._reduce_to_delta(last, body)
-        version = Version(url, last.number + 1 if last else 1, taken, *capture[1:], len(body), sha256)
+        version = Version(url, last.number + 1 if last else 1, taken, taken, *capture[1:], len(body), sha256)
         row = {**version._asdict(), "key": key_of(url), "is_delta": False, "data": _pack(body)}
         self._connection.execute(_INSERT, row)
         return version
+
+    def confirm(self, unchanged: Sequence[tuple[str, int]], moment: float) -> None:
+        """Notes that pages were still as in these versions."""
+        if unchanged:
+            rows = [
+                {"url_key": key_of(url), "version": number, "confirmed": moment} for url, number in unchanged
+            ]
+            self._connection.execute(_CONFIRM, rows)
 
     def newest(self, url: str) -> Version | None:
         row = self._connection.execute(_NEWEST, {"key": key_of(url)}).first()

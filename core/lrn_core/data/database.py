@@ -58,7 +58,11 @@ class Database:
         with self.reading() as connection, connection.begin():
             if self._file:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
-            elif alone:
+            else:  # or a worker that froze here would keep its locks from all the others
+                connection.execute(
+                    text(f"SET LOCAL idle_in_transaction_session_timeout = '{limits.LEASE_SECONDS}s'")
+                )
+            if alone and not self._file:
                 connection.execute(text(f"SELECT pg_advisory_xact_lock({_OUR_LOCK})"))
             yield connection
 
@@ -116,7 +120,13 @@ def _sqlite(file: Path, read_only: bool, seconds: float) -> Engine:
     uri = file.absolute().as_uri() + "?mode=ro" * read_only
 
     def connect() -> sqlite3.Connection:
-        return sqlite3.connect(uri, uri=True, timeout=seconds, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(
+            uri, uri=True, timeout=seconds, isolation_level=None, check_same_thread=False
+        )
+        connection.execute(
+            "PRAGMA secure_delete = ON"
+        )  # a version that was removed must not linger in the file
+        return connection
 
     pool = sqlalchemy.NullPool if read_only else sqlalchemy.QueuePool
     return sqlalchemy.create_engine("sqlite://", creator=connect, poolclass=pool)

@@ -16,7 +16,7 @@ class Sign(Enum):
     GONE = auto()  # 404, 410, or a page that stands in for those
     FAILURE = auto()  # a timeout, a 5xx, no connection: once may be chance
     NOTHING = auto()  # 429 or a challenge says nothing about the page
-    FORBIDDEN = auto()  # by robots.txt. What we knew would only grow stale
+    FORBIDDEN = auto()  # by robots.txt. We cannot go on calling it up; but parked domains forbid too
 
 
 #: In these, a reader gets the copy.
@@ -29,8 +29,8 @@ _NEXT = {
     _UNKNOWN:  (_UP,  _DOWN, _SUSPECT, _UNKNOWN, _UNKNOWN),
     _UP:       (_UP,  _DOWN, _SUSPECT, _UP,      _UNKNOWN),
     _SUSPECT:  (_UP,  _DOWN, _DOWN,    _SUSPECT, _UNKNOWN),
-    _DOWN:     (_UP,  _DOWN, _DOWN,    _DOWN,    _UNKNOWN),
-    _LOST:     (_UP,  _LOST, _LOST,    _LOST,    _UNKNOWN),
+    _DOWN:     (_UP,  _DOWN, _DOWN,    _DOWN,    _DOWN),
+    _LOST:     (_UP,  _LOST, _LOST,    _LOST,    _LOST),
 }
 # fmt: on
 

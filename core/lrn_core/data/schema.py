@@ -49,9 +49,13 @@ targets = Table(
     _text("etag"),
     _text("last_modified"),
     _text("checksum"),  # of the last good answer's main text
+    _text("title"),  # of that answer, with its heading
+    _text("found_at"),  # after redirects; the validators are that address's
     Column("changed", Double),
     Column("copy", Integer),  # the number of the version to show while it is down
+    Column("copy_length", Integer),  # of its main text
     _text("copy_note"),  # why there is none, or no newer one
+    Column("links", Text),  # of its content, a URL a line, while someone follows those
     Index("targets_by_host", "host", "due"),
 )
 
@@ -90,6 +94,24 @@ uses = Table(
     Index("uses_by_report", "report"),
 )
 
+#: A person's subscription to the page `root`, once for that page and once for each that it leads to.
+followers = Table(
+    "followers",
+    metadata,
+    Column("person", Text, primary_key=True),
+    Column("root", BigInteger, primary_key=True, autoincrement=False),
+    Column("key", BigInteger, primary_key=True, autoincrement=False),
+    _required("every", Double),
+    _required("depth", Integer),  # that is left here
+    _required("priority", Integer),
+    _required("archives", Boolean),
+    _required("emails", Boolean),
+    _text("trusted"),
+    _required("seen", Double),
+    _required("told", Double),
+    Index("followers_by_key", "key"),
+)
+
 events = Table(
     "events",
     metadata,
@@ -122,6 +144,7 @@ versions = Table(
     _text("url"),
     _text("found_at"),  # after redirects
     _required("taken", Double),
+    _required("confirmed", Double),  # when the page was last found so
     _text("media_type"),
     _text("charset"),
     _required("size", Integer),

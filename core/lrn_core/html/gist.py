@@ -4,14 +4,16 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from turbohtml import Document
+from turbohtml import Document, Node
 
+from lrn_core.addresses import is_web_url
 from lrn_core.html.labels import tidy
 from lrn_core.html.landmarks import FURNITURE, MAIN
-from lrn_core.html.page import ids_of, title_of
+from lrn_core.html.page import base_url, ids_of, title_of
 from lrn_core.html.parsing import parse
+from lrn_core.urls import join
 
-_UNSEEN = "head, script, style, template, svg, iframe, select, textarea, noembed, noframes"
+_UNSEEN = "head, script, noscript, style, template, svg, iframe, select, textarea, noembed, noframes"
 _LABELLED = ":is([class], [id]):not(html, body, main, article, section, h1, h2, h3, h4, h5, h6)"
 _RESTLESS = re.compile(
     r"(?<![a-z0-9])(?:ads?|adsbygoogle|advert\w*|sponsor\w*|promo|banner|clock|counter|cookies?|timestamp)(?![a-z])",
@@ -51,7 +53,22 @@ def read_gist(data: bytes, charset: str | None = None) -> Gist:
     )
 
 
+def content_links(data: bytes, charset: str | None, url: str) -> list[str]:
+    """The other pages that its main content links to, in order."""
+    document = parse(data, charset)
+    base = base_url(document, url)
+    anchors = _content(document.remove(_UNSEEN)).select("a[href]")
+    urls = dict.fromkeys(
+        (join(base, anchor.attr("href") or "") or "").partition("#")[0] for anchor in anchors
+    )
+    return [other for other in urls if is_web_url(other) and other != url]
+
+
 def _main_text(document: Document) -> str:
+    return _without_clocks(" ".join(map(_evenly_spaced, _content(document).stripped_strings)))
+
+
+def _content(document: Document) -> Node:
     whole = len(document.text)
     for element in document.select(_LABELLED):
         is_restless = _is_restless(element.attr("class")) or _is_restless(element.attr("id"))
@@ -60,8 +77,7 @@ def _main_text(document: Document) -> str:
             element.extract()
     articles = document.select("article")
     main = document.select_one(MAIN) or (articles[0] if len(articles) == 1 else document)
-    main.remove(f"aside, {FURNITURE}")
-    return _without_clocks(" ".join(map(_evenly_spaced, main.stripped_strings)))
+    return main.remove(f"aside, {FURNITURE}")
 
 
 def _evenly_spaced(text: str) -> str:

@@ -1,21 +1,53 @@
 """Another site's page, reduced to text that can neither run, load anything, nor restyle what is around it."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
-import ada_url
 import nh3
-from turbohtml import Document, Element
+from turbohtml import Document, Element, Namespace
 
-from lrn_core.html.page import title_of
+from lrn_core.html.page import base_url, title_of
 from lrn_core.html.parsing import parse
+from lrn_core.urls import join
 
-_UNSEEN = "script, style, template, svg, iframe, object, select, textarea, button, dialog, noembed, noframes"
-_SURROUNDINGS = 'nav, search, [role~="navigation"], [role~="search"], [hidden]:not([hidden="until-found"])'
-_MATH = {"math", "mfrac", "mi", "mn", "mo", "mroot", "mrow", "msqrt", "msub", "msubsup", "msup", "mtext"}
+UNSEEN = (
+    "script, style, template, svg, iframe, object, select, textarea, dialog, noembed, noframes, annotation"
+)
+
+_SURROUNDINGS = 'nav, search, [role~="navigation"], [role~="search"]'
+_MATH = {
+    "math",
+    "semantics",
+    "merror",
+    "mfrac",
+    "mi",
+    "mmultiscripts",
+    "mn",
+    "mo",
+    "mover",
+    "mpadded",
+    "mphantom",
+}
+_MATH |= {
+    "mprescripts",
+    "mroot",
+    "mrow",
+    "ms",
+    "mspace",
+    "msqrt",
+    "mstyle",
+    "msub",
+    "msubsup",
+    "msup",
+    "mtable",
+}
+_MATH |= {"mtd", "mtext", "mtr", "munder", "munderover"}
 _TAGS = (set(nh3.ALLOWED_TAGS) - {"img", "map", "area"}) | {"address", "section", "tfoot"} | _MATH
 _ATTRIBUTES = {
     "*": {"id", "lang", "dir", "title"},
     "a": {"href", "name"},
+    "img": {"src", "alt", "width"},
+    "math": {"display"},
     "ol": {"start", "type"},
     "details": {"open"},
     **{cell: {"colspan", "rowspan"} for cell in ("td", "th")},
@@ -34,41 +66,38 @@ def make_inert(data: bytes, charset: str | None, url: str) -> Inert:
     document = parse(data, charset)
     title, root = title_of(document), document.select_one("html")
     assert root
-    make_absolute(document, url)
-    document.remove(f"head, {_UNSEEN}, {_SURROUNDINGS}, annotation")
-    for element in list(root.iter_elements()):
-        _keep_what_it_says(element)
-    markup = nh3.clean(
-        root.inner_html, tags=_TAGS, attributes=_ATTRIBUTES, url_schemes={"http", "https", "mailto"}
+    _make_absolute(document, url)
+    document.remove(f"head, {UNSEEN}, {_SURROUNDINGS}")
+    for image in root.select("img"):
+        description = (image.attr("alt") or "").strip()
+        image.tag = "i"
+        image.text = f"[{description}]" if description else ""
+    return Inert(title, root.attr("lang") or "", root.attr("dir") or "auto", sanitised(root))
+
+
+def sanitised(root: Element, classes: Collection[str] = (), with_images: bool = False) -> str:
+    """What is within `root`. An unknown element would take its id with it, so it is renamed."""
+    for element in root.select(f"[id], math *, {', '.join(_BLOCKS)}"):
+        if element.tag not in _TAGS and element.tag != "img":
+            is_math = element.namespace is Namespace.MATHML
+            element.tag = "mrow" if is_math else "div" if element.tag in _BLOCKS else "span"
+    tags = _TAGS | {"img"} if with_images else _TAGS
+    return nh3.clean(
+        root.inner_html,
+        tags=tags,
+        attributes=_ATTRIBUTES,
+        allowed_classes={tag: set(classes) for tag in tags} if classes else None,
+        url_schemes={"http", "https", "mailto", *["data"] * with_images},
     )
-    return Inert(title, root.attr("lang") or "", root.attr("dir") or "auto", markup)
 
 
-def make_absolute(document: Document, url: str) -> None:
+def _make_absolute(document: Document, url: str) -> None:
     """But for links within the page itself, which stay there."""
-    element = document.select_one("base[href]")
-    base = _joined(url, element.attr("href") or "") or url if element else url
+    base = base_url(document, url)
 
     def absolute(link: str) -> str:
-        joined = _joined(base, link)
+        joined = join(base, link) or ""
         address, mark, fragment = joined.partition("#")
         return mark + fragment if mark and address == url.partition("#")[0] else joined
 
     document.remove("base").rewrite_links(absolute)
-
-
-def _joined(base: str, link: str) -> str:
-    try:
-        return ada_url.join_url(base, link)
-    except ValueError:
-        return ""
-
-
-def _keep_what_it_says(element: Element) -> None:
-    """The sanitiser would drop an unknown element's id with it, and an image's description."""
-    if element.tag == "img":
-        description = (element.attr("alt") or "").strip()
-        element.tag = "i"
-        element.text = f"[{description}]" if description else ""
-    elif element.tag not in _TAGS:
-        element.tag = "div" if element.tag in _BLOCKS else "span"

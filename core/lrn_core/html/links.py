@@ -125,7 +125,7 @@ def decode_style(data: bytes, charset: str | None = None) -> tuple[str, str]:
     """A style sheet's text, and the encoding that it had."""
     from tinycss2.bytes import decode_stylesheet_bytes
 
-    text, encoding = decode_stylesheet_bytes(data, charset)  # type: ignore[no-untyped-call]
+    text, encoding = decode_stylesheet_bytes(data, charset)
     return text, encoding.name
 
 

@@ -13,6 +13,7 @@ from lrn_core.html.outline import outline
 from lrn_core.html.outside import OutsideLink, is_flagged, outside_links
 from lrn_core.html.parsing import parse
 from lrn_core.html.section import Section
+from lrn_core.urls import join
 
 GENERATOR = "WebLinker export of "
 
@@ -75,6 +76,12 @@ def read_page(data: bytes, charset: str | None = None, in_full: bool = True) -> 
 def title_of(document: Document) -> str:
     element = document.select_one("title:not(svg title)")
     return tidy(element.text) if element else ""
+
+
+def base_url(document: Document, url: str) -> str:
+    """What the links of the page at `url` count from."""
+    base = document.select_one("base[href]")
+    return url if base is None else join(url, base.attr("href") or "") or url
 
 
 def ids_of(document: Document) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 
 import turbohtml
+import webencodings
 from turbohtml import Document
 
 _XHTML = b"http://www.w3.org/1999/xhtml"
@@ -30,7 +31,8 @@ def parse(data: bytes, charset: str | None = None) -> Document:
 
 def decode_text(data: bytes, charset: str | None) -> str:
     """Of a file that is no page, in the encoding that a browser would take it to have."""
-    return data.decode(parse(data.replace(b"<", b" "), charset).encoding or "utf-8", "replace")
+    text: str = webencodings.decode(data, parse(data.replace(b"<", b" "), charset).encoding or "utf-8")[0]
+    return text
 
 
 def charset_of(data: bytes, is_html: bool) -> str:

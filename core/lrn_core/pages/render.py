@@ -33,6 +33,11 @@ def render(template: str, **context: Any) -> str:
     return _environment.get_template(template).render(context)
 
 
+def vendored(path: str) -> str:
+    """A file of a front-end library, as its makers published it."""
+    return (_TEMPLATES.with_name("vendor") / path).read_text("utf-8")
+
+
 def forwarding_script(routes: list[Route], otherwise: str = "") -> Markup:
     """The data is in an attribute, so that the script itself, and its hash, never change."""
     data = json.dumps({"routes": routes, "otherwise": otherwise}, separators=(",", ":"))

@@ -197,6 +197,8 @@ class Settings(_Section):
     )
     watch: Watch = Field(Watch(), description="When watched links are checked.")
 
+    history: bool = Field(False, description="Whether each build saves a version of the pages that changed.")
+
     _lines: dict[tuple[str, ...], int] = PrivateAttr(default_factory=dict)
 
     def line_of(self, *keys: str) -> int | None:

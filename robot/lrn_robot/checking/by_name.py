@@ -12,11 +12,12 @@ from lrn_core.lookup.table import Table
 from lrn_core.pages.wording import story
 from lrn_core.resolving import Answer, suggestions
 from lrn_core.settings.file import read_settings
+from lrn_core.urls import join
 from lrn_robot.checking.flaws import Problem, Proposal
 from lrn_robot.findings import Severity
 from lrn_robot.linking.peer import BadLinkError
 from lrn_robot.linking.peers import Peers, Tables, lrn_of, sibling_lrns
-from lrn_robot.traversal.root import Root, join
+from lrn_robot.traversal.root import Root
 from lrn_robot.weblet.subject import Subject
 
 

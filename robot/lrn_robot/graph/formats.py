@@ -1,15 +1,14 @@
 """A weblet for other tools: a node for each document, and an edge for each pair that is linked."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+from lrn_robot.dot import NOT_IN_XML, quoted
 from lrn_robot.graph.model import Node, Sort
 from lrn_robot.graph.weblet import Weblet
 
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _DOT_STYLES = {
     Sort.PAGE: "shape=box",
     Sort.FILE: "shape=note",
@@ -38,9 +37,6 @@ def as_json(weblet: Weblet) -> str:
 
 
 def as_dot(weblet: Weblet) -> str:
-    def quoted(text: str) -> str:
-        return '"' + re.sub(r'["\\]', r"\\\g<0>", _NOT_IN_XML.sub("\ufffd", text)) + '"'
-
     lines = ["digraph weblet {", "  rankdir=LR;"]
     for node in _nodes(weblet):
         style = (
@@ -59,7 +55,7 @@ def as_graphml(weblet: Weblet) -> str:
     import networkx
 
     def legal(value: Any) -> Any:
-        return _NOT_IN_XML.sub("\ufffd", value) if isinstance(value, str) else value
+        return NOT_IN_XML.sub("\ufffd", value) if isinstance(value, str) else value
 
     graph: networkx.DiGraph[str] = networkx.DiGraph()
     for node in _nodes(weblet):

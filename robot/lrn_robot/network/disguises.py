@@ -24,10 +24,11 @@ _APOLOGY_AS_TITLE = re.compile(
     r"(?:(?:error |http )?404(?: error)?\W*|(?:404\W*)?not found\W*)(?:$|[|:·–—-] )",
     re.IGNORECASE,
 )
+_POLITENESS = re.compile(r"(?:\W|\d|oops|whoops|sorry|error|but|we|the|this|that|requested)*", re.IGNORECASE)
 _PARKED = re.compile(
     r"domain(?: name)?(?: \S+\.\w+)? (?:is|may be) (?:for sale|parked|available for purchase)"
     r"|\S\.[a-z]{2,} (?:is|may be) for sale|(?:buy|purchase) this domain|domain (?:name )?has expired"
-    r"|parked (?:free|domain)|domain parking",
+    r"|is parked free",
     re.IGNORECASE,
 )
 _BROKERS = re.compile(
@@ -70,8 +71,18 @@ def is_parked(url: str, reply: Reply, gist: Gist | None) -> bool:
     return says_so or (arrived and not asked)
 
 
-def is_titled_as_apology(gist: Gist) -> bool:
-    return _is_short(gist) and any(map(_APOLOGY_AS_TITLE.search, (gist.title, gist.heading)))
+def is_titled_as_apology(gist: Gist, former_title: str) -> bool:
+    """A page may be about such errors. So the title must be new, or else say nothing more."""
+    titles = [title for title in (gist.title, gist.heading) if _APOLOGY_AS_TITLE.search(title)]
+    if former_title:
+        return any(title not in former_title for title in titles)
+    parts = (
+        part
+        for title in titles
+        for part in re.split(r" [|:·–—-] |: ", title)
+        if _APOLOGY_AS_TITLE.search(part)
+    )
+    return _is_short(gist) and any(_POLITENESS.fullmatch(_APOLOGY_AS_TITLE.sub("", part)) for part in parts)
 
 
 def apologises(gist: Gist) -> bool:
@@ -80,7 +91,7 @@ def apologises(gist: Gist) -> bool:
 
 def is_home(url: str) -> bool:
     parts = urlsplit(url)
-    return _HOME.fullmatch(parts.path) is not None
+    return not parts.query and _HOME.fullmatch(parts.path) is not None
 
 
 def is_same_answer(url: str, gist: Gist, other_url: str, other_gist: Gist) -> bool:

@@ -85,17 +85,17 @@ class Visit:
                 self._for_the_rest = sighting.verdict
         return sighting
 
-    def unmask(self, url: str, sighting: Sighting) -> Verdict:
+    def unmask(self, url: str, sighting: Sighting, former_title: str = "") -> Verdict:
         """Whether a 200 is the page that was asked for."""
         _, reply, gist = sighting
         assert reply
         if disguises.is_parked(url, reply, gist):
             return Verdict(Condition.FALSE, "its domain is parked or for sale")
-        if gist and disguises.is_titled_as_apology(gist):
+        if gist and disguises.is_titled_as_apology(gist, former_title):
             return _APOLOGY
         if disguises.is_login(url, reply, gist):
             return Verdict(Condition.UNKNOWN, "it asks for a login")
-        if disguises.is_home(url) and not urlsplit(url).query:
+        if disguises.is_home(url):
             return GOOD
         is_sent_home = disguises.is_home(reply.url) and not disguises.is_home(url)
         is_own_host = host_of(reply.url).removeprefix("www.") == host_of(url).removeprefix("www.")

@@ -12,12 +12,13 @@ from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.html.outside import OutsideLink
 from lrn_core.html.page import Page
-from lrn_core.names.record import Kind, Records
+from lrn_core.names.record import Kind, Records, State
 from lrn_core.settings.model import Settings
+from lrn_core.urls import join
 from lrn_core.visibility import Patterns
 from lrn_robot.linking.peers import sibling_lrns
 from lrn_robot.protecting.link_names import PREFIX, by_original, names_for
-from lrn_robot.traversal.root import NOWHERE, join, schemeless
+from lrn_robot.traversal.root import NOWHERE, schemeless
 from lrn_robot.traversal.site import Site
 from lrn_robot.weblet.scope import matcher
 
@@ -61,7 +62,7 @@ class Protection:
     def _markup(self, path: str, page: Page, link: OutsideLink) -> Markup:
         meant = self._meant(link)
         record = self._named.get(self._to_protect(path, page, link) or "")
-        if record:
+        if record and record.state is not State.GONE:
             _, mark, fragment = (join(NOWHERE, meant) or "").partition("#")
             return Markup(f"{quote_target(self._settings.lrn or '')}/{record.name}{mark}{fragment}", meant)
         is_stale = meant != link.href or (not link.is_robust and _address(link.original or "") in self._named)

@@ -1,14 +1,12 @@
 """Where a page's links lead, by the URL standard."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from urllib.parse import unquote
-
-import ada_url
 
 from lrn_core.addresses import INDEX, TEXT_DIRECTIVE, Location, is_page, quote_name, with_index
 from lrn_core.html.links import ANCHORS, Use
 from lrn_core.html.page import Page
+from lrn_core.urls import join
 
 NOWHERE = "https://base.invalid/"
 _NAVIGATING_TAGS = ("frame", "iframe", "meta", "link")
@@ -54,14 +52,6 @@ class Root:
             navigates = tag in _NAVIGATING_TAGS and is_page(with_index(linked))
             if with_assets or navigates or tag in ANCHORS:
                 yield linked, tag in ANCHORS
-
-
-@lru_cache(maxsize=1 << 16)
-def join(base: str, reference: str) -> str | None:
-    try:
-        return ada_url.join_url(base, reference)
-    except ValueError:
-        return None
 
 
 def schemeless(url: str) -> str:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from lrn_core import limits
 from lrn_core.addresses import INDEX, OTHER_INDEX, Location, is_url, is_web_url
 from lrn_core.html.page import Page
+from lrn_core.urls import join
 from lrn_robot.findings import Finding
-from lrn_robot.traversal.root import Root, join, without_index
+from lrn_robot.traversal.root import Root, without_index
 
 
 class Unread(NamedTuple):

@@ -8,12 +8,13 @@ from threading import Event, Thread
 from typing import NamedTuple
 
 from lrn_core import limits
+from lrn_core.data.health import Sign
 from lrn_robot.network.fetching import Fetcher
 from lrn_robot.network.pacing import Pace
 from lrn_robot.network.visiting import Visit
-from lrn_robot.watching.inspecting import Baseline, appetite, inspect
+from lrn_robot.watching.inspecting import Baseline, Sight, appetite, inspect
 from lrn_robot.watching.leases import Job
-from lrn_robot.watching.recording import Checked
+from lrn_robot.watching.recording import UNWANTED, Checked
 
 _GATHERING_SECONDS = 0.1
 
@@ -94,12 +95,23 @@ class Crew:
                 if errand.is_called_off.is_set():
                     break
                 fetcher.trust(job.terms.trusted)
-                target = job.target
-                sight = inspect(
-                    visit, target.url, Baseline(target.checksum, target.etag, target.last_modified)
-                )
+                sight = _inspect(visit, job)
                 if sight.is_unreached and not visit.was_reached:
                     unreached.append(Checked(job, sight))
                 else:
                     self._results.put(Checked(job, sight))
         return Visited(errand.host, visit.was_reached, unreached)
+
+
+def _inspect(visit: Visit, job: Job) -> Sight:
+    target, terms = job
+    # A 304 would leave us without what is now wanted of the page.
+    lacks = (terms.follows_links and target.links is None) or (
+        terms.archives and target.copy_note == UNWANTED
+    )
+    validators = () if lacks else (target.etag, target.last_modified)
+    try:
+        baseline = Baseline(target.checksum, target.title, target.found_at, *validators)
+        return inspect(visit, target.url, baseline, terms.follows_links)
+    except Exception as error:  # one page that defeats a library must not stop every run at the same place
+        return Sight(Sign.NOTHING, f"its answer could not be examined ({type(error).__name__})")

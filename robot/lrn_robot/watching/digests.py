@@ -3,14 +3,14 @@
 import secrets
 import shlex
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from sqlalchemy import Connection, exists, select, update
+from sqlalchemy import Connection, desc, exists, func, select, update
 
 from lrn_core import limits
 from lrn_core.data.database import Database
 from lrn_core.data.health import Health
-from lrn_core.data.schema import AnyRow, events, infostructures, targets, uses
+from lrn_core.data.schema import AnyRow, events, followers, infostructures, targets, uses
 from lrn_robot.protecting.link_names import PREFIX
 from lrn_robot.watching.post import Post
 from lrn_robot.watching.recording import Happening
@@ -20,6 +20,7 @@ _FAILED, _UNSAVED, _SAVED = "not working", "with no copy", "saved"
 _HEADINGS = {
     Happening.LOST: "Lost: down for so long that a new target is wanted",
     Happening.DOWN: "Down",
+    Happening.BARRED: "Barred: no longer watched, so look at these yourself",
     Happening.BACK: "Back",
     Happening.MOVED: "Moved",
     Happening.CHANGED: "Changed",
@@ -35,13 +36,13 @@ class Digest:
     def __init__(self) -> None:
         self.about: set[str] = set()
         self._counts: Counter[str] = Counter()
-        self._entries: dict[str, list[str]] = defaultdict(list)
+        self._entries: dict[str, list[tuple[int, str]]] = defaultdict(list)
 
-    def add(self, section: str, about: str, entry: str) -> None:
+    def add(self, section: str, about: str, entry: str, priority: int = 0) -> None:
         self.about.add(about)
         self._counts[section] += 1
         if self._counts[section] <= limits.DIGEST_ENTRIES:
-            self._entries[section].append(entry)
+            self._entries[section].append((-priority, entry))
 
     @property
     def subject(self) -> str:
@@ -58,8 +59,8 @@ class Digest:
             if count := self._counts[section]:
                 more = [f"and {count - limits.DIGEST_ENTRIES:,} more"] * (count > limits.DIGEST_ENTRIES)
                 parts += [
-                    f"{heading} ({count:,})\n{'-' * len(heading)}",
-                    *sorted(self._entries[section]),
+                    f"== {heading} ({count:,}) ==",
+                    *(entry for _, entry in sorted(self._entries[section])),
                     *more,
                 ]
         return "\n\n".join(parts) + "\n"
@@ -83,8 +84,28 @@ def write_digests(database: Database, post: Post) -> None:
             )
             for recipient in recipients.get(row.infostructure, ()):
                 digests[recipient].add(section, row.infostructure, entry)
+        for row in _followed(connection, report, database.now()):
+            how = f"To see how: lrn diff {shlex.quote(row.url)} --as {shlex.quote(row.person)}"
+            lines = [row.url, row.detail, how * (row.kind == Happening.CHANGED and row.copy is not None)]
+            digests[row.person].add(row.kind, "tracked pages", "\n  ".join(filter(None, lines)), row.priority)
         for recipient, digest in digests.items():
             post.write(connection, recipient, digest.subject, digest.body)
+
+
+def _followed(connection: Connection, report: int, now: float) -> Sequence[AnyRow]:
+    """The news for those who follow pages by email, who have thereby been told."""
+    is_news = (
+        (events.c.report == report) & (events.c.key == followers.c.key) & (events.c.at > followers.c.seen)
+    )
+    facts = (followers.c.person, targets.c.url, targets.c.copy, events.c.kind, events.c.detail)
+    query = (
+        select(*facts, func.max(followers.c.priority).label("priority"))
+        .select_from(followers)
+        .join(events, is_news)
+    )
+    query = query.join(targets, targets.c.key == followers.c.key).where(followers.c.emails).group_by(*facts)
+    connection.execute(update(followers).where(followers.c.emails, exists().where(is_news)).values(told=now))
+    return connection.execute(query.order_by(desc("priority"))).all()
 
 
 def _entries(connection: Connection, report: int) -> Iterator[tuple[str, AnyRow, list[str]]]:
@@ -115,7 +136,7 @@ def _entries(connection: Connection, report: int) -> Iterator[tuple[str, AnyRow,
                 [row.detail, "Readers get the saved copy." if row.copy else "There is no saved copy."],
             )
         else:
-            yield row.kind, row, []
+            yield row.kind, row, [row.detail, row.copy_note]
 
 
 def _offer(row: AnyRow, target: str) -> list[str]:

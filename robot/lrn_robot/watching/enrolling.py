@@ -1,28 +1,23 @@
 """Telling the database which URLs are wanted, so that no worker needs more than it."""
 
-from collections.abc import Collection, Iterable, Iterator
-from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, update
+from sqlalchemy import Connection, delete, exists, select, update
 
 from lrn_core import home
 from lrn_core.data import schema
 from lrn_core.data.database import Database, upsert
 from lrn_core.data.health import Health
 from lrn_core.data.places import key_of
-from lrn_core.data.schema import hosts, targets, uses
+from lrn_core.data.schema import targets, uses
 from lrn_core.errors import LrnError
 from lrn_core.lookup.sources import open_table, stamp_of
 from lrn_core.lookup.table import Table
 from lrn_core.names.record import Record
 from lrn_core.settings.file import read_settings
-from lrn_robot.network.visiting import host_of
+from lrn_robot.batching import ROWS, batches
 from lrn_robot.watching.terms import Terms
-
-_BATCH = 2000  # a transaction keeps SQLite's readers waiting
-_Item = TypeVar("_Item")
+from lrn_robot.watching.wanting import hasten, want
 
 
 class Enroller:
@@ -68,7 +63,9 @@ class Enroller:
             row = {"name": table.name, "directory": self._place, "digest": "", "terms": terms.dumps()}
             upsert(connection, known, [row], "directory", "digest", "terms")
             if before and Terms.loads(before.terms)[:4] != terms[:4]:
-                _bring_forward(connection, table.name, terms)
+                is_ours = exists().where(uses.c.key == targets.c.key, uses.c.infostructure == table.name)
+                for health in Health:
+                    hasten(connection, is_ours & (targets.c.state == health), terms.wait(health))
         for batch in batches(record for record in table if record.is_watched):
             with self._database.writing(alone=True) as connection:
                 self._add(connection, table.name, batch)
@@ -98,7 +95,7 @@ class Enroller:
     def _drop_unless(self, infostructure: str, table: Table | None) -> None:
         ours, after = uses.c.infostructure == infostructure, ""
         while True:
-            query = select(uses.c.name).where(ours, uses.c.name > after).order_by(uses.c.name).limit(_BATCH)
+            query = select(uses.c.name).where(ours, uses.c.name > after).order_by(uses.c.name).limit(ROWS)
             with self._database.writing(alone=True) as connection:
                 names = connection.scalars(query).all()
                 gone = [name for name in names if not (table and (r := table.get(name)) and r.is_watched)]
@@ -109,38 +106,6 @@ class Enroller:
             after = names[-1]
 
 
-def want(connection: Connection, urls: Collection[str]) -> None:
-    """Makes them due. What is known of one that was watched before is kept."""
-    addresses = sorted({url.partition("#")[0] for url in urls})
-    rows = [
-        {"key": key_of(url), "url": url, "host": host_of(url), "due": 0, "state": Health.UNKNOWN}
-        for url in addresses
-    ]
-    upsert(
-        connection, hosts, [{"host": host, "due": 0} for host in sorted(set(map(host_of, addresses)))], "due"
-    )
-    upsert(connection, targets, rows, "due")
-
-
-def _bring_forward(connection: Connection, infostructure: str, terms: Terms) -> None:
-    is_ours = exists().where(uses.c.key == targets.c.key, uses.c.infostructure == infostructure)
-    for health in Health:
-        sooner: ColumnElement[float] = targets.c.checked + terms.wait(health)
-        connection.execute(
-            update(targets)
-            .where(targets.c.state == health, targets.c.due > sooner, is_ours)
-            .values(due=sooner)
-        )
-    first = select(func.min(targets.c.due)).where(targets.c.host == hosts.c.host).scalar_subquery()
-    connection.execute(update(hosts).where(hosts.c.due > first).values(due=first))
-
-
 def _pages(record: Record) -> str:
     more = f" and {record.more_pages:,} more" * bool(record.more_pages)
     return ", ".join(record.pages) + more or ("the settings" if record.pin else "no page now")
-
-
-def batches(items: Iterable[_Item]) -> Iterator[list[_Item]]:
-    iterator = iter(items)
-    while batch := list(islice(iterator, _BATCH)):
-        yield batch

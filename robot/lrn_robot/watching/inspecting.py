@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from lrn_core import limits
 from lrn_core.data.archive import Capture
 from lrn_core.data.health import Sign
+from lrn_core.html.gist import content_links
 from lrn_core.media import HTML_TYPES, PDF, TEXT
 from lrn_robot.network.fetching import Reply
 from lrn_robot.network.policy import forbids_archiving, seconds_asked
@@ -26,6 +27,8 @@ class Baseline(NamedTuple):
     """What the last good answer left."""
 
     checksum: str = ""
+    title: str = ""
+    found_at: str = ""
     etag: str = ""
     last_modified: str = ""
 
@@ -38,7 +41,9 @@ class Sight(NamedTuple):
     moved_to: str = ""
     baseline: Baseline | None = None  # None if it stays
     capture: Capture | None = None
+    length: int = 0  # of its main text
     copy_note: str = ""  # why there is no `capture`
+    links: list[str] | None = None
     is_withdrawn: bool = False  # no older copy may be shown either
 
 
@@ -48,15 +53,14 @@ def appetite(media_type: str) -> int:
     return limits.OUTSIDE_PAGE_BYTES if media_type in (*HTML_TYPES, TEXT) else 0
 
 
-def inspect(visit: Visit, url: str, baseline: Baseline) -> Sight:
+def inspect(visit: Visit, url: str, baseline: Baseline, with_links: bool) -> Sight:
     if visit.robots_allow(url) is False:
-        return Sight(
-            Sign.FORBIDDEN, "its site's robots.txt forbids asking", is_withdrawn=True, baseline=Baseline()
-        )
+        return Sight(Sign.FORBIDDEN, "its site's robots.txt forbids asking")
     conditions = {"If-None-Match": baseline.etag, "If-Modified-Since": baseline.last_modified}
-    verdict, reply, gist = sighting = visit.look(
-        url, {name: value for name, value in conditions.items() if value}
-    )
+    sighting = visit.look(url, {name: value for name, value in conditions.items() if value})
+    if sighting.reply and sighting.reply.status == 304 and sighting.reply.url != baseline.found_at:
+        sighting = visit.look(url)  # some other page that it now leads to is no newer than ours
+    verdict, reply, gist = sighting
     if verdict != GOOD or reply is None:
         return _failed(verdict, reply)
     moved_to = reply.moved_to if reply.moved_to.partition("#")[0] != url else ""
@@ -64,7 +68,7 @@ def inspect(visit: Visit, url: str, baseline: Baseline) -> Sight:
         return Sight(Sign.GOOD, moved_to=moved_to)
     checksum = hashlib.sha256(gist.everything.encode() if gist else reply.body).hexdigest()[:32]
     if checksum != baseline.checksum or not reply.body:
-        verdict = visit.unmask(url, sighting)
+        verdict = visit.unmask(url, sighting, baseline.title)
     # An application may serve one shell for every address. That is false only where a real page was.
     if verdict == SAME_FOR_ANY_ADDRESS and not baseline.checksum:
         return Sight(
@@ -72,7 +76,10 @@ def inspect(visit: Visit, url: str, baseline: Baseline) -> Sight:
         )
     if verdict != GOOD:
         return _failed(verdict, reply)
-    return _keep(visit, url, sighting, checksum)._replace(moved_to=moved_to)
+    links = content_links(reply.body, reply.charset, reply.url) if with_links and gist else []
+    return _keep(visit, url, sighting, checksum)._replace(
+        moved_to=moved_to, links=links if with_links else None
+    )
 
 
 def _failed(verdict: Verdict, reply: Reply | None) -> Sight:
@@ -84,28 +91,46 @@ def _failed(verdict: Verdict, reply: Reply | None) -> Sight:
 def _keep(visit: Visit, url: str, sighting: Sighting, checksum: str) -> Sight:
     _, reply, gist = sighting
     assert reply
-    is_pdf = b"%PDF-" in reply.body[:1024] and gist is None
-    media_type = PDF if is_pdf else reply.media_type
-    baseline = Baseline(checksum, _validator(reply, "ETag"), _validator(reply, "Last-Modified"))
-    permissions = set(map(visit.robots_allow, {url, reply.url}))
+    capture = capture_of(reply)
+    media_type = capture.media_type
+    title = f"{gist.title} | {gist.heading}" if gist else ""
+    baseline = Baseline(
+        checksum, title, reply.url, _validator(reply, "ETag"), _validator(reply, "Last-Modified")
+    )
 
     def without_copy(note: str, **more: Any) -> Sight:
         return Sight(Sign.GOOD, baseline=baseline, copy_note=note)._replace(**more)
 
-    if forbids_archiving(reply.headers.get("X-Robots-Tag", ""), gist.directives if gist else ()):
-        return without_copy("its site asks that none be kept (noarchive)", is_withdrawn=True)
-    if False in permissions:
-        return without_copy("its site's robots.txt forbids one", is_withdrawn=True)
-    if None in permissions:  # without validators, so that the next check gets the page again
-        return without_copy("its site's robots.txt could not be read", baseline=Baseline(checksum))
-    if not is_pdf and media_type not in (*HTML_TYPES, TEXT):
+    if reason := why_forbidden(visit, url, sighting):
+        return without_copy(reason, is_withdrawn=True)
+    if None in map(visit.robots_allow, {url, reply.url}):  # without validators, so that it is fetched again
+        return without_copy("its site's robots.txt could not be read", baseline=Baseline(checksum, title))
+    if media_type not in (*HTML_TYPES, TEXT, PDF):
         return without_copy("only pages, text and PDFs are kept")
     if not reply.is_whole:
         return without_copy(f"it is over the limit of {appetite(media_type) // limits.MEGABYTE} MB")
     if not (gist.text if gist else reply.body.strip()):
         return without_copy("it shows no text without its scripts")
-    charset = reply.charset if reply.charset and reply.charset.isprintable() else ""
-    return Sight(Sign.GOOD, baseline=baseline, capture=Capture(reply.body, media_type, charset, reply.url))
+    return Sight(Sign.GOOD, baseline=baseline, capture=capture, length=len(gist.text if gist else reply.body))
+
+
+def why_forbidden(visit: Visit, url: str, sighting: Sighting) -> str:
+    """Why no copy may be kept, if so."""
+    _, reply, gist = sighting
+    assert reply
+    if forbids_archiving(reply.headers.get("X-Robots-Tag", ""), gist.directives if gist else ()):
+        return "its site asks that no copy be kept (noarchive)"
+    return (
+        "its site's robots.txt forbids a copy" if False in map(visit.robots_allow, {url, reply.url}) else ""
+    )
+
+
+def capture_of(reply: Reply) -> Capture:
+    is_pdf = reply.body.startswith(b"%PDF-") or reply.media_type == PDF
+    media_type, charset = (
+        text if text.isprintable() else "" for text in (reply.media_type, reply.charset or "")
+    )
+    return Capture(reply.body, PDF if is_pdf else media_type, charset, reply.url)
 
 
 def _validator(reply: Reply, header: str) -> str:

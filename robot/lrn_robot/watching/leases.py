@@ -4,15 +4,17 @@ import secrets
 from collections import defaultdict
 from collections.abc import Collection
 from functools import lru_cache
+from itertools import groupby
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, case, func, or_, select, update
+from sqlalchemy import Connection, bindparam, case, or_, select, update
 
 from lrn_core import limits
 from lrn_core.data.database import Database
 from lrn_core.data.health import Health
-from lrn_core.data.schema import AnyRow, hosts, infostructures, targets, uses
+from lrn_core.data.schema import AnyRow, followers, hosts, infostructures, targets, uses
 from lrn_robot.watching.terms import Terms
+from lrn_robot.watching.wanting import FIRST_DUE
 
 _JOBS_PER_LEASE = 200
 _SWEEPING = -1.0  # as a host's due time
@@ -23,7 +25,6 @@ _DUE = (
     .order_by(targets.c.due)
     .limit(_JOBS_PER_LEASE)
 )
-_FIRST_DUE = select(func.min(targets.c.due)).where(targets.c.host == hosts.c.host).scalar_subquery()
 
 
 class Job(NamedTuple):
@@ -72,8 +73,8 @@ class Leases:
 
     def give_back(self, connection: Connection, finished: Collection[str]) -> None:
         # A sweep lasts while its targets, which it made due at 0, are not all done.
-        is_unfinished = hosts.c.is_swept | ((hosts.c.due == _SWEEPING) & (_FIRST_DUE == 0))
-        due = case((is_unfinished, _SWEEPING), else_=_FIRST_DUE)
+        is_unfinished = hosts.c.is_swept | ((hosts.c.due == _SWEEPING) & (FIRST_DUE == 0))
+        due = case((is_unfinished, _SWEEPING), else_=FIRST_DUE)
         mine = update(hosts).where(self._is_mine, hosts.c.host.in_(finished))
         connection.execute(mine.values(lessee=None, leased_until=None, due=due))
 
@@ -111,6 +112,9 @@ def _terms(connection: Connection, keys: Collection[int]) -> dict[int, list[Term
     terms = defaultdict(list)
     for key, text in connection.execute(query.where(uses.c.key.in_(keys))):
         terms[key].append(_parsed(text))
+    following = select(followers).where(followers.c.key.in_(keys)).order_by(followers.c.key)
+    for key, rows in groupby(connection.execute(following), lambda row: row.key):
+        terms[key].append(Terms.of_followers(list(rows)))
     return terms
 
 

@@ -18,6 +18,10 @@ class UndeliveredError(Exception):
     pass
 
 
+class RejectedError(UndeliveredError):
+    """For good, and because of this very message, as by a spam filter."""
+
+
 class Letter(NamedTuple):
     id: str
     written: float
@@ -50,7 +54,10 @@ class MailServer:
                 with suppress(OSError):  # it has been accepted, and must not be sent again
                     server.quit()
         except (OSError, ValueError) as error:  # SMTP's own errors are among them
-            raise UndeliveredError(f"{self._url.hostname}: {error}") from None
+            is_rejected = isinstance(error, smtplib.SMTPDataError) and error.smtp_code >= 500
+            raise (RejectedError if is_rejected else UndeliveredError)(
+                f"{self._url.hostname}: {error}"
+            ) from None
 
     def _connect(self) -> smtplib.SMTP:
         host, seconds = self._url.hostname or "", limits.SILENCE_SECONDS

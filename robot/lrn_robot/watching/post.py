@@ -11,7 +11,7 @@ from lrn_core import environment, limits
 from lrn_core.data.database import Database
 from lrn_core.data.schema import AnyRow, outbox
 from lrn_core.errors import LrnError
-from lrn_robot.watching.mail import Letter, MailServer, UndeliveredError
+from lrn_robot.watching.mail import Letter, MailServer, RejectedError, UndeliveredError
 
 _HOLD_SECONDS = 8 * limits.SILENCE_SECONDS  # longer than one attempt can take
 
@@ -40,10 +40,12 @@ class Post:
             try:
                 self._send(message)
             except UndeliveredError as error:
-                failed.append(message.recipient)
+                is_rejected = isinstance(error, RejectedError)
+                failed += [] if is_rejected else [message.recipient]
+                until = self._database.now() + limits.POSTPONE_SECONDS if is_rejected else 0
                 warn(f"a message to {message.recipient} is kept to be sent later: {error}.")
                 with self._database.writing() as connection:
-                    connection.execute(update(outbox).where(this).values(held_until=0))
+                    connection.execute(update(outbox).where(this).values(held_until=until))
             else:
                 sent += 1
                 with self._database.writing() as connection:

@@ -4,17 +4,35 @@ from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, insert, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
+from lrn_core import limits
 from lrn_core.data.archive import Archive
 from lrn_core.data.health import OUT, Health, Sign, next_health
-from lrn_core.data.schema import events, targets
+from lrn_core.data.schema import events, followers, targets
 from lrn_core.media import PDF
-from lrn_robot.watching.inspecting import Sight
+from lrn_robot.watching.following import spread
+from lrn_robot.watching.inspecting import Baseline, Sight
 from lrn_robot.watching.leases import Job
 
+UNWANTED = "nobody asked for one"
+_NO_PDF = "it is no longer a PDF, so the last one is kept"
+_SHRUNK = "it has shrunk to a few lines, so the last full one is kept"
+_PASSED_OVER = (_NO_PDF, _SHRUNK)
+
 _UPDATE = update(targets).where(targets.c.key == bindparam("which"))
-_KEPT = ("since", "reason", "moved_to", "etag", "last_modified", "checksum", "changed", "copy", "copy_note")
+_KEPT = (
+    *Baseline._fields,
+    "since",
+    "reason",
+    "moved_to",
+    "changed",
+    "links",
+    "copy",
+    "copy_length",
+    "copy_note",
+)
+_A_FEW_LINES = 400  # characters
 
 
 class Happening(StrEnum):
@@ -22,6 +40,7 @@ class Happening(StrEnum):
 
     LOST = "lost"
     DOWN = "down"
+    BARRED = "barred"  # by robots.txt, from being watched
     BACK = "back"
     MOVED = "moved"
     CHANGED = "changed"
@@ -40,15 +59,31 @@ class Checked(NamedTuple):
 
 def record(connection: Connection, checks: Sequence[Checked], now: float) -> list[Event]:
     """Within a transaction that is `alone`."""
-    archive, rows, news = Archive(connection), [], []
+    archive, rows, news, unchanged, relinked = Archive(connection), [], [], [], []
     for job, sight in checks:
         row = _advanced(job, sight, now)
-        if sight.sign is Sign.GOOD or sight.is_withdrawn:
+        if sight.sign is Sign.GOOD:
             row |= _copy(archive, job, sight, now)
+        if (
+            sight.sign is Sign.GOOD
+            and row["copy"]
+            and row["copy"] == job.target.copy
+            and not row["copy_note"]
+        ):
+            unchanged.append((job.target.url, row["copy"]))
+        if row["links"] != job.target.links:
+            relinked.append(job.target.key)
         rows.append({**row, "which": job.target.key})
         news += [(job.target.key, Event(job.target.url, *happening)) for happening in _news(job, row)]
     if rows:
         connection.execute(_UPDATE, rows)
+    archive.confirm(unchanged, now)
+    if relinked:
+        subscriptions = select(followers.c.person, followers.c.root).where(
+            followers.c.key.in_(relinked), followers.c.depth > 0
+        )
+        for person, root in connection.execute(subscriptions.distinct()).all():
+            spread(connection, person, root, now)
     if news:
         connection.execute(
             insert(events), [{"key": k, "at": now, "kind": e.kind, "detail": e.detail} for k, e in news]
@@ -64,12 +99,15 @@ def _advanced(job: Job, sight: Sight, now: float) -> dict[str, Any]:
     row |= {"state": health, "checked": now}
     if health is not before and health is not Health.LOST:  # a lost link's outage began when it went down
         row["since"] = now
-    if sight.sign is not Sign.NOTHING or health not in OUT:  # readers are still told why it is down
+    if (
+        sight.sign not in (Sign.NOTHING, Sign.FORBIDDEN) or health not in OUT
+    ):  # readers are still told why it is down
         row["reason"] = sight.reason
     if sight.sign is Sign.GOOD:
         row["moved_to"] = sight.moved_to
     if sight.baseline is not None:
         row |= sight.baseline._asdict()
+        row["links"] = None if sight.links is None else "\n".join(sight.links[: limits.FOLLOWED_PAGES])
         row["changed"] = target.changed if sight.baseline.checksum == target.checksum else now
     unchanged_for = now - (row["changed"] or now) if health is Health.UP else 0.0
     return row | {"due": now + max(terms.wait(health, unchanged_for), sight.wait)}
@@ -84,18 +122,26 @@ def _copy(archive: Archive, job: Job, sight: Sight, now: float) -> dict[str, Any
             "copy": None if sight.is_withdrawn else target.copy,
             "copy_note": sight.copy_note or sight.reason,
         }
-    if target.copy and sight.baseline.checksum == target.checksum and not target.copy_note:
+    if not job.terms.archives:
+        return {"copy_note": UNWANTED}
+    if target.copy and sight.baseline.checksum == target.checksum and target.copy_note in ("", *_PASSED_OVER):
         return {}
     kept = archive.version(target.url, target.copy) if target.copy else None
+    version = archive.add(target.url, capture, now)
     if kept and kept.media_type == PDF and capture.media_type != PDF:
-        return {"copy_note": "it is no longer a PDF, so the last one is kept"}
-    return {"copy": archive.add(target.url, capture, now).number, "copy_note": ""}
+        return {"copy_note": _NO_PDF}
+    # Servers say "back soon", or greet with their default page, in more ways than any list could hold.
+    if kept and sight.length < _A_FEW_LINES and target.copy_length > max(2 * _A_FEW_LINES, 4 * sight.length):
+        return {"copy_note": _SHRUNK}
+    return {"copy": version.number, "copy_length": sight.length, "copy_note": ""}
 
 
 def _news(job: Job, row: dict[str, Any]) -> Iterator[tuple[Happening, str]]:
     target = job.target
     if row["state"] != target.state and row["state"] in OUT:
         yield Happening(row["state"]), row["reason"]
+    if row["state"] is Health.UNKNOWN and target.state != Health.UNKNOWN:
+        yield Happening.BARRED, row["reason"]
     if row["state"] is Health.UP and target.state in OUT:
         yield Happening.BACK, ""
     if row["moved_to"] and row["moved_to"] != target.moved_to:

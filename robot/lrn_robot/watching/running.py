@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from lrn_robot.watching.watcher import NetworkDownError, Watcher
 
 _IDLE_SECONDS = 0.5
 _AFTER_FAILURE_SECONDS = 10
+_WITHOUT_NETWORK_SECONDS = 50
 
 
 class Listener(NamedTuple):
@@ -62,6 +64,10 @@ def watch_for_ever(directory: Path, everything: bool, listener: Listener) -> Non
                 listener.warning(f"{error} Trying again.")
             except NetworkDownError as down:
                 listener.warning(_about_network(down))
+                with suppress(DatabaseError):  # the mail server may be nearer than the web
+                    write_digests(database, post)
+                    post.deliver(listener.warning)
+                time.sleep(_WITHOUT_NETWORK_SECONDS)
             time.sleep(_AFTER_FAILURE_SECONDS)
 
 

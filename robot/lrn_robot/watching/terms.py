@@ -1,15 +1,17 @@
 """On what terms a URL is watched, and when it is next due."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 from lrn_core.data.health import Health
+from lrn_core.data.schema import AnyRow
 from lrn_core.durations import seconds_of
-from lrn_core.settings.model import Settings
+from lrn_core.settings.model import Settings, Watch
 from lrn_robot.network.policy import origin_of
 
 _BACK_OFF = 4  # a link may wait this fraction of the time for which it has not changed
+_SLOWED = 4
 _SLACK = 0.02  # or an hourly cron job would find an hourly check not quite due
 
 
@@ -22,6 +24,8 @@ class Terms(NamedTuple):
     back_off_to: float
     trusted: tuple[str, ...] = ()
     owners: tuple[str, ...] = ()
+    archives: bool = True
+    follows_links: bool = False
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
@@ -32,10 +36,22 @@ class Terms(NamedTuple):
         return cls(every, broken_every, lost_after, max(every, back_off_to), trusted, tuple(settings.owner))
 
     @classmethod
-    def strictest(cls, several: Iterable["Terms"]) -> Self:
-        every, broken_every, lost_after, back_off_to, trusted, _ = zip(*several, strict=True)
-        origins = tuple(origin for origins in trusted for origin in origins)
-        return cls(min(every), min(broken_every), min(lost_after), min(back_off_to), origins)
+    def of_followers(cls, rows: Sequence[AnyRow]) -> Self:
+        """Once all know of a change and none has looked, finding another would tell them nothing."""
+        every = min(row.every for row in rows) * (_SLOWED if all(row.told > row.seen for row in rows) else 1)
+        return cls(every, every, seconds_of(Watch().lost_after), every)._replace(
+            trusted=tuple(row.trusted for row in rows),
+            archives=any(row.archives for row in rows),
+            follows_links=any(row.depth for row in rows),
+        )
+
+    @classmethod
+    def strictest(cls, several: Sequence["Terms"]) -> Self:
+        return cls(*map(min, zip(*(terms[:4] for terms in several), strict=True)))._replace(
+            trusted=tuple(origin for terms in several for origin in terms.trusted),
+            archives=any(terms.archives for terms in several),
+            follows_links=any(terms.follows_links for terms in several),
+        )
 
     @classmethod
     def loads(cls, text: str) -> Self:

@@ -11,7 +11,7 @@ from lrn_core.html.links import Link, Use, read_links, read_style
 from lrn_core.html.page import ids_of, read_page
 from lrn_core.html.parsing import parse
 from lrn_core.html.section import Role, Section
-from lrn_robot.traversal.root import join
+from lrn_core.urls import join
 
 XML_CHARSET = "utf-8"
 

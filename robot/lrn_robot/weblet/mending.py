@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from lrn_core.errors import LrnError
 from lrn_core.html.relinking import relink_page, relink_style
-from lrn_robot.traversal.root import join
+from lrn_core.urls import join
 from lrn_robot.weblet.documents import XML_CHARSET, Document, Form, read_document
 
 

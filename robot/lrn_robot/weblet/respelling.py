@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 
 from lrn_core.addresses import is_url
 from lrn_core.settings.model import Host as Habits
-from lrn_robot.traversal.root import join
+from lrn_core.urls import join
 
 _ORIGIN = re.compile(r"(?:[a-z][a-z0-9+.-]*:)?[/\\]{2}[^/\\?#]*", re.IGNORECASE)
 _PATH_AND_REST = re.compile(r"([^?#]*)(.*)", re.DOTALL)

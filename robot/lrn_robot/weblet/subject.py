@@ -19,10 +19,11 @@ from lrn_core.settings.file import read_settings, siblings
 from lrn_core.settings.model import Host as Habits
 from lrn_core.settings.model import Settings
 from lrn_core.spelling import did_you_mean
+from lrn_core.urls import join
 from lrn_core.visibility import PublicFolder
 from lrn_robot.findings import Progress
 from lrn_robot.moving.journal import settle_if_interrupted
-from lrn_robot.traversal.root import Root, join
+from lrn_robot.traversal.root import Root
 from lrn_robot.traversal.survey import public_folder
 from lrn_robot.weblet.folder_host import FolderHost
 from lrn_robot.weblet.hosts import Host

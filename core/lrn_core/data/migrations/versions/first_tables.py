@@ -24,9 +24,13 @@ def upgrade() -> None:
         sa.Column("etag", sa.Text, nullable=False),
         sa.Column("last_modified", sa.Text, nullable=False),
         sa.Column("checksum", sa.Text, nullable=False),
+        sa.Column("title", sa.Text, nullable=False),
+        sa.Column("found_at", sa.Text, nullable=False),
         sa.Column("changed", sa.Double),
         sa.Column("copy", sa.Integer),
+        sa.Column("copy_length", sa.Integer),
         sa.Column("copy_note", sa.Text, nullable=False),
+        sa.Column("links", sa.Text),
     )
     op.create_index("targets_by_host", "targets", ["host", "due"])
     op.create_table(
@@ -58,6 +62,21 @@ def upgrade() -> None:
     op.create_index("uses_by_key", "uses", ["key"])
     op.create_index("uses_by_report", "uses", ["report"])
     op.create_table(
+        "followers",
+        sa.Column("person", sa.Text, primary_key=True),
+        sa.Column("root", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("key", sa.BigInteger, primary_key=True, autoincrement=False),
+        sa.Column("every", sa.Double, nullable=False),
+        sa.Column("depth", sa.Integer, nullable=False),
+        sa.Column("priority", sa.Integer, nullable=False),
+        sa.Column("archives", sa.Boolean, nullable=False),
+        sa.Column("emails", sa.Boolean, nullable=False),
+        sa.Column("trusted", sa.Text, nullable=False),
+        sa.Column("seen", sa.Double, nullable=False),
+        sa.Column("told", sa.Double, nullable=False),
+    )
+    op.create_index("followers_by_key", "followers", ["key"])
+    op.create_table(
         "events",
         sa.Column("id", _Id, primary_key=True),
         sa.Column("key", sa.BigInteger, nullable=False),
@@ -84,6 +103,7 @@ def upgrade() -> None:
         sa.Column("url", sa.Text, nullable=False),
         sa.Column("found_at", sa.Text, nullable=False),
         sa.Column("taken", sa.Double, nullable=False),
+        sa.Column("confirmed", sa.Double, nullable=False),
         sa.Column("media_type", sa.Text, nullable=False),
         sa.Column("charset", sa.Text, nullable=False),
         sa.Column("size", sa.Integer, nullable=False),

@@ -1,0 +1,128 @@
+"""`lrn diff`."""
+
+import os
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from lrn_console.cli.output import count, emit, json_option, legible, progress_bar, say
+from lrn_console.cli.targets import exclude_option, patterns
+from lrn_console.cli.tracking import duration, person_of, person_option
+from lrn_core.atomic import write_if_changed
+
+if TYPE_CHECKING:
+    from lrn_robot.diffing.comparing import Comparison, Difference
+    from lrn_robot.diffing.sites import SiteComparison
+
+THEY_DIFFER = 1
+
+
+@click.command()
+@click.argument("old")
+@click.argument("new", required=False)
+@click.option(
+    "--output", "-o", type=click.Path(path_type=Path), help="Write HTML there; for many pages, a folder."
+)
+@click.option("--recursive", "-r", is_flag=True, help="Also compare the saved pages that a URL leads to.")
+@click.option("--depth", type=click.IntRange(min=0), help="With --recursive, follow at most this many links.")
+@click.option(
+    "--margin", default="30d", metavar="TIME", callback=duration, help="How far from a date a version may be."
+)
+@exclude_option
+@person_option
+@json_option
+@click.pass_context
+def diff(
+    ctx: click.Context,
+    old: str,
+    new: str | None,
+    output: Path | None,
+    recursive: bool,
+    depth: int | None,
+    margin: float,
+    exclude: tuple[str, ...],
+    person: str | None,
+    as_json: bool,
+) -> None:
+    """Show what changed. OLD and NEW are files, folders, URLs, URL@VERSION or URL@DATE.
+
+    With one URL, show what changed since you last saw it. Exits 1 if they differ.
+    """
+    from lrn_robot.diffing import asking
+
+    if os.path.isdir(old) or (new and os.path.isdir(new)):
+        with progress_bar() as progress:
+            site = asking.folders(old, new, list(patterns(exclude, "--exclude")), progress)
+        ctx.exit(_report_site(site, output, as_json))
+    if recursive:
+        with asking.dates(ctx.obj, old, new, margin, depth) as (site, unsaved):
+            if unsaved:
+                say(f"{count(unsaved, 'linked page')} had no version near enough to compare.", aside=True)
+            ctx.exit(_report_site(site, output, as_json))
+    with asking.pages(ctx.obj, old, new, person_of(person)) as comparison:
+        _report_page(comparison, output, as_json)
+    ctx.exit(THEY_DIFFER * bool(comparison.differences))
+
+
+def _report_page(comparison: "Comparison", output: Path | None, as_json: bool) -> None:
+    differences, old, new = comparison.differences, comparison.old.snapshot, comparison.new.snapshot
+    if output:
+        from lrn_robot.diffing.showing import refuse_to_overwrite, show
+
+        refuse_to_overwrite(output)
+        write_if_changed(output, show(comparison, output.absolute().parent))
+    if as_json:
+        for difference in differences:
+            emit(difference._asdict())
+        return
+    if differences and not output:
+        say(f"--- {old.label}\n+++ {new.label}", bold=True)
+        _say_differences(differences)
+    only_markup = not differences and old.data != new.data
+    say(count(len(differences), "difference") + " that a reader would see" * only_markup, bold=True)
+
+
+def _say_differences(differences: list["Difference"]) -> None:
+    section = ""
+    for kind, old, new, heading, before, after in differences:
+        if heading != section:
+            say(f"@@ {(section := heading)}", bold=True)
+        gone = click.style(f"[-{legible(old)}-]", fg="red") * bool(old)
+        come = (
+            legible(new) if kind == "moved" else click.style(f"{{+{legible(new)}+}}", fg="green") * bool(new)
+        )
+        line = f"{legible(before.lstrip())}{' ' * (kind == 'link')}{gone}{come}{legible(after.rstrip())}"
+        click.echo(f"{kind:>8}: {line}".replace("\n", "\n" + " " * 10))
+
+
+def _report_site(site: "SiteComparison", output: Path | None, as_json: bool) -> int:
+    from lrn_robot.diffing.structure import describe
+    from lrn_robot.diffing.writing import write_site
+
+    news = [entry for entry in site.entries if entry.is_news]
+    if output:
+        with progress_bar() as progress:
+            say(f"Wrote {write_site(site, output, progress)}", aside=True)
+    for entry in news if as_json or not output else ():
+        if as_json:
+            emit(describe(entry))
+        else:
+            what = "moved" if entry.status == "same" else entry.status
+            details = [count(entry.differences, "difference")] * (what == "changed") + [
+                f"was {entry.old}"
+            ] * entry.is_moved
+            say(f"{what:>8}: {entry.name}" + f" ({', '.join(details)})" * bool(details))
+    if not as_json:
+        totals = ", ".join(
+            f"{n:,} {status}" for status, n in sorted(Counter(e.status for e in site.entries).items())
+        )
+        say(
+            f"{count(len(site.entries), 'page')}: {totals}; {sum(entry.is_moved for entry in news):,} moved",
+            bold=True,
+        )
+    return THEY_DIFFER * bool(news)
+
+
+COMMANDS = (diff,)

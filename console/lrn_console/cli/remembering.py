@@ -1,0 +1,125 @@
+"""`lrn remember` and `lrn history`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lrn_console.cli.output import COULD_NOT_RUN, complain, count, emit, json_option, say
+from lrn_console.cli.tracking import duration
+from lrn_core.atomic import write_if_changed
+from lrn_core.durations import as_iso
+from lrn_core.errors import LrnError
+
+if TYPE_CHECKING:
+    from lrn_core.data.archive import Version
+    from lrn_robot.versions.references import Sources
+
+_file = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
+
+
+@click.command()
+@click.argument("urls", nargs=-1, required=True, metavar="URL...")
+@json_option
+@click.pass_context
+def remember(ctx: click.Context, urls: tuple[str, ...], as_json: bool) -> None:
+    """Save a version of a page now."""
+    from lrn_robot.versions import saving
+    from lrn_robot.versions.references import web_address_of
+
+    status = 0
+    for url in [web_address_of(url) for url in urls]:
+        try:
+            version, is_new = saving.remember(ctx.obj, url, trusted=[url])
+        except LrnError as error:
+            complain(str(error))
+            status = COULD_NOT_RUN
+            continue
+        if as_json:
+            emit(_describe(version) | {"new": is_new})
+        else:
+            say(
+                f"Saved {url}@{version.number}"
+                if is_new
+                else f"{url} is the same as its version {version.number}"
+            )
+    ctx.exit(status)
+
+
+@click.command()
+@click.argument("url", required=False, metavar="[URL[@VERSION]]")
+@click.option("--output", "-o", type=_file, help="Write that version there, or with - to standard output.")
+@click.option("--keep", type=click.IntRange(min=1), help="Prune all but so many of the newest versions.")
+@click.option("--older-than", metavar="TIME", callback=duration, help="Prune the versions older than this.")
+@click.option("--remove", is_flag=True, help="Remove every version of the URL.")
+@click.option("--warc", type=_file, help="Export to this WARC file; compressed if it ends in .gz.")
+@json_option
+@click.pass_obj
+def history(
+    directory: Path,
+    url: str | None,
+    output: Path | None,
+    keep: int | None,
+    older_than: float | None,
+    remove: bool,
+    warc: Path | None,
+    as_json: bool,
+) -> None:
+    """List, fetch, prune or export the versions of a page, or without a URL of all pages."""
+    from lrn_robot.versions import keeping
+    from lrn_robot.versions.references import Reference, Sources
+
+    reference = Reference.of(url) if url else None
+    if (output or remove) and not reference:
+        raise LrnError("that needs the URL of a page")
+    if reference and reference.when not in ("", "live") and (remove or keep or older_than or warc):
+        raise LrnError("that works on all the versions of a page", f"Leave out @{reference.when}.")
+    with Sources(directory, []) as sources:
+        version = sources.version(reference) if reference else None
+        urls = [version.url] if version else [held["url"] for held in keeping.holdings(sources.database)]
+        if version and output:
+            body = sources.saved(version).data
+            sys.stdout.buffer.write(body) if str(output) == "-" else write_if_changed(output, body)
+        if warc:
+            _say_count("exported", keeping.export_warc(sources.database, urls, warc), as_json)
+        if remove:
+            _say_count("removed", keeping.remove(sources.database, urls[0]), as_json)
+        elif keep or older_than:
+            _say_count(
+                "removed",
+                sum(keeping.prune(sources.database, url, keep, older_than) for url in urls),
+                as_json,
+            )
+        elif not output and not warc:
+            _list(sources, version.url if version else None, as_json)
+
+
+def _list(sources: "Sources", url: str | None, as_json: bool) -> None:
+    from lrn_robot.versions.keeping import holdings
+
+    for version in sources.read(lambda archive: archive.history(url)) if url else ():
+        text = f"{version.number}\t{as_iso(version.taken)}\t{version.size:,} bytes\t{version.media_type}"
+        emit(_describe(version)) if as_json else say(text)
+    for held in holdings(sources.database, url):
+        if not as_json:
+            say(
+                f"{held['url']}: {count(held['versions'], 'version')}, stored in {held['stored']:,} bytes",
+                bold=bool(url),
+            )
+        elif not url:
+            emit(held)
+
+
+def _describe(version: "Version") -> dict[str, Any]:
+    moments = {"taken": as_iso(version.taken), "confirmed": as_iso(version.confirmed)}
+    return {"url": version.url, "version": version.number, **moments} | {
+        field: getattr(version, field) for field in ("size", "media_type", "sha256")
+    }
+
+
+def _say_count(verb: str, number: int, as_json: bool) -> None:
+    emit({verb: number}) if as_json else say(f"{verb.capitalize()} {count(number, 'version')}")
+
+
+COMMANDS = (remember, history)

@@ -1,0 +1,87 @@
+"""From what was typed to what is compared. Two files need no library for the network or the database."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lrn_core.addresses import is_url, is_web_url
+from lrn_core.errors import LrnError
+from lrn_robot.diffing.comparing import Comparison, Side
+from lrn_robot.diffing.snapshots import Snapshot, of_file
+from lrn_robot.findings import Progress, no_progress
+
+if TYPE_CHECKING:
+    from lrn_robot.diffing.sites import SiteComparison
+
+
+@contextmanager
+def pages(directory: Path, old: str, new: str | None, person: str) -> Iterator[Comparison]:
+    """With one URL, the page counts as seen if the block ends well."""
+    if new and _is_file(old) and _is_file(new):
+        yield _compare(of_file(Path(old), old), of_file(Path(new), new))
+        return
+    from lrn_robot.versions import news
+    from lrn_robot.versions.references import Reference, Sources
+
+    references = {typed: Reference.of(typed) for typed in (old, new) if typed and not _is_file(typed)}
+    with Sources(directory, [reference.url for reference in references.values()]) as sources:
+        if new:
+            sides = (
+                sources.snapshot(references[t]) if t in references else of_file(Path(t), t)
+                for t in (old, new)
+            )
+            yield _compare(*sides)
+            return
+        if old not in references:
+            raise LrnError(f"there is nothing to compare {old} with", "Give a second file.")
+        url, when = reference = references[old]
+        version, now = sources.version(reference), sources.database.now()
+        with sources.database.reading() as connection:
+            seen = None if when else news.last_seen(connection, person, url)
+        history = sources.read(lambda archive: archive.history(url))
+        if seen is not None:
+            version = next((earlier for earlier in reversed(history) if earlier.taken <= seen), history[0])
+        elif not when and not is_web_url(url):
+            version = history[-2:][0]
+        is_saved = version != history[-1] and seen is not None
+        yield _compare(sources.saved(version), sources.snapshot(Reference(url, "latest" if is_saved else "")))
+        if seen is not None:
+            with sources.database.writing(alone=True) as connection:
+                news.mark_seen(connection, person, url, now, with_linked=False)
+
+
+def folders(old: str, new: str | None, exclude: list[str], progress: Progress) -> "SiteComparison":
+    from lrn_robot.diffing.folders import compare_folders
+
+    if not new or not os.path.isdir(old) or not os.path.isdir(new):
+        raise LrnError("a folder can be compared only with another folder")
+    return compare_folders(Path(old), Path(new), exclude, progress)
+
+
+@contextmanager
+def dates(
+    directory: Path, old: str, new: str | None, margin: float, depth: int | None
+) -> Iterator[tuple["SiteComparison", int]]:
+    from lrn_robot.diffing.dates import Span, compare_dates
+    from lrn_robot.versions.references import Reference, Sources
+
+    before = Reference.of(old)
+    after = Reference.of(new) if new else before._replace(when="")
+    if before.url != after.url or before.when in ("", "live"):
+        raise LrnError(
+            "--recursive compares one start page at two times", "Give URL@DATE URL@DATE, or two folders."
+        )
+    with Sources(directory, [before.url]) as sources:
+        span = Span(sources.moment(before), sources.moment(after), margin, depth)
+        yield compare_dates(sources, before.url, span, no_progress)
+
+
+def _is_file(typed: str) -> bool:
+    return os.path.exists(typed) or not is_url(typed)
+
+
+def _compare(old: Snapshot, new: Snapshot) -> Comparison:
+    """Links are compared as if the two had one address, or every relative link would differ."""
+    return Comparison(Side(old, stands_at=new.url), Side(new))

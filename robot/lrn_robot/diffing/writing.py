@@ -1,0 +1,62 @@
+"""A comparison of sites on disk: an overview with the graph, and a linked page for each that differs."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+from lrn_core.addresses import INDEX, is_page, quote_name
+from lrn_core.atomic import write_if_changed
+from lrn_core.pages.render import render, vendored
+from lrn_robot.diffing.showing import is_diff, refuse_to_overwrite, show
+from lrn_robot.diffing.sites import Entry, SiteComparison
+from lrn_robot.diffing.structure import COLOURS, as_dot, structure
+from lrn_robot.findings import Progress
+
+_NUMBERED = re.compile(r"\d+\.html")
+
+
+def write_site(site: SiteComparison, out: Path, progress: Progress) -> Path:
+    """`out` is a folder for everything, or one file whose suffix says which. Gives the file to open."""
+    suffix = "" if out.is_dir() else out.suffix.lower()
+    if suffix in (".json", ".dot", ".gv"):
+        graph = structure(site, {})
+        write_if_changed(out, (json.dumps(graph) + "\n" if suffix == ".json" else as_dot(graph)).encode())
+        return out
+    is_one_file = is_page(suffix)
+    overview, pages = (
+        (out, out.with_name(f"{out.stem}-pages")) if is_one_file else (out / INDEX, out / "pages")
+    )
+    refuse_to_overwrite(overview)
+    shown = [entry for entry in site.entries if entry.is_news or entry is site.start]
+    files = {entry: f"{number}.html" for number, entry in enumerate(shown, 1)}
+    _write_pages(site, files, pages, f"../{quote_name(overview.name)}", progress)
+
+    graph = structure(site, {entry: f"./{quote_name(pages.name)}/{file}" for entry, file in files.items()})
+    library = vendored("cytoscape/LICENSE"), vendored("cytoscape/cytoscape.min.js")
+    write_if_changed(
+        overview, render("structure.html", graph=graph, colours=COLOURS, library=library).encode()
+    )
+    if not is_one_file:
+        write_if_changed(out / "structure.json", json.dumps(graph).encode() + b"\n")
+        write_if_changed(out / "structure.dot", as_dot(graph).encode())
+    return overview
+
+
+def _write_pages(
+    site: SiteComparison, files: dict[Entry, str], folder: Path, up: str, progress: Progress
+) -> None:
+    def onward(url: str, is_old: bool) -> tuple[str, str] | None:
+        entry = site.entry_at(url, is_old)
+        if entry is None or not entry.is_news or entry is current:
+            return None
+        return files[entry], f"That page: {entry.status if entry.differences else 'moved'}"
+
+    for file in files.values():
+        refuse_to_overwrite(folder / file)
+    for done, (current, file) in enumerate(files.items()):
+        progress("Writing", done, len(files))
+        write_if_changed(folder / file, show(site.compare(current), folder, onward, up))
+    for outdated in set(filter(_NUMBERED.fullmatch, os.listdir(folder))) - set(files.values()):
+        if is_diff(folder / outdated):
+            (folder / outdated).unlink()

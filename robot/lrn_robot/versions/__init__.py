@@ -1,0 +1,1 @@
+"""The archive as people use it: saving versions, following pages, pruning and exporting."""

@@ -1,0 +1,50 @@
+"""Putting versions into the archive by hand, and at a build."""
+
+from pathlib import Path
+
+from lrn_core import limits
+from lrn_core.data.archive import Archive, Capture, Version
+from lrn_core.data.database import Database
+from lrn_core.errors import LrnError
+from lrn_core.home import Infostructure
+from lrn_core.media import HTML
+from lrn_robot.batching import batches
+from lrn_robot.findings import Progress
+from lrn_robot.network.fetching import Fetcher
+from lrn_robot.network.verdicts import GOOD
+from lrn_robot.network.visiting import Visit
+from lrn_robot.traversal.site import Site
+from lrn_robot.versions.references import own_url
+from lrn_robot.watching.inspecting import capture_of, why_forbidden
+
+_PAGES_AT_ONCE = 100
+
+
+def remember(directory: Path, url: str, trusted: list[str]) -> tuple[Version, bool]:
+    """With whether that version is a new one."""
+    with Fetcher(trusted) as fetcher:
+        visit = Visit(fetcher, lambda media_type: limits.PDF_BYTES)
+        if visit.robots_allow(url) is False:
+            raise LrnError(f"cannot save {url}: its site's robots.txt forbids it")
+        verdict, reply, _ = sighting = visit.look(url)
+        if verdict != GOOD or reply is None:
+            raise LrnError(f"cannot save {url}: {verdict.reason}")
+        if reason := why_forbidden(visit, url, sighting):
+            raise LrnError(f"cannot save {url}: {reason}")
+    if not reply.is_whole:
+        raise LrnError(f"cannot save {url}: it is over the limit of {limits.PDF_BYTES // limits.MEGABYTE} MB")
+    with Database(directory) as database, database.writing(alone=True) as connection:
+        version = Archive(connection).add(url, capture_of(reply), now := database.now())
+    return version, version.taken == now
+
+
+def keep_history(infostructure: Infostructure, site: Site, progress: Progress) -> None:
+    with Database(infostructure.directory) as database:
+        now = database.now()
+        for done, paths in enumerate(batches(site.pages, _PAGES_AT_ONCE)):
+            progress("Saving versions", done * _PAGES_AT_ONCE, len(site.pages))
+            with database.writing(alone=True) as connection:
+                for path in paths:
+                    url = own_url(infostructure.name, path)
+                    capture = Capture(site.stored(path).read_bytes(), HTML, site.pages[path].charset, url)
+                    Archive(connection).add(url, capture, now)

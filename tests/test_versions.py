@@ -1,0 +1,257 @@
+"""`lrn remember`, `lrn history` and `lrn track`, on both databases."""
+
+import random
+import time
+
+import pytest
+from sqlalchemy import text
+from warcio.archiveiterator import ArchiveIterator
+
+from lrn_core.data.database import Database
+from lrn_core.durations import as_iso
+from support.mock_server import MockServer, html, redirect, reply
+from support.pages import links, page, prose
+
+pytestmark = pytest.mark.usefixtures("database", "clock")
+
+
+@pytest.fixture
+def save(project, other):
+    def remember(body, path="/a"):
+        other.routes[path] = html(body)
+        return project.json("remember", other.url + path)[0]
+
+    return remember
+
+
+def numbers(project, url):
+    return [version["version"] for version in project.json("history", url)]
+
+
+def test_small_edits_take_little_room_and_every_version_comes_back(project, other, save):
+    rng = random.Random(1)
+    sentences = [prose(n, 8) for n in range(400)]
+    body, bodies = "".join(f"<p>{rng.choice(sentences)}</p>\r\n" for _ in range(5800)).encode(), []
+    assert len(body) > 300_000
+    for n in range(21):
+        at = rng.randrange(len(body))
+        bodies.append(body := body[:at] + b"\xff edit %d" % n + body[at:])
+        save(body)
+    assert project.json("history")[0]["stored"] < 50_000
+    for number, body in enumerate(bodies, 1):
+        assert project.run("history", f"{other.url}/a@{number}", "-o", "-").stdout_bytes == body
+
+
+def test_a_long_history_and_a_damaged_version(project, other, save, monkeypatch):
+    monkeypatch.setattr("lrn_core.data.archive._WHOLE_EVERY", 3)
+    bodies = [random.Random(n).randbytes(n % 4 * 50) for n in range(1, 9)]
+    for body in bodies:
+        save(body)
+    with Database(project.home) as data, data.writing() as connection:
+        connection.execute(text("UPDATE versions SET data = :junk WHERE number IN (5, 8)"), {"junk": b"junk"})
+    assert save("after")["version"] == 9
+    for number, body in enumerate(bodies, 1):
+        result = project.run(
+            "history", f"{other.url}/a@{number}", "-o", "-", status=2 * (number in (4, 5, 7, 8))
+        )
+        assert "is damaged" in result.stderr if result.exit_code else result.stdout_bytes == body
+
+
+def test_versions_by_number_and_date(project, other, save, clock):
+    url = f"{other.url}/a"
+    assert [save("May")["new"], save("May")["new"]] == [True, False]
+    clock("10d")
+    save("June")
+    other.routes["/a"] = html("July")
+
+    def sides(*references):
+        (difference,) = project.json("diff", *references, status=1)
+        return difference["old"], difference["new"]
+
+    today, later = (as_iso(time.time() + days * 86400) for days in (0, 11))
+    assert (
+        sides(f"{url}@1", f"{url}#x@latest")
+        == sides(f"{url}@{today[:10]}", f"{url}@{later}")
+        == ("May", "June")
+    )
+    assert sides(f"{url}@2", url) == sides(url) == ("June", "July")
+    for when, message in [
+        ("3", "versions 1 to 2"),
+        ("2001-01-01", "versions 1 to 2"),
+        ("2001-13-01", "not a date"),
+    ]:
+        assert message in project.run("diff", f"{url}@{when}", url, status=2).stderr
+    assert save("Eighteen", "/lib@18")["url"] == f"{other.url}/lib@18"
+    assert sides(f"{other.url}/lib@18@1", f"{url}@live") == ("Eighteen", "July")
+
+
+def test_what_is_not_remembered(project, other):
+    other.routes = {
+        "/robots.txt": reply(200, "User-agent: *\nDisallow: /private"),
+        "/shy": html('<meta name="robots" content="noarchive">x'),
+        "/fine": html("x"),
+    }
+    result = project.run(
+        "remember", *(other.url + path for path in ("/private", "/shy", "/404", "/fine")), status=2
+    )
+    assert [word in result.stderr for word in ("robots.txt", "noarchive", "404")] == [True] * 3
+    assert [held["url"] for held in project.json("history")] == [f"{other.url}/fine"]
+
+
+def test_pruning_and_removing(project, other, save, clock):
+    url = f"{other.url}/a"
+    for n in range(6):
+        clock("10d")
+        save(page("A", intro=prose(0) + str(n)))
+    save("other", "/b")
+    assert project.json("history", "--keep", 2, "--older-than", "25d") == [{"removed": 3}]
+    project.run("history", url, "--keep", 2)
+    assert numbers(project, url) == [5, 6]
+    project.run("diff", f"{url}@5", f"{url}@6", status=1)
+    clock("99d")
+    project.run("history", "--older-than", "1d")
+    assert numbers(project, url) == [6]
+    project.run("history", url, "--remove")
+    assert [held["url"] for held in project.json("history")] == [f"{other.url}/b"]
+
+
+def test_one_archive_serves_links_too_and_keeps_their_copy(project, other, save):
+    url = f"{other.url}/a"
+    other.routes["/a"] = html(page("Good"), ETag='"1"')
+    project.protect(url)
+    project.watch()
+    save("<title>Page not found</title>")
+    project.run("history", "--keep", 1)
+    assert numbers(project, url) == [1, 2]
+
+    project.run("history", url, "--remove")
+    assert project.health("copy") == {"/a": ""}
+    other.routes["/a"] = html(page("Good"), ETag='"1"')
+    assert project.watch("--all") == []
+    assert numbers(project, url) == [1]
+
+
+@pytest.mark.parametrize("name", ["all.warc", "all.warc.gz"])
+def test_warc(project, other, save, tmp_path, name):
+    versions = [save(b"one \xff"), save("two"), save("b", "/b")]
+    project.run("history", "--warc", tmp_path / name)
+    with (tmp_path / name).open("rb") as stream:
+        records = [
+            (r.rec_headers["WARC-Target-URI"], r.rec_headers["WARC-Date"], r.content_stream().read())
+            for r in ArchiveIterator(stream, check_digests="raise")
+        ]
+    assert records[1:] == [
+        (v["url"], v["taken"], body) for v, body in zip(versions, [b"one \xff", b"two", b"b"], strict=True)
+    ]
+
+
+def news(project, person, *options):
+    return [row["url"].rpartition("/")[2] for row in project.json("track", "--as", person, *options)]
+
+
+def test_what_is_new_for_each_person_by_priority(project, other):
+    other.routes = {f"/{name}": html(page(name, "May")) for name in "abc"}
+    for person, name, priority in [("Ann", "a", 1), ("ann", "b", 5), ("ann", "c", 9), ("bo", "a", 0)]:
+        project.run("track", f"{other.url}/{name}", "--as", person, "--priority", priority)
+    project.watch()
+    assert (news(project, "ann"), news(project, "ann", "--all")) == ([], ["c", "b", "a"])
+
+    for month in ("June", "July"):
+        other.routes |= {f"/{name}": html(page(name, month)) for name in "ab"}
+        project.watch("--all")
+    assert news(project, "ann") == news(project, "ann") == ["b", "a"]
+    (difference,) = project.json("diff", f"{other.url}/a", "--as", "ann", status=1)
+    assert (difference["old"], difference["new"]) == ("May", "July")
+    assert (news(project, "ann"), news(project, "bo")) == (["b"], ["a"])
+    project.run("track", "--seen", "--as", "ann")
+    assert news(project, "ann") == []
+
+
+def test_checked_once_at_the_highest_frequency_and_slower_while_nobody_looks(project, other, mailbox, clock):
+    url, other.routes = f"{other.url}/a", {"/a": html(page("A", "May"))}
+    project.run("track", url, "--as", "ann@agri.test", "--every", "1h", "--email")
+    project.run("track", url, "--as", "bo", "--every", "1d")
+
+    def hourly_checks(hours):
+        other.seen = []
+        for _ in range(hours):
+            project.watch()
+            clock("1h")
+        return other.paths.count("/a")
+
+    assert (hourly_checks(3), mailbox.messages) == (3, [])
+    other.routes["/a"] = html(page("A", "June"))
+    assert hourly_checks(4) == 4  # Bo has not been told
+    assert [message["To"] for message in mailbox.messages] == ["ann@agri.test"]
+    assert f"lrn diff {url} --as ann@agri.test" in mailbox.take()[0]
+    assert news(project, "bo") == ["a"]
+    assert hourly_checks(6) == 2
+    project.run("track", url, "--seen", "--as", "bo")
+    assert hourly_checks(3) == 3
+    project.run("track", url, "--stop", "--as", "ann@agri.test")
+    assert hourly_checks(4) == 1
+
+
+def test_depth_follows_the_links_of_the_content_as_they_come_and_go(project, other):
+    def publish(name, *body):
+        other.routes[f"/{name}"] = html(page(name, *body), ETag=f'"{hash(body)}"')
+
+    publish("start", f"<nav>{links('menu')}</nav>", links("a#x", "start", "mailto:a@b.test"))
+    publish("a", links("deep", "start"))
+    for name in ("b", "deep"):
+        publish(name)
+    project.run("track", f"{other.url}/start", "--as", "ann", "--depth", 1)
+    project.watch()
+    assert news(project, "ann", "--all") == ["a", "start"]
+    assert [other.paths.count(path) for path in ("/start", "/a", "/deep", "/menu")] == [1, 1, 0, 0]
+
+    project.run("track", f"{other.url}/start", "--as", "ann", "--depth", 2)
+    project.watch()
+    assert news(project, "ann", "--all") == ["a", "deep", "start"]
+    publish("start", links("b"))
+    project.watch("--all")
+    assert (news(project, "ann"), news(project, "ann", "--all")) == (["start"], ["start", "b"])
+
+
+def test_without_archiving_changes_are_told_but_not_kept(project, other):
+    url, other.routes = f"{other.url}/a", {"/a": html(page("A", "May"))}
+    project.run("track", url, "--no-archive", "--priority", 3)
+    project.watch()
+    other.routes["/a"] = html(page("A", "June"))
+    assert project.watch("--all") == ["changed /a"]
+    assert project.json("history") == []
+    project.run("track", url, "--archive")
+    project.watch()
+    assert (numbers(project, url), project.json("track")[0]["priority"]) == ([1], 3)
+
+
+def test_a_subscription_trusts_only_its_own_origin(project, other, stopping, tmp_path, monkeypatch):
+    monkeypatch.delenv("LRN_ALLOW_PRIVATE")
+    unnamed = stopping(MockServer(tmp_path / "nothing"))
+    other.routes = {"/": html(page("Home", links("a", "away", unnamed.url))), "/a": html(page("A"))}
+    other.routes["/away"] = redirect(unnamed.url)
+    project.run("track", other.url, "--depth", 1)
+    project.watch()
+    assert sorted(row["state"] for row in project.json("track", "--all")) == [
+        "unknown",
+        "unknown",
+        "up",
+        "up",
+    ]
+    assert unnamed.paths == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("track http://a.test/ --as ann --email", "not an email address"),
+        ("track http://a.test/ --every soon", "--every"),
+        ("track --stop", "needs the URL"),
+        ("track file:///etc/hostname", "is not a URL"),
+        ("remember lrn:DOCS/", "not on the web"),
+        ("history --remove", "needs the URL"),
+        ("history http://a.test/@1 --remove", "Leave out @1"),
+    ],
+)
+def test_what_cannot_be_done_says_why(project, arguments, message):
+    assert message in project.run(*arguments.split(), status=2).stderr
