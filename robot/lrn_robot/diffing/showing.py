@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
@@ -29,13 +30,13 @@ def show(comparison: Comparison, folder: Path, onward: Onward | None = None, up:
     for element in list(new.root.iter_elements(("a", "img"))):
         is_old = element in gone
         written = element.attr("href" if element.tag == "a" else "src")
-        if written is None or written.startswith("#lrn-"):
+        if written is None or (element.tag == "a" and written.startswith("#")):
             continue
         url = join(old.base if is_old else new.base, written) or ""
         address = _as_seen_from(folder, url) if is_local or is_old else url * is_web_url(url)
         if element.tag == "img":
             _show_image(element, written, address)
-        elif not written.startswith("#"):
+        else:
             element.attrs["href"] = address
             if onward and (diff := onward(url, is_old)):
                 element.insert_after(made("a", "Δ", href=diff[0], title=diff[1], class_="lrn-icon"))
@@ -57,9 +58,13 @@ def _as_seen_from(folder: Path, url: str) -> str:
     """A file by a relative address, so that the result tells nothing of where it was made."""
     if not url.startswith("file:"):
         return url if is_web_url(url) or url.startswith(("mailto:", "data:image/")) else ""
-    parts = urlsplit(url)
-    path = quote(os.path.relpath(unquote(parts.path), folder).replace(os.sep, "/"))
-    return f"./{path}#{parts.fragment}".removesuffix("#")
+    address, mark, fragment = url.partition("#")
+    return _relative(address, folder) + mark + fragment
+
+
+@lru_cache(maxsize=1024)
+def _relative(url: str, folder: Path) -> str:
+    return "./" + quote(os.path.relpath(unquote(urlsplit(url).path), folder).replace(os.sep, "/"))
 
 
 def _show_image(image: Element, written: str, address: str) -> None:
