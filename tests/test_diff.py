@@ -59,6 +59,11 @@ def table(rows):
             [("changed", "[image a pig]", "[image a hog]")],
         ),
         ("<iframe src=a></iframe>", "<iframe src=b></iframe>", [("changed", "a", "b")]),
+        (
+            "<title>é</title><h1>Café<a href=#a>¶</a>",
+            "<title>e\u0301</title><h1>Cafe\u0301<a href=#b>#</a>",
+            [],
+        ),
         ("<title>A</title>x", "<title>B</title>x", [("title", "A", "B")]),
         ("<p>Was <del>dear</del>", "<p>Was <del>dear</del>", []),
         ("<ul><li>a<li>b<li>c</ul>", "<ul><li>a<li>c</ul>", [("removed", "b", "")]),

@@ -1,5 +1,6 @@
 """The `lrn` command. Each command imports what it needs when it runs, so that all of them start quickly."""
 
+import gc
 import io
 import sys
 from pathlib import Path
@@ -72,6 +73,7 @@ for module in (
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # reading a site makes millions of objects and frees few
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     lrn(prog_name="lrn")

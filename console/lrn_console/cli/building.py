@@ -1,6 +1,5 @@
 """`lrn add`, `lrn build` and `lrn index`."""
 
-import gc
 from pathlib import Path
 
 import click
@@ -75,7 +74,6 @@ def build(
     options = robot.Options(
         dry_run, frozen, out, checked(check_base, base, "--base"), checked(check_lrn, lrn, "--lrn")
     )
-    gc.set_threshold(200_000)  # a build makes millions of objects and frees few
     with progress_bar() as progress:
         results = list(robot.build(chosen, options, progress))
     status = 0

@@ -52,6 +52,7 @@ def track(
 ) -> None:
     """Follow a page, which `lrn watch` then checks. Without a URL, say what is new since you last looked."""
     from lrn_core.data import database as data
+    from lrn_robot.network.policy import origin_of
     from lrn_robot.versions import news
     from lrn_robot.versions.references import web_address_of
     from lrn_robot.watching import following
@@ -66,8 +67,7 @@ def track(
     with data.Database(directory) as database, database.writing(alone=True) as connection:
         now = database.now()
         if url and is_subscribing:
-            wishes = _wishes(following.wishes_of(connection, who, url) or following.Wishes(), who, url, given)
-            following.subscribe(connection, who, url, wishes, now)
+            following.subscribe(connection, who, url, given | {"trusted": origin_of(url)}, now)
             done = f"{who} follows {url}. `lrn watch` does the checking, and `lrn track` says what is new."
         elif seen or (url and stop):
             pages = (
@@ -86,20 +86,6 @@ def track(
         emit({"person": who, "url": url or ""}) if as_json else say(done)
     else:
         _say_report(report, who, as_json)
-
-
-def _wishes(before: Any, person: str, url: str, given: dict[str, Any]) -> Any:
-    from lrn_core.settings.model import check_address
-    from lrn_robot.network.policy import origin_of
-
-    wishes = before._replace(**given, trusted=origin_of(url))
-    try:
-        is_reachable = not wishes.emails or check_address(person) == person
-    except ValueError:
-        is_reachable = False
-    if not is_reachable:
-        raise LrnError(f"{person} is not an email address", "For --email, give yours with --as.")
-    return wishes
 
 
 def _say_report(pages: list[dict[str, Any]], person: str, as_json: bool) -> None:

@@ -38,8 +38,8 @@ class Editor(Splicer):
         for element, twin in zip(
             self.document.select(selector), self._skeleton.select(selector), strict=True
         ):
-            if twin.source_location:
-                yield Tag(element, twin.source_location)
+            if place := twin.source_location:
+                yield Tag(element, place)
 
     def value_of(self, tag: Tag, name: str) -> tuple[int, int, str] | None:
         """Where an attribute's value starts and ends, and the quotation mark around it, if any."""

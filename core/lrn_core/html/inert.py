@@ -6,6 +6,7 @@ from typing import NamedTuple
 import nh3
 from turbohtml import Document, Element, Namespace
 
+from lrn_core.html.labels import silence_permalinks
 from lrn_core.html.page import base_url, title_of
 from lrn_core.html.parsing import parse
 from lrn_core.urls import join
@@ -68,6 +69,7 @@ def make_inert(data: bytes, charset: str | None, url: str) -> Inert:
     assert root
     _make_absolute(document, url)
     document.remove(f"head, {UNSEEN}, {_SURROUNDINGS}")
+    silence_permalinks(root)
     for image in root.select("img"):
         description = (image.attr("alt") or "").strip()
         image.tag = "i"

@@ -23,6 +23,13 @@ def label(element: Element) -> str:
     return _PERMALINK_MARK.sub("", text)
 
 
+def silence_permalinks(root: Node) -> None:
+    """Without its theme's style, which hides it, a ¶ would stand in every heading."""
+    for link in root.select('a[href^="#"]'):
+        if link.text.strip() in ("¶", "#", "§", "🔗"):
+            link.clear()
+
+
 def _text(element: Element) -> str:
     pieces = []
     waiting: list[Node] = [*reversed(element.children)]

@@ -63,6 +63,8 @@ _SLOTS: dict[str, tuple[Slot, ...]] = {
 }
 _TAGS = (*_SLOTS, "link", "meta", "input")
 _STYLED = '[style*="("], :is(body, table, thead, tbody, tfoot, tr, td, th)[background]'
+#: Selects every element that `link_holders` gives.
+HOLDERS = ", ".join([*_TAGS, _STYLED])
 _DECORATIONS = (_STYLE, Slot("background", Use.LOADED))
 
 

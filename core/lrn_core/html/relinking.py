@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from lrn_core.html import scanning
 from lrn_core.html.editing import Editor, Tag
-from lrn_core.html.links import STYLE_TEXT, Slot, Use, decode_style, link_holders
+from lrn_core.html.links import HOLDERS, STYLE_TEXT, Slot, Use, decode_style, link_holders
 from lrn_core.html.splicing import Splicer
 
 _PIECES = re.compile(r"([/?#])")
@@ -22,7 +22,7 @@ def relink_page(
 ) -> bytes:
     """`changes` has the new URL for each that is to change, as written; `base` is for `<base href>`."""
     editor = Editor(data, charset)
-    tags = {tag.element: tag for tag in editor.tags("*")}
+    tags = {tag.element: tag for tag in editor.tags(HOLDERS)}
     for element, slots in link_holders(editor.document):
         for slot in slots if element in tags else ():
             _relink_slot(editor, tags[element], slot, changes)

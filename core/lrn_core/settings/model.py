@@ -88,12 +88,16 @@ def _duration(value: str) -> str:
     return value
 
 
-def check_address(value: str) -> str:
+def is_address(text: str) -> bool:
+    return re.fullmatch(r'[^\s<>@,;:"()]+@[\w.-]+', text) is not None
+
+
+def _address(value: str) -> str:
     """Of `Ann <ann@agri.org>`, only the address is kept."""
-    match = re.fullmatch(r"(?:[^<>]*<)?([^\s<>@,;:\"()]+@[\w.-]+)>?", value.removeprefix("mailto:"))
-    if not match:
+    address = re.sub(r"^[^<>@]*<(.*)>$", r"\1", value).removeprefix("mailto:")
+    if not is_address(address):
         raise ValueError(f"{value!r} is not one email address")
-    return match[1]
+    return address
 
 
 def _one_or_many(value: Any) -> Any:
@@ -188,7 +192,7 @@ class Settings(_Section):
     )
     host: Host = Field(Host(), description="The habits of the host that serves the folder.")
     ignore: Annotated[list[str], _OneOrMany] = Field([], description="Links that `lrn check` passes over.")
-    owner: Annotated[list[Annotated[str, AfterValidator(check_address)]], _OneOrMany] = Field(
+    owner: Annotated[list[Annotated[str, AfterValidator(_address)]], _OneOrMany] = Field(
         [], description="Who is emailed about watched links."
     )
     protect: _PatternList = Field([], description="Pages whose outside links become watched link names.")

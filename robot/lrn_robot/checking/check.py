@@ -105,24 +105,12 @@ class _Checker:
         page = document.url if is_bare_url else document.name
         self._report.pages += document.form is Form.PAGE
         for link in document.links:
-            if (
-                link.logical
-                and self._goes_by_name(link)
-                and not self._scope.ignores(link.url, f"lrn:{link.logical}")
-            ):
-                self._report.links += 1
-                if problem := self._judge_logical(link._replace(line=0)):
-                    written = link.url or link.logical
-                    self._report.flaws.append(
-                        Flaw(page, link.line, written, problem.text, problem.severity, problem.target)
-                    )
+            if link.logical and self._goes_by_name(link):
+                self._check_logical(page, link)
         for aim in document.aims():
             link, url, fragment = aim
-            if (
-                link.use is Use.MENTIONED
-                or (link.logical and self._goes_by_name(link))
-                or self._is_ignored(aim)
-            ):
+            is_by_name = link.logical and self._goes_by_name(link)
+            if link.use is Use.MENTIONED or is_by_name or self._is_ignored(aim):
                 continue
             self._report.links += 1
             if url is None:
@@ -134,6 +122,14 @@ class _Checker:
                 self._outside[verdict.url].append(_Use(page, link.line, link.url, fragment))
             elif verdict:
                 self._report.flaws.append(self._flaw(page, document, aim, verdict))
+
+    def _check_logical(self, page: str, link: Link) -> None:
+        if self._scope.ignores(link.url, f"lrn:{link.logical}"):
+            return
+        self._report.links += 1
+        if problem := self._judge_logical(link._replace(line=0)):
+            target, text, severity, _ = problem
+            self._report.flaws.append(Flaw(page, link.line, link.url or link.logical, text, severity, target))
 
     def _goes_by_name(self, link: Link) -> bool:
         """With no settings to say where an infostructure is, a full LRN is a link like any other."""

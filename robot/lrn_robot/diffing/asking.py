@@ -14,6 +14,7 @@ from lrn_robot.findings import Progress, no_progress
 
 if TYPE_CHECKING:
     from lrn_robot.diffing.sites import SiteComparison
+    from lrn_robot.versions.references import Reference, Sources
 
 
 @contextmanager
@@ -22,34 +23,40 @@ def pages(directory: Path, old: str, new: str | None, person: str) -> Iterator[C
     if new and _is_file(old) and _is_file(new):
         yield _compare(of_file(Path(old), old), of_file(Path(new), new))
         return
-    from lrn_robot.versions import news
     from lrn_robot.versions.references import Reference, Sources
 
     references = {typed: Reference.of(typed) for typed in (old, new) if typed and not _is_file(typed)}
     with Sources(directory, [reference.url for reference in references.values()]) as sources:
+
+        def snapshot(typed: str) -> Snapshot:
+            return sources.snapshot(references[typed]) if typed in references else of_file(Path(typed), typed)
+
         if new:
-            sides = (
-                sources.snapshot(references[t]) if t in references else of_file(Path(t), t)
-                for t in (old, new)
-            )
-            yield _compare(*sides)
-            return
-        if old not in references:
+            yield _compare(snapshot(old), snapshot(new))
+        elif old in references:
+            yield from _since_seen(sources, references[old], person)
+        else:
             raise LrnError(f"there is nothing to compare {old} with", "Give a second file.")
-        url, when = reference = references[old]
-        version, now = sources.version(reference), sources.database.now()
-        with sources.database.reading() as connection:
-            seen = None if when else news.last_seen(connection, person, url)
-        history = sources.read(lambda archive: archive.history(url))
-        if seen is not None:
-            version = next((earlier for earlier in reversed(history) if earlier.taken <= seen), history[0])
-        elif not when and not is_web_url(url):
-            version = history[-2:][0]
-        is_saved = version != history[-1] and seen is not None
-        yield _compare(sources.saved(version), sources.snapshot(Reference(url, "latest" if is_saved else "")))
-        if seen is not None:
-            with sources.database.writing(alone=True) as connection:
-                news.mark_seen(connection, person, url, now, with_linked=False)
+
+
+def _since_seen(sources: "Sources", reference: "Reference", person: str) -> Iterator[Comparison]:
+    """For someone who does not follow the page, the last that is known of it stands for what they saw."""
+    from lrn_robot.versions import news
+
+    url, when = reference
+    version, now = sources.version(reference), sources.database.now()
+    history = sources.read(lambda archive: archive.history(url))
+    with sources.database.reading() as connection:
+        seen = None if when else news.last_seen(connection, person, url)
+    if seen is not None:
+        version = next((earlier for earlier in reversed(history) if earlier.taken <= seen), history[0])
+    elif not when and not is_web_url(url):
+        version = history[-2:][0]
+    has_newer = seen is not None and version != history[-1]
+    yield _compare(sources.saved(version), sources.snapshot(reference._replace(when="latest" * has_newer)))
+    if seen is not None:
+        with sources.database.writing(alone=True) as connection:
+            news.mark_seen(connection, person, url, now, with_linked=False)
 
 
 def folders(old: str, new: str | None, exclude: list[str], progress: Progress) -> "SiteComparison":

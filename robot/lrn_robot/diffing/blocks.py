@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
+from unicodedata import is_normalized, normalize
 
 from turbohtml import Element, Node, Text
 
@@ -105,6 +106,8 @@ class Block:
         if self.cells:
             return [token for cell in self.cells for block in cell for token in block.tokens]
         tokens = _TOKENS[self.is_preformatted].findall(self.text)
+        if not is_normalized("NFC", self.text):
+            tokens = [normalize("NFC", token) for token in tokens]
         if IMAGE not in self.key:
             return tokens
         images = {start: self.image_token(node) for start, node in self.pieces if isinstance(node, Element)}

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from enum import StrEnum
 from functools import cache
 from typing import NamedTuple
+from unicodedata import normalize
 
 from rapidfuzz.distance import Levenshtein
 from turbohtml import Element, Node
@@ -51,7 +52,7 @@ class Side:
         self.snapshot = snapshot
         document = as_document(snapshot._replace(data=b"") if snapshot.is_binary else snapshot)
         self.base, base = (base_url(document, url) for url in (snapshot.url, stands_at or snapshot.url))
-        self.title = title_of(document)
+        self.title = normalize("NFC", title_of(document))
         self.root = visible_part(document, content_only)
         self._identify = cache(lambda link: meaning(join(base, link) or link))
 
@@ -172,7 +173,7 @@ class Comparison:
 
     def _enter(self, block: Block) -> None:
         if block.parent.tag in HEADINGS:
-            self._section = tidy(block.words()).rstrip("¶# ")
+            self._section = tidy(block.words())
 
     def _within(self, old: Block, new: Block) -> None:
         self._enter(new)

@@ -11,6 +11,7 @@ from lrn_core import limits
 from lrn_core.addresses import is_page
 from lrn_core.errors import LrnError
 from lrn_core.html.inert import UNSEEN
+from lrn_core.html.labels import silence_permalinks
 from lrn_core.html.landmarks import FURNITURE, MAIN
 from lrn_core.html.parsing import decode_text, parse
 from lrn_core.media import HTML, HTML_TYPES, TEXT
@@ -65,6 +66,7 @@ def visible_part(document: Document, content_only: bool) -> Element:
     root.remove(f"head, {UNSEEN}")
     for element in list(root.iter_elements(("ins", "del"))):
         element.tag = "u" if element.tag == "ins" else "s"
+    silence_permalinks(root)
     for details in root.iter_elements("details"):
         details.attrs["open"] = ""
     return (root.select_one(MAIN) or root).remove(FURNITURE) if content_only else root

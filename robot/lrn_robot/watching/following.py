@@ -1,13 +1,16 @@
 """People who follow pages. A subscription has a row for its page, and one for each that it leads to."""
 
 from collections import deque
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, case, delete, insert, select, update
 
 from lrn_core import limits
 from lrn_core.data.places import key_of
 from lrn_core.data.schema import AnyRow, followers, targets
+from lrn_core.errors import LrnError
+from lrn_core.settings.model import is_address
 from lrn_robot.watching.wanting import hasten, want
 
 
@@ -20,25 +23,22 @@ class Wishes(NamedTuple):
     trusted: str = ""  # the origin that its person named, which may be a private one
 
 
-def wishes_of(connection: Connection, person: str, url: str) -> Wishes | None:
-    row = _subscription(connection, person, key_of(url))
-    return Wishes(*(getattr(row, field) for field in Wishes._fields)) if row else None
-
-
-def subscribe(connection: Connection, person: str, url: str, wishes: Wishes, now: float) -> None:
-    """Or changes the wishes; what has been seen stays so. Within a transaction that is `alone`."""
+def subscribe(connection: Connection, person: str, url: str, changes: Mapping[str, Any], now: float) -> None:
+    """Or changes some of the `Wishes`; what has been seen stays so. Within a transaction that is `alone`."""
     root = key_of(url)
-    before = wishes_of(connection, person, url)
+    row = _subscription(connection, person, root)
+    before = Wishes(*(getattr(row, field) for field in Wishes._fields)) if row else None
+    wishes = (before or Wishes())._replace(**changes)
+    if wishes.emails and not is_address(person):
+        raise LrnError(f"{person} is not an email address", "To be emailed, follow the page under yours.")
     if before:
+        depth = case((followers.c.key == root, wishes.depth), else_=followers.c.depth)
         connection.execute(
-            update(followers).where(_of(person, root)).values(wishes._asdict() | {"depth": followers.c.depth})
-        )
-        connection.execute(
-            update(followers).where(_of(person, root), followers.c.key == root).values(depth=wishes.depth)
+            update(followers).where(_of(person, root)).values(wishes._asdict() | {"depth": depth})
         )
     else:
-        row = {"person": person, "root": root, "key": root, "seen": now, "told": 0}
-        connection.execute(insert(followers), row | wishes._asdict())
+        own = {"person": person, "root": root, "key": root, "seen": now, "told": 0}
+        connection.execute(insert(followers), own | wishes._asdict())
     if wishes != before:
         want(connection, [url])
     spread(connection, person, root, now)
