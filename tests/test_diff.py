@@ -71,6 +71,13 @@ def table(rows):
         ("<p>All gone", "", [("removed", "All gone", "")]),
         (table(["ab", "cd", "ef"]), table(["ab", "ef"]), [("removed", "c | d", "")]),
         (table(["abc", "def"]), table(["ac", "df"]), [("removed", "b", ""), ("removed", "e", "")]),
+        (table(["abcd"]), table(["acy"]), [("removed", "b", ""), ("changed", "d", "y")]),
+        (table([["a", "\1", "c"]]), table(["ac"]), [("removed", "\1", "")]),
+        (f"<a href=a>{table('x')}</a>", f"<a href=b>{table('x')}</a>", [("link", "a", "b")]),
+        ("<p>v<a href=a>1</a>", "<p>v<a href=b>1</a>", [("link", "a", "b")]),
+        ("<p>rm -r / tmp", "<p>rm -r /tmp", [("changed", "/ tmp", "/tmp")]),
+        ("<p>苹果\n和梨", "<p>苹果和梨", []),
+        ('<a class="lrn-next" id="lrn-1">a</a>', '<a class="lrn-next" id="lrn-1">a</a>', []),
         (table(["112"]), table(["122"]), [("changed", "1", "2")]),
         (table([["a", ""]]), table([["a", "b"]]), [("added", "", "b")]),
     ],
@@ -91,6 +98,12 @@ def test_80_changed_cells_of_6000_give_80_marks(diff, columns, values):
     assert diff(*tables) == [("changed", str(a), str(b)) for a, b in zip(old, new, strict=True) if a != b]
     assert len(marked(diff, "ins")) == len(marked(diff, "del")) == 80
     assert len(marked(diff, "td")) == 6000
+
+
+def test_rows_with_all_new_figures_are_known_by_their_labels(diff):
+    old, new = ([[f"Town{n}", *range(n + year, n + year + 5)] for n in range(40)] for year in (100, 200))
+    found = diff(table(old), table([*new, ["Newtown", *"12345"]]))
+    assert [kind for kind, _, _ in found] == ["changed"] * 200 + ["added"]
 
 
 def test_a_moved_section_is_marked_as_moved_with_its_edits(diff):
@@ -207,6 +220,8 @@ def test_the_terminal_diff_and_the_exit(project, other, monkeypatch):
     [
         ("a.html no.html", "no.html: No such file"),
         ("a.html", "Give a second file"),
+        ("a.html a.html -o a.json", "use --json"),
+        ("a.html a.html --depth 1", "goes with --recursive"),
         ("a.html .", "only with another folder"),
         ("a.html a.html -o a.html", "no earlier diff"),
         ("a.html http://127.0.0.1:1/", "the connection failed"),

@@ -64,6 +64,25 @@ def test_a_move_is_no_deletion_and_what_every_page_has_is_no_change(project, fol
     assert "6 same; 0 moved" in project.run("diff", folders[0], folders[0]).stdout
 
 
+def test_a_change_to_every_page_is_told_once_and_hides_no_other(project):
+    def publish(side, *prices):
+        project.write(
+            {f"{side}/{n}.html": page(f"P{n}", links("5.html"), price) for n, price in enumerate(prices)}
+        )
+        return project.site / side
+
+    old = publish("old", *["<p>10 euro"] * 6)
+    dearer = project.run("diff", old, publish("dearer", *["<p>99 euro"] * 6), status=1).stdout
+    assert (
+        "removed on nearly every page: 10 euro\n   added on nearly every page: 99 euro\n6 pages: 6 same"
+        in dearer
+    )
+    assert statuses(project, old, publish("fewer", "", *["<p>10 euro"] * 4)) == {
+        "0.html": "changed",
+        "5.html": "deleted",
+    }
+
+
 def test_pages_that_swap_addresses_are_moved(project):
     a, b = page("Pigs", section("Feeding")), page("Cows", section("Milking"))
     project.write({"old/node1.html": a, "old/node2.html": b, "new/node1.html": b, "new/node2.html": a})
@@ -129,6 +148,8 @@ def test_in_a_browser_a_change_behind_an_unchanged_page_is_one_click_away(
 
 def test_only_an_earlier_diff_is_replaced(project, folders, tmp_path):
     assert "no earlier diff" in project.run("diff", *folders, "-o", folders[1], status=2).stderr
+    (tmp_path / "mine.json").write_text("{}")
+    assert "no earlier diff" in project.run("diff", *folders, "-o", tmp_path / "mine.json", status=2).stderr
     project.run("diff", *folders, "-o", tmp_path / "out", status=1)
     project.run("diff", folders[0], folders[0], "-o", tmp_path / "out")
     assert [file.name for file in (tmp_path / "out/pages").iterdir()] == ["1.html"]
@@ -163,6 +184,10 @@ def test_a_start_page_at_two_dates(project, other, clock):
     result = project.run("diff", "-r", day(0), day(100), "-o", project.root / "out", status=1)
     assert "1 linked page had no version" in result.stderr
     assert "April" not in "".join(file.read_text() for file in (project.root / "out/pages").iterdir())
+    other.routes["/once"] = reply(500)
+    assert "2 linked pages had no" in project.run("diff", "-r", day(0), day(100), status=1).stderr
+    assert statuses(project, "-r", day(0))["same"] == "changed"
+    assert "earlier first" in project.run("diff", "-r", day(100), day(0), status=2).stderr
     assert "--margin" in project.run("diff", "-r", day(40), day(60), status=2).stderr
     assert statuses(project, "-r", day(40), day(60), "--margin", "45d")["start"] == "changed"
 

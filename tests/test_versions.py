@@ -74,6 +74,8 @@ def test_versions_by_number_and_date(project, other, save, clock):
         == sides(f"{url}@{today[:10]}", f"{url}@{later}")
         == ("May", "June")
     )
+    other.routes["/j"] = reply(200, "July 1", Content_Type="application/json")
+    assert sides(f"{url}@9999-12-31", f"{other.url}/j") == ("June", "July 1")
     assert sides(f"{url}@2", url) == sides(url) == ("June", "July")
     for when, message in [
         ("3", "versions 1 to 2"),
@@ -211,6 +213,22 @@ def test_depth_follows_the_links_of_the_content_as_they_come_and_go(project, oth
     publish("start", links("b"))
     project.watch("--all")
     assert (news(project, "ann"), news(project, "ann", "--all")) == (["start"], ["start", "b"])
+
+
+def test_an_unseen_change_outlasts_pruning_remembering_and_an_outage(project, other, save):
+    url, other.routes = f"{other.url}/a", {"/a": html("May")}
+    project.run("track", url)
+    assert "`lrn watch` saves them" in project.run("diff", url, status=2).stderr
+    project.watch()
+    other.routes["/a"] = html("June")
+    project.watch("--all")
+    save("July")
+    other.routes["/a"] = html("June")
+    project.watch("--all")
+    other.routes = {}
+    project.run("history", "--keep", 1)
+    assert [(each["old"], each["new"]) for each in project.json("diff", url, status=1)] == [("May", "June")]
+    assert project.json("history", "--keep", 1) == [{"removed": 3}]
 
 
 def test_without_archiving_changes_are_told_but_not_kept(project, other):

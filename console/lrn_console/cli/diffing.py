@@ -11,6 +11,7 @@ from lrn_console.cli.output import count, emit, json_option, legible, progress_b
 from lrn_console.cli.targets import exclude_option, patterns
 from lrn_console.cli.tracking import duration, person_of, person_option
 from lrn_core.atomic import write_if_changed
+from lrn_core.errors import LrnError
 
 if TYPE_CHECKING:
     from lrn_robot.diffing.comparing import Comparison, Difference
@@ -52,6 +53,8 @@ def diff(
     """
     from lrn_robot.diffing import asking
 
+    if depth is not None and not recursive:
+        raise LrnError("--depth goes with --recursive")
     if os.path.isdir(old) or (new and os.path.isdir(new)):
         with progress_bar() as progress:
             site = asking.folders(old, new, list(patterns(exclude, "--exclude")), progress)
@@ -59,7 +62,10 @@ def diff(
     if recursive:
         with asking.dates(ctx.obj, old, new, margin, depth) as (site, unsaved):
             if unsaved:
-                say(f"{count(unsaved, 'linked page')} had no version near enough to compare.", aside=True)
+                say(
+                    f"{count(unsaved, 'linked page')} had no version near enough, or could not be fetched.",
+                    aside=True,
+                )
             ctx.exit(_report_site(site, output, as_json))
     with asking.pages(ctx.obj, old, new, person_of(person)) as comparison:
         _report_page(comparison, output, as_json)
@@ -69,8 +75,10 @@ def diff(
 def _report_page(comparison: "Comparison", output: Path | None, as_json: bool) -> None:
     differences, old, new = comparison.differences, comparison.old.snapshot, comparison.new.snapshot
     if output:
-        from lrn_robot.diffing.showing import refuse_to_overwrite, show
+        from lrn_robot.diffing.showing import GRAPH_SUFFIXES, refuse_to_overwrite, show
 
+        if output.suffix.lower() in GRAPH_SUFFIXES:
+            raise LrnError("the diff of two pages is written as HTML", "For JSON, use --json.")
         refuse_to_overwrite(output)
         write_if_changed(output, show(comparison, output.absolute().parent))
     if as_json:
@@ -81,7 +89,7 @@ def _report_page(comparison: "Comparison", output: Path | None, as_json: bool) -
         say(f"--- {old.label}\n+++ {new.label}", bold=True)
         _say_differences(differences)
     only_markup = not differences and old.data != new.data
-    say(count(len(differences), "difference") + " that a reader would see" * only_markup, bold=True)
+    say(count(len(differences), "difference") + " in text, links or images" * only_markup, bold=True)
 
 
 def _say_differences(differences: list["Difference"]) -> None:
@@ -114,6 +122,9 @@ def _report_site(site: "SiteComparison", output: Path | None, as_json: bool) -> 
                 f"was {entry.old}"
             ] * entry.is_moved
             say(f"{what:>8}: {entry.name}" + f" ({', '.join(details)})" * bool(details))
+    for what, texts in site.site_wide.items():
+        for text in texts:
+            say(f"{what:>8} on nearly every page: {text}", aside=as_json)
     if not as_json:
         totals = ", ".join(
             f"{n:,} {status}" for status, n in sorted(Counter(e.status for e in site.entries).items())
@@ -122,7 +133,7 @@ def _report_site(site: "SiteComparison", output: Path | None, as_json: bool) -> 
             f"{count(len(site.entries), 'page')}: {totals}; {sum(entry.is_moved for entry in news):,} moved",
             bold=True,
         )
-    return THEY_DIFFER * bool(news)
+    return THEY_DIFFER * bool(news or any(site.site_wide.values()))
 
 
 COMMANDS = (diff,)

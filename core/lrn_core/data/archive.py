@@ -110,6 +110,11 @@ class Archive:
             self._connection.execute(update(versions).where(this).values(is_delta=True, data=delta))
 
 
+def as_of(history: list[Version], moment: float) -> Version | None:
+    """The version that was the latest then."""
+    return next((version for version in reversed(history) if version.taken <= moment), None)
+
+
 def _pack(body: bytes, base: bytes = b"") -> bytes:
     """The window and the tables must span the base, or its far end is not found."""
     span = min(27, max(10, (len(body) + len(base)).bit_length()))

@@ -52,6 +52,7 @@ def _pairs(olds: list[Block], news: list[Block], sure: list[Pair]) -> Iterator[P
             yield from _best_in_order(olds, news)
             continue
         found = found or _nearly_in_step(olds, news) or _in_order(_by_shared_words(olds, news), olds)
+        found = found or _in_order(_by_first_cell(olds, news), olds)
         if not found and len(olds) == len(news):
             yield from (pair for pair in zip(olds, news, strict=True) if _likeness(*pair) >= _ALIKE)
         yield from found
@@ -82,8 +83,7 @@ def _equal_ends(olds: list[Block], news: list[Block]) -> list[Pair]:
 
 def _twins(olds: list[Block], news: list[Block]) -> list[Pair]:
     """Equal blocks that each side has only once, in the new order."""
-    old_by_key, new_by_key = (_unique((block.key, block) for block in side) for side in (olds, news))
-    return [(old_by_key[key], new) for key, new in new_by_key.items() if key in old_by_key]
+    return _matched(*(_unique((block.key, block) for block in side) for side in (olds, news)))
 
 
 def _nearly_in_step(olds: list[Block], news: list[Block]) -> list[Pair]:
@@ -113,6 +113,15 @@ def _by_shared_words(olds: list[Block], news: list[Block]) -> list[Pair]:
             found[new] = old
         tried.add(old)
     return [(found[new], new) for new in news if new in found]
+
+
+def _by_first_cell(olds: list[Block], news: list[Block]) -> list[Pair]:
+    """Rows whose figures are all new are still known by their labels."""
+    return _matched(*(_unique((row.cell_keys[0], row) for row in side if row.cells) for side in (olds, news)))
+
+
+def _matched(olds: dict[Hashable, Block], news: dict[Hashable, Block]) -> list[Pair]:
+    return [(olds[key], new) for key, new in news.items() if key in olds]
 
 
 def _in_order(pairs: list[Pair], olds: list[Block]) -> list[Pair]:
@@ -152,10 +161,12 @@ def _likeness(old: Block, new: Block) -> float:
     if old.text.strip() == new.text.strip() == IMAGE:
         return _ALIKE
     likeness = 0.99 * Indel.normalized_similarity(old.tokens, new.tokens)
-    if old.cells and len(old.cells) == len(new.cells):  # one cell in place is enough, or one of a very few
-        keys = zip(old.key.split("\1")[1:], new.key.split("\1")[1:], strict=False)
-        if len(old.cells) <= 2 or any(before == after != "" for before, after in keys):
-            return _ALIKE + (1 - _ALIKE) * likeness
+    # For a row, one cell in place is enough, or being one of a very few cells.
+    is_narrow = 0 < len(old.cells) == len(new.cells) <= 2
+    if is_narrow or any(
+        before == after != "" for before, after in zip(old.cell_keys, new.cell_keys, strict=False)
+    ):
+        return _ALIKE + (1 - _ALIKE) * likeness
     return likeness
 
 

@@ -41,22 +41,23 @@ def pages(directory: Path, old: str, new: str | None, person: str) -> Iterator[C
 
 def _since_seen(sources: "Sources", reference: "Reference", person: str) -> Iterator[Comparison]:
     """For someone who does not follow the page, the last that is known of it stands for what they saw."""
+    from lrn_core.data.archive import as_of
     from lrn_robot.versions import news
 
     url, when = reference
-    version, now = sources.version(reference), sources.database.now()
-    history = sources.read(lambda archive: archive.history(url))
+    now, history = sources.database.now(), sources.read(lambda archive: archive.history(url))
     with sources.database.reading() as connection:
         seen = None if when else news.last_seen(connection, person, url)
-    if seen is not None:
-        version = next((earlier for earlier in reversed(history) if earlier.taken <= seen), history[0])
-    elif not when and not is_web_url(url):
-        version = history[-2:][0]
-    has_newer = seen is not None and version != history[-1]
-    yield _compare(sources.saved(version), sources.snapshot(reference._replace(when="latest" * has_newer)))
-    if seen is not None:
-        with sources.database.writing(alone=True) as connection:
-            news.mark_seen(connection, person, url, now, with_linked=False)
+    if seen is None:
+        version = sources.version(reference) if when or is_web_url(url) or not history else history[-2:][0]
+        yield _compare(sources.saved(version), sources.snapshot(reference._replace(when="")))
+        return
+    if not history:
+        fix = "`lrn watch` saves them, but not under --no-archive. `lrn track --seen` marks it as seen."
+        raise LrnError(f"there is no version of {url} to compare", fix)
+    yield _compare(sources.saved(as_of(history, seen) or history[0]), sources.saved(history[-1]))
+    with sources.database.writing(alone=True) as connection:
+        news.mark_seen(connection, person, url, now, with_linked=False)
 
 
 def folders(old: str, new: str | None, exclude: list[str], progress: Progress) -> "SiteComparison":
@@ -81,8 +82,12 @@ def dates(
             "--recursive compares one start page at two times", "Give URL@DATE URL@DATE, or two folders."
         )
     with Sources(directory, [before.url]) as sources:
-        span = Span(sources.moment(before), sources.moment(after), margin, depth)
-        yield compare_dates(sources, before.url, span, no_progress)
+        moments = sources.moment(before), sources.moment(after)
+        if moments[0] > moments[1]:
+            raise LrnError("the old time is later than the new one", "Give the earlier first.")
+        yield compare_dates(
+            sources, Span(before.url, *moments, margin, depth, after.when in ("", "live")), no_progress
+        )
 
 
 def _is_file(typed: str) -> bool:

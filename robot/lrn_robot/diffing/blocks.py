@@ -1,6 +1,7 @@
 """A page as the stretches of text that are compared: paragraphs, headings, items, and rows of cells."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -74,6 +75,7 @@ class Block:
     identify: Identify
     key: str = ""  # equal for blocks that show and link the same
     cells: list[list["Block"]] = field(default_factory=list)  # of a row
+    cell_keys: list[str] = field(default_factory=list)
     cell_elements: list[Element] = field(default_factory=list)
 
     @property
@@ -118,12 +120,20 @@ class Block:
         if self.cells:
             return " | ".join(" ".join(block.words() for block in cell) for cell in self.cells)
         text = self.text[start:end]
-        for at, node in self.pieces if IMAGE in text else ():
-            if isinstance(node, Element) and start <= at < (len(self.text) if end is None else end):
-                text = text.replace(
-                    IMAGE, f"[image {node.attr('src') or ''} {node.attr('alt') or ''}".strip() + "]", 1
-                )
+        if IMAGE in text:
+            parts = self.parts(start, start + len(text))
+            text = "".join(part if isinstance(part, str) else _image_in_words(part) for part in parts)
         return text if self.is_preformatted else re.sub(r"\s+", " ", text)
+
+    def parts(self, start: int, end: int) -> list[str | Element]:
+        """The text and images of a stretch."""
+        first, last = (
+            bisect_right(self.pieces, at, key=lambda piece: piece.start) for at in (start, end - 1)
+        )
+        return [
+            node.data[max(0, start - at) : end - at] if isinstance(node, Text) else node
+            for at, node in self.pieces[max(0, first - 1) : last]
+        ]
 
     def image_token(self, image: Element) -> str:
         source = self.identify(image.attr("src") or image.attr("srcset") or "")
@@ -139,9 +149,9 @@ class Reader:
         self._layout = _holders(root.iter_elements(("table", *HEADINGS)))
         self.blocks = [block for block in self._read(root) if block.key not in ignored]
 
-    def _read(self, root: Element) -> Iterator[Block]:
+    def _read(self, root: Element, within: str = "") -> Iterator[Block]:
         # Each entry is an element or a run of inline nodes, with whether it is in `<pre>` and in which link.
-        waiting: list[tuple[Element, list[Node] | None, bool, str]] = [(root, None, False, "")]
+        waiting: list[tuple[Element, list[Node] | None, bool, str]] = [(root, None, False, within)]
         while waiting:
             element, run, is_pre, link = waiting.pop()
             tag = element.tag
@@ -151,7 +161,7 @@ class Reader:
                 block = self._block(element, run, is_pre, link)
                 yield from [block] if block.key else []
             elif tag == "tr" and element not in self._layout:
-                yield self._row(element)
+                yield self._row(element, link)
             else:
                 waiting += [
                     (part, nodes, is_pre, link) for part, nodes in reversed(list(self._parts(element)))
@@ -183,11 +193,17 @@ class Reader:
         block.key = "\0".join([*parts, link] if link else parts) if any(parts) else ""
         return block
 
-    def _row(self, row: Element) -> Block:
-        elements = [child for child in row.children if isinstance(child, Element)]
-        cells = [list(self._read(cell)) for cell in elements]
-        key = "\1".join(["", *("\2".join([block.key for block in cell]) for cell in cells)])
-        return Block(row, None, False, self._identify, key, cells, elements)
+    def _row(self, row: Element, link: str) -> Block:
+        elements = [
+            child for child in row.children if isinstance(child, Element) and child.tag in ("td", "th")
+        ]
+        cells = [list(self._read(cell, link)) for cell in elements]
+        keys = ["\2".join([block.key for block in cell]) for cell in cells]
+        return Block(row, None, False, self._identify, "\1".join(["", *keys]), cells, keys, elements)
+
+
+def _image_in_words(image: Element) -> str:
+    return f"[image {image.attr('src') or ''} {image.attr('alt') or ''}".strip() + "]"
 
 
 def _holders(elements: Iterator[Element]) -> set[Node]:

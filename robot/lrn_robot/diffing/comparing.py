@@ -229,7 +229,7 @@ class Comparison:
 def _aligned_columns(old: Block, new: Block) -> list[tuple[list[Block], list[Block], Element]]:
     """A cell that went is put back, empty, so that it has a place to be shown in."""
     columns: list[tuple[list[Block], list[Block], Element]] = []
-    steps = Levenshtein.opcodes(old.key.split("\1")[1:], new.key.split("\1")[1:]).as_list()
+    steps = Levenshtein.opcodes(old.cell_keys, new.cell_keys).as_list()
     for step, a, a_end, b, b_end in steps:
         for n in range(max(a_end - a, b_end - b)):
             if step == "delete":

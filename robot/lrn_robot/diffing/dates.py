@@ -21,14 +21,17 @@ _Loader = Callable[[], Snapshot]
 
 
 class Span(NamedTuple):
+    start: str
     old: float
     new: float
     margin: float
     depth: int | None
+    ends_now: bool
 
 
-def compare_dates(sources: Sources, url: str, span: Span, progress: Progress) -> tuple[SiteComparison, int]:
-    """With the number of linked pages that had no version near enough."""
+def compare_dates(sources: Sources, span: Span, progress: Progress) -> tuple[SiteComparison, int]:
+    """With the number of linked pages that could not be compared."""
+    url = span.start
     choose = cache(partial(_choose, sources, span))
     if choose(url) is None:
         fix = f"`lrn history {url}` lists them; --margin widens the search."
@@ -67,14 +70,19 @@ def _choose(sources: Sources, span: Span, url: str) -> tuple[_Loader, _Loader | 
         return None
     saved = partial(sources.saved, only)
     # One that was still found so at the later date, or replaced only after it, did not change.
-    if old and new and (old != new or new.confirmed >= span.new or new != history[-1]):
+    is_settled = old != new or only.confirmed >= span.new or only != history[-1]
+    if old and new and is_settled and not span.ends_now:
         return saved, partial(sources.saved, new)
     if not is_web_url(url):
-        return saved, saved
+        return saved, partial(sources.saved, history[-1] if span.ends_now else only)
     try:
         live = sources.live(url)
-    except LrnError as error:
-        return saved, None if isinstance(error, GoneError) else saved
+    except GoneError:
+        return saved, None
+    except LrnError:
+        if url == span.start:
+            raise
+        return None
     return saved, lambda: live
 
 

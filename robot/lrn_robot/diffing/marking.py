@@ -43,14 +43,10 @@ def note(*children: Node | str, **attributes: str) -> Element:
 
 def copy_of(old: Block, start: int, end: int) -> list[Node | str]:
     """Some of an old block's text, with its images."""
-    parts: list[Node | str] = []
-    first = max(0, bisect_right(old.pieces, start, key=lambda piece: piece.start) - 1)
-    for at, node in old.pieces[first : bisect_right(old.pieces, end - 1, key=lambda piece: piece.start)]:
-        if isinstance(node, Text):
-            parts.append(node.data[max(0, start - at) : end - at])
-        else:
-            parts.append(made("img", src=node.attr("src") or "", alt=node.attr("alt") or ""))
-    return parts
+    return [
+        part if isinstance(part, str) else made("img", src=part.attr("src") or "", alt=part.attr("alt") or "")
+        for part in old.parts(start, end)
+    ]
 
 
 def mark_text(block: Block, added: Iterable[tuple[int, int]], put: Sequence[tuple[int, Node]]) -> None:

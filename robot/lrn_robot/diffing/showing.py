@@ -16,7 +16,9 @@ from lrn_core.urls import join
 from lrn_robot.diffing.comparing import Comparison
 from lrn_robot.diffing.marking import CLASSES, made
 
-_SIGNATURE = b'<meta name="generator" content="WebLinker diff">'
+GRAPH_SUFFIXES = (".json", ".dot", ".gv")
+
+_SIGNATURES = (b'<meta name="generator" content="WebLinker diff">', b'{"old": "', b"digraph changes {")
 
 #: From a link's URL, and whether the old page had it, to the address of that page's diff and a tooltip.
 Onward = Callable[[str, bool], tuple[str, str] | None]
@@ -37,7 +39,7 @@ def show(comparison: Comparison, folder: Path, onward: Onward | None = None, up:
         if element.tag == "img":
             _show_image(element, written, address)
         else:
-            element.attrs["href"] = address
+            element.attrs["href"] = "" if address.startswith("data:") else address
             if onward and (diff := onward(url, is_old)):
                 element.insert_after(made("a", "Δ", href=diff[0], title=diff[1], class_="lrn-icon"))
     return render(
@@ -85,4 +87,5 @@ def refuse_to_overwrite(file: Path) -> None:
 
 def is_diff(file: Path) -> bool:
     with file.open("rb") as stream:
-        return _SIGNATURE in stream.read(1024)
+        start = stream.read(1024)
+    return any(signature in start for signature in _SIGNATURES)

@@ -1,12 +1,12 @@
 """Two states of a set of pages, compared page by page and link by link."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from lrn_core.html.labels import label
+from lrn_core.html.labels import label, tidy
 from lrn_core.urls import join
 from lrn_robot.diffing.comparing import Comparison, Side
 from lrn_robot.diffing.snapshots import Snapshot
@@ -60,7 +60,7 @@ class Entry:
 
 
 class SiteComparison:
-    """Of content alone: what most pages have, such as a footer with a date, would make them all differ."""
+    """Of content alone, or a new entry in the menu would make every page differ."""
 
     def __init__(self, old: State, new: State, successors: dict[str, str], progress: Progress) -> None:
         """`successors` has the new name of each old page that is still there."""
@@ -70,9 +70,17 @@ class SiteComparison:
         self.entries += [Entry(name, None) for name in sorted(old.pages.keys() - successors.keys())]
         self._old_entries = {entry.old: entry for entry in self.entries if entry.old}
         self._new_entries = {entry.new: entry for entry in self.entries if entry.new}
-        self._places = {entry: str(at) for at, entry in enumerate(self.entries)}
+        self._places = {entry: f"/{at}" for at, entry in enumerate(self.entries)}
         self.start = self._new_entries[new.start]
-        self._everywhere = {key for is_old in (True, False) for key in self._survey(is_old, progress)}
+        self._samples: dict[str, str] = {}
+        before, after = self._survey(True, progress), self._survey(False, progress)
+        gone, come = _only_in(before, len(old.pages), after), _only_in(after, len(new.pages), before)
+        self._ignored = {*gone, *come}
+        #: What most pages have lost or gained. It is told once, and makes no page count as changed.
+        self.site_wide = {
+            "removed": [self._samples[key] for key in gone],
+            "added": [self._samples[key] for key in come],
+        }
         for done, entry in enumerate(self.entries):
             progress("Comparing", done, len(self.entries))
             entry.differences = len(self.compare(entry).differences)
@@ -83,9 +91,7 @@ class SiteComparison:
 
     def compare(self, entry: Entry) -> Comparison:
         """Anew each time, since all the pages together may not fit in memory."""
-        return Comparison(
-            self._side(entry, True), self._side(entry, False), self._everywhere, with_title=False
-        )
+        return Comparison(self._side(entry, True), self._side(entry, False), self._ignored, with_title=False)
 
     def _side(self, entry: Entry, is_old: bool) -> Side:
         state, name = (self.old, entry.old) if is_old else (self.new, entry.new)
@@ -94,13 +100,16 @@ class SiteComparison:
             """A link that followed its page to a new address has not changed."""
             address, mark, fragment = url.partition("#")
             target = self.entry_at(address, is_old)
-            return (self._places[target] if target else state.name_of(address)) + mark + fragment
+            is_paired = target is not None and target.old and target.new
+            return (
+                (self._places[target] if target and is_paired else state.name_of(address)) + mark + fragment
+            )
 
         snapshot = state.pages[name]() if name else Snapshot("no such page", "about:blank", b"")
         return Side(snapshot, meaning, content_only=True)
 
-    def _survey(self, is_old: bool, progress: Progress) -> Iterator[str]:
-        """Notes each page's title and links, and gives the blocks that most pages have."""
+    def _survey(self, is_old: bool, progress: Progress) -> Counter[str]:
+        """Notes each page's title and links, and counts the pages that have each block."""
         entries = self._old_entries if is_old else self._new_entries
         counts: Counter[str] = Counter()
         for done, entry in enumerate(entries.values()):
@@ -111,8 +120,15 @@ class SiteComparison:
             urls = {join(side.base, link.attr("href") or "") for link in side.root.select("a[href]")}
             targets = {target for url in urls if url and (target := self.entry_at(url, is_old))}
             (entry.old_links if is_old else entry.new_links).update(targets - {entry})
-            counts.update({block.key for block in side.blocks()})
-        return (key for key, count in counts.items() if is_everywhere(count, len(entries)))
+            for key, block in {block.key: block for block in side.blocks()}.items():
+                counts[key] += 1
+                if counts[key] == _FEWEST_TO_BE_EVERYWHERE:
+                    self._samples[key] = tidy(block.words())
+        return counts
+
+
+def _only_in(counts: Counter[str], pages: int, others: Counter[str]) -> list[str]:
+    return [key for key, count in counts.items() if is_everywhere(count, pages) and 4 * others[key] < count]
 
 
 def is_everywhere(count: int, pages: int) -> bool:

@@ -29,7 +29,9 @@ class Snapshot(NamedTuple):
 
     @property
     def is_binary(self) -> bool:
-        return self.media_type not in HTML_TYPES and not self.media_type.startswith("text/")
+        return not self.media_type.startswith("text/") and not self.media_type.endswith(
+            ("json", "xml", "script")
+        )
 
 
 #: Takes a link's full URL, and gives what it must share with another to count as the same.
@@ -67,6 +69,8 @@ def visible_part(document: Document, content_only: bool) -> Element:
     for element in list(root.iter_elements(("ins", "del"))):
         element.tag = "u" if element.tag == "ins" else "s"
     silence_permalinks(root)
+    for element in root.select('[class*="lrn-"], [id^="lrn-"]'):  # as when it is a diff itself
+        element.attrs.update({"class": "", "id": ""})
     for details in root.iter_elements("details"):
         details.attrs["open"] = ""
     return (root.select_one(MAIN) or root).remove(FURNITURE) if content_only else root

@@ -57,6 +57,7 @@ def structure(site: SiteComparison, diffs: Mapping[Entry, str]) -> dict[str, Any
         "nodes": nodes,
         "edges": edges,
         "hidden_links": hidden,
+        "site_wide": site.site_wide,
     }
 
 

@@ -32,7 +32,7 @@ class Relink(NamedTuple):
 
 def compare_words(old: Block, new: Block) -> tuple[list[Edit], list[Relink]]:
     edits = list(_by_lines(old.tokens, new.tokens) if new.is_preformatted else _edits(old.tokens, new.tokens))
-    edits = list(_bridged(_slid(edits, old.tokens, new.tokens), new))
+    edits = list(_bridged(_slid(edits, old.tokens, new.tokens) if edits else _respaced(old, new), new))
     in_characters = [Edit(*_stretch(old, *edit[:2]), *_stretch(new, *edit[2:])) for edit in edits]
     has_links = "\0" in old.key or "\0" in new.key
     return in_characters, list(_relinks(old, new, edits)) if has_links else []
@@ -61,6 +61,16 @@ def _by_lines(old: list[str], new: list[str]) -> Iterator[Edit]:
     for lines in _edits(old_lines, new_lines):
         a, b = old_starts[lines.old_start], new_starts[lines.new_start]
         yield from _edits(old[a : old_starts[lines.old_end]], new[b : new_starts[lines.new_end]], a, b)
+
+
+def _respaced(old: Block, new: Block) -> Iterator[Edit]:
+    """Of blocks with the same tokens: `5 -3` is not `5-3`. Some scripts break their lines anywhere."""
+    gaps = ([end < start for (_, end), (start, _) in itertools.pairwise(block.spans)] for block in (old, new))
+    last = -2
+    for at, (before, after) in enumerate(zip(*gaps, strict=True)):
+        if before != after and at > last + 1 and (new.tokens[at] + new.tokens[at + 1]).isascii():
+            yield Edit(at, at + 2, at, at + 2)
+            last = at
 
 
 def _slid(edits: list[Edit], old: list[str], new: list[str]) -> Iterator[Edit]:
@@ -116,7 +126,10 @@ def _links_of_tokens(block: Block) -> list[Element | None]:
     starts = [piece.start for piece in block.pieces]
     parents = (piece.node.parent for piece in block.pieces)
     links = [parent.closest("a[href]") if parent is not None else None for parent in parents]
-    return [links[bisect_right(starts, start) - 1] for start, _ in block.spans]
+    overlapped = (
+        links[bisect_right(starts, start) - 1 : bisect_right(starts, end - 1)] for start, end in block.spans
+    )
+    return [next((link for link in some if link is not None), None) for some in overlapped]
 
 
 def _meaning(block: Block, link: Element | None) -> str | None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from lrn_core.addresses import INDEX, is_page, quote_name
 from lrn_core.atomic import write_if_changed
 from lrn_core.pages.render import render, vendored
-from lrn_robot.diffing.showing import is_diff, refuse_to_overwrite, show
+from lrn_robot.diffing.showing import GRAPH_SUFFIXES, is_diff, refuse_to_overwrite, show
 from lrn_robot.diffing.sites import Entry, SiteComparison
 from lrn_robot.diffing.structure import COLOURS, as_dot, structure
 from lrn_robot.findings import Progress
@@ -19,7 +19,8 @@ _NUMBERED = re.compile(r"\d+\.html")
 def write_site(site: SiteComparison, out: Path, progress: Progress) -> Path:
     """`out` is a folder for everything, or one file whose suffix says which. Gives the file to open."""
     suffix = "" if out.is_dir() else out.suffix.lower()
-    if suffix in (".json", ".dot", ".gv"):
+    if suffix in GRAPH_SUFFIXES:
+        refuse_to_overwrite(out)
         graph = structure(site, {})
         write_if_changed(out, (json.dumps(graph) + "\n" if suffix == ".json" else as_dot(graph)).encode())
         return out

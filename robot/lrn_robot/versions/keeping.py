@@ -9,10 +9,10 @@ from sqlalchemy import delete, func, select, update
 
 from lrn_core import __version__
 from lrn_core.atomic import replacing
-from lrn_core.data.archive import Archive
+from lrn_core.data.archive import Archive, as_of
 from lrn_core.data.database import Database
 from lrn_core.data.places import key_of
-from lrn_core.data.schema import targets, versions
+from lrn_core.data.schema import followers, targets, versions
 from lrn_core.durations import as_iso
 
 
@@ -34,6 +34,8 @@ def prune(database: Database, url: str, keep: int | None, age: float | None) -> 
         copy = connection.scalar(select(targets.c.copy).where(targets.c.key == key_of(url)))
         kept = [version.number for version in history[-(keep or 1) :]] + ([copy] if copy else [])
         kept += [version.number for version in history if age and version.confirmed > database.now() - age]
+        seen = connection.scalar(select(func.min(followers.c.seen)).where(followers.c.key == key_of(url)))
+        kept += [(as_of(history, seen) or history[0]).number] if seen and history else []
         older = (versions.c.key == key_of(url)) & (versions.c.number < min(kept, default=0))
         return connection.execute(delete(versions).where(older)).rowcount
 

@@ -78,7 +78,7 @@ def moment_of(when: str) -> float:
     length = (
         timedelta(days=1) if len(when) == 10 else timedelta(seconds=60 ** (2 - colons) * ("." not in when))
     )
-    return (moment.replace(tzinfo=moment.tzinfo or UTC) + length).timestamp() - 1e-6
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() + length.total_seconds() - 1e-6
 
 
 class Sources(ExitStack):
@@ -106,10 +106,10 @@ class Sources(ExitStack):
         url, when = reference
         history = self.read(lambda archive: archive.history(url))
         if not history:
-            fix = f"Save one with `lrn remember`. If @{when} is part of the URL, add @live after it."
-            raise LrnError(
-                f"there is no version of {url}", fix if when.isdecimal() else fix.partition(" If")[0]
-            )
+            fix = "Save one with `lrn remember`."
+            fix += f" If @{when} is part of the URL, add @live after it." * when.isdecimal()
+            fix += " A date is written as in URL@2026-01-05." * ("@" in url)
+            raise LrnError(f"there is no version of {url}", fix)
         if when.isdecimal():
             fitting = [version for version in history if version.number == int(when)]
         else:

@@ -2,9 +2,13 @@
 
 from pathlib import Path
 
+from sqlalchemy import update
+
 from lrn_core import limits
 from lrn_core.data.archive import Archive, Capture, Version
 from lrn_core.data.database import Database
+from lrn_core.data.places import key_of
+from lrn_core.data.schema import targets
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.media import HTML
@@ -17,6 +21,7 @@ from lrn_robot.traversal.site import Site
 from lrn_robot.versions.references import own_url
 from lrn_robot.watching.inspecting import capture_of, why_forbidden
 
+_OVERTAKEN = "a later version was saved by hand"
 _PAGES_AT_ONCE = 100
 
 
@@ -35,6 +40,11 @@ def remember(directory: Path, url: str, trusted: list[str]) -> tuple[Version, bo
         raise LrnError(f"cannot save {url}: it is over the limit of {limits.PDF_BYTES // limits.MEGABYTE} MB")
     with Database(directory) as database, database.writing(alone=True) as connection:
         version = Archive(connection).add(url, capture_of(reply), now := database.now())
+        # A watcher takes its copy for the newest version. This makes it fetch and save the page again.
+        is_behind = (targets.c.key == key_of(url)) & (targets.c.copy != version.number)
+        connection.execute(
+            update(targets).where(is_behind).values(etag="", last_modified="", copy_note=_OVERTAKEN)
+        )
     return version, version.taken == now
 
 

@@ -1,5 +1,5 @@
 // A tree from left to right with a row for each leaf, so that labels never overlap.
-const ROW = 34, COLUMN = 300, MANY_PAGES = 150, FEW_LINKS = 30, TALLEST = 5000;
+const ROW = 34, COLUMN = 310, MANY_PAGES = 150, FEW_LINKS = 30, TALLEST = 5000;
 const SIGNS = {changed: "Δ ", new: "+ ", deleted: "× ", same: ""};
 const byId = id => document.getElementById(id);
 const nodes = new Map(graph.nodes.map(node => [node.id, {...node, children: []}]));
@@ -21,7 +21,8 @@ const cy = cytoscape({
       width: 1.5, "line-color": "#566269", "target-arrow-color": "#566269", "target-arrow-shape": "triangle",
       "arrow-scale": 0.8, "curve-style": "unbundled-bezier", "control-point-distances": 160, opacity: 0.25,
     }},
-    {selector: "edge.branch", style: {"curve-style": "straight", "source-endpoint": "90deg", "target-endpoint": "270deg", opacity: 1}},
+    {selector: "edge.branch", style: {"curve-style": "taxi", "taxi-direction": "rightward", "taxi-turn": 20, opacity: 1, "z-index": 1}},
+    {selector: "edge.guide", style: {"line-color": "#c4d3e0", "target-arrow-shape": "none", "z-index": 0}},
     {selector: "edge.new", style: {"line-style": "dashed"}},
     {selector: "edge.deleted", style: {"line-style": "dotted"}},
     {selector: "edge.unwanted", style: {display: "none"}},
@@ -62,6 +63,9 @@ function draw() {
     data: {source: edge.source, target: edge.target},
     classes: [edge.status, nodes.get(edge.target).parent === edge.source ? "branch" : byId("cross").checked ? "cross" : "unwanted"],
   })));
+  // A page that only navigation leads to would seem to float.
+  const loose = shown.filter(node => node.parent && cy.$id(node.id).incomers("edge.branch").empty());
+  cy.add(loose.map(node => ({data: {source: node.parent, target: node.id}, classes: ["branch", "guide"]})));
 
   const width = shown.reduce((most, node) => Math.max(most, node.x), 0) + COLUMN;
   const zoom = Math.max(0.6, Math.min(1, byId("graph").clientWidth / width));
@@ -76,7 +80,7 @@ cy.on("tap", "node", event => {
 });
 cy.on("mouseover mouseout", "node", event => {
   const node = nodes.get(event.target.id()), isOver = event.type === "mouseover";
-  event.target.connectedEdges().toggleClass("near", isOver);
+  event.target.connectedEdges().not(".guide").toggleClass("near", isOver);
   byId("graph").style.cursor = isOver && node.diff ? "pointer" : "";
   byId("about").textContent = isOver ? `${node.page}: ${node.status}${node.moved_from && ", was " + node.moved_from}` : "";
 });
