@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from timeit import timeit
 
 from sqlalchemy import func, select, update
 
@@ -65,16 +66,18 @@ def measure(title, folder, database, seconds):
     watcher = subprocess.Popen([LRN, "--dir", folder, "watch"], env=os.environ | {"LRN_ALLOW_PRIVATE": "1"})
     while not is_enrolled():
         time.sleep(1)
-    enrolling, start, peaks = time.time() - began, time.time(), []
+    enrolling, start, peaks, paces = time.time() - began, time.time(), [], []
     for _ in range(4):
         time.sleep(seconds / 4)
         peaks.append(memory(watcher))
+        paces.append(round(1000 * timeit("sum(range(10**6))", number=3) / 3))
     watcher.send_signal(signal.SIGTERM)
     watcher.wait()
     with database.reading() as connection:
         last = connection.scalar(select(func.max(targets.c.checked)))
     count = checked(start)
     print(f"{title}: {count:,} checks, {count / (last - start):.0f} a second; peak MB by quarter {peaks}")
+    print(f"  Meanwhile, summing a million numbers took {paces} ms")  # a shared machine's speed varies
     return enrolling
 
 
@@ -94,8 +97,10 @@ def main(links=1_000_000, host_count=1000, seconds=120):
                 print(f"Enrolling {links:,} links took {enrolling:.0f} s")
                 with database.writing() as connection:  # now all are due again, and all have been seen
                     seen = connection.execute(select(targets).where(targets.c.copy == 1).limit(1)).one()
-                    known = {key: getattr(seen, key) for key in ("state", "etag", "checksum", "checked")}
-                    connection.execute(update(targets).values(due=0, **known))
+                    known = {
+                        key: getattr(seen, key) for key in ("state", "etag", "checksum", "checked", "copy")
+                    }
+                    connection.execute(update(targets).values(due=0, found_at=targets.c.url, **known))
                     connection.execute(update(hosts).values(due=0))
                 measure("Later checks, answered with 304", folder, database, seconds)
         finally:

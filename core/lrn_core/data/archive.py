@@ -14,6 +14,7 @@ from lrn_core.errors import LrnError
 
 _WHOLE_EVERY = 50  # bounds the work of reading an old one, and the harm of a damaged one
 _LEVEL = 9
+_FIRST_LEVEL = 3  # a new site brings a first version of every link at once, and this is four times as fast
 
 
 class Capture(NamedTuple):
@@ -57,7 +58,12 @@ class Archive:
         if last and last.number % _WHOLE_EVERY:
             self._reduce_to_delta(last, body)
         version = Version(url, last.number + 1 if last else 1, taken, taken, *capture[1:], len(body), sha256)
-        row = {**version._asdict(), "key": key_of(url), "is_delta": False, "data": _pack(body)}
+        row = {
+            **version._asdict(),
+            "key": key_of(url),
+            "is_delta": False,
+            "data": _pack(body, _LEVEL if last else _FIRST_LEVEL),
+        }
         self._connection.execute(_INSERT, row)
         return version
 
@@ -105,7 +111,7 @@ class Archive:
 
     def _reduce_to_delta(self, version: Version, successor: bytes) -> None:
         with suppress(LrnError):  # a damaged version must not keep new ones out
-            delta = _pack(self.read(version), successor)
+            delta = _pack(self.read(version), _LEVEL, successor)
             this = (versions.c.key == key_of(version.url)) & (versions.c.number == version.number)
             self._connection.execute(update(versions).where(this).values(is_delta=True, data=delta))
 
@@ -115,11 +121,11 @@ def as_of(history: list[Version], moment: float) -> Version | None:
     return next((version for version in reversed(history) if version.taken <= moment), None)
 
 
-def _pack(body: bytes, base: bytes = b"") -> bytes:
+def _pack(body: bytes, level: int, base: bytes = b"") -> bytes:
     """The window and the tables must span the base, or its far end is not found."""
     span = min(27, max(10, (len(body) + len(base)).bit_length()))
     sizes = {"window_log": span, "hash_log": min(span, 24)} if base else {"source_size": len(body)}
-    parameters = zstandard.ZstdCompressionParameters.from_level(_LEVEL, write_checksum=True, **sizes)
+    parameters = zstandard.ZstdCompressionParameters.from_level(level, write_checksum=True, **sizes)
     return zstandard.ZstdCompressor(dict_data=_as_dictionary(base), compression_params=parameters).compress(
         body
     )
