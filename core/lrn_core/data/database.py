@@ -126,6 +126,7 @@ def _sqlite(file: Path, read_only: bool, seconds: float) -> Engine:
         connection.execute(
             "PRAGMA secure_delete = ON"
         )  # a version that was removed must not linger in the file
+        connection.execute("PRAGMA cache_size = -16000")  # KB. Hashed keys scatter a batch over many pages
         return connection
 
     pool = sqlalchemy.NullPool if read_only else sqlalchemy.QueuePool

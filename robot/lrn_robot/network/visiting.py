@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 import ada_url
 
@@ -36,7 +35,8 @@ def only_pages(media_type: str) -> int:
 
 
 def host_of(url: str) -> str:
-    return urlsplit(url).netloc.rpartition("@")[2]
+    """With its port. `url` is normalised, as all that are fetched are."""
+    return url.split("/", 3)[2].rpartition("@")[2]
 
 
 def made_up_address(folder: str) -> str:

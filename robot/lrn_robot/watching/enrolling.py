@@ -69,7 +69,8 @@ class Enroller:
         for batch in batches(record for record in table if record.is_watched):
             with self._database.writing(alone=True) as connection:
                 self._add(connection, table.name, batch)
-        self._drop_unless(table.name, table)
+        if before:
+            self._drop_unless(table.name, table)
         with self._database.writing() as connection:
             connection.execute(
                 update(known).where(known.c.name == table.name).values(digest=table.about.digest)
