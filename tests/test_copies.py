@@ -98,8 +98,9 @@ def test_pdfs_text_and_no_copy(outage, other, serve):
     assert server.get_json(outage.never).json["error"] == "down"
 
 
-def test_a_pdf_is_not_replaced_by_a_page_about_it(project, outage, other, serve):
-    other.routes["/b.pdf"] = html(page("Buy this paper"))
+@pytest.mark.parametrize("media_type", ["text/html", "application/pdf"])
+def test_a_pdf_is_not_replaced_by_a_page_about_it(project, outage, other, serve, media_type):
+    other.routes["/b.pdf"] = reply(200, page("Buy this paper"), Content_Type=media_type)
     project.watch("--all")
     outage.begin()
     assert serve().get(outage.pdf).body == PDF

@@ -38,7 +38,7 @@ def siblings(directory: Path) -> dict[Infostructure, Settings]:
     """Less those whose settings are broken, which their own build reports."""
     found = {}
     for infostructure in infostructures(directory).values():
-        with suppress(LrnError):
+        with suppress(LrnError, OSError):
             found[infostructure] = read_settings(infostructure.settings_file)
     return found
 

@@ -55,10 +55,9 @@ def compare_dates(sources: Sources, span: Span, progress: Progress) -> tuple[Sit
 
     old, new = state(0, span.old), state(1, span.new)
     if url not in new.pages:
-        raise LrnError(f"{url} has one version near these dates, and is gone now", "Try another --margin.")
-    return SiteComparison(old, new, {name: name for name in old.pages if name in new.pages}, progress), len(
-        unsaved
-    )
+        raise LrnError(f"{url} is gone now", "Compare two dates that each have a version of it.")
+    successors = {name: name for name in old.pages if name in new.pages}
+    return SiteComparison(old, new, successors, progress), len(unsaved)
 
 
 def _choose(sources: Sources, span: Span, url: str) -> tuple[_Loader, _Loader | None] | None:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -38,11 +39,18 @@ class Protection:
         self._named = by_original(records)
         self._flagged = Patterns(settings.protect)
         self._scripts = [matcher(pattern) for pattern in settings.protect_scripts]
+
+    @cached_property
+    def _not_outside(self) -> tuple[str, ...]:
+        settings = self._settings
         peers = [url for link in settings.links.values() for url in (link.folder, *link.was)]
-        own = [settings.hosted_at, settings.host.root, settings.lrn, *sibling_lrns(infostructure.directory)]
-        self._not_outside = tuple(
-            schemeless(url).rstrip("/") + "/" for url in (*own, *peers) if url and is_web_url(url)
-        )
+        own = [
+            settings.hosted_at,
+            settings.host.root,
+            settings.lrn,
+            *sibling_lrns(self._infostructure.directory),
+        ]
+        return tuple(schemeless(url).rstrip("/") + "/" for url in (*own, *peers) if url and is_web_url(url))
 
     def users(self, site: Site) -> dict[str, set[str]]:
         """For each URL that is to have a link name, the pages that use it."""

@@ -126,11 +126,13 @@ def why_forbidden(visit: Visit, url: str, sighting: Sighting) -> str:
 
 
 def capture_of(reply: Reply) -> Capture:
-    is_pdf = reply.body.startswith(b"%PDF-") or reply.media_type == PDF
-    media_type, charset = (
-        text if text.isprintable() else "" for text in (reply.media_type, reply.charset or "")
-    )
-    return Capture(reply.body, PDF if is_pdf else media_type, charset, reply.url)
+    """Servers call PDFs anything, and error pages PDFs."""
+    media_type, charset = (text * text.isprintable() for text in (reply.media_type, reply.charset or ""))
+    if reply.body.lstrip().startswith(b"%PDF-"):
+        media_type = PDF
+    elif media_type == PDF and b"%PDF-" not in reply.body[:1024]:
+        media_type = ""
+    return Capture(reply.body, media_type, charset, reply.url)
 
 
 def _validator(reply: Reply, header: str) -> str:

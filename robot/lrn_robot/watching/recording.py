@@ -64,13 +64,8 @@ def record(connection: Connection, checks: Sequence[Checked], now: float) -> lis
         row = _advanced(job, sight, now)
         if sight.sign is Sign.GOOD:
             row |= _copy(archive, job, sight, now)
-        if (
-            sight.sign is Sign.GOOD
-            and row["copy"]
-            and row["copy"] == job.target.copy
-            and not row["copy_note"]
-        ):
-            unchanged.append((job.target.url, row["copy"]))
+            if row["copy"] and row["copy"] == job.target.copy and not row["copy_note"]:
+                unchanged.append((job.target.url, row["copy"]))
         if row["links"] != job.target.links:
             relinked.append(job.target.key)
         rows.append({**row, "which": job.target.key})
@@ -99,9 +94,8 @@ def _advanced(job: Job, sight: Sight, now: float) -> dict[str, Any]:
     row |= {"state": health, "checked": now}
     if health is not before and health is not Health.LOST:  # a lost link's outage began when it went down
         row["since"] = now
-    if (
-        sight.sign not in (Sign.NOTHING, Sign.FORBIDDEN) or health not in OUT
-    ):  # readers are still told why it is down
+    # Readers must still be told why it is down.
+    if sight.sign not in (Sign.NOTHING, Sign.FORBIDDEN) or health not in OUT:
         row["reason"] = sight.reason
     if sight.sign is Sign.GOOD:
         row["moved_to"] = sight.moved_to
