@@ -50,6 +50,11 @@ class Record(NamedTuple):
         return self.kind in (Kind.PATH, Kind.ANCHOR)
 
     @property
+    def original(self) -> str:
+        """The target that it was published with."""
+        return self.first or self.target
+
+    @property
     def is_watched(self) -> bool:
         return (self.kind is Kind.LINK or bool(self.pin)) and self.resolves and is_url(self.target)
 
@@ -77,7 +82,7 @@ class Record(NamedTuple):
         """This name leading to `target`: live if it was published there, else moved."""
         if self.resolves and _place(target) == _place(self.target):
             return self._replace(target=target)
-        first = self.first or self.target
+        first = self.original
         if not self.is_address and _place(target) == _place(first):
             return self.changed(State.LIVE, today, why)._replace(target=target, first="")
         return self.changed(State.MOVED, today, why)._replace(

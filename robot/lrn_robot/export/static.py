@@ -71,7 +71,7 @@ class StaticFiles:
         """A file for every section would swamp the site."""
         if record.kind is Kind.PATH:
             return self._prefix + record.name if is_page(record.name) else None
-        was_page = "#" not in (record.first or record.target) or "#" not in record.target
+        was_page = "#" not in record.original or "#" not in record.target
         if record.kind is Kind.LINK or (
             record.kind is Kind.SHORT and (record.pin or record.marked or was_page)
         ):

@@ -156,7 +156,7 @@ class Follower:
 
 def _is_left_over(mark: Location, record: Record) -> bool:
     """Whether the `<meta>` stayed behind when the anchor that it marked left the page."""
-    marked = Location.of(record.first or record.target)
+    marked = Location.of(record.original)
     return record.marked and not mark.fragment and bool(marked.fragment) and marked.path == mark.path
 
 

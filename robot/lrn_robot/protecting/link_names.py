@@ -27,7 +27,7 @@ def names_for(url: str) -> Iterator[str]:
 
 def by_original(records: Records) -> dict[str, Record]:
     """The URL that a name was published for finds it, wherever it has been bound since."""
-    return {record.first or record.target: record for record in records.values() if record.kind is Kind.LINK}
+    return {record.original: record for record in records.values() if record.kind is Kind.LINK}
 
 
 def with_link_names(records: Records, users: Mapping[str, set[str]], today: str, frozen: bool) -> Records:

@@ -83,8 +83,8 @@ class Protection:
         if link.original is None or f"/{PREFIX}" not in address:
             return link.href
         record, url = self._records.get(name), _address(link.original)
-        if record and record.kind is Kind.LINK and (record.first or record.target) != url:
-            return (record.first or record.target) + mark + fragment
+        if record and record.kind is Kind.LINK and record.original != url:
+            return record.original + mark + fragment
         if not record and not (url and name in islice(names_for(url), 3)):
             return link.href
         if "".join((join(NOWHERE, link.original) or "").partition("#")[1:]) == mark + fragment:

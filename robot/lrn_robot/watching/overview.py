@@ -48,7 +48,7 @@ def _describe(record: Record, target: AnyRow | None) -> dict[str, Any]:
     return {
         "name": record.name,
         "target": record.target,
-        "original": record.first or record.target,
+        "original": record.original,
         "state": Health(fact("state") or Health.UNKNOWN),
         "reason": fact("reason") if fact("checked") else "it has not been checked yet",
         **{column: as_iso(fact(column)) for column in ("since", "checked", "changed", "due")},
