@@ -5,7 +5,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from collections import Counter
 from contextlib import ExitStack
 
@@ -21,16 +20,25 @@ from support.mock_server import MockServer, html, reply
 from support.pages import page
 from support.servers import eventually
 
-HASTY = "from lrn_core import limits; limits.LEASE_SECONDS = 3; from lrn_console.cli import main; main()"
+HASTY = "from lrn_core import limits; limits.LEASE_SECONDS = 3"
+SIGNING_IN = """
+import os, pathlib
+from lrn_robot.watching.watcher import Watcher
+step = Watcher.step
+Watcher.step = lambda *arguments: (pathlib.Path(f"{os.getpid()}.begun").touch(), step(*arguments))
+"""
 
 
 @pytest.fixture
-def worker(project):
+def worker(project, tmp_path):
     with ExitStack() as stack:
 
-        def start(*options, directory=project.home):
-            command = [sys.executable, "-c", HASTY, "--dir", directory, "watch", *options]
-            process = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+        def start(*options, directory=project.home, prelude=HASTY):
+            program = f"{prelude}\nfrom lrn_console.cli import main; main()"
+            command = [sys.executable, "-c", program, "--dir", directory, "watch", *options]
+            process = stack.enter_context(
+                subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=tmp_path)
+            )
             stack.callback(process.kill)
             return process
 
@@ -76,9 +84,13 @@ def test_workers_share_the_work_and_nothing_is_done_twice(
         for server in servers:
             server.routes["/0"], server.seen = reply(404), []
 
-    # No worker may finish before all have begun, or a later --all would rightly begin again.
-    servers[0].routes["/1"] = lambda handler: (time.sleep(6), html(page("/1"))(handler))
-    workers = [worker("--once", *options) for _ in range(3)]
+    def hold_back(handler):
+        """No worker may finish before all have begun, or a later --all would rightly begin again."""
+        eventually(lambda: len(list(tmp_path.glob("*.begun"))) == 3)
+        html(page("/1"))(handler)
+
+    servers[0].routes["/1"] = hold_back
+    workers = [worker("--once", *options, prelude=SIGNING_IN) for _ in range(3)]
     assert [process.wait() for process in workers] == [0] * 3
     for server in servers:
         assert Counter(path for path in server.paths if path in paths) == Counter(paths)

@@ -41,8 +41,9 @@ class Leases:
     def sweep(self) -> None:
         """Makes everything due, unless another worker has just done that: then this one only joins in."""
         with self._database.writing(alone=True) as connection:
-            sweeping = hosts.c.due == _SWEEPING, hosts.c.leased_until > self._database.now()
-            if not connection.scalar(select(hosts.c.host).where(*sweeping).limit(1)):
+            # With locks, to wait for a lease that another worker is just taking.
+            leases = select(hosts.c.leased_until).where(hosts.c.due == _SWEEPING).with_for_update()
+            if all((until or 0) <= self._database.now() for until in connection.scalars(leases)):
                 connection.execute(
                     update(hosts).where(hosts.c.due.is_not(None)).values(due=_SWEEPING, is_swept=True)
                 )
