@@ -1,7 +1,7 @@
 """Versions of pages. The newest is kept whole, and each older one as its difference from the next."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -38,6 +38,9 @@ class Version(NamedTuple):
 
 _DESCRIPTION = select(*(versions.c[field] for field in Version._fields))
 _NEWEST = _DESCRIPTION.where(versions.c.key == bindparam("key")).order_by(versions.c.number.desc()).limit(1)
+_WHOLE = _DESCRIPTION.where(versions.c.key.in_(bindparam("keys")), ~versions.c.is_delta).order_by(
+    versions.c.key, versions.c.number
+)
 _CONFIRM = update(versions).where(
     versions.c.key == bindparam("url_key"), versions.c.number == bindparam("version")
 )
@@ -49,23 +52,30 @@ class Archive:
         self._connection = connection
 
     def add(self, url: str, capture: Capture, taken: float) -> Version:
+        return self.add_all({url: capture}, taken)[url]
+
+    def add_all(self, captures: Mapping[str, Capture], taken: float) -> dict[str, Version]:
         """Within a transaction that is `alone`. Bytes that the newest version has make no new one."""
-        body, sha256 = capture.body, hashlib.sha256(capture.body).hexdigest()
-        last = self.newest(url)
-        if last and last.sha256 == sha256:
-            self.confirm([(url, last.number)], taken)
-            return last._replace(confirmed=taken)
-        if last and last.number % _WHOLE_EVERY:
-            self._reduce_to_delta(last, body)
-        version = Version(url, last.number + 1 if last else 1, taken, taken, *capture[1:], len(body), sha256)
-        row = {
-            **version._asdict(),
-            "key": key_of(url),
-            "is_delta": False,
-            "data": _pack(body, _LEVEL if last else _FIRST_LEVEL),
-        }
-        self._connection.execute(_INSERT, row)
-        return version
+        keys = {url: key_of(url) for url in captures}
+        whole = self._connection.execute(_WHOLE, {"keys": list(keys.values())}) if keys else ()
+        newest = {row.url: Version(*row) for row in whole}
+        rows, unchanged = [], []
+        for url, capture in captures.items():
+            last, body, sha256 = newest.get(url), capture.body, hashlib.sha256(capture.body).hexdigest()
+            if last and last.sha256 == sha256:
+                unchanged.append((url, last.number))
+                newest[url] = last._replace(confirmed=taken)
+                continue
+            if last and last.number % _WHOLE_EVERY:
+                self._reduce_to_delta(last, body)
+            number = last.number + 1 if last else 1
+            newest[url] = Version(url, number, taken, taken, *capture[1:], len(body), sha256)
+            data = _pack(body, _LEVEL if last else _FIRST_LEVEL)
+            rows.append({**newest[url]._asdict(), "key": keys[url], "is_delta": False, "data": data})
+        self.confirm(unchanged, taken)
+        if rows:
+            self._connection.execute(_INSERT, rows)
+        return newest
 
     def confirm(self, unchanged: Sequence[tuple[str, int]], moment: float) -> None:
         """Notes that pages were still as in these versions."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, bindparam, insert, select, update
 
 from lrn_core import limits
-from lrn_core.data.archive import Archive
+from lrn_core.data.archive import Archive, Capture, Version
 from lrn_core.data.health import OUT, Health, Sign, next_health
 from lrn_core.data.schema import events, followers, targets
 from lrn_core.media import PDF
@@ -60,10 +60,12 @@ class Checked(NamedTuple):
 def record(connection: Connection, checks: Sequence[Checked], now: float) -> list[Event]:
     """Within a transaction that is `alone`."""
     archive, rows, news, unchanged, relinked = Archive(connection), [], [], [], []
+    # All at once: after each statement, this thread has to queue behind the whole crew for its turn.
+    added = archive.add_all(dict(_new_captures(checks)), now)
     for job, sight in checks:
         row = _advanced(job, sight, now)
         if sight.sign is Sign.GOOD:
-            row |= _copy(archive, job, sight, now)
+            row |= _copy(archive, job, sight, added.get(job.target.url))
             if row["copy"] and row["copy"] == job.target.copy and not row["copy_note"]:
                 unchanged.append((job.target.url, row["copy"]))
         if row["links"] != job.target.links:
@@ -107,7 +109,15 @@ def _advanced(job: Job, sight: Sight, now: float) -> dict[str, Any]:
     return row | {"due": now + max(terms.wait(health, unchanged_for), sight.wait)}
 
 
-def _copy(archive: Archive, job: Job, sight: Sight, now: float) -> dict[str, Any]:
+def _new_captures(checks: Sequence[Checked]) -> Iterator[tuple[str, Capture]]:
+    for (target, terms), sight in checks:
+        if sight.capture and sight.baseline and terms.archives:
+            is_same = sight.baseline.checksum == target.checksum
+            if not (is_same and target.copy and target.copy_note in ("", *_PASSED_OVER)):
+                yield target.url, sight.capture
+
+
+def _copy(archive: Archive, job: Job, sight: Sight, version: Version | None) -> dict[str, Any]:
     target, capture = job.target, sight.capture
     if sight.baseline is None:
         return {}
@@ -118,10 +128,9 @@ def _copy(archive: Archive, job: Job, sight: Sight, now: float) -> dict[str, Any
         }
     if not job.terms.archives:
         return {"copy_note": UNWANTED}
-    if target.copy and sight.baseline.checksum == target.checksum and target.copy_note in ("", *_PASSED_OVER):
+    if version is None:
         return {}
     kept = archive.version(target.url, target.copy) if target.copy else None
-    version = archive.add(target.url, capture, now)
     if kept and kept.media_type == PDF and capture.media_type != PDF:
         return {"copy_note": _NO_PDF}
     # Servers say "back soon", or greet with their default page, in more ways than any list could hold.
