@@ -14,6 +14,7 @@ from lrn_console.cli import (
     deciding,
     diffing,
     exporting,
+    flattening,
     graphing,
     looking_up,
     moving,
@@ -65,6 +66,7 @@ for module in (
     tracking,
     remembering,
     diffing,
+    flattening,
     serving,
     exporting,
 ):

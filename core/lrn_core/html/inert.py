@@ -77,7 +77,9 @@ def make_inert(data: bytes, charset: str | None, url: str) -> Inert:
     return Inert(title, root.attr("lang") or "", root.attr("dir") or "auto", sanitised(root))
 
 
-def sanitised(root: Element, classes: Collection[str] = (), with_images: bool = False) -> str:
+def sanitised(
+    root: Element, classes: Collection[str] = (), with_images: bool = False, schemes: Collection[str] = ()
+) -> str:
     """What is within `root`. An unknown element would take its id with it, so it is renamed."""
     for element in root.select(f"[id], math *, {', '.join(_BLOCKS)}"):
         if element.tag not in _TAGS and element.tag != "img":
@@ -89,7 +91,7 @@ def sanitised(root: Element, classes: Collection[str] = (), with_images: bool = 
         tags=tags,
         attributes=_ATTRIBUTES,
         allowed_classes={tag: set(classes) for tag in tags} if classes else None,
-        url_schemes={"http", "https", "mailto", *["data"] * with_images},
+        url_schemes={"http", "https", "mailto", *["data"] * with_images, *schemes},
     )
 
 

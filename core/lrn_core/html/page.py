@@ -68,7 +68,7 @@ def read_page(data: bytes, charset: str | None = None, in_full: bool = True) -> 
         outside=outside,
         is_flagged=is_flagged(document),
         marks=marks,
-        redirect=_redirect(document),
+        redirect=redirect_of(document),
         exported_by=(exported.attr("content") or "").removeprefix(GENERATOR) if exported else None,
     )
 
@@ -105,7 +105,7 @@ def _marks(document: Document, ids: list[str]) -> list[Mark]:
     ]
 
 
-def _redirect(document: Document) -> str | None:
+def redirect_of(document: Document) -> str | None:
     """A page that refreshes slowly, or only without scripts, is a stub if it has little else to say."""
     meta = document.select_one('meta[http-equiv="refresh" i]')
     content = (meta.attr("content") or "") if meta else ""

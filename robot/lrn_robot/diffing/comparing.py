@@ -12,12 +12,13 @@ from turbohtml import Element, Node
 
 from lrn_core.html.labels import tidy
 from lrn_core.html.landmarks import HEADINGS
+from lrn_core.html.making import made
 from lrn_core.html.page import base_url, title_of
 from lrn_core.urls import join
 from lrn_robot.diffing import marking
 from lrn_robot.diffing.aligning import Alignment, align
 from lrn_robot.diffing.blocks import Block, Reader
-from lrn_robot.diffing.marking import arrow, made, note
+from lrn_robot.diffing.marking import arrow, note
 from lrn_robot.diffing.snapshots import Meaning, Snapshot, as_document, visible_part
 from lrn_robot.diffing.wording import Edit, compare_words
 

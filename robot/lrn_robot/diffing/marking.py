@@ -8,16 +8,12 @@ from html import escape
 from turbohtml import Element, Node, Text
 
 from lrn_core.html.landmarks import HEADINGS
+from lrn_core.html.making import made
 from lrn_robot.diffing.blocks import Block
 
 CLASSES = ("lrn-next", "lrn-note", "lrn-moved", "lrn-gone", "lrn-new", "lrn-icon")
 
 _KEPT_WHEN_GONE = (*HEADINGS, "p", "pre", "li", "dt", "dd")
-
-
-def made(tag: str, *children: Node | str, **attributes: str) -> Element:
-    nodes = [Text(child) if isinstance(child, str) else child for child in children]
-    return Element(tag, {name.rstrip("_"): value for name, value in attributes.items()}, nodes)
 
 
 def arrow() -> Element:

@@ -11,10 +11,11 @@ from turbohtml import Element
 from lrn_core.addresses import is_web_url
 from lrn_core.errors import LrnError
 from lrn_core.html.inert import sanitised
+from lrn_core.html.making import made
 from lrn_core.pages.render import render
 from lrn_core.urls import join
 from lrn_robot.diffing.comparing import Comparison
-from lrn_robot.diffing.marking import CLASSES, made
+from lrn_robot.diffing.marking import CLASSES
 
 GRAPH_SUFFIXES = (".json", ".dot", ".gv")
 

@@ -15,7 +15,7 @@ from twisted.python.failure import Failure
 from lrn_core import limits
 from lrn_core.html.gist import Gist, read_gist
 from lrn_core.html.links import Use
-from lrn_core.media import HTML_TYPES
+from lrn_core.media import HTML_TYPES, SVG
 from lrn_core.urls import join
 from lrn_robot.network import disguises, policy
 from lrn_robot.network.fetching import content_type
@@ -30,7 +30,7 @@ from lrn_robot.weblet.territory import Answered, Territory
 
 _FORMS = {
     "text/css": Form.STYLE,
-    "image/svg+xml": Form.DRAWING,
+    SVG: Form.DRAWING,
     **dict.fromkeys(HTML_TYPES, Form.PAGE),
 }
 _WORTH_THE_CONNECTION = 256 * 1024  # breaking a download off closes it

@@ -1,0 +1,1 @@
+"""Many linked pages as one book."""

@@ -1,0 +1,143 @@
+"""Where a book's pages and images come from: a folder, the web, or both."""
+
+import mimetypes
+import posixpath
+import time
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from lrn_core import limits
+from lrn_core.addresses import is_page, is_url, is_web_url
+from lrn_core.media import HTML, HTML_TYPES
+from lrn_core.urls import join
+from lrn_robot.network.fetching import Fetcher, FetchError, patiently
+from lrn_robot.network.policy import ACCEPT, origin_of
+from lrn_robot.network.robots import Robots, fetch_robots
+from lrn_robot.network.verdicts import GOOD, of_status
+from lrn_robot.traversal.folder import read_within_limit
+from lrn_robot.traversal.root import NOWHERE
+from lrn_robot.traversal.site import Unread
+from lrn_robot.weblet.folder_host import NO_FILE, FolderHost
+
+
+class Found(NamedTuple):
+    url: str  # after any redirect
+    data: bytes
+    media_type: str
+    charset: str | None = None
+
+
+class UnavailableError(Exception):
+    """The text says why, in a few words."""
+
+
+class Shelf:
+    def __init__(
+        self, fetcher: Fetcher, host: FolderHost | None = None, is_fenced: bool = True, public: str = ""
+    ) -> None:
+        """The root of a folder that is not fenced is a guess. `public` is where readers find its files."""
+        self._fetcher = fetcher
+        self._host = host
+        self._is_fenced = is_fenced
+        self._public = public
+        self._robots = cache(self._read_robots)
+        self.canonical = cache(self._canonical)
+
+    def resolve(self, base: str, reference: str) -> str | None:
+        """Only a page on disk, by a relative link that climbs out of its folder, leads to `file:`."""
+        if is_url(reference):
+            return None if reference.lower().startswith("file:") else join(base, reference)
+        if base.startswith("file:") and reference.startswith(("/", "\\")):
+            return join(self._host.root.url if self._host else NOWHERE, reference)
+        if self._host and not self._is_fenced and ".." in reference:
+            path = self._host.path_of(base)
+            climbs = posixpath.normpath(posixpath.join(posixpath.dirname(path or ""), reference))
+            if path is not None and climbs.startswith("../"):
+                return join((self._host.folder.root / path).as_uri(), reference)
+        url = join(base, reference)
+        return None if url and url.startswith("file:") and not base.startswith("file:") else url
+
+    def _canonical(self, url: str) -> str:
+        """One spelling for each file of the folder."""
+        if self._host is None or (arrival := self._host.find(url)).is_outside:
+            return url
+        return self._host.root.url_of(arrival.name)
+
+    def file_of(self, url: str) -> Path | None:
+        if url.startswith("file:"):
+            return Path(url2pathname(urlsplit(url).path))
+        if self._host is None or (arrival := self._host.find(url)).is_outside:
+            return None
+        return self._host.folder.root / arrival.name
+
+    def address_of(self, url: str) -> str | None:
+        """As a reader of the book can follow it, if at all."""
+        if self._host is None or not url.startswith((self._host.root.url, NOWHERE)):
+            return url
+        if not url.startswith(self._host.root.url):
+            return None
+        rest = url.removeprefix(self._host.root.url)
+        if self._public:
+            return self._public + rest
+        address, mark, fragment = url.partition("#")
+        file = self.file_of(address)
+        return file.as_uri() + mark + fragment if file and self._host.find(address).verdict == GOOD else None
+
+    def page(self, url: str) -> Found:
+        """With no data, if it is some other kind of file."""
+        return self._read(url, is_image=False)
+
+    def image(self, url: str) -> Found:
+        return self._read(url, is_image=True)
+
+    def _read(self, url: str, is_image: bool) -> Found:
+        limit = limits.IMAGE_BYTES if is_image else limits.PAGE_BYTES
+        if self._host and (verdict := self._host.find(url).verdict) != GOOD:
+            raise UnavailableError(verdict.reason)
+        if file := self.file_of(url):
+            found = _from_disk(url, file, is_image)
+        elif is_web_url(url) and not url.startswith(NOWHERE):
+            found = self._from_web(url, limit, is_image)
+        else:
+            raise UnavailableError("it is neither in the folder nor on the web")
+        if len(found.data) > limit:
+            raise UnavailableError(f"it is over the limit of {limit // limits.MEGABYTE} MB")
+        return found
+
+    def _from_web(self, url: str, limit: int, is_image: bool) -> Found:
+        def appetite(media_type: str) -> int:
+            return limit + 1 if is_image or media_type in (*HTML_TYPES, "") else 0
+
+        robots = self._robots(origin_of(url))
+        if isinstance(robots, str) or not robots.allow(url):
+            raise UnavailableError(robots if isinstance(robots, str) else "robots.txt forbids it")
+        time.sleep(min(robots.delay, limits.RETRY_AFTER_SECONDS))
+        headers = {} if is_image else {"Accept": ACCEPT}
+        try:
+            reply = patiently(lambda: self._fetcher.look(url, appetite, headers, limits.PAGE_SECONDS))
+        except FetchError as error:
+            raise UnavailableError(str(error)) from None
+        if reply.status != 200:
+            raise UnavailableError(of_status(reply.status).reason or f"it answers {reply.status}")
+        media_type = reply.media_type or (HTML if reply.body.lstrip().startswith(b"<") else "")
+        return Found(reply.url.partition("#")[0], reply.body, media_type, reply.charset)
+
+    def _read_robots(self, origin: str) -> Robots | str:
+        """Or why the host cannot be asked, so that a dead one costs one wait."""
+        try:
+            return Robots(fetch_robots(origin, self._fetcher))
+        except FetchError as error:
+            return str(error)
+
+
+def _from_disk(url: str, file: Path, is_image: bool) -> Found:
+    if not file.is_file():
+        raise UnavailableError(NO_FILE.reason)
+    media_type = HTML if is_page(file.name) else mimetypes.guess_type(file.name)[0] or ""
+    data = read_within_limit(file) if is_image or media_type == HTML else b""
+    if isinstance(data, Unread):
+        raise UnavailableError(data.reason)
+    return Found(url, data, media_type)
