@@ -55,9 +55,7 @@ def measure(folder, output):
     print(f"  inner links: {len(inner):,}, of which dead: {sum(anchor not in ids for anchor in inner)}")
     is_in_order = [page for page in pages if page in set(chain)] == chain
     print(f"  all {len(chain):,} pages of the rel=next chain, in its order: {is_in_order}")
-    print(
-        f"  long paragraphs of one page that are not in the book as they were: {len(lacking)} of {len(sources):,}"
-    )
+    print(f"  long paragraphs that the book lacks or alters: {len(lacking)} of {len(sources):,}")
     for text in sorted(lacking)[:3]:
         print(f"    {text[:100]}")
 

@@ -81,7 +81,7 @@ def flatten(
         if too_deep := draft.plan.too_deep():
             say(f"--depth {depth} left out {count(too_deep, 'page')}; --dry-run lists them.")
         if book.local_links:
-            say(f"It has {count(book.local_links, 'link')} to local files. --root gives the site's URL.")
+            say(f"It has {count(book.local_links, 'link')} to local files. --root gives the folder's URL.")
     ctx.exit(FOUND_ERRORS if strict and book.findings else 0)
 
 

@@ -5,6 +5,7 @@ from turbohtml import Element
 from lrn_core.html.labels import label
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+ANY_HEADING = ", ".join(HEADINGS)
 
 MAIN = 'main, [role~="main"]'
 FURNITURE = (
@@ -18,7 +19,7 @@ class Landmarks:
         self._main = set(body.select(MAIN))
         self._furniture = set(body.select(FURNITURE))
         self.has_main = bool(self._main)
-        headings = body.select(", ".join(HEADINGS))
+        headings = body.select(ANY_HEADING)
         self.title_heading = self._title_heading(headings, title.casefold())
 
         #: The elements that matter to the outline, and all that hold one.

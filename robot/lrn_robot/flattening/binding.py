@@ -10,12 +10,12 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from markupsafe import Markup
-from turbohtml import Element, Text
+from turbohtml import Element, Text, parse_fragment
 
 from lrn_core.addresses import quote_target
 from lrn_core.html.inert import sanitised
 from lrn_core.html.labels import label, silence_permalinks
-from lrn_core.html.landmarks import HEADINGS
+from lrn_core.html.landmarks import ANY_HEADING, HEADINGS
 from lrn_core.html.making import made
 from lrn_robot.findings import Finding, Progress, Severity
 from lrn_robot.flattening import tidying
@@ -31,7 +31,6 @@ from lrn_robot.weblet.documents import has_fragment
 _NOTE, _REFERENCE, _RESUMED = "lrn-note", "lrn-ref", "lrn-resumed"
 _CLASSES = (_NOTE, _REFERENCE, _RESUMED, tidying.BOX, tidying.LABEL, tidying.WIDE, *tidying.TOKENS)
 _SCHEMES = ("file", "ftp", "tel", "news", "irc", "doi")
-_ANY_HEADING = ", ".join(HEADINGS)
 _ODD_IN_ID = re.compile(r"[^\w.:-]+")
 _DEEPEST_LISTED = 3  # of the headings that are no page's title
 
@@ -156,7 +155,7 @@ class Binder:
             if fresh:
                 element.attrs["id"] = new = self._unique(fresh[0])
                 sheet.ids |= dict.fromkeys(fresh, new)
-        for heading in leaf.body.select(_ANY_HEADING):
+        for heading in leaf.body.select(ANY_HEADING):
             is_listed = heading == leaf.heading or int(heading.tag[1]) <= _DEEPEST_LISTED
             if is_listed and heading.attr("id") is None:
                 stem = stem_of(leaf.name) if heading == leaf.heading else ""
@@ -198,9 +197,9 @@ class Binder:
             problem = "that page has no such fragment, so the link leads to its top"
             self._warn(sheet.part.leaf, link.source_line, f"{page.name}#{fragment}", problem)
         link.attrs["href"] = f"#{target.ids.get(fragment) or target.ids.get(unquote(fragment)) or target.id}"
-        if link.closest(_ANY_HEADING) and target is sheet:
+        if link.closest(ANY_HEADING) and target is sheet:
             del link.attrs["href"]  # a heading that links to itself
-        elif has_letters(link.text) and not link.closest(f"pre, sup, {_ANY_HEADING}"):
+        elif has_letters(link.text) and not link.closest(f"pre, sup, {ANY_HEADING}"):
             link.add_class(_REFERENCE)
 
     def _text_of(self, sheet: Sheet) -> Iterator[str]:
@@ -211,7 +210,7 @@ class Binder:
             anchors = [made("span", id=one.attr("id") or "") for one in leaf.heading.select("[id]")]
             leaf.heading.replace_with(made("span", *anchors))
         lines: list[list[Line]] = [[]]
-        for element in leaf.body.select(f"{_ANY_HEADING}, .{SLOT}"):
+        for element in leaf.body.select(f"{ANY_HEADING}, .{SLOT}"):
             if element.has_class(SLOT):
                 element.replace_with(Text(self._cut))
                 lines.append([])
@@ -221,7 +220,7 @@ class Binder:
         pieces = sanitised(leaf.body, _CLASSES, with_images=True, schemes=_SCHEMES).split(self._cut)
         slots = [slot for slot in sheet.slots if slot.marker] + [Slot(None, [])]
         slots[-1].parts.extend(part for slot in sheet.slots if not slot.marker for part in slot.parts)
-        yield self._opening_tag(sheet)
+        yield self._opening_tag(sheet, has_text=not is_first or _has_text(pieces[0]))
         for number, (piece, listed, slot) in enumerate(zip(pieces, lines, slots, strict=True)):
             if number and _goes_on(piece):
                 yield Markup('<p class="{}">{}, continued</p>').format(_RESUMED, sheet.title)
@@ -231,9 +230,9 @@ class Binder:
                 yield from self._text_of(self._sheets[part.leaf])
         yield "</section>\n"
 
-    def _opening_tag(self, sheet: Sheet) -> str:
+    def _opening_tag(self, sheet: Sheet, has_text: bool) -> str:
         part, first = sheet.part, self._plan.root.leaf
-        is_chapter = part.level == 1 or (part.level == 2 and bool(part.children))
+        is_chapter = part.level == 1 or (part.level in (0, 2) and bool(part.children) and has_text)
         attributes = {
             "class": "lrn-chapter" if is_chapter else "",
             "lang": part.leaf.language * (part.leaf.language != first.language),
@@ -246,7 +245,7 @@ class Binder:
 def _shift_headings(leaf: Leaf, level: int) -> dict[Element, int]:
     """Below its title, a page's headings keep their nesting and skip no level. HTML has only six."""
     levels, open_ranks = {}, list[str]()
-    for heading in leaf.body.select(_ANY_HEADING):
+    for heading in leaf.body.select(ANY_HEADING):
         if heading != leaf.heading:
             open_ranks = [*(rank for rank in open_ranks if rank < heading.tag), heading.tag]
         levels[heading] = level + len(open_ranks)
@@ -264,4 +263,8 @@ def _nested(lines: list[Line]) -> list[Line]:
 
 def _goes_on(piece: str) -> bool:
     """Whether text follows a part before any heading does, and would seem to be the part's."""
-    return bool(re.sub(r"<[^>]*>", "", re.split(r"<h[1-6]\b", piece, maxsplit=1)[0]).strip())
+    return _has_text(re.split(r"<h[1-6]\b", piece, maxsplit=1)[0])
+
+
+def _has_text(markup: str) -> bool:
+    return bool(parse_fragment(markup).text.strip())

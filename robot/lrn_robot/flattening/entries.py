@@ -21,7 +21,7 @@ BLOCKS = frozenset(
     }
 )
 
-_ANY_BLOCK = ", ".join(sorted(BLOCKS))
+ANY_BLOCK = ", ".join(sorted(BLOCKS))
 _NUMBERING = re.compile(r"[\W\d]*(?:(?:\w+\s+)?(?:\d+|[IVXLC]+|[A-Z])\b[\W\d]*)?")
 _DESCRIPTION = re.compile(r"\s*[-–—:(]")
 _ASIDE = re.compile(r"\W*(?:see[ -]?also|related|further reading|references|next steps)\b", re.IGNORECASE)
@@ -39,7 +39,7 @@ def mark_entries(body: Element, pointers: list[Pointer]) -> list[Pointer]:
             leads.update(_leads_of(listing, links))
     for item, pointer in leads.items():
         pointer.item, pointer.above = item, _above(item, leads)
-    loose = (link.closest(_ANY_BLOCK) for link, pointer in links.items() if pointer.item is None)
+    loose = (link.closest(ANY_BLOCK) for link, pointer in links.items() if pointer.item is None)
     for block in dict.fromkeys(loose):
         if block and block.tag != "pre" and not block.closest("li, dt, dd"):
             alone = [links[link] for link in _alone_on_a_line(block) if link in links]

@@ -12,19 +12,18 @@ from enum import Enum, auto
 from turbohtml import Element, Node, Text
 
 from lrn_core.html.labels import label
-from lrn_core.html.landmarks import FURNITURE, HEADINGS, MAIN, Landmarks
-from lrn_robot.flattening.entries import BLOCKS
+from lrn_core.html.landmarks import ANY_HEADING, FURNITURE, HEADINGS, MAIN, Landmarks
+from lrn_robot.flattening.entries import ANY_BLOCK, BLOCKS
 from lrn_robot.flattening.leaf import Leaf, Pointer, has_letters
 from lrn_robot.flattening.signposts import is_signpost_word
 from lrn_robot.network.policy import origin_of
 
 _NOTES = ':is(aside, [role~="complementary"]):not(:has(a[href]))'  # a side note, and no side bar
 _WRAPPERS = {"div", "section", "article", "center", "form", "table", "tbody", "tr", "td", "header", "footer"}
-_ANY_BLOCK = ", ".join(sorted(BLOCKS))
-_ANY_HEADING = ", ".join(HEADINGS)
 _PICTURES = "img, svg, object, math, video, iframe"
 _EDGE_PHRASES = 300
 _CRUMBS = 3
+_DATE = re.compile(r"\d:\d\d|\b(?:19|20)\d\d\b")
 _DIGITS = re.compile(r"\d+")
 
 
@@ -42,9 +41,11 @@ def strip_furniture(leaves: Sequence[Leaf]) -> None:
         sites[origin_of(leaf.url)].append(leaf)
         _keep_landmarked_content(leaf)
     for site in sites.values():
-        titles = {_folded(text) for leaf in site for text in _titles_of(leaf)}
+        titles = {_plain(text) for leaf in site for text in _titles_of(leaf)}
         common = _common_phrases(site)
         for leaf in site:
+            if leaf.heading and _is_site_name(leaf, common):
+                leaf.heading = None
             peeler = _Peeler(leaf, common, titles)
             peeler.peel(backwards=False)
             peeler.peel(backwards=True)
@@ -64,19 +65,32 @@ def _keep_landmarked_content(leaf: Leaf) -> None:
         heading
         and was_first
         and not content.select_one("h1")
-        and _folded(leaf.title).startswith(_folded(label(heading)))
+        and _plain(leaf.title).startswith(_plain(label(heading)))
     ):
         content.insert(0, heading.extract())  # many themes put the title in a <header>
-    leaf.body, leaf.heading = content, heading if heading in content.select(_ANY_HEADING) else None
+    leaf.body, leaf.heading = content, heading if heading in content.select(ANY_HEADING) else None
+
+
+def _is_site_name(leaf: Leaf, common: set[str]) -> bool:
+    """A heading that most pages have is no title, unless it is all that this one has."""
+    assert leaf.heading
+    others = (heading for heading in leaf.body.select(ANY_HEADING) if label(heading) not in common)
+    return (
+        label(leaf.heading) in common and label(leaf.heading) != leaf.title and next(others, None) is not None
+    )
 
 
 def _titles_of(leaf: Leaf) -> list[str]:
     return [leaf.title, *([label(leaf.heading)] if leaf.heading else [])]
 
 
-def _folded(text: str) -> str:
-    """Dates and numbers differ from page to page."""
-    return _DIGITS.sub("0", " ".join(text.split()))
+def _plain(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _undated(text: str) -> str:
+    """A footer may differ from page to page only in its date."""
+    return _DIGITS.sub("0", _plain(text)) if _DATE.search(text) else _plain(text)
 
 
 def _common_phrases(site: Sequence[Leaf]) -> set[str]:
@@ -86,7 +100,7 @@ def _common_phrases(site: Sequence[Leaf]) -> set[str]:
     witnesses = [
         phrases
         for phrases, leaf in editions.items()
-        if any(everywhere[phrase] == 1 for phrase in phrases - set(map(_folded, _titles_of(leaf))))
+        if any(everywhere[_undated(phrase)] == 1 for phrase in phrases - set(map(_plain, _titles_of(leaf))))
     ]
     counts = Counter(phrase for phrases in witnesses for phrase in phrases)
     return {phrase for phrase, pages in counts.items() if pages > max(1, len(witnesses) / 2)}
@@ -94,7 +108,8 @@ def _common_phrases(site: Sequence[Leaf]) -> set[str]:
 
 def _edge_phrases(body: Element) -> Iterator[str]:
     texts = list(body.stripped_strings)
-    yield from map(_folded, {*texts[:_EDGE_PHRASES], *texts[-_EDGE_PHRASES:]})
+    for text in {*texts[:_EDGE_PHRASES], *texts[-_EDGE_PHRASES:]}:
+        yield from (_plain(text), _undated(text))
     yield from map(_picture, body.select("img"))
 
 
@@ -137,15 +152,15 @@ class _Peeler:
 
     def _sign_of(self, node: Node) -> _Sign | None:
         if isinstance(node, Text):
-            phrase = _folded(node.data)
-            if not has_letters(phrase) or phrase in self._common or is_signpost_word(phrase):
+            phrase = _plain(node.data)
+            if not has_letters(phrase) or _undated(phrase) in self._common or is_signpost_word(phrase):
                 return None
             return _Sign.PLACE if phrase in self._titles else _Sign.CONTENT
         if not isinstance(node, Element):
             return None
         if node == self._leaf.heading or node.tag in ("pre", "math"):
             return _Sign.CONTENT
-        if node.tag in HEADINGS and _folded(label(node)) not in self._common:
+        if node.tag in HEADINGS and _plain(label(node)) not in self._common:
             return _Sign.CONTENT
         if pointer := self._links.get(node):
             return self._sign_of_link(pointer)
@@ -154,7 +169,7 @@ class _Peeler:
     def _sign_of_link(self, pointer: Pointer) -> _Sign:
         link = pointer.element
         images = [_picture(image) for image in link.select("img")]
-        phrase = _folded(next(link.stripped_strings, "")) or "".join(images[:1])
+        phrase = _plain(next(link.stripped_strings, "")) or "".join(images[:1])
         if pointer.is_signpost or (phrase in self._common and has_letters(phrase)):
             return _Sign.SIGNPOST
         if not self._common.issuperset(images):
@@ -164,14 +179,14 @@ class _Peeler:
 
 def _only_wraps(block: Element) -> bool:
     """A table of data has no furniture in it, but one that lays out the page has."""
-    return block.tag in _WRAPPERS and (block.tag != "table" or block.select_one(_ANY_HEADING) is not None)
+    return block.tag in _WRAPPERS and (block.tag != "table" or block.select_one(ANY_HEADING) is not None)
 
 
 def _runs(holder: Element) -> Iterator[list[Node]]:
     """Each block, and each line of what stands between blocks."""
     run: list[Node] = []
     for node in holder.children:
-        is_block = isinstance(node, Element) and (node.tag in BLOCKS or node.select_one(_ANY_BLOCK))
+        is_block = isinstance(node, Element) and (node.tag in BLOCKS or node.select_one(ANY_BLOCK))
         if is_block or (isinstance(node, Element) and node.tag == "br"):
             yield from filter(None, (run, [node]))
             run = []
@@ -196,7 +211,7 @@ def _settle(leaf: Leaf) -> None:
         pointer.is_content = pointer.element in content or (
             not pointer.url and _holds(leaf.body, pointer.item)
         )
-    first = leaf.body.select_one(_ANY_HEADING)
+    first = leaf.body.select_one(ANY_HEADING)
     is_opening = first is not None and leaf.body.text.strip().startswith(first.text.strip())
     if first is not None and first != leaf.heading:
         leaf.heading = first if is_opening and (leaf.heading or _is_highest(first, leaf)) else None
@@ -206,7 +221,7 @@ def _settle(leaf: Leaf) -> None:
 
 def _is_highest(first: Element, leaf: Leaf) -> bool:
     """Several headings of one rank are a page's sections, unless its title repeats the first."""
-    rivals = [other for other in leaf.body.select(_ANY_HEADING) if other.tag <= first.tag]
+    rivals = [other for other in leaf.body.select(ANY_HEADING) if other.tag <= first.tag]
     return len(rivals) == 1 or not leaf.title or label(first) in leaf.title
 
 

@@ -1,6 +1,7 @@
 """One page on its way into a book."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -43,6 +44,12 @@ class Pointer:
     @property
     def label(self) -> str:
         return label_of(self.element)
+
+    @property
+    def ancestors(self) -> Iterator["Pointer"]:
+        entry = self
+        while entry.above:
+            yield (entry := entry.above)
 
 
 @dataclass(eq=False)

@@ -1,7 +1,7 @@
 """From the START of the command to the first page, and the shelf that it is on."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html import escape
 from pathlib import Path
 
@@ -66,9 +66,11 @@ def open_book(subject: Subject, fetcher: Fetcher, trusted: list[str]) -> Opening
 
 def _from_its_index(subject: Subject) -> Subject:
     """A bare folder may be one chapter of a site, whose images are further up."""
-    if subject.infostructure or subject.settings.host.root:
-        return subject
-    if subject.only:
+    if subject.only and subject.settings.host.root:  # which is the URL of the page's own folder
+        file = existing_folder(subject).root / subject.only
+        within = {"base": str(file.parent), "start": [quote_name(file.name)]}
+        return replace(subject, settings=subject.settings.model_copy(update=within))
+    if subject.infostructure or subject.only:
         return subject
     root = existing_folder(subject).root
     named = [root / name for name in subject.habits.index]
@@ -77,7 +79,7 @@ def _from_its_index(subject: Subject) -> Subject:
     if index is None:
         return subject
     habits = subject.settings.host.model_dump(exclude_defaults=True)
-    return find_subject(subject.directory, str(index)).with_habits(**habits)
+    return _from_its_index(find_subject(subject.directory, str(index)).with_habits(**habits))
 
 
 def _at(opening: Opening) -> Opening:

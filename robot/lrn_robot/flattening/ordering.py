@@ -7,28 +7,16 @@ always taken first, so that a passing mention places only what no table of conte
 import heapq
 import itertools
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from enum import IntEnum, auto
 from functools import partial
 
 from lrn_core.html.labels import label
 from lrn_robot.flattening.bounds import Bounds
 from lrn_robot.flattening.leaf import Leaf, Pointer, Turn, Wish
+from lrn_robot.flattening.listings import Entries, Evidence, LeafAt, Listings
 
 _INDEX = re.compile(r"(?:^|/)(?:index\.[\w.-]+)?$")
-_LONG_LIST = 4
-_SHARE_OF_PAGE = 0.3
-
-
-class Evidence(IntEnum):
-    """The best first."""
-
-    CONTENTS = auto()  # the start's own list, or one that `next` or `up` bears out
-    NEXT = auto()
-    LIST = auto()
-    MENTION = auto()  # or a short list within a long page
-    LAST_RESORT = auto()  # navigation, and pages that a better offer was awaited for
 
 
 @dataclass(eq=False)
@@ -55,23 +43,16 @@ class Part:
 
 
 class Planner:
-    def __init__(
-        self, start: Leaf, leaf_at: Callable[[str], Leaf | None], bounds: Bounds, leaves: list[Leaf]
-    ) -> None:
-        """`leaf_at` gives the page that an address leads to, if that is to be in the outline."""
+    def __init__(self, start: Leaf, leaf_at: LeafAt, bounds: Bounds, leaves: list[Leaf]) -> None:
         self._start = start
         self._leaf_at = leaf_at
+        self._listings = Listings(start, leaf_at)
+        self._turn = self._listings.turn
         self._bounds = bounds
         self._offers: list[tuple[Evidence, int, float, int, Callable[[], None]]] = []
         self._serial = itertools.count()
         self._groups: dict[Pointer, Part] = {}
-        self._awaited = {page for leaf in leaves if (page := self._turn(leaf, Turn.NEXT))}
-        self._awaited.update(
-            page
-            for leaf in leaves
-            if self._is_borne_out(leaf, entries := self._entries(leaf, True))
-            for page in entries.values()
-        )
+        self._awaited = {page for leaf in leaves for page in self._listings.claimed_by(leaf)}
         self._refused = {leaf_at(p.url) for leaf in leaves for p in leaf.pointers if p.wish is Wish.EXCLUDE}
         comes_from = [start.turns.get(turn) for turn in (Turn.PREVIOUS, Turn.UP)]
         #: Whether the start is one chapter among others in its folder.
@@ -108,51 +89,18 @@ class Planner:
         leaf = part.leaf
         self.parts[leaf] = part
         self._offer(Evidence.NEXT, part, partial(self._follow_next, part))
-        contents, menu = self._entries(leaf, True), self._entries(leaf, False)
-        if contents:
-            evidence, share = self._weigh(leaf, contents)
-            merit = len(set(contents.values())) if part is self.root else share
-            self._offer(evidence, part, partial(self._place_entries, part, contents, evidence), merit)
-        if menu and part is self.root and not self._is_inner:
-            is_trusted = Turn.NEXT not in leaf.turns or self._is_borne_out(leaf, menu)
-            is_trusted = is_trusted and any(pointer.item and pointer.item.tag == "li" for pointer in menu)
-            evidence = Evidence.CONTENTS if is_trusted else Evidence.LIST
-            action = partial(self._place_entries, part, menu, evidence)
-            self._offer(evidence, part, action, len(set(menu.values())) - 0.5)
-        elif unfolded := {link: page for link, page in menu.items() if self._is_within(link, leaf)}:
-            self._offer(
-                Evidence.CONTENTS, part, partial(self._place_entries, part, unfolded, Evidence.CONTENTS)
-            )
+        is_whole = part is self.root and not self._is_inner
+        for entries, evidence, merit in (
+            self._listings.of_whole_site() if is_whole else self._listings.of_part(leaf)
+        ):
+            self._offer(evidence, part, partial(self._place_entries, part, entries, evidence), merit)
         if not leaf.why_out:
-            for evidence in (Evidence.MENTION, Evidence.LAST_RESORT):
-                self._offer(evidence, part, partial(self._place_mentioned, part, evidence))
+            is_all_it_has = part is self.root and not self._listings.has_contents(leaf)
+            evidence = Evidence.SHORT_LIST if is_all_it_has else Evidence.MENTION
+            for when in (evidence, Evidence.LAST_RESORT):
+                self._offer(when, part, partial(self._place_mentioned, part, when))
 
-    def _entries(self, leaf: Leaf, in_content: bool) -> dict[Pointer, Leaf]:
-        entries = (pointer for pointer in leaf.pointers if pointer.item and pointer.is_content is in_content)
-        pages = {pointer: self._leaf_at(pointer.url) for pointer in entries}
-        return {link: page for link, page in pages.items() if page and page not in (leaf, self._start)}
-
-    def _weigh(self, leaf: Leaf, entries: Mapping[Pointer, Leaf]) -> tuple[Evidence, float]:
-        items = {pointer.item for pointer in entries if pointer.item and not pointer.above}
-        share = sum(len(item.text) for item in items) / (len(leaf.body.text) or 1)
-        is_long = len(set(entries.values())) >= _LONG_LIST or share >= _SHARE_OF_PAGE
-        if self._is_borne_out(leaf, entries):
-            return Evidence.CONTENTS, share
-        if leaf is self._start and (Turn.NEXT not in leaf.turns or len(set(entries.values())) >= _LONG_LIST):
-            return Evidence.CONTENTS, share
-        return Evidence.LIST if is_long else Evidence.MENTION, share
-
-    def _is_borne_out(self, leaf: Leaf, entries: Mapping[Pointer, Leaf]) -> bool:
-        following = self._turn(leaf, Turn.NEXT)
-        return any(page is following or self._turn(page, Turn.UP) is leaf for page in entries.values())
-
-    def _is_within(self, entry: Pointer, leaf: Leaf) -> bool:
-        return any(self._leaf_at(above.url) is leaf for above in _ancestors(entry))
-
-    def _turn(self, leaf: Leaf, turn: Turn) -> Leaf | None:
-        return self._leaf_at(leaf.turns[turn]) if turn in leaf.turns else None
-
-    def _place_entries(self, owner: Part, entries: Mapping[Pointer, Leaf], evidence: Evidence) -> None:
+    def _place_entries(self, owner: Part, entries: Entries, evidence: Evidence) -> None:
         last_child: dict[Part, Part] = {}
         for entry, leaf in entries.items():
             if leaf not in self.parts and not self._belongs_elsewhere(owner, entry, leaf, evidence):
@@ -172,7 +120,7 @@ class Planner:
         if owner is self.root and not self._is_inner:
             return False
         up = self._turn(leaf, Turn.UP)
-        return up is not None and up is not owner.leaf and not self._is_within(entry, up)
+        return up is not None and up is not owner.leaf and not self._listings.is_within(entry, up)
 
     def _is_foreign(self, leaf: Leaf) -> bool:
         """Whether it has its place in the larger work that the start is a chapter of."""
@@ -180,7 +128,7 @@ class Planner:
         return self._is_inner and is_larger and not self._bounds.is_wanted(leaf.url)
 
     def _parent_of(self, entry: Pointer, owner: Part, last_child: dict[Part, Part]) -> Part:
-        for above in _ancestors(entry):
+        for above in entry.ancestors:
             leaf = self._leaf_at(above.url)
             if leaf in self.parts:
                 return self.parts[leaf]
@@ -197,7 +145,7 @@ class Planner:
 
     def _encloses(self, label: Pointer, leaf: Leaf) -> bool:
         own = (pointer for pointer in leaf.pointers if pointer.above and pointer.url == leaf.url)
-        return any(label in _ancestors(pointer) for pointer in own)
+        return any(label in pointer.ancestors for pointer in own)
 
     def _follow_next(self, part: Part) -> None:
         leaf = self._turn(part.leaf, Turn.NEXT)
@@ -217,17 +165,16 @@ class Planner:
         assert sibling.parent
         self._add(new, sibling.parent, _after(sibling, sibling.parent))
 
-    def _runs_past_the_end(self, leaf: Leaf | None) -> bool:
+    def _runs_past_the_end(self, leaf: Leaf) -> bool:
         """A chapter with contents of its own ends with them."""
         if not self._is_inner or all(part.evidence is Evidence.NEXT for part in self.root.children):
             return False
-        seen = set()
-        while leaf and leaf not in seen and leaf not in self.parts:
-            if Turn.UP in leaf.turns:
-                return self._turn(leaf, Turn.UP) not in self.parts
-            seen.add(leaf)
-            leaf = self._turn(leaf, Turn.NEXT)
-        return leaf not in self.parts or leaf is self._start
+        for page in self._listings.chain(leaf):
+            if page in self.parts:
+                return page is self._start
+            if Turn.UP in page.turns:
+                return self._turn(page, Turn.UP) not in self.parts
+        return True
 
     def _place_mentioned(self, owner: Part, evidence: Evidence) -> None:
         is_last = evidence is Evidence.LAST_RESORT
@@ -256,11 +203,6 @@ class Planner:
             if is_last or Turn.NEXT in leaf.turns:  # what it leads to by better evidence comes first
                 self._offer(evidence, owner, partial(self._place_mentioned, owner, evidence), merit=1)
                 return
-
-
-def _ancestors(entry: Pointer) -> Iterator[Pointer]:
-    while entry.above:
-        yield (entry := entry.above)
 
 
 def _after(sibling: Part | None, parent: Part) -> int:

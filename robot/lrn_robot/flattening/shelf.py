@@ -56,9 +56,17 @@ class Shelf:
             path = self._host.path_of(base)
             climbs = posixpath.normpath(posixpath.join(posixpath.dirname(path or ""), reference))
             if path is not None and climbs.startswith("../"):
-                return join((self._host.folder.root / path).as_uri(), reference)
+                return self._from_root(join((self._host.folder.root / path).as_uri(), reference))
         url = join(base, reference)
-        return None if url and url.startswith("file:") and not base.startswith("file:") else url
+        if base.startswith("file:"):
+            return self._from_root(url)
+        return None if url and url.startswith("file:") else url
+
+    def _from_root(self, url: str | None) -> str | None:
+        """A link that climbs out of the folder may come back in."""
+        assert self._host
+        folder = f"{self._host.folder.root.as_uri()}/"
+        return self._host.root.url + url.removeprefix(folder) if url and url.startswith(folder) else url
 
     def _canonical(self, url: str) -> str:
         """One spelling for each file of the folder."""
@@ -75,6 +83,10 @@ class Shelf:
 
     def address_of(self, url: str) -> str | None:
         """As a reader of the book can follow it, if at all."""
+        if self._host and self._public and url.startswith("file:"):
+            path, mark, fragment = url.removeprefix("file://").partition("#")
+            way = posixpath.relpath(path, urlsplit(self._host.folder.root.as_uri()).path)
+            return join(self._public, way + "/" * path.endswith("/") + mark + fragment)
         if self._host is None or not url.startswith((self._host.root.url, NOWHERE)):
             return url
         if not url.startswith(self._host.root.url):

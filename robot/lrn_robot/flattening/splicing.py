@@ -1,24 +1,23 @@
 """Where in a page its parts go: at the place where it links to them."""
 
 import re
-from collections.abc import Callable
 from itertools import groupby
 from typing import NamedTuple
 
 from turbohtml import Element
 
-from lrn_core.html.landmarks import HEADINGS
+from lrn_core.html.landmarks import ANY_HEADING, HEADINGS
 from lrn_core.html.making import made
 from lrn_robot.flattening.entries import BLOCKS, LISTS, element_before, is_numbering
 from lrn_robot.flattening.leaf import Leaf, Pointer, has_letters
-from lrn_robot.flattening.ordering import Evidence, Part
+from lrn_robot.flattening.listings import Evidence, LeafAt
+from lrn_robot.flattening.ordering import Part
 
 SLOT = "lrn-slot"
 
 _OPEN_TO_PARTS = ("div", "section", "article", "main", "center", "form", "body")
 _CONTENTS = re.compile(r"\W*(?:table of )?contents\W*", re.IGNORECASE)
 _MARKED_AS_CONTENTS = '.toc, #toc, .contents, [role~="doc-toc"]'
-_ANY_HEADING = ", ".join(HEADINGS)
 _INTRODUCTION = 300  # characters between a heading and the list that it heads
 
 
@@ -28,7 +27,7 @@ class Slot(NamedTuple):
     heading: Element | None = None  # that they are under, if not the page's own
 
 
-def open_slots(part: Part, leaf_at: Callable[[str], Leaf | None]) -> list[Slot]:
+def open_slots(part: Part, leaf_at: LeafAt) -> list[Slot]:
     """Marks the places in the page, and takes out the entries that the parts replace."""
     if not part.children:
         return []
@@ -53,9 +52,7 @@ def open_slots(part: Part, leaf_at: Callable[[str], Leaf | None]) -> list[Slot]:
     return slots
 
 
-def _blocks_of(
-    part: Part, entries: list[Pointer], leaf_at: Callable[[str], Leaf | None]
-) -> dict[Part, Element | None]:
+def _blocks_of(part: Part, entries: list[Pointer], leaf_at: LeafAt) -> dict[Part, Element | None]:
     """The page's lists count only if they have all the parts that some list placed, and in that order."""
     leaf = part.leaf
     first = {leaf_at(entry.url): entry for entry in reversed(entries)}
@@ -102,16 +99,20 @@ def _end_of(block: Element) -> Element:
 
 def _is_overview(block: Element, leaf: Leaf) -> bool:
     """Contents that stand between a chapter's title and its opening words."""
-    marked = block.closest(_MARKED_AS_CONTENTS)
+    line = [block, *block.ancestors]
+    marked = next(
+        (one for one in line[::-1] if isinstance(one, Element) and one.matches(_MARKED_AS_CONTENTS)), None
+    )
     if marked is None:
         return False
     before = leaf.body.text.partition(marked.text)[0]
-    return not has_letters(before.replace(leaf.heading.text, "", 1) if leaf.heading else before)
+    before = before.replace(leaf.heading.text, "", 1) if leaf.heading else before
+    return not has_letters(before) or bool(_CONTENTS.fullmatch(before))
 
 
 def _heading_over(block: Element, leaf: Leaf, part: Part) -> Element | None:
     place = block.position or (0, 0)
-    earlier = [one for one in leaf.body.select(_ANY_HEADING) if (one.position or place) < place]
+    earlier = [one for one in leaf.body.select(ANY_HEADING) if (one.position or place) < place]
     if not earlier or earlier[-1] == leaf.heading or block.tag in HEADINGS:
         return None
     heading = earlier[-1]
@@ -121,7 +122,7 @@ def _heading_over(block: Element, leaf: Leaf, part: Part) -> Element | None:
     return heading if len(between.strip()) < _INTRODUCTION and not _CONTENTS.fullmatch(heading.text) else None
 
 
-def _remove_entries(leaf: Leaf, entries: list[Pointer], leaf_at: Callable[[str], Leaf | None]) -> None:
+def _remove_entries(leaf: Leaf, entries: list[Pointer], leaf_at: LeafAt) -> None:
     """A list that also describes its entries is text, and stays."""
     holders: dict[Element, list[Pointer]] = {}
     for entry in entries:

@@ -1,10 +1,13 @@
 """A page's content, made fit for paper, where nothing unfolds and its theme's style is absent."""
 
+from itertools import takewhile
+
 from turbohtml import Element
 
 from lrn_core import limits
-from lrn_core.html.landmarks import HEADINGS
+from lrn_core.html.landmarks import ANY_HEADING
 from lrn_core.html.making import made
+from lrn_robot.flattening.entries import ANY_BLOCK
 
 BOX, LABEL, WIDE = "lrn-box", "lrn-label", "lrn-wide"
 
@@ -20,8 +23,12 @@ _BOXES = (
     ":is(div, section):is(.admonition, .note, .tip, .warning, .caution, .important, .callout, .alert), "
     "aside:not([class*=footnote]), details"
 )
-_ANY_HEADING = ", ".join(HEADINGS)
 _MERE_WRAPPERS = ("div", "span", "font", "b", "i", "em", "strong", "u", "center", "section", "blockquote")
+# Where such an element holds a block, reading it again may make several of it, each with its id.
+_REPEATED_BY_PARSERS = (
+    ":is(a, b, big, code, em, font, i, nobr, s, small, strike, strong, tt, u):is([id], [name])"
+    f":has(a, {ANY_BLOCK})"
+)
 _LINE_CHARACTERS = 80
 
 
@@ -33,23 +40,44 @@ def tidy_up(body: Element, title: Element | None) -> None:
     for element in body.select('[class*="lrn-"]'):
         del element.attrs["class"]
     _label_tabs(body)
+    for number in body.select(".footnote > .label:has(+ p)"):
+        text = next(node for node in number.next_siblings if isinstance(node, Element))
+        text.insert(0, made("span", number.extract(), " "))
     for box in body.select(_BOXES):
         if title is None or box not in title.ancestors:
             _make_box(box)
     for table in body.select("table"):
         if _narrowest(table) > _LINE_CHARACTERS:
             table.add_class(WIDE)
-    for heading in body.select(_ANY_HEADING):
+    for heading in body.select(ANY_HEADING):
         if not heading.text.strip() and not heading.select_one("img"):
             heading.tag = "div"
+        else:
+            _tie_to_its_text(heading, body)
     _limit_nesting(body)
+    for element in body.select(_REPEATED_BY_PARSERS):
+        for attribute in ("id", "name"):
+            if anchor := element.attrs.pop(attribute, None):
+                element.insert_before(made("span", id=str(anchor)))
+
+
+def _tie_to_its_text(heading: Element, body: Element) -> None:
+    """A wrapper's end or an empty anchor after it would let a page end there."""
+    while isinstance(wrapper := heading.parent, Element) and wrapper != body and wrapper.tag == "div":
+        if wrapper.attr("id") or wrapper.text.strip() != heading.text.strip():
+            break
+        wrapper.unwrap()
+    for node in list(takewhile(lambda node: not node.text.strip(), heading.next_siblings)):
+        if isinstance(node, Element) and (node.tag not in ("a", "span") or node.children):
+            break
+        heading.append(node.extract())
 
 
 def _make_box(box: Element) -> None:
     """The heading of a note is none of the book's."""
     box.tag = "div"
     box.attrs["class"] = BOX
-    for caption in box.select(f"{_ANY_HEADING}, summary, .admonition-title"):
+    for caption in box.select(f"{ANY_HEADING}, summary, .admonition-title"):
         caption.tag = "p"
         caption.attrs["class"] = LABEL
 
