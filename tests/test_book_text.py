@@ -15,9 +15,13 @@ PNG = base64.b64decode(
 )
 STEMS = ["index", "a", "b", "c"]
 
+SOUP_TAGS = {"div", "p", "ul", "li", "dl", "dt", "dd", "table", "tr", "td", "h1", "h2", "h3", "b", "pre"}
+SOUP_TAGS |= {"details", "blockquote", "section", "span", "center"}
+
 THEMES = {
     "landmarks": "<header>{0} NOISE</header><div>{1} NOISE</div><main>{content}</main><footer>NOISE</footer>",
-    "divs": '<div><div><h1>NOISE Ltd</h1><a href="/">NOISE</a></div><div>{content}</div>NOISE 9:0{number}</div>',
+    "divs": '<div><div><h1>NOISE Ltd</h1><a href="/">NOISE</a></div>'
+    "<div>{content}</div>NOISE 9:0{number}</div>",
     "a bar": '<table><tr><th>{0}<tr><td><a href="{1}.html">NOISE weiter</a><td>{1}</table><hr>{content}',
     "a table": '<table><tr><td><a href="a.html">NOISE</a><br>NOISE<td>{content}</table><i>NOISE</i>',
     "loose": '<b>Next:</b> <a href="{1}.html">NOISE {1}</a><br>{content}<hr><address>NOISE</address>',
@@ -142,28 +146,7 @@ def test_bad_pages_leave_notes_and_the_rest_is_made(project):
 @pytest.mark.parametrize("seed", range(30))
 def test_tag_soup_loses_no_page_and_no_text(project, seed):
     rng = random.Random(seed)
-    tags = [
-        "div",
-        "p",
-        "ul",
-        "li",
-        "dl",
-        "dt",
-        "dd",
-        "table",
-        "tr",
-        "td",
-        "h1",
-        "h2",
-        "h3",
-        "b",
-        "pre",
-        "details",
-        "blockquote",
-        "section",
-        "span",
-        "center",
-    ]
+    tags = sorted(SOUP_TAGS)
 
     def soup(stem):
         pieces = [

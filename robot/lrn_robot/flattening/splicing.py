@@ -129,7 +129,8 @@ def _remove_entries(leaf: Leaf, entries: list[Pointer], leaf_at: LeafAt) -> None
         holders.setdefault(_outermost(entry.element, leaf), []).append(entry)
     labels = {pointer.item: pointer.label for pointer in leaf.pointers if not pointer.url}
     for holder, links in holders.items():
-        if all(leaf_at(link.url) is leaf for link in links):
+        holds_title = leaf.heading is not None and holder in (leaf.heading, *leaf.heading.ancestors)
+        if holds_title or all(leaf_at(link.url) is leaf for link in links):
             continue
         if holder.tag in HEADINGS:
             holder.tag = "p"  # the part brings its own

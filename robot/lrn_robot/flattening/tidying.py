@@ -1,8 +1,9 @@
 """A page's content, made fit for paper, where nothing unfolds and its theme's style is absent."""
 
+from collections.abc import Iterable
 from itertools import takewhile
 
-from turbohtml import Element
+from turbohtml import Element, Node
 
 from lrn_core import limits
 from lrn_core.html.landmarks import ANY_HEADING
@@ -29,20 +30,19 @@ _REPEATED_BY_PARSERS = (
     ":is(a, b, big, code, em, font, i, nobr, s, small, strike, strong, tt, u):is([id], [name])"
     f":has(a, {ANY_BLOCK})"
 )
+_PANEL = "[role=tabpanel]"
 _LINE_CHARACTERS = 80
 
 
 def tidy_up(body: Element, title: Element | None) -> None:
     for element in body.select(_SCREEN_ONLY):
-        if anchor := element.attr("id"):
-            element.insert_before(made("span", id=anchor))
+        _keep_anchors(element)
         element.extract()
     for element in body.select('[class*="lrn-"]'):
         del element.attrs["class"]
     _label_tabs(body)
     for number in body.select(".footnote > .label:has(+ p)"):
-        text = next(node for node in number.next_siblings if isinstance(node, Element))
-        text.insert(0, made("span", number.extract(), " "))
+        _elements(number.next_siblings)[0].insert(0, made("span", number.extract(), " "))
     for box in body.select(_BOXES):
         if title is None or box not in title.ancestors:
             _make_box(box)
@@ -56,9 +56,18 @@ def tidy_up(body: Element, title: Element | None) -> None:
             _tie_to_its_text(heading, body)
     _limit_nesting(body)
     for element in body.select(_REPEATED_BY_PARSERS):
-        for attribute in ("id", "name"):
-            if anchor := element.attrs.pop(attribute, None):
-                element.insert_before(made("span", id=str(anchor)))
+        _keep_anchors(element)
+
+
+def _elements(nodes: Iterable[Node]) -> list[Element]:
+    return [node for node in nodes if isinstance(node, Element)]
+
+
+def _keep_anchors(element: Element) -> None:
+    """Sets them before it, so that links to it outlive it."""
+    for attribute in ("id", "name"):
+        if anchor := element.attrs.pop(attribute, None):
+            element.insert_before(made("span", id=str(anchor)))
 
 
 def _tie_to_its_text(heading: Element, body: Element) -> None:
@@ -87,10 +96,13 @@ def _label_tabs(body: Element) -> None:
     for bar in dict.fromkeys(tab.parent for tab in body.select("label, [role=tab]")):
         if not isinstance(bar, Element) or not isinstance(bar.parent, Element):
             continue
-        tabs = [child for child in bar.children if isinstance(child, Element)]
-        panels = [node for node in bar.next_siblings if isinstance(node, Element)]
-        if len(panels) == 1:
-            panels = [child for child in panels[0].children if isinstance(child, Element)]
+        tabs, panels = _elements(bar.children), _elements(bar.next_siblings)
+        if (
+            panels
+            and len(inner := _elements(panels[0].children)) == len(tabs)
+            and not panels[0].matches(_PANEL)
+        ):
+            panels = inner
         if len(tabs) == len(panels) and all(tab.matches("label, [role=tab]") for tab in tabs):
             for tab, panel in zip(tabs, panels, strict=True):
                 panel.insert(0, tab.extract())
@@ -103,7 +115,7 @@ def _narrowest(table: Element) -> int:
     """In characters, if no word is broken."""
     columns: dict[int, int] = {}
     for row in table.select("tr"):
-        for number, cell in enumerate(child for child in row.children if isinstance(child, Element)):
+        for number, cell in enumerate(_elements(row.children)):
             columns[number] = max(columns.get(number, 0), *map(len, cell.text.split()), 0)
     return sum(columns.values()) + 2 * len(columns)
 
@@ -113,11 +125,10 @@ def _limit_nesting(body: Element) -> None:
     waiting = [(body, 0)] if body.select_one(" > ".join("*" * limits.BOOK_NESTING)) else []
     while waiting:
         element, depth = waiting.pop()
-        children = [child for child in element.children if isinstance(child, Element)]
+        children = _elements(element.children)
         limit = limits.BOOK_NESTING // 2 if element.tag in _MERE_WRAPPERS else limits.BOOK_NESTING
         is_too_deep = depth > limit and any(child.select_one("*") for child in children)
         waiting += [(child, depth + (not is_too_deep)) for child in children]
         if is_too_deep:
-            if anchor := element.attr("id"):
-                element.insert_before(made("span", id=anchor))
+            _keep_anchors(element)
             element.unwrap()
