@@ -9,7 +9,7 @@ import pytest
 
 from lrn_console.cli import lrn
 from lrn_core.settings.file import load_settings
-from lrn_core.settings.model import Host, Link, Settings, Watch
+from lrn_core.settings.model import Host, Link, Settings, Watch, WrittenRule, WrittenTest
 from support import REPOSITORY
 from support.servers import BIN
 
@@ -45,9 +45,13 @@ def test_the_tutorial_works_as_written(tmp_path):
 def test_every_setting_is_documented_with_its_help():
     rows = (DOCS / "settings.md").read_text().splitlines()
     for name, field in [
-        field for model in (Settings, Link, Host, Watch) for field in model.model_fields.items()
+        field
+        for model in (Settings, Link, Host, Watch, WrittenRule, WrittenTest)
+        for field in model.model_fields.items()
     ]:
-        assert any(row.startswith(f"| `{name}` |") and field.description in row for row in rows), name
+        assert any(
+            row.startswith(f"| `{field.alias or name}` |") and field.description in row for row in rows
+        ), name
 
 
 @pytest.mark.parametrize(("name", "command"), list(commands(lrn)), ids=str)

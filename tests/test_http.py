@@ -11,7 +11,16 @@ import pytest
 from support import REPOSITORY
 from support.pages import links, page, section
 from support.project import Project
-from support.servers import BIN, IS_ROOT, Server, apache_with, eventually, free_port, program, unprivileged
+from support.servers import (
+    BIN,
+    IS_ROOT,
+    Server,
+    apache_with,
+    eventually,
+    free_port,
+    nginx_with,
+    unprivileged,
+)
 
 HOSTILE = "<script>alert(1)</script>"
 PIGS = page(
@@ -91,19 +100,12 @@ def gunicorn(project, folder, stack):
 
 
 def nginx(project, folder, stack):
-    executable, port = program("nginx"), free_port()
+    port = free_port()
     upstream = gunicorn(project, folder, stack).url.removeprefix("http://")
     site = deployed(
         "nginx.conf", folder, {"127.0.0.1:8000": upstream, "listen 80": f"listen 127.0.0.1:{port}"}
     )
-    scratch = "".join(
-        f"{kind}_temp_path {folder}/{kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-    )
-    main = folder / "main.conf"
-    main.write_text(
-        f"daemon off; pid {folder}/pid; events {{}} http {{ access_log off; {scratch} include {site}; }}"
-    )
-    server = Server([executable, "-e", "stderr", "-c", main], port)
+    server = nginx_with(f"include {site};", folder, port)
     stack.callback(server.stop)
     return server
 

@@ -9,7 +9,13 @@ import zipfile
 from support import REPOSITORY
 from support.servers import Server, eventually, free_port, lrn_serve
 
-PACKAGES = ("core/lrn_core", "resolver/lrn_resolver", "robot/lrn_robot", "console/lrn_console")
+PACKAGES = (
+    "core/lrn_core",
+    "resolver/lrn_resolver",
+    "robot/lrn_robot",
+    "console/lrn_console",
+    "console/weblinker",
+)
 
 
 def test_the_wheel_holds_every_file_and_works_outside_the_checkout(tmp_path, stopping):

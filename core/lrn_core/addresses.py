@@ -1,7 +1,8 @@
 """How places are written: as paths, as targets in the table, and in URLs.
 
-A *path* is a file's name below the base, unescaped. A *target* is a URL, or a reference relative to the
-base in which only what would be misread is escaped, so that tables stay legible in any script.
+A *path* is a file's name below the base, unescaped. A *target* is a URL, a path from the host's root,
+or a reference relative to the base in which only what would be misread is escaped, so that tables stay
+legible in any script.
 """
 
 import re
@@ -13,6 +14,7 @@ OTHER_INDEX = "index.htm"  # answers for a folder that has no INDEX
 TEXT_DIRECTIVE = ":~:"
 STATIC_TABLE = "frags.txt"  # `?frags`, where a host has only files
 STATIC_FULL_TABLE = "frags-all.txt"
+INVENTORY = "objects.inv"
 
 _PAGE_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
@@ -63,6 +65,11 @@ def is_url(target: str) -> bool:
     return _SCHEME.match(target) is not None
 
 
+def is_elsewhere(target: str) -> bool:
+    """Whether a target is no place below the base."""
+    return target.startswith("/") or is_url(target)
+
+
 def is_web_url(target: str) -> bool:
     return target.lower().startswith(("http://", "https://"))
 
@@ -82,4 +89,6 @@ def quote_target(target: str | bytes) -> str:
 
 def join_target(root: str, target: str) -> str:
     """The URL of `target` for a site at `root`, which ends in a slash."""
-    return quote_target(target if is_url(target) else root + target.removeprefix("./"))
+    if target.startswith("/") and is_url(root):
+        return quote_target("/".join(root.split("/", 3)[:3]) + target)
+    return quote_target(target if is_elsewhere(target) else root + target.removeprefix("./"))

@@ -1,5 +1,7 @@
 """The one kind of failure that users see."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 
 
@@ -15,3 +17,11 @@ class LrnError(Exception):
     @classmethod
     def of(cls, error: OSError) -> "LrnError":
         return cls(error.strerror or str(error), file=error.filename)
+
+    @classmethod
+    @contextmanager
+    def for_os_errors(cls) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise cls.of(error) from error

@@ -28,6 +28,10 @@ class Infostructure(NamedTuple):
         return self.directory / f"{self.name}.prints"
 
     @property
+    def rules_file(self) -> Path:
+        return self.directory / f"{self.name}.rules"
+
+    @property
     def compiled_file(self) -> Path:
         return self.cache / f"{self.name}.sqlite"
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from lrn_core.addresses import INDEX, OTHER_INDEX, Location, with_index
 from lrn_core.lookup.table import Table
 from lrn_core.names.record import Kind, Record, State
+from lrn_core.rules.rule import Rule
 
 
 class Entry(Enum):
@@ -18,26 +19,71 @@ class Outcome(Enum):
     FILE = auto()  # the file at the target, which is where the request points
     FOUND = auto()  # go to the target
     MOVED = auto()  # go to the target, and remember it
+    RULED = auto()  # go to the target, as a rule says
     LOST = auto()
     GONE = auto()
     UNKNOWN = auto()
+
+
+_STATUSES = {
+    Outcome.FILE: 200,
+    Outcome.FOUND: 302,
+    Outcome.MOVED: 301,
+    Outcome.LOST: 404,
+    Outcome.GONE: 410,
+    Outcome.UNKNOWN: 404,
+}
 
 
 class Answer(NamedTuple):
     outcome: Outcome
     target: str = ""
     record: Record | None = None
+    rule: Rule | None = None
+
+    @property
+    def status(self) -> int:
+        """Over HTTP."""
+        chosen = self.record.status if self.record and self.outcome in (Outcome.MOVED, Outcome.RULED) else 0
+        return chosen or _STATUSES[self.outcome]
+
+    def record_for(self, name: str) -> Record | None:
+        """A file that has no name is told as a path."""
+        return self.record or (Record(name, Kind.PATH, State.LIVE, self.target) if self.target else None)
+
+    def summary(self, name: str) -> dict[str, str]:
+        record = self.record_for(name)
+        unknown = {"name": name, "kind": "", "state": "unknown", "target": "", "description": ""}
+        return record.summary() if record else unknown
+
+    @property
+    def takes_query(self) -> bool:
+        """A page's own scripts may read its query, as a search page's do. A short name is no page."""
+        return self.record is None or self.record.kind not in (Kind.SHORT, Kind.LINK)
 
 
 Probe = Callable[[str], Entry | None]
 
 
-def resolve(name: str, table: Table, probe: Probe, short_names: bool = True) -> Answer:
-    """The table's own names come first, then files and folders, then names in another letter case."""
+def resolve(name: str, table: Table, probe: Probe, short_names: bool = True, accept: str = "") -> Answer:
+    """The table's own names come first, then files and folders, names in another letter case, and rules."""
+    answer = _listed(name, table, probe, short_names)
+    if (
+        answer.outcome is Outcome.UNKNOWN
+        and table.about.rules
+        and (ruling := table.rules.first(name, accept))
+    ):
+        rule, target = ruling
+        state, outcome = (State.LIVE, Outcome.RULED) if target else (State.GONE, Outcome.GONE)
+        record = Record(name, Kind.RULE, state, target, why=f"the rule `{rule}`", status=rule.status)
+        return Answer(outcome, target, record, rule)
+    return answer
 
+
+def _listed(name: str, table: Table, probe: Probe, short_names: bool) -> Answer:
     path = with_index(name)
     if not name and table.serving.start != INDEX:
-        start = resolve(table.serving.start, table, probe)
+        start = _listed(table.serving.start, table, probe, short_names=True)
         return start._replace(outcome=Outcome.FOUND) if start.target else start
     if (record := table.get(path)) and (short_names or record.is_address):
         return _answer(record, as_asked=True)

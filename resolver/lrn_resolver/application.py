@@ -12,6 +12,7 @@ from lrn_resolver.redirects import redirect_for
 from lrn_resolver.routing import NameRequest, Router
 
 ROUTED = "lrn.request"
+ANSWER = "lrn.answer"
 KEYWORD = "lrn.keyword"
 IS_OUT = "lrn.is_out"
 
@@ -27,21 +28,22 @@ class Resolver:
             _text(environ.get("SCRIPT_NAME", "")), _text(environ.get("PATH_INFO", ""))
         )
         query = environ.get("QUERY_STRING", "")
-        keyword = None
+        keyword, answer, is_out = None, None, False
         if isinstance(request, NameRequest) and query and not request.is_at_root:
             keyword, value = _keyword(query, of_a_name=bool(request.name))
             if keyword == "name":  # as a static export spells a name that has no stub
                 request, query, keyword = request._replace(name=value, is_by_query=True), "", None
-        is_out = False
-        if isinstance(request, NameRequest) and not keyword and environ["REQUEST_METHOD"] in ("GET", "HEAD"):
-            answer = request.answer()
-            is_out = bool(answer.record and answer.record.is_watched) and self._outages.is_out(answer.target)
-            if not is_out and (
-                redirect := redirect_for(request, answer, query, environ.get("HTTP_ACCEPT", ""))
-            ):
-                start_response(*redirect)
-                return []
-        environ[ROUTED], environ[KEYWORD], environ[IS_OUT] = request, keyword, is_out
+        if isinstance(request, NameRequest):
+            accept = environ.get("HTTP_ACCEPT", "")
+            answer = request.answer(accept)
+            if not keyword and environ["REQUEST_METHOD"] in ("GET", "HEAD"):
+                is_out = bool(answer.record and answer.record.is_watched) and self._outages.is_out(
+                    answer.target
+                )
+                if not is_out and (redirect := redirect_for(request, answer, query, accept)):
+                    start_response(*redirect)
+                    return []
+        environ.update({ROUTED: request, ANSWER: answer, KEYWORD: keyword, IS_OUT: is_out})
         return self._pages(environ, start_response)
 
     @cached_property
@@ -52,7 +54,7 @@ class Resolver:
 
 
 def _keyword(query: str, of_a_name: bool) -> tuple[str | None, str]:
-    keywords = ("info",) if of_a_name else ("frags", "list", "info", "name")
+    keywords = ("info",) if of_a_name else ("frags", "list", "info", "name", "inventory")
     pairs = ((key.lower(), value) for key, value in parse_qsl(query, keep_blank_values=True))
     return next((pair for pair in pairs if pair[0] in keywords), (None, ""))
 

@@ -7,7 +7,7 @@ from threading import Lock
 
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure, infostructures, match_case
-from lrn_core.lookup.sources import open_compiled, open_table, stamp_of
+from lrn_core.lookup.sources import open_compiled, open_table, sources_stamp, stamp_of
 from lrn_core.lookup.table import Table
 
 _RECHECK_SECONDS = 0.2
@@ -37,7 +37,7 @@ class Served:
 
     def _refresh(self) -> None:
         files = self.infostructure
-        stamp = stamp_of(files.settings_file, files.names_file, files.compiled_file)
+        stamp = sources_stamp(files) + stamp_of(files.compiled_file)
         if stamp == self._stamp:
             return
         self._stamp = stamp

@@ -3,14 +3,21 @@
 from typing import NamedTuple
 from urllib.parse import quote
 
-from lrn_core.addresses import is_url, quote_name
+from lrn_core.addresses import is_elsewhere, quote_name
 from lrn_core.forwarding import ORIGIN_PARAMETER, needs_origin
 from lrn_core.names.record import Kind
 from lrn_core.resolving import Answer, Outcome
 from lrn_resolver.routing import NameRequest
 
 # Short, because a page may move back, and a browser that remembers both moves goes round in a circle.
-_MOVED_SECONDS = 3600
+_FOR_A_WHILE = "max-age=3600"
+_REDIRECTS = {
+    301: ("301 Moved Permanently", _FOR_A_WHILE),
+    302: ("302 Found", "no-cache"),
+    303: ("303 See Other", "no-cache"),
+    307: ("307 Temporary Redirect", "no-cache"),
+    308: ("308 Permanent Redirect", _FOR_A_WHILE),
+}
 
 
 class Redirect(NamedTuple):
@@ -19,19 +26,19 @@ class Redirect(NamedTuple):
 
 
 def found(location: str) -> Redirect:
-    return Redirect(
-        "302 Found", [("Location", location), ("Cache-Control", "no-cache"), ("Content-Length", "0")]
-    )
+    return _redirect(302, location)
 
 
 def redirect_for(request: NameRequest, answer: Answer, query: str, accept: str) -> Redirect | None:
+    if answer.rule and answer.target:
+        location = _with_query(request.url_of(answer.target), query)
+        return _redirect(answer.status, location, varies=answer.rule.varies)
     if request.name is None:
         return found(request.url_of(answer.target) if answer.outcome is Outcome.FOUND else request.names_url)
     if answer.outcome is Outcome.MOVED:
         return _moved(request, answer, query, accept)
     if answer.outcome is Outcome.FOUND and not is_inline(request, answer):
-        takes_query = not answer.record or answer.record.is_address
-        return found(_with_query(request.url_of(answer.target), query if takes_query else ""))
+        return found(_with_query(request.url_of(answer.target), query if answer.takes_query else ""))
     if answer.outcome is Outcome.FILE and (request.is_by_query or not request.is_hosted_here):
         return found(_with_query(request.url_of(answer.target), query))
     return None
@@ -39,23 +46,31 @@ def redirect_for(request: NameRequest, answer: Answer, query: str, accept: str) 
 
 def is_inline(request: NameRequest, answer: Answer) -> bool:
     is_short = answer.record is not None and answer.record.kind is Kind.SHORT and bool(request.name)
-    return request.table.serving.inline and is_short and request.is_hosted_here and not is_url(answer.target)
+    return (
+        request.table.serving.inline
+        and is_short
+        and request.is_hosted_here
+        and not is_elsewhere(answer.target)
+    )
 
 
 def _moved(request: NameRequest, answer: Answer, query: str, accept: str) -> Redirect:
     assert answer.record
     location = request.url_of(answer.target)
-    headers = [("Cache-Control", f"max-age={_MOVED_SECONDS}"), ("Content-Length", "0")]
-    if request.is_hosted_here and needs_origin(answer.record, request.table):
-        headers.append(("Vary", "Accept"))
-        if "text/html" in accept:  # a browser, which will run the forwarding script
-            location = location.partition("#")[0]
-            query = f"{query}&{ORIGIN_PARAMETER}={quote_name(answer.record.name)}".lstrip("&")
-    return Redirect("301 Moved Permanently", [("Location", _with_query(location, query)), *headers])
+    varies = request.is_hosted_here and needs_origin(answer.record, request.table)
+    if varies and "text/html" in accept:  # a browser, which will run the forwarding script
+        location = location.partition("#")[0]
+        query = f"{query}&{ORIGIN_PARAMETER}={quote_name(answer.record.name)}".lstrip("&")
+    return _redirect(answer.status, _with_query(location, query), varies)
+
+
+def _redirect(status: int, location: str, varies: bool = False) -> Redirect:
+    line, caching = _REDIRECTS[status]
+    headers = [("Location", location), ("Cache-Control", caching), ("Content-Length", "0")]
+    return Redirect(line, [*headers, ("Vary", "Accept")] if varies else headers)
 
 
 def _with_query(url: str, query: str) -> str:
-    """A page's own scripts may read its query, as a search page's do."""
     address, mark, fragment = url.partition("#")
     if not query or "?" in address:
         return url

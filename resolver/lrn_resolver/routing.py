@@ -25,9 +25,9 @@ class NameRequest(NamedTuple):
     def is_hosted_here(self) -> bool:
         return self.pages_url.startswith("/")
 
-    def answer(self) -> Answer:
+    def answer(self, accept: str = "") -> Answer:
         # Short names keep to their prefix, out of the way of the site's own addresses.
-        return look_up(self.name or "", self.table, short_names=not self.is_at_root)
+        return look_up(self.name or "", self.table, not self.is_at_root, accept)
 
     def url_of(self, target: str) -> str:
         return join_target(self.pages_url, target)

@@ -1,4 +1,4 @@
-"""An infostructure's names: `?frags` for robots, `?List` for people."""
+"""An infostructure's names: `?frags` and `?inventory` for robots, `?List` for people."""
 
 import zlib
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 from flask import Response, request
 
+from lrn_core.inventory import dump_inventory
 from lrn_core.pages.render import by_page
 from lrn_resolver.replies import page_or_json, site_context
 from lrn_resolver.routing import NameRequest
@@ -22,10 +23,19 @@ def frags(routed: NameRequest, everything: bool) -> Response:
     response = Response(_gzipped(pieces) if compress else pieces, mimetype="text/plain", headers=_CORS)
     if compress:
         response.content_encoding = "gzip"
-    response.automatically_set_content_length = False  # it would have to hold the whole text
     response.vary.add("Accept-Encoding")
+    return _streamed(response, routed.table.about.digest + "-all" * everything + "-gzip" * compress)
+
+
+def inventory(routed: NameRequest) -> Response:
+    response = Response(dump_inventory(routed.table), mimetype="application/octet-stream", headers=_CORS)
+    return _streamed(response, f"{routed.table.about.digest}-inventory")
+
+
+def _streamed(response: Response, etag: str) -> Response:
+    response.automatically_set_content_length = False  # it would have to hold the whole text
     response.cache_control.no_cache = True
-    response.set_etag(routed.table.about.digest + "-all" * everything + "-gzip" * compress)
+    response.set_etag(etag)
     response.make_conditional(request)
     return response
 

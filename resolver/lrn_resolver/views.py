@@ -3,15 +3,14 @@
 from flask import Flask, Response, jsonify, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
-from lrn_core.addresses import STATIC_FULL_TABLE, STATIC_TABLE, quote_name
+from lrn_core.addresses import INVENTORY, STATIC_FULL_TABLE, STATIC_TABLE, quote_name
 from lrn_core.forwarding import routes_of
-from lrn_core.names.record import Kind, Record, State
 from lrn_core.pages import wording
 from lrn_core.pages.render import forwarding_script
 from lrn_core.resolving import Answer, Outcome, suggestions
 from lrn_core.spelling import near
 from lrn_resolver import delivery, tables
-from lrn_resolver.application import IS_OUT, KEYWORD, ROUTED
+from lrn_resolver.application import ANSWER, IS_OUT, KEYWORD, ROUTED
 from lrn_resolver.catalog import Catalog
 from lrn_resolver.outages import Outages
 from lrn_resolver.replies import page_or_json, site_context
@@ -26,7 +25,7 @@ def create_app(catalog: Catalog, outages: Outages) -> Flask:
     # The router has already read the path, so this answers before Flask's own routing would.
     @app.before_request
     def answer() -> Response:
-        routed, keyword = request.environ[ROUTED], request.environ[KEYWORD]
+        routed, resolved, keyword = (request.environ[key] for key in (ROUTED, ANSWER, KEYWORD))
         if request.method == "OPTIONS" and keyword == "frags":
             return tables.preflight()
         if request.method not in ("GET", "HEAD"):
@@ -36,8 +35,8 @@ def create_app(catalog: Catalog, outages: Outages) -> Flask:
         if request.environ[IS_OUT]:
             from lrn_resolver.copies import stand_in  # most servers never need its libraries
 
-            return stand_in(routed, routed.answer().record, outages, wants_copy="copy" in request.args)
-        return _named(routed, keyword)
+            return stand_in(routed, resolved.record, outages, wants_copy="copy" in request.args)
+        return _named(routed, resolved, keyword)
 
     @app.errorhandler(HTTPException)
     def refuse(error: HTTPException) -> Response:
@@ -55,12 +54,13 @@ def create_app(catalog: Catalog, outages: Outages) -> Flask:
     return app
 
 
-def _named(routed: NameRequest, keyword: str | None) -> Response:
+def _named(routed: NameRequest, answer: Answer, keyword: str | None) -> Response:
     if keyword == "frags":
         return tables.frags(routed, everything=tables.argument("frags").lower() == "all")
     if keyword == "list":
         return tables.listing(routed)
-    answer = routed.answer()
+    if keyword == "inventory" or (answer.outcome is Outcome.UNKNOWN and routed.name == INVENTORY):
+        return tables.inventory(routed)
     if answer.outcome is Outcome.UNKNOWN and routed.name in (STATIC_TABLE, STATIC_FULL_TABLE):
         return tables.frags(routed, everything=routed.name == STATIC_FULL_TABLE)
     if keyword == "info" and answer.outcome is not Outcome.UNKNOWN:
@@ -70,7 +70,8 @@ def _named(routed: NameRequest, keyword: str | None) -> Response:
 
 
 def _info(routed: NameRequest, answer: Answer) -> Response:
-    record = answer.record or Record(routed.name or "", Kind.PATH, State.LIVE, answer.target)
+    record = answer.record_for(routed.name or "")
+    assert record
     offered = [] if record.resolves else suggestions(record.name, answer, routed.table)
     info = record.details() | {"url": routed.url_of(record.target) if record.resolves else ""}
     context = site_context(routed) | {"info": info, "suggestions": offered}

@@ -16,10 +16,6 @@ _MERGE_RULES = ["*.names merge=union", "*.prints merge=union linguist-generated"
 
 
 def add(directory: Path, name: str, base: str) -> Infostructure:
-    if not is_valid_name(name):
-        raise LrnError(
-            f"{name!r} cannot name an infostructure", "Use letters, digits, and then also - _ and a dot."
-        )
     known = infostructures(directory)
     if taken := match_case(name, known):
         fix = "Edit that file, or choose another name."
@@ -32,16 +28,31 @@ def add(directory: Path, name: str, base: str) -> Infostructure:
             )
         base = Path(os.path.relpath(Path(base).resolve(), directory.resolve())).as_posix()
 
-    infostructure = Infostructure(directory, name)
-    text = (
-        f"version: {VERSION}\n"
-        f"{yaml.safe_dump({'base': base}, allow_unicode=True, width=1 << 20)}"
+    return start(
+        named(directory, name),
+        f"{setting('base', base)}"
         f"unnamed: {_USUALLY_UNNAMED}  # served, but given no names\n"
-        "# exclude: [drafts/**]  # private: never named, described or served\n"
-        f"# lrn: https://example.org/lrn/{name}  # where the names are public\n"
+        "# exclude: [drafts/**]  # private: never named, described or served\n",
     )
-    write_if_changed(infostructure.settings_file, text.encode())
-    _ask_git_to_merge(directory / ".gitattributes")
+
+
+def named(directory: Path, name: str) -> Infostructure:
+    """The one that there is by this name, or that there could be."""
+    if not is_valid_name(name):
+        raise LrnError(
+            f"{name!r} cannot name an infostructure", "Use letters, digits, and then also - _ and a dot."
+        )
+    return Infostructure(directory, match_case(name, infostructures(directory)) or name)
+
+
+def setting(key: str, value: str) -> str:
+    return yaml.safe_dump({key: value}, allow_unicode=True, width=1 << 20)
+
+
+def start(infostructure: Infostructure, settings: str) -> Infostructure:
+    lrn = f"# lrn: https://example.org/lrn/{infostructure.name}  # where the names are public\n"
+    _ask_git_to_merge(infostructure.directory / ".gitattributes")
+    write_if_changed(infostructure.settings_file, f"version: {VERSION}\n{settings}{lrn}".encode())
     return infostructure
 
 

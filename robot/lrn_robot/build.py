@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from lrn_core.addresses import is_web_url
 from lrn_core.errors import LrnError
@@ -34,6 +35,12 @@ class Options:
     lrn: str | None = None
 
 
+class Changes(NamedTuple):
+    moved: list[Record]  # by this build
+    back: list[Record]
+    lost: list[Record]  # by this build or an earlier one
+
+
 @dataclass
 class Report:
     infostructure: Infostructure
@@ -44,6 +51,18 @@ class Report:
     findings: list[Finding]
     links_rewritten: int = 0
     pages_rewritten: list[str] = field(default_factory=list)
+
+    def changes(self) -> Changes:
+        changed = [
+            record
+            for name, record in self.after.items()
+            if (old := self.before.get(name)) and (old.state, old.target) != (record.state, record.target)
+        ]
+        return Changes(
+            [record for record in changed if record.state is State.MOVED],
+            [r for r in changed if r.state is State.LIVE and self.before[r.name].state is not State.LIVE],
+            [record for record in self.after.values() if record.state is State.LOST],
+        )
 
     @property
     def has_errors(self) -> bool:
@@ -67,7 +86,7 @@ def build(
         for infostructure in sorted(infostructures):  # one order of locks, so two builds cannot deadlock
             try:
                 store = Store(infostructure)
-                stack.enter_context(nullcontext() if options.dry_run else store.locked("build"))
+                stack.enter_context(store.locked("build", unless=options.dry_run))
                 spool = Path(stack.enter_context(TemporaryDirectory(prefix="lrn-")))
                 named.append(_name(store, options, spool, tables, progress))
             except LrnError as error:

@@ -5,12 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
-from functools import cache
 
-from lrn_core.addresses import TEXT_DIRECTIVE, Location, is_page, is_url, is_web_url, with_index
+from lrn_core.addresses import Location, is_url, is_web_url, with_index
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure, match_case
-from lrn_core.html.page import read_page
 from lrn_core.names.pins import apply_pins
 from lrn_core.names.record import Kind, Record, Records, State
 from lrn_core.settings.file import read_settings
@@ -18,10 +16,9 @@ from lrn_core.settings.model import check_target
 from lrn_core.spelling import did_you_mean
 from lrn_core.urls import join
 from lrn_robot.build import today
-from lrn_robot.moving.journal import settle_if_interrupted
 from lrn_robot.rebinding.prints import Print
 from lrn_robot.store import Store
-from lrn_robot.traversal.survey import public_folder
+from lrn_robot.traversal.places import Places
 
 
 @contextmanager
@@ -48,10 +45,7 @@ class Decisions:
         self._only_lost = only_lost
         self._infostructure = infostructure
         self._settings = read_settings(infostructure.settings_file)
-        self._folder = public_folder(infostructure, self._settings)
-        if self._folder:
-            settle_if_interrupted(self._folder.root)  # it is judged by the table as that now stands
-        self._ids_on_disk = cache(self._read_ids)
+        self._site_has = Places(infostructure, self._settings).has
         self.records = records
         self.prints = prints
         self.left_alone: list[LrnError] = []
@@ -179,23 +173,6 @@ class Decisions:
         usable = [name for name, record in self.records.items() if record.resolves]
         fix = did_you_mean(place.name, usable, "Give a name, a place such as page.html#id, or a URL.")
         raise LrnError(f"the site has no {written}", fix)
-
-    def _site_has(self, place: Location) -> bool | None:
-        """None where the site is not on this disk. The table may be behind it, as on a branch."""
-        if self._folder is None or not self._folder.root.is_dir():
-            return None
-        ids = self._ids_on_disk(place.path)
-        is_reached = not place.fragment or TEXT_DIRECTIVE in place.fragment or not is_page(place.path)
-        return ids is not None and (is_reached or place.fragment in ids)
-
-    def _read_ids(self, path: str) -> frozenset[str] | None:
-        file = self._folder.find(path) if self._folder else None
-        if file is None or not file.is_file():
-            return None
-        if not is_page(path):
-            return frozenset()
-        page = read_page(file.read_bytes())
-        return None if page.exported_by or page.redirect else page.ids
 
 
 def _links_to(url: str, records: Records) -> list[Record]:

@@ -37,7 +37,11 @@ class Store:
         return load_prints(file.read_bytes(), self._prints) if file.exists() else []
 
     @contextmanager
-    def locked(self, purpose: str) -> Iterator[None]:
+    def locked(self, purpose: str, unless: bool = False) -> Iterator[None]:
+        """`unless` is for a preview, which writes nothing, not even a lock."""
+        if unless:
+            yield
+            return
         self.infostructure.make_cache()
         name = self.infostructure.name
         with locked(self.infostructure.cache / name, name, purpose):

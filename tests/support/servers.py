@@ -121,3 +121,14 @@ def apache_with(site, modules, folder):
         f"PidFile {folder}/pid\nErrorLog {folder}/errors\n{site}\n"
     )
     return Server([*unprivileged(), program("apache2"), "-DFOREGROUND", "-f", folder / "main.conf"], port)
+
+
+def nginx_with(http, folder, port):
+    """`http` is the inside of that block. It may write only to `folder`."""
+    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    paths = "".join(f"{kind}_temp_path {folder}/{kind};\n" for kind in kinds)
+    (folder / "main.conf").write_text(
+        f"daemon off; master_process off; pid {folder}/pid; events {{}}\n"
+        f"http {{ access_log off;\n{paths}{http}\n}}\n"
+    )
+    return Server([program("nginx"), "-e", "stderr", "-c", folder / "main.conf"], port)

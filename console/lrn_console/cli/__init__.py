@@ -16,6 +16,7 @@ from lrn_console.cli import (
     exporting,
     flattening,
     graphing,
+    importing,
     looking_up,
     moving,
     remembering,
@@ -68,6 +69,7 @@ for module in (
     diffing,
     flattening,
     serving,
+    importing,
     exporting,
 ):
     for command in module.COMMANDS:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from lrn_console.cli.output import count, emit, say, say_finding
-from lrn_core.names.record import Record, State
+from lrn_core.names.record import Record
 from lrn_robot.build import Report
 from lrn_robot.review import families, successors
 
@@ -15,7 +15,7 @@ _Item = TypeVar("_Item")
 
 def emit_report(report: Report, dry_run: bool) -> None:
     about = {"infostructure": report.infostructure.name}
-    moved, back, lost = _changes(report)
+    moved, back, lost = report.changes()
     for event, records in (("moved", moved), ("back", back), ("lost", lost)):
         for record in records:
             candidates = [other.summary() for other in successors(record, report.after)]
@@ -38,7 +38,7 @@ def emit_report(report: Report, dry_run: bool) -> None:
 
 def say_report(report: Report, dry_run: bool, verbose: bool) -> None:
     name = report.infostructure.name
-    moved, back, lost = _changes(report)
+    moved, back, lost = report.changes()
 
     def section(title: str, items: Sequence[_Item], describe: Callable[[_Item], str]) -> None:
         if items:
@@ -82,18 +82,6 @@ def _totals(report: Report, moved: list[Record], lost: list[Record]) -> str:
         f"{new:,} new, {len(moved):,} moved, {len(lost):,} lost; "
         f"{count(report.links_rewritten, 'link')} rewritten"
     )
-
-
-def _changes(report: Report) -> tuple[list[Record], list[Record], list[Record]]:
-    """Names that this build moved or put back, and all that are lost."""
-    changed = [
-        record
-        for name, record in report.after.items()
-        if (old := report.before.get(name)) and (old.state, old.target) != (record.state, record.target)
-    ]
-    moved = [record for record in changed if record.state is State.MOVED]
-    back = [r for r in changed if r.state is State.LIVE and report.before[r.name].state is not State.LIVE]
-    return moved, back, [record for record in report.after.values() if record.state is State.LOST]
 
 
 def _quoted(record: Record) -> str:

@@ -97,7 +97,11 @@ def _say_totals(report: "Report", external: bool) -> None:
     broken = len({flaw.target for flaw in report.flaws if flaw.severity is Severity.ERROR})
     errors = count(report.count(Severity.ERROR), "error") + f" at {count(broken, 'target')}" * bool(broken)
     others = f"{count(report.count(Severity.WARNING), 'warning')}, {report.count(Severity.UNKNOWN):,} unknown"
-    say(f"{count(report.pages, 'page')}, {count(report.links, 'link')}: {errors}, {others}", bold=True)
+    checked = [count(report.pages, "page"), count(report.links, "link")] * bool(
+        report.pages or not report.rules
+    )
+    checked += [count(report.rules, "rule"), count(report.tests, "test")] * bool(report.rules or report.tests)
+    say(f"{', '.join(checked)}: {errors}, {others}", bold=True)
     if sure := sum(flaw.sure for flaw in report.flaws):
         say(f"--fix would mend {count(sure, 'link')}.")
     if report.outside and not external:

@@ -1,11 +1,19 @@
 """`lrn export`."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from lrn_console.cli.output import count, emit, json_option, progress_bar, say, say_finding
+from lrn_console.cli.targets import checked
 from lrn_core import home
+from lrn_robot.findings import Severity
+
+if TYPE_CHECKING:
+    from lrn_core.lookup.table import Table
+    from lrn_robot.export.redirects import Written
 
 
 @click.group()
@@ -44,6 +52,94 @@ def static(directory: Path, name: str, output: Path, prefix: str | None, as_json
         say(f"Copied {count(done.copied, 'file')} of the site.")
     say(f"Added {count(done.files, 'file')}, and a forwarding script to {count(done.forwarding, 'page')}.")
     say(f"The names are in {output / done.prefix}. Other sites can name its frags.txt under `links:`.")
+
+
+def _to_file(command: Callable[..., None]) -> click.Command:
+    output = click.option(
+        "-o",
+        "--output",
+        required=True,
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="The file to write.",
+    )
+    return export.command()(click.argument("name")(output(json_option(click.pass_obj(command)))))
+
+
+_root_option = click.option(
+    "--root", metavar="PATH", help="The site's path on its host. Default: that of `site`, or /."
+)
+
+
+@_to_file
+@click.option(
+    "--at-root", is_flag=True, help="Also answer old paths and rules at /, as `lrn serve --root` does."
+)
+def nginx(directory: Path, name: str, output: Path, at_root: bool, as_json: bool) -> None:
+    """Write maps for nginx, and beside them their location block."""
+    from lrn_robot.export.nginx import nginx_files
+
+    _write(directory, name, output, as_json, lambda table: nginx_files(table, output, at_root))
+
+
+@_to_file
+@_root_option
+def netlify(directory: Path, name: str, output: Path, root: str | None, as_json: bool) -> None:
+    """Write a _redirects file."""
+    from lrn_core.settings.model import check_root
+    from lrn_robot.export.lists import netlify_file
+
+    _write(
+        directory,
+        name,
+        output,
+        as_json,
+        lambda table: netlify_file(table, checked(check_root, root, "--root")),
+    )
+
+
+@_to_file
+@_root_option
+def tsv(directory: Path, name: str, output: Path, root: str | None, as_json: bool) -> None:
+    """Write a table of old address, new address and status."""
+    from lrn_core.settings.model import check_root
+    from lrn_robot.export.lists import tsv_file
+
+    _write(
+        directory, name, output, as_json, lambda table: tsv_file(table, checked(check_root, root, "--root"))
+    )
+
+
+@_to_file
+def inventory(directory: Path, name: str, output: Path, as_json: bool) -> None:
+    """Write a Sphinx objects.inv of the names."""
+    from lrn_core.inventory import dump_inventory
+    from lrn_robot.export.redirects import Written
+
+    def written(table: "Table") -> Written:
+        return Written({"": b"".join(dump_inventory(table))}, table.about.listed, 0, [])
+
+    _write(directory, name, output, as_json, written)
+
+
+def _write(
+    directory: Path, name: str, output: Path, as_json: bool, make: "Callable[[Table], Written]"
+) -> None:
+    from lrn_core.atomic import write_if_changed
+    from lrn_core.lookup.sources import open_published
+
+    table = open_published(home.find(directory, name))
+    written = make(table)
+    files = {f"{output}{suffix}": data for suffix, data in written.files.items()}
+    for file, data in files.items():
+        write_if_changed(Path(file), data)
+    for finding in written.findings:
+        say_finding(finding._replace(severity=Severity.WARNING))
+    if as_json:
+        findings = [finding._asdict() for finding in written.findings]
+        emit({"infostructure": table.name, **written._asdict(), "files": list(files), "findings": findings})
+    else:
+        what = f"{count(written.names, 'name')} and {count(written.rules, 'rule')}"
+        say(f"Wrote {what} to {' and '.join(files)}.")
 
 
 COMMANDS = (export,)

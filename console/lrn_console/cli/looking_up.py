@@ -6,18 +6,21 @@ import click
 
 from lrn_console.cli.output import FOUND_ERRORS, complain, emit, json_option, say_record
 from lrn_core import home
-from lrn_core.addresses import Location
-from lrn_core.lookup.probe import look_up
+from lrn_core.lookup.probe import look_up_typed
 from lrn_core.lookup.sources import open_published
-from lrn_core.names.record import Kind, Record, State
+from lrn_core.names.record import Kind, State
 from lrn_core.pages.wording import story
-from lrn_core.resolving import Outcome, suggestions
+from lrn_core.resolving import suggestions
 
 
 @click.command()
 @click.argument("name")
 @click.option(
-    "--kind", "kinds", multiple=True, type=click.Choice(Kind, case_sensitive=False), help="Only this kind."
+    "--kind",
+    "kinds",
+    multiple=True,
+    type=click.Choice([kind for kind in Kind if kind is not Kind.RULE], case_sensitive=False),
+    help="Only this kind.",
 )
 @click.option(
     "--state",
@@ -40,20 +43,21 @@ def names(
 @click.command()
 @click.argument("name")
 @click.argument("asked", nargs=-1, required=True, metavar="name...")
+@click.option(
+    "--accept", default="", metavar="TYPES", help="As the Accept header, for rules that choose by it."
+)
 @json_option
 @click.pass_context
-def resolve(ctx: click.Context, name: str, asked: tuple[str, ...], as_json: bool) -> None:
+def resolve(ctx: click.Context, name: str, asked: tuple[str, ...], accept: str, as_json: bool) -> None:
     """Say where names lead. Exits 1 if one does not resolve."""
     table = open_published(home.find(ctx.obj, name))
     status = 0
-    for wanted in (typed.encode(errors="replace").decode().lstrip("/") for typed in asked):
-        answer = look_up(wanted, table)
-        if answer.outcome is Outcome.UNKNOWN:
-            answer = look_up(Location.of(wanted).name, table)  # as `?frags` spells it
-        if answer.record or answer.target:
-            say_record(answer.record or Record(wanted, Kind.PATH, State.LIVE, answer.target), as_json)
+    for wanted in (typed.lstrip("/") for typed in asked):
+        answer = look_up_typed(wanted, table, accept)
+        if record := answer.record_for(wanted):
+            say_record(record, as_json)
         elif as_json:
-            emit({"name": wanted, "kind": "", "state": "unknown", "target": "", "description": ""})
+            emit(answer.summary(wanted))
         if not answer.target:
             offered = ", ".join(record.name for record in suggestions(wanted, answer, table))
             complain(story(wanted, answer.record) + (f" Try {offered}." if offered else ""))

@@ -10,11 +10,13 @@ from lrn_core.addresses import OTHER_INDEX, Location, quote_name
 from lrn_core.atomic import replacing
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
+from lrn_core.lookup import rulings
 from lrn_core.lookup.sources import Sources, open_compiled
 from lrn_core.lookup.table import CELL_SEPARATOR, INDEXES, SCHEMA, About, Serving, Table, fold, is_listed
 from lrn_core.names.file import load_names, to_row
 from lrn_core.names.pins import apply_pins
 from lrn_core.names.record import Kind, Record, Records, State
+from lrn_core.rules.file import load_rules
 from lrn_core.settings.file import load_settings
 from lrn_core.settings.model import Settings
 from lrn_core.visibility import Patterns
@@ -50,7 +52,9 @@ def _fill(database: sqlite3.Connection, infostructure: Infostructure, sources: S
     serving = _serving(settings, records)
     start = records.get(serving.start)
     title = start.description if start else ""
-    about = About(sources.stamp, sources.digest, title, len(listed), is_built=sources.names is not None)
+    imported = [] if sources.rules is None else load_rules(sources.rules, infostructure.rules_file).rules
+    rules = settings.rule_book(infostructure.settings_file.name).rules + imported
+    about = About(sources.stamp, sources.digest, title, len(listed), len(rules), sources.names is not None)
 
     database.executescript(SCHEMA)
     facts = {"serving": serving._asdict(), "about": about._asdict()}
@@ -60,6 +64,7 @@ def _fill(database: sqlite3.Connection, infostructure: Infostructure, sources: S
     listing = ((quote_name(r.name), fold(f"{r.name} {r.description}")) for r in listed)
     database.executemany("INSERT INTO listing (key, words) VALUES (?, ?)", listing)
     database.executemany("INSERT INTO strays VALUES (?, ?, ?)", _strays(records) if settings.forward else [])
+    database.executemany("INSERT INTO rules VALUES (?, ?, ?)", rulings.to_rows(rules))
     database.executescript(INDEXES)
     database.commit()
 

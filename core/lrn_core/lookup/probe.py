@@ -1,14 +1,24 @@
 """What a base holds beyond its named files: images, styles, folders."""
 
+from lrn_core.addresses import Location
 from lrn_core.lookup.table import Table
-from lrn_core.resolving import Answer, Entry, resolve
+from lrn_core.resolving import Answer, Entry, Outcome, resolve
 from lrn_core.visibility import Patterns, is_plain
 
 _ASSET_SUFFIXES = (".avif", ".css", ".gif", ".ico", ".jpeg", ".jpg", ".js", ".png", ".svg", ".webp", ".woff2")
 
 
-def look_up(name: str, table: Table, short_names: bool = True) -> Answer:
-    return resolve(name, table, lambda path: _probe(path, table), short_names)
+def look_up(name: str, table: Table, short_names: bool = True, accept: str = "") -> Answer:
+    return resolve(name, table, lambda path: _probe(path, table), short_names, accept)
+
+
+def look_up_typed(typed: str, table: Table, accept: str = "") -> Answer:
+    """A name as it is, or else as `?frags` spells it."""
+    name = typed.encode(errors="replace").decode().lstrip("/")
+    answer = look_up(name, table, accept=accept)
+    if answer.outcome is Outcome.UNKNOWN:
+        return look_up(Location.of(name).name, table, accept=accept)
+    return answer
 
 
 def _probe(path: str, table: Table) -> Entry | None:

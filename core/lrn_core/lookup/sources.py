@@ -27,14 +27,14 @@ class Sources(NamedTuple):
     stamp: list[int]
     settings: bytes
     names: bytes | None
+    rules: bytes | None
 
     @classmethod
     def read(cls, infostructure: Infostructure) -> "Sources":
-        stamp = _sources_stamp(infostructure)  # first, so that a change while reading shows later
-        names = infostructure.names_file
-        return cls(
-            stamp, infostructure.settings_file.read_bytes(), names.read_bytes() if names.exists() else None
-        )
+        stamp = sources_stamp(infostructure)  # first, so that a change while reading shows later
+        optional = (infostructure.names_file, infostructure.rules_file)
+        names, rules = (file.read_bytes() if file.exists() else None for file in optional)
+        return cls(stamp, infostructure.settings_file.read_bytes(), names, rules)
 
     @property
     def digest(self) -> str:
@@ -42,17 +42,18 @@ class Sources(NamedTuple):
 
         digest = hashlib.sha256(__version__.encode() + self.settings)
         digest.update(self.names or b"")
+        digest.update(self.rules or b"")
         return digest.hexdigest()[:32]
 
 
-def _sources_stamp(infostructure: Infostructure) -> list[int]:
-    return stamp_of(infostructure.settings_file, infostructure.names_file)
+def sources_stamp(infostructure: Infostructure) -> list[int]:
+    return stamp_of(infostructure.settings_file, infostructure.names_file, infostructure.rules_file)
 
 
 def open_table(infostructure: Infostructure) -> Table:
     """The table as the files now stand. Writes nothing."""
     compiled = open_compiled(infostructure)
-    if compiled and compiled.about.stamp == _sources_stamp(infostructure):
+    if compiled and compiled.about.stamp == sources_stamp(infostructure):
         return compiled
     sources = Sources.read(infostructure)
     if compiled and compiled.about.digest == sources.digest:  # as after a copy of the whole directory
@@ -65,7 +66,7 @@ def open_table(infostructure: Infostructure) -> Table:
 def open_published(infostructure: Infostructure) -> Table:
     """For commands that make no sense before the first build."""
     table = open_table(infostructure)
-    if not table.about.is_built and not table.about.listed:
+    if table.about.is_empty:
         raise LrnError(f"{table.name} has no names yet", f"Run `lrn build {table.name}` first.")
     return table
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from unicodedata import normalize
 
 from lrn_core.addresses import quote_name, quote_target
@@ -15,7 +15,10 @@ from lrn_core.names.file import from_row
 from lrn_core.names.record import Kind, Record
 from lrn_core.visibility import PublicFolder
 
-SCHEMA_VERSION = 1
+if TYPE_CHECKING:
+    from lrn_core.lookup.rulings import Rulings
+
+SCHEMA_VERSION = 2
 SCHEMA = f"""
 PRAGMA user_version = {SCHEMA_VERSION};
 CREATE TABLE about (facts TEXT NOT NULL);
@@ -24,6 +27,7 @@ CREATE TABLE names (key TEXT PRIMARY KEY, folded TEXT NOT NULL, row TEXT NOT NUL
 CREATE TABLE listing (position INTEGER PRIMARY KEY, key TEXT NOT NULL, words TEXT NOT NULL);
 -- For each page, the old anchors that a reader may arrive with, and the old page of each.
 CREATE TABLE strays (page TEXT, origin TEXT, key TEXT, PRIMARY KEY (page, origin, key)) WITHOUT ROWID;
+CREATE TABLE rules (key TEXT, position INTEGER, rule TEXT, PRIMARY KEY (key, position)) WITHOUT ROWID;
 """
 INDEXES = "CREATE INDEX by_folded ON names (folded);"
 CELL_SEPARATOR = "\0"  # the one character that neither a path nor parsed HTML can hold
@@ -50,7 +54,12 @@ class About(NamedTuple):
     digest: str  # of their contents
     title: str
     listed: int
+    rules: int
     is_built: bool
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.is_built or self.listed or self.rules)
 
 
 class Stray(NamedTuple):
@@ -72,14 +81,10 @@ class Table:
     def __init__(self, infostructure: Infostructure, database: sqlite3.Connection) -> None:
         self.infostructure = infostructure
         self.name = infostructure.name
-        self._database = database
-        self._lock = Lock()
+        self._query = _Reader(database).query
         facts = json.loads(self._query("SELECT facts FROM about")[0][0])
         self.serving = Serving(**facts["serving"])
         self.about = About(**facts["about"])
-
-    def __del__(self) -> None:
-        self._database.close()
 
     @property
     def folder(self) -> PublicFolder | None:
@@ -94,6 +99,12 @@ class Table:
     @cached_property
     def _base(self) -> Path | None:
         return self.infostructure.base(self.serving.folder) if self.serving.folder else None
+
+    @cached_property
+    def rules(self) -> "Rulings":
+        from lrn_core.lookup.rulings import Rulings
+
+        return Rulings(self._query)
 
     def get(self, name: str) -> Record | None:
         found = self._records("SELECT row FROM names WHERE key = ?", quote_name(name))
@@ -165,7 +176,18 @@ class Table:
     def _records(self, sql: str, *values: object) -> list[Record]:
         return [_record(row) for (row,) in self._query(sql, *values)]
 
-    def _query(self, sql: str, *values: object) -> list[Any]:
+
+class _Reader:
+    """A connection that threads take in turns, and that closes with its last user."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+        self._lock = Lock()
+
+    def __del__(self) -> None:
+        self._database.close()
+
+    def query(self, sql: str, *values: object) -> list[Any]:
         with self._lock:
             return self._database.execute(sql, values).fetchall()
 

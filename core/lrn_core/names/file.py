@@ -11,7 +11,7 @@ from lrn_core.rows import RESTORE, Format
 FORMAT = Format("names", 1)
 
 _COLUMNS = 7
-_KINDS = {kind.value: kind for kind in Kind}
+_KINDS = {kind.value: kind for kind in Kind if kind is not Kind.RULE}
 _STATES = {state.value: state for state in State}
 _OPTIONAL: dict[str, Callable[[str], Any]] = {
     "why": str,
@@ -23,6 +23,7 @@ _OPTIONAL: dict[str, Callable[[str], Any]] = {
     "marked": "yes".__eq__,
     "decided": str,
     "more_pages": int,
+    "status": int,
     "revision": int,
 }
 _REPEATED = {"successor": "successors", "page": "pages"}

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from lrn_core.addresses import TEXT_DIRECTIVE, Location, is_url
+from lrn_core.addresses import TEXT_DIRECTIVE, Location, is_elsewhere, is_url
 
 
 class Kind(StrEnum):
@@ -11,6 +11,7 @@ class Kind(StrEnum):
     ANCHOR = "anchor"
     SHORT = "short"
     LINK = "link"
+    RULE = "rule"  # never in the table: what a rule answers is told as a record too
 
 
 class State(StrEnum):
@@ -39,6 +40,7 @@ class Record(NamedTuple):
     decided: str = ""  # the moment of the author's last decision
     pages: tuple[str, ...] = ()  # of a link name: the first few that use it
     more_pages: int = 0
+    status: int = 0  # of the redirect, where an import or a rule chose it
     revision: int = 0  # tells the later of two lines that a merge kept
 
     @property
@@ -61,7 +63,7 @@ class Record(NamedTuple):
     @property
     def location(self) -> Location | None:
         """Where the target is, unless on another site."""
-        return None if is_url(self.target) else Location.of(self.target)
+        return None if is_elsewhere(self.target) else Location.of(self.target)
 
     @property
     def family(self) -> str:
@@ -97,8 +99,8 @@ class Record(NamedTuple):
     def summary(self) -> dict[str, str]:
         return {
             "name": self.name,
-            "kind": self.kind,
-            "state": self.state,
+            "kind": self.kind.value,
+            "state": self.state.value,
             "target": self.target if self.resolves else "",
             "description": self.description,
         }
@@ -110,7 +112,7 @@ class Record(NamedTuple):
 
 def _place(target: str) -> str | Location:
     """A target less its spelling: `dir/` for `dir/index.html`, or the words after a text fragment."""
-    if is_url(target):
+    if is_elsewhere(target):
         return target
     return Location.of(target.partition(",-")[0] if TEXT_DIRECTIVE in target else target)
 

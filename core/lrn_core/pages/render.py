@@ -12,7 +12,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from lrn_core.addresses import Location, is_url, quote_name
+from lrn_core.addresses import Location, is_elsewhere, quote_name
 from lrn_core.forwarding import Route
 from lrn_core.html.editing import Editor
 from lrn_core.names.record import Kind, Record, State
@@ -72,6 +72,10 @@ def by_page(records: Iterable[Record]) -> list[tuple[str, str, list[Record]]]:
         names = list(members)
         is_own_path = names[0].kind is Kind.PATH and names[0].state is State.LIVE
         groups.append(
-            (page if is_url(page) else Location.of(page).path, names[0].description * is_own_path, names)
+            (
+                page if is_elsewhere(page) else Location.of(page).path,
+                names[0].description * is_own_path,
+                names,
+            )
         )
     return groups

@@ -12,8 +12,13 @@ def headline(record: Record | None) -> str:
 def story(name: str, record: Record | None) -> str:
     if record is None:
         return f"Nothing here is called {name}."
-    was = f"{name} was “{record.description}”." if record.description else f"{name} led to {record.target}."
+    if record.description:
+        was = f"{name} was “{record.description}”. "
+    else:
+        was = f"{name} led to {record.target}. " * (record.target not in ("", name))
     if record.state is State.GONE:
-        return f"{was} The author withdrew it on {record.since}."
+        return (
+            f"{was}The author withdrew {'it' if was else name}{f' on {record.since}' * bool(record.since)}."
+        )
     missing = f"It has been missing since {record.since}." if record.since else "It is missing."
-    return f"{was} {missing} Should it come back, this link will work again."
+    return f"{was}{missing} Should it come back, this link will work again."

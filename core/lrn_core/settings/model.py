@@ -1,13 +1,24 @@
 """Every setting, declared once with its help. A test holds docs/settings.md to this."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import ada_url
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    model_validator,
+)
 
 from lrn_core.addresses import INDEX, OTHER_INDEX, Location, is_page, is_url, is_web_url
 from lrn_core.durations import seconds_of
+from lrn_core.rules.checks import checked_rule
+from lrn_core.rules.file import RuleBook
+from lrn_core.rules.rule import ANY_TYPE, Expectation, Match, Origin, Rule
 from lrn_core.visibility import compile_patterns, is_plain
 
 VERSION = 1
@@ -26,7 +37,7 @@ def _bare_url(value: str) -> str:
     return url.origin + url.pathname
 
 
-def _folder_url(value: str) -> str:
+def check_site(value: str) -> str:
     url = _bare_url(value)
     return url.rpartition("/")[0] + "/" if is_page(url) else url.rstrip("/") + "/"
 
@@ -41,7 +52,7 @@ def check_lrn(value: str) -> str:
 
 def check_root(value: str) -> str:
     if "://" in value:
-        return _folder_url(value)
+        return check_site(value)
     if re.search(r"[?#:\\]", value):
         raise ValueError(f"{value!r} is neither a URL nor a path such as /docs/")
     return f"/{value.strip('/')}/".replace("//", "/")
@@ -108,6 +119,10 @@ def _lower(value: Any) -> Any:
     return value.lower() if isinstance(value, str) else value
 
 
+def _by_media_type(value: Any) -> Any:
+    return {ANY_TYPE: value} if isinstance(value, str) else value
+
+
 def _link_or_its_lrn(value: Any) -> Any:
     return {"lrn": value} if isinstance(value, str) else value
 
@@ -115,7 +130,7 @@ def _link_or_its_lrn(value: Any) -> Any:
 _OneOrMany = BeforeValidator(_one_or_many)
 _AnyCase = BeforeValidator(_lower)
 _Lrn = Annotated[str, AfterValidator(check_lrn)]
-_FolderUrl = Annotated[str, AfterValidator(_folder_url)]
+_FolderUrl = Annotated[str, AfterValidator(check_site)]
 _Duration = Annotated[str, AfterValidator(_duration)]
 _PatternList = Annotated[list[Annotated[str, AfterValidator(check_pattern)]], _OneOrMany]
 
@@ -125,15 +140,60 @@ class _Section(BaseModel):
 
 
 class Link(_Section):
-    lrn: _Lrn = Field(description="The other infostructure's LRN, or the URL of its exported `frags.txt`.")
+    lrn: _Lrn = Field(
+        description="The other infostructure's LRN, or the URL of its `frags.txt` or `objects.inv`."
+    )
     was: Annotated[list[_FolderUrl], _OneOrMany] = Field(
         [], description="Addresses of its pages. Plain links below them become LRNs."
     )
 
     @property
+    def is_inventory(self) -> bool:
+        return self.lrn.endswith(".inv")
+
+    @property
     def folder(self) -> str:
         """What its LRNs start with."""
-        return re.sub(r"/[^/]*\.txt$", "", self.lrn) + "/"
+        return re.sub(r"/[^/]*\.(txt|inv)$", "", self.lrn) + "/"
+
+
+class WrittenRule(_Section):
+    exact: str | None = Field(None, description="It matches this name.")
+    prefix: str | None = Field(
+        None, description="It matches names that start so. The rest is added to the target."
+    )
+    regex: str | None = Field(
+        None, description="It matches whole names. `$1` to `$9` in the target are its groups."
+    )
+    to: Annotated[dict[str, str], BeforeValidator(_by_media_type)] = Field(
+        {}, description="The target, or one for each media type."
+    )
+    status: int = Field(302, description="301, 302, 303, 307, 308 or 410.")
+    ignore_case: bool = Field(False, description="Whether it matches in any letter case.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self.as_rule(Origin("", 0))
+        return self
+
+    def as_rule(self, origin: Origin) -> Rule:
+        patterns = [(match, pattern) for match in Match if (pattern := getattr(self, match)) is not None]
+        if len(patterns) != 1:
+            raise ValueError("a rule has one of `exact`, `prefix` and `regex`")
+        return checked_rule(Rule(*patterns[0], self.status, self.ignore_case, self.to, origin))
+
+
+class WrittenTest(_Section):
+    name: str = Field(alias="from", description="The name to ask for.")
+    to: str = Field("", description="Where it must lead.")
+    status: int = Field(0, description="The status that it must have.")
+    accept: str = Field("", description="The `Accept` header to ask with.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not (self.to or self.status):
+            raise ValueError("a test needs `to` or `status`")
+        return self
 
 
 class Watch(_Section):
@@ -190,6 +250,8 @@ class Settings(_Section):
     links: dict[str, Annotated[Link, BeforeValidator(_link_or_its_lrn)]] = Field(
         {}, description="Other infostructures, by the names that logical links use."
     )
+    rules: list[WrittenRule] = Field([], description="Redirects for names that no robot can list, in order.")
+    tests: list[WrittenTest] = Field([], description="What names must answer. `lrn check` runs them.")
     host: Host = Field(Host(), description="The habits of the host that serves the folder.")
     ignore: Annotated[list[str], _OneOrMany] = Field([], description="Links that `lrn check` passes over.")
     owner: Annotated[list[Annotated[str, AfterValidator(_address)]], _OneOrMany] = Field(
@@ -208,10 +270,24 @@ class Settings(_Section):
     def line_of(self, *keys: str) -> int | None:
         return self._lines.get(keys)
 
+    def rule_book(self, file: str) -> RuleBook:
+        def origin(key: str, index: int) -> Origin:
+            return Origin(file, self.line_of(key, str(index)) or 0)
+
+        return RuleBook(
+            [rule.as_rule(origin("rules", index)) for index, rule in enumerate(self.rules)],
+            [
+                Expectation(
+                    test.name.removeprefix("/"), test.to, test.status, test.accept, origin("tests", index)
+                )
+                for index, test in enumerate(self.tests)
+            ],
+        )
+
     @property
     def base_url(self) -> str | None:
         """The folder to crawl, if the base is a URL."""
-        return _folder_url(self.base) if self.base and is_web_url(self.base) else None
+        return check_site(self.base) if self.base and is_web_url(self.base) else None
 
     @property
     def base_folder(self) -> str | None:
@@ -226,6 +302,7 @@ class Settings(_Section):
         """Their origins may be private ones, since the author wrote them."""
         others = [url for link in self.links.values() for url in (link.lrn, *link.was)]
         urls = [self.base, self.lrn, self.site, self.host.root, *self.names.values(), *others]
+        urls += [target for rule in self.rules for target in rule.to.values()]
         return [url for url in urls if url and is_web_url(url)]
 
     @property

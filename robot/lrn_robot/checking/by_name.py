@@ -71,7 +71,7 @@ class Names:
         if answer.target or not name:
             return answer
         target = f"lrn:{table.name}#{name}"
-        if not table.about.is_built and not table.about.listed:
+        if table.about.is_empty:
             return Problem(target, f"{table.name} has not been built yet", Severity.UNKNOWN)
         lrn = lrn_of(table.infostructure, read_settings(table.infostructure.settings_file))
         offers = (Proposal(f"{lrn}/{quote_name(other.name)}") for other in suggestions(name, answer, table))

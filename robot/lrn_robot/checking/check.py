@@ -12,6 +12,7 @@ from lrn_robot.checking.advice import Adviser
 from lrn_robot.checking.by_name import Names
 from lrn_robot.checking.flaws import Flaw, Problem
 from lrn_robot.checking.inside import Inside, judge_scheme
+from lrn_robot.checking.rules import RuleCheck
 from lrn_robot.findings import Progress, Severity, no_progress
 from lrn_robot.network.verdicts import GOOD
 from lrn_robot.traversal.root import NOWHERE
@@ -40,6 +41,8 @@ class Report:
     flaws: list[Flaw] = field(default_factory=list)
     pages: int = 0
     links: int = 0
+    rules: int = 0
+    tests: int = 0
     outside: int = 0  # different URLs on other sites, whether or not they were asked
     host: Host | None = None
 
@@ -64,11 +67,22 @@ def check(subject: Subject, scope: Scope, external: bool = False, progress: Prog
             url, _, fragment = pin.partition("#")
             file = subject.infostructure.settings_file.name
             outside[url].append(_Use(file, settings.line_of("names", name), pin, fragment))
+    if subject.infostructure:
+        _check_rules(RuleCheck(subject.infostructure, settings), scope, report, outside)
     report.outside = len(outside)
     if external:
         report.flaws += _ask_other_sites(outside, settings.named_urls, progress)
     report.flaws = sorted(dict.fromkeys(report.flaws), key=lambda flaw: (flaw.page, flaw.line or 0))
     return report
+
+
+def _check_rules(rules: RuleCheck, scope: Scope, report: Report, outside: dict[str, list[_Use]]) -> None:
+    report.rules, report.tests = len(rules.rules), len(rules.tests)
+    report.flaws += rules.flaws()
+    for target, (file, line) in rules.outward():
+        if is_web_url(target) and not scope.ignores(target):
+            url, _, fragment = target.partition("#")
+            outside[url].append(_Use(file, line or None, target, fragment))
 
 
 def _ask_other_sites(outside: dict[str, list[_Use]], trusted: list[str], progress: Progress) -> list[Flaw]:

@@ -39,7 +39,7 @@ def export_static(
     infostructure: Infostructure, out: Path, prefix: str | None, progress: Progress
 ) -> Exported:
     table = open_published(infostructure)
-    prefix = _prefix(table, prefix)
+    prefix = names_folder(table, prefix)
     _refuse_dead_links(table, prefix)
     ours = (out / prefix / file for file in (INDEX, STATIC_TABLE, STATIC_FULL_TABLE, "-"))
     if any(map(os.path.lexists, ours)) and not _exporter_of(out / prefix / INDEX):
@@ -76,6 +76,10 @@ def export_static(
 
 def _about_site(table: Table, out: Path) -> list[Finding]:
     findings = private_leftovers(out, table.infostructure.directory, table.serving.exclude)
+    if table.about.rules:
+        findings.append(
+            warning(table.name, "has rules, which need a server. `lrn export netlify` or `nginx` has them.")
+        )
     if flaw := next(_flaws(table, out), None):
         fix = "Generate the site, run `lrn build`, and export into that very folder or an empty one."
         findings.append(warning(str(out), f"is not the site that was built last: {flaw}. {fix}"))
@@ -94,7 +98,7 @@ def _flaws(table: Table, out: Path) -> Iterator[str]:
             yield from (f"{path} still links to {link.url}" for link in page.links if is_logical(link.url))
 
 
-def _prefix(table: Table, chosen: str | None) -> str:
+def names_folder(table: Table, chosen: str | None) -> str:
     """By default the folder where the LRN says that the names are, so that one link serves both ways."""
     lrn, site = table.serving.lrn or "", table.serving.site or "/"
     within_site = lrn.removeprefix(site) if lrn.startswith(site) else ""

@@ -6,6 +6,7 @@ from functools import partial
 
 from lrn_core.addresses import (
     INDEX,
+    INVENTORY,
     STATIC_FULL_TABLE,
     STATIC_TABLE,
     Location,
@@ -16,10 +17,12 @@ from lrn_core.addresses import (
 )
 from lrn_core.forwarding import Route
 from lrn_core.html.page import GENERATOR
+from lrn_core.inventory import dump_inventory
 from lrn_core.lookup.table import Stray, Table
 from lrn_core.names.record import Kind, Record, State
 from lrn_core.pages import wording
 from lrn_core.pages.render import by_page, forwarding_script, render
+from lrn_core.visibility import is_plain
 
 _LIST = "-/list.html"
 _OTHERS = "-/others.json"
@@ -40,6 +43,7 @@ class StaticFiles:
         yield prefix + INDEX, self._page("lookup.html", prefix + INDEX, start=self._start())
         yield prefix + STATIC_TABLE, b"".join(table.frags(everything=False))
         yield prefix + STATIC_FULL_TABLE, b"".join(table.frags(everything=True))
+        yield prefix + INVENTORY, b"".join(dump_inventory(table, self._address))
         yield prefix + _OTHERS, json.dumps(list(self._others()), separators=(",", ":")).encode()
         total, listed = table.listing("", 0, table.about.listed)
         yield (
@@ -49,8 +53,8 @@ class StaticFiles:
             ),
         )
         for record in table:
-            if record.kind is Kind.PATH and record.state is not State.LIVE and is_page(record.name):
-                yield record.name, self._stub(record.name, record)
+            if record.kind is Kind.PATH and record.state is not State.LIVE and (old := _page_at(record.name)):
+                yield old, self._stub(old, record)
             if path := self._stub_path(record):
                 yield path, self._stub(path, record)
         yield (
@@ -70,7 +74,7 @@ class StaticFiles:
     def _stub_path(self, record: Record) -> str | None:
         """A file for every section would swamp the site."""
         if record.kind is Kind.PATH:
-            return self._prefix + record.name if is_page(record.name) else None
+            return self._prefix + record.name if is_page(record.name) and is_plain(record.name) else None
         was_page = "#" not in record.original or "#" not in record.target
         if record.kind is Kind.LINK or (
             record.kind is Kind.SHORT and (record.pin or record.marked or was_page)
@@ -117,9 +121,12 @@ class StaticFiles:
         ).encode()
 
     def _lrn(self, from_path: str, record: Record) -> str:
+        return _up_from(from_path) + quote_name(self._prefix) + self._address(record)
+
+    def _address(self, record: Record) -> str:
+        """Relative to the folder of the names."""
         stub = self._stub_path(record)
-        address = quote_name(stub) if stub else f"{quote_name(self._prefix)}?name={quote_name(record.name)}"
-        return _up_from(from_path) + address
+        return quote_name(stub.removeprefix(self._prefix)) if stub else f"?name={quote_name(record.name)}"
 
     def _destination(self, from_path: str, record: Record) -> str:
         return (
@@ -144,6 +151,13 @@ class StaticFiles:
                 )
             elif record.kind is Kind.LINK or (record.kind is Kind.ANCHOR and record.state is State.MOVED):
                 yield record.name, {"target": quote_target(record.target)}
+
+
+def _page_at(name: str) -> str | None:
+    """The file that a static host would answer an old path with, if that can be a page."""
+    if not is_plain(name):
+        return None
+    return name if is_page(name) else None if "." in name.rpartition("/")[2] else f"{name}/{INDEX}"
 
 
 def _up_from(path: str) -> str:

@@ -3,7 +3,15 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from lrn_core.addresses import TEXT_DIRECTIVE, Location, is_page, is_url, quote_name, quote_target, with_index
+from lrn_core.addresses import (
+    TEXT_DIRECTIVE,
+    Location,
+    is_elsewhere,
+    is_page,
+    quote_name,
+    quote_target,
+    with_index,
+)
 from lrn_core.spelling import did_you_mean
 from lrn_robot.linking.remote import Entry
 
@@ -93,4 +101,4 @@ class Peer:
 
 
 def _place(target: str) -> str | Location:
-    return target if is_url(target) else Location.of(target)
+    return target if is_elsewhere(target) else Location.of(target)

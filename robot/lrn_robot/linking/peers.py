@@ -1,6 +1,7 @@
 """Finding the infostructure behind a logical name: a sibling on disk, or a remote one in `links:`."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from lrn_core import environment
@@ -13,9 +14,10 @@ from lrn_core.names.record import Records
 from lrn_core.settings.file import read_settings, siblings
 from lrn_core.settings.model import Link, Settings
 from lrn_core.spelling import did_you_mean
+from lrn_robot.linking.inventories import SphinxPeer, inventory_as_frags
 from lrn_robot.linking.peer import BadLinkError, Peer
-from lrn_robot.linking.remote import Entry, Fetched, fetch_names
-from lrn_robot.network.fetching import Fetcher
+from lrn_robot.linking.remote import Entry, Fetched, fetch_names, frags_text
+from lrn_robot.network.fetching import Fetcher, Reply
 from lrn_robot.rebinding.prints import short_hash
 
 
@@ -35,11 +37,11 @@ class Tables:
         self._fetched: dict[str, Fetched] = {}
         self._may_write = may_write
 
-    def fetch(self, url: str, asker: Infostructure) -> Fetched:
+    def fetch(self, url: str, asker: Infostructure, as_frags: Callable[[Reply], str]) -> Fetched:
         if url not in self._fetched:
             cache = asker.cache / "frags" / f"{short_hash(url, 20).encode().hex()}.json"
             with Fetcher(trusted=[url]) as fetcher:
-                self._fetched[url] = fetch_names(url, cache, fetcher, self._may_write)
+                self._fetched[url] = fetch_names(url, cache, fetcher, self._may_write, as_frags)
         return self._fetched[url]
 
     def settings(self, sibling: Infostructure) -> Settings:
@@ -127,14 +129,17 @@ class Peers:
         if not is_web_url(link.lrn):
             raise BadLinkError(f"{link.lrn} is no sibling's LRN. Give the full URL of {name} under `links:`.")
         is_static = link.lrn.endswith(".txt")
-        if is_static:
+        if link.is_inventory:
+            lrn, url = link.folder[:-1], link.lrn
+        elif is_static:
             lrn, _, file = link.lrn.rpartition("/")
             url = f"{lrn}/{STATIC_FULL_TABLE}" if link.was and file == STATIC_TABLE else link.lrn
         else:
             lrn, url = link.lrn, link.lrn + ("?frags=all" if link.was else "?frags")
-        names, trouble, is_absent = self._tables.fetch(url, self._infostructure)
+        as_frags = inventory_as_frags if link.is_inventory else frags_text
+        names, trouble, is_absent = self._tables.fetch(url, self._infostructure, as_frags)
         if is_absent:
             raise BadLinkError(
                 f"there is no infostructure {name}: {trouble}. Correct its address under `links:`."
             )
-        return Peer(name, lrn, names, trouble, is_static)
+        return (SphinxPeer if link.is_inventory else Peer)(name, lrn, names, trouble, is_static)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -32,16 +32,20 @@ class Fetched(NamedTuple):
     is_absent: bool = False
 
 
-def fetch_names(url: str, cache: Path, fetcher: Fetcher, may_write: bool) -> Fetched:
+def fetch_names(
+    url: str, cache: Path, fetcher: Fetcher, may_write: bool, as_frags: Callable[[Reply], str]
+) -> Fetched:
     remembered = _recall(cache)
     conditions = {asked: remembered[given] for given, asked in _VALIDATORS.items() if given in remembered}
     try:
-        reply = fetcher.get(url, limits.REMOTE_TABLE_BYTES, {"Accept": "text/plain", **conditions})
+        reply = fetcher.get(url, limits.REMOTE_TABLE_BYTES, {"Accept": "text/plain, */*;q=0.1", **conditions})
         if reply.status in ABSENT:
             return Fetched(None, f"{url} answers {reply.status}", is_absent=True)
         if reply.status == 304 and "text" in remembered:
             return Fetched(parse_frags(remembered["text"].splitlines()))
-        text = _table_text(reply)
+        if reply.status != 200:
+            raise FetchError(f"it answers {reply.status}")
+        text = as_frags(reply)
         names = parse_frags(text.splitlines())
     except FetchError as error:
         last_known = parse_frags(remembered["text"].splitlines()) if "text" in remembered else None
@@ -64,9 +68,7 @@ def parse_frags(lines: Iterable[str]) -> dict[str, Entry]:
     return names
 
 
-def _table_text(reply: Reply) -> str:
-    if reply.status != 200:
-        raise FetchError(f"it answers {reply.status}")
+def frags_text(reply: Reply) -> str:
     if "html" in reply.headers.get("Content-Type", "").lower():
         raise FetchError("its answer is an HTML page, not a table (for a static export, name its frags.txt)")
     return reply.body.decode("utf-8-sig", "replace")

@@ -11,7 +11,7 @@ The first rule that applies decides:
 
 from dataclasses import dataclass, field
 
-from lrn_core.addresses import TEXT_DIRECTIVE, Location, is_url
+from lrn_core.addresses import TEXT_DIRECTIVE, Location, is_elsewhere
 from lrn_core.html.section import Role
 from lrn_core.names.record import Kind, Record, Records, State
 from lrn_robot.rebinding.identities import Rebinding
@@ -108,7 +108,7 @@ class Follower:
 
     def sent(self, record: Record, target: str, why: str) -> Record | None:
         """`record` leading to `target`, or to where that went. None if there is no such place."""
-        if is_url(target):
+        if is_elsewhere(target):
             return record.pointed(target, self.today, why).following("")
         place = Location.of(target)
         place = place._replace(path=self.site.known_as(place.path))

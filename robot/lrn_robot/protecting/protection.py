@@ -43,7 +43,8 @@ class Protection:
     @cached_property
     def _not_outside(self) -> tuple[str, ...]:
         settings = self._settings
-        peers = [url for link in settings.links.values() for url in (link.folder, *link.was)]
+        links = [link for link in settings.links.values() if not link.is_inventory]  # those have no LRNs
+        peers = [url for link in links for url in (link.folder, *link.was)]
         own = [
             settings.hosted_at,
             settings.host.root,

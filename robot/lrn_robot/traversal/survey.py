@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from lrn_core.addresses import Location, is_url
+from lrn_core.addresses import Location, is_elsewhere
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.names.record import Kind, Records
@@ -33,7 +33,7 @@ def survey(
     """Reads the site, or refuses: a base that yields no page must not make every name lost."""
     known = {record.name for record in records.values() if record.kind is Kind.PATH}
     targets = [*settings.names.values(), *(record.target for record in records.values() if record.resolves)]
-    known.update(Location.of(target).path for target in set(targets) if not is_url(target))
+    known.update(Location.of(target).path for target in set(targets) if not is_elsewhere(target))
 
     def refusal(cause: str, fix: str) -> LrnError:
         line = settings.line_of("base")
@@ -50,7 +50,7 @@ def survey(
         from lrn_robot.traversal.crawl import crawl
 
         site = crawl(settings, known, spool, with_assets, progress)
-    elif any(record.is_address for record in records.values()):
+    elif any(record.is_address and record.content for record in records.values()):
         raise refusal("there is no `base`, though pages have been published", "Put `base` back.")
     else:
         return Site(Root(settings.site), spool.joinpath)

@@ -2,7 +2,7 @@
 (async ({site, start, list}) => {
   const query = new URLSearchParams(location.search);
   const go = target => location.replace(target.includes("#") ? target : target + location.hash);
-  const follow = target => go(/^https?:/.test(target) ? target : site + target);
+  const follow = target => go(/^(https?:|ftp:|\/)/.test(target) ? target : site + target);
   const show = (id, text) => { document.getElementById(id).textContent = text; };
   const load = async file => {
     const response = await fetch(file);

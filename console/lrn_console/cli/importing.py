@@ -1,0 +1,62 @@
+"""`lrn import`."""
+
+from pathlib import Path
+
+import click
+
+from lrn_console.cli.output import FOUND_ERRORS, count, emit, json_option, say, say_finding
+from lrn_console.cli.targets import checked
+from lrn_robot.findings import Severity
+
+
+@click.command("import")
+@click.argument(
+    "format_", metavar="FORMAT", type=click.Choice(["obo", "tsv", "csv", "netlify"], case_sensitive=False)
+)
+@click.argument("path", type=click.Path(path_type=Path))
+@click.option("--name", required=True, help="The infostructure to start, or to add to.")
+@click.option("--site", metavar="URL", help="For a new one: the site that targets such as /docs/ are on.")
+@click.option("--dry-run", is_flag=True, help="Report, and write nothing.")
+@click.option("--strict", is_flag=True, help="Exit 1 if a line was not carried over.")
+@json_option
+@click.pass_context
+def import_(
+    ctx: click.Context,
+    format_: str,
+    path: Path,
+    name: str,
+    site: str | None,
+    dry_run: bool,
+    strict: bool,
+    as_json: bool,
+) -> None:
+    """Take over another tool's redirects. FORMAT is obo, tsv, csv or netlify."""
+    from lrn_core.settings.model import check_site
+    from lrn_robot.importing.run import import_redirects
+
+    done = import_redirects(ctx.obj, name, format_, path, checked(check_site, site, "--site"), dry_run)
+    left = sum(finding.severity is Severity.ERROR for finding in done.findings)
+    for finding in done.findings:
+        say_finding(finding._replace(severity=Severity.WARNING))
+    if as_json:
+        findings = [finding._asdict() for finding in done.findings]
+        emit(
+            {
+                **done._asdict(),
+                "infostructure": done.infostructure.name,
+                "left_out": left,
+                "findings": findings,
+            }
+        )
+    else:
+        say(
+            f"{done.infostructure.name}: {count(done.names, 'name')}, {count(done.rules, 'rule')} and "
+            f"{count(done.tests, 'test')} imported; {done.known:,} there already; "
+            f"{count(left, 'line')} not carried over" + " (dry run: nothing was written)" * dry_run,
+            bold=True,
+        )
+    is_fruitless = not (done.names or done.rules or done.known)
+    ctx.exit(FOUND_ERRORS if left and (strict or is_fruitless) else 0)
+
+
+COMMANDS = (import_,)

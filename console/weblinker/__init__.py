@@ -1,0 +1,95 @@
+"""WebLinker for a site's build script. docs/python.md describes it; nothing else is public Python."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from lrn_core import __version__, environment, home
+from lrn_core.errors import LrnError
+
+__all__ = ["Build", "Finding", "LrnError", "Name", "__version__", "build", "check", "resolve"]
+
+_Path = str | PathLike[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Name:
+    name: str
+    kind: str
+    state: str
+    target: str
+    description: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    page: str
+    line: int | None
+    link: str
+    problem: str
+    severity: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Build:
+    ok: bool
+    pages: int
+    moved: list[Name]
+    lost: list[Name]
+    findings: list[Finding]
+
+
+def resolve(infostructure: str, name: str, *, directory: _Path | None = None, accept: str = "") -> Name:
+    """What a name means now. Its `target` is empty unless it resolves."""
+    from lrn_core.lookup.probe import look_up_typed
+    from lrn_core.lookup.sources import open_published
+
+    with LrnError.for_os_errors():
+        table = open_published(home.find(_directory(directory), infostructure))
+        return Name(**look_up_typed(name, table, accept).summary(name))
+
+
+def build(
+    infostructure: str,
+    *,
+    directory: _Path | None = None,
+    base: _Path | None = None,
+    out: _Path | None = None,
+    dry_run: bool = False,
+    frozen: bool = False,
+) -> Build:
+    """As `lrn build NAME`."""
+    from lrn_robot import build as robot
+
+    options = robot.Options(dry_run, frozen, Path(out) if out else None, str(base) if base else None)
+    with LrnError.for_os_errors():
+        [report] = robot.build([home.find(_directory(directory), infostructure)], options)
+    if isinstance(report, LrnError):
+        raise report
+    changes = report.changes()
+    return Build(
+        ok=not report.has_errors,
+        pages=report.pages,
+        moved=[Name(**record.summary()) for record in changes.moved],
+        lost=[Name(**record.summary()) for record in changes.lost],
+        findings=[_finding(*finding) for finding in report.findings],
+    )
+
+
+def check(target: _Path, *, directory: _Path | None = None, external: bool = False) -> list[Finding]:
+    """As `lrn check TARGET`, for an infostructure, a folder, a page or a URL."""
+    from lrn_robot.checking import check as checking
+    from lrn_robot.weblet.scope import Scope
+    from lrn_robot.weblet.subject import find_subject
+
+    with LrnError.for_os_errors():
+        report = checking.check(find_subject(_directory(directory), str(target)), Scope(), external)
+    return [_finding(*flaw[:5]) for flaw in report.flaws]
+
+
+def _directory(directory: _Path | None) -> Path:
+    return Path(directory) if directory else environment.directory()
+
+
+def _finding(page: str, line: int | None, link: str, problem: str, severity: str) -> Finding:
+    return Finding(page=page, line=line, link=link, problem=problem, severity=str(severity))

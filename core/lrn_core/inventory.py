@@ -1,0 +1,64 @@
+"""Sphinx's `objects.inv`, version 2: four lines of header, then compressed lines of objects."""
+
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from lrn_core.addresses import is_page, quote_name
+from lrn_core.lookup.table import Table, is_listed
+from lrn_core.names.record import Kind, Record, State
+
+_FIRST_LINE = b"# Sphinx inventory version 2"
+_OBJECT = re.compile(r"(.+?) (\S+:\S+) -?\d+ (\S*) (.*)")  # a term's name may hold spaces
+
+
+class Item(NamedTuple):
+    name: str
+    role: str  # such as py:function
+    address: str
+
+
+def dump_inventory(
+    table: Table, address_of: Callable[[Record], str] = lambda record: quote_name(record.name)
+) -> Iterator[bytes]:
+    """Short names are labels, and pages are documents. Addresses are relative to the LRN."""
+    yield _FIRST_LINE + f"\n# Project: {table.name}\n# Version: \n".encode()
+    yield b"# The remainder of this file is compressed using zlib.\n"
+    compressor = zlib.compressobj()
+    for record in filter(is_listed, table):
+        title = " ".join(record.description.split()) or "-"
+        for name, role in _spellings(record, table):
+            if piece := compressor.compress(f"{name} {role} -1 {address_of(record)} {title}\n".encode()):
+                yield piece
+    yield compressor.flush()
+
+
+def load_inventory(data: bytes, limit: int) -> Iterator[Item]:
+    """Raises ValueError, with the reason."""
+    *header, body = data.split(b"\n", 4)
+    if len(header) < 4 or header[0].rstrip() != _FIRST_LINE:
+        raise ValueError("it is not a Sphinx inventory of version 2")
+    decompressor = zlib.decompressobj()
+    try:
+        text = decompressor.decompress(body, limit)
+    except zlib.error:
+        raise ValueError("it is damaged") from None
+    if not decompressor.eof:
+        raise ValueError("it is too large" if len(text) == limit else "it was cut short")
+    for line in text.decode(errors="replace").split("\n"):
+        if found := _OBJECT.fullmatch(line.rstrip("\r")):
+            name, role, address, _ = found.groups()
+            yield Item(name, role, address[:-1] + name if address.endswith("$") else address)
+
+
+def _spellings(record: Record, table: Table) -> Iterator[tuple[str, str]]:
+    if not record.name.isprintable():
+        return
+    if record.kind is Kind.SHORT:
+        yield record.name, "std:label"
+        lower = record.name.lower()  # as Sphinx's :ref: asks for it
+        if lower != record.name and table.get_in_any_case(lower):
+            yield lower, "std:label"
+    elif is_page(record.name) and (record.state is State.LIVE or record.location):
+        yield record.name.rpartition(".")[0], "std:doc"

@@ -1,0 +1,105 @@
+"""One rule, one test of the rules, and where a rule sends a name."""
+
+import re
+from collections.abc import Sequence
+from enum import StrEnum
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import quote
+
+from lrn_core.addresses import is_url
+
+GONE = 410
+STATUSES = (301, 302, 303, 307, 308, GONE)
+ANY_TYPE = "*/*"
+
+CAPTURE = re.compile(r"\$(\d)")
+_DOT_SEGMENT = re.compile(r"(?:^|/)(?:\.|%2[eE]){1,2}(?=/|$)")
+_BARE_HOST = re.compile(r"\w+://[^/?#]*")
+
+
+class Match(StrEnum):
+    EXACT = "exact"
+    PREFIX = "prefix"
+    REGEX = "regex"
+
+
+class Origin(NamedTuple):
+    """Where a rule or a test was written."""
+
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+class Rule(NamedTuple):
+    match: Match
+    pattern: str
+    status: int
+    ignore_case: bool
+    targets: dict[str, str]  # by media type; the first is the default
+    origin: Origin
+
+    def __str__(self) -> str:
+        return f"{self.match} {self.pattern or '/'}"
+
+    @property
+    def varies(self) -> bool:
+        return len(self.targets) > 1
+
+    def target_for(self, accept: str) -> str:
+        offers = tuple(self.targets)
+        return self.targets[_negotiate(accept, offers) if self.varies else offers[0]]
+
+    def pieces(self, target: str) -> list[str | int]:
+        """A target as its own text, and the numbers of the captures that go between."""
+        if self.match is Match.REGEX:
+            return [int(piece) if at % 2 else piece for at, piece in enumerate(CAPTURE.split(target))]
+        if self.match is Match.EXACT:
+            return [target]
+        return [f"{target}/" if _BARE_HOST.fullmatch(target) else target, 1]
+
+    def filled(self, target: str, captures: Sequence[str]) -> str | None:
+        """None if what was captured would climb out of the target's folder."""
+        if self.match is Match.PREFIX and _BARE_HOST.fullmatch(target):
+            captures = [captures[0], captures[1].removeprefix("/")]
+        result = ""
+        for piece in self.pieces(target):
+            result += piece if isinstance(piece, str) else _escaped(captures[piece], after=result)
+        if _DOT_SEGMENT.search(_path(result)) and not _DOT_SEGMENT.search(_path(target)):
+            return None
+        if is_url(target):
+            return result
+        # A path stays one: neither `//host` nor `scheme:` may come of it.
+        path = result.lstrip("/")
+        return f"/{path}" if target.startswith("/") else f"./{path}" if is_url(path) or not path else path
+
+
+class Expectation(NamedTuple):
+    name: str
+    target: str
+    status: int  # 0 for any
+    accept: str
+    origin: Origin
+
+
+def _escaped(capture: str, after: str) -> str:
+    """A capture stays within the part of the URL that it is put in."""
+    is_in_path = after == _path(after)
+    return quote(capture, safe="/:@!$&'()*+,;=" if is_in_path else "/:@", errors="replace")
+
+
+def _path(target: str) -> str:
+    return target.partition("#")[0].partition("?")[0]
+
+
+@lru_cache(maxsize=1024)
+def _negotiate(accept: str, offers: tuple[str, ...]) -> str:
+    from werkzeug.datastructures import MIMEAccept
+    from werkzeug.http import parse_accept_header
+
+    # Clients of linked data add a charset or a profile, which no offer has.
+    wanted = MIMEAccept((value.partition(";")[0], quality) for value, quality in parse_accept_header(accept))
+    return wanted.best_match(offers, default=offers[0])

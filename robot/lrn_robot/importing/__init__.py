@@ -1,0 +1,1 @@
+"""Other tools' redirects, as names and rules."""

@@ -1,0 +1,83 @@
+"""`lrn import`."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from lrn_core.atomic import write_if_changed
+from lrn_core.errors import LrnError
+from lrn_core.home import Infostructure
+from lrn_core.lookup.compiling import refresh_compiled
+from lrn_core.rules.file import RuleBook, dump_rules, read_rules
+from lrn_core.settings.file import load_settings
+from lrn_robot import adding
+from lrn_robot.build import today
+from lrn_robot.findings import Finding
+from lrn_robot.importing.adopting import Adopter
+from lrn_robot.importing.haul import Haul
+from lrn_robot.importing.netlify import read_netlify
+from lrn_robot.importing.obo import read_obo
+from lrn_robot.importing.tables import read_table
+from lrn_robot.store import Store
+
+_READERS: dict[str, Callable[[Path], Haul]] = {
+    "obo": read_obo,
+    "tsv": partial(read_table, separator="\t"),
+    "csv": partial(read_table, separator=","),
+    "netlify": read_netlify,
+}
+_NO_RULES = "rules: []  # your own, which come before the imported ones\n"
+
+
+class Imported(NamedTuple):
+    infostructure: Infostructure
+    names: int
+    known: int
+    rules: int
+    tests: int
+    findings: list[Finding]
+
+
+def import_redirects(
+    directory: Path, name: str, format_: str, path: Path, site: str | None = None, dry_run: bool = False
+) -> Imported:
+    """Each file is replaced whole, and a second run changes nothing, so it finishes an interrupted one."""
+    infostructure = adding.named(directory, name)
+    haul = _READERS[format_](path)
+    file, store = infostructure.settings_file, Store(infostructure)
+    fresh = (adding.setting("site", site) if site else "") + _NO_RULES
+    settings = load_settings(file.read_bytes() if file.exists() else fresh.encode(), file)
+    if site and settings.site != site:
+        raise LrnError("--site is only for a new infostructure", "Set `site:` here instead.", file=file)
+
+    with store.locked("import", unless=dry_run):
+        before = store.records()
+        adopter = Adopter(infostructure, settings, before, haul, today())
+        adopter.adopt()
+        new = RuleBook([adopter.within_base(rule) for rule in haul.rules], haul.tests)
+        names = sum(record != before.get(record.name) for record in adopter.records.values())
+        if not dry_run and (names or new.rules):
+            book = _merged(read_rules(infostructure.rules_file), new)
+            if not file.exists():
+                adding.start(infostructure, fresh)
+            if book.rules:
+                write_if_changed(infostructure.rules_file, dump_rules(book))
+            if names:
+                store.save(adopter.records, store.prints())
+        if not dry_run and file.exists():
+            refresh_compiled(infostructure)
+    findings = sorted(haul.findings, key=lambda finding: (finding.page, finding.line or 0))
+    return Imported(infostructure, names, adopter.known, len(new.rules), len(new.tests), findings)
+
+
+def _merged(old: RuleBook, new: RuleBook) -> RuleBook:
+    """A file that is imported again has its rules in its new order. Any that it dropped stay."""
+    files = {rule.origin.file for rule in new.rules}
+    restated = {(rule.origin.file, rule.match, rule.pattern) for rule in new.rules}
+    place = next((at for at, rule in enumerate(old.rules) if rule.origin.file in files), len(old.rules))
+    later = [
+        rule for rule in old.rules[place:] if (rule.origin.file, rule.match, rule.pattern) not in restated
+    ]
+    tests = [test for test in old.tests if test.origin.file not in files]
+    return RuleBook([*old.rules[:place], *new.rules, *later], [*tests, *new.tests])

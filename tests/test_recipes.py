@@ -1,0 +1,134 @@
+"""docs/recipes.md and docs/python.md, with real Sphinx and MkDocs; inventories in both directions."""
+
+import re
+import shutil
+import subprocess
+import sys
+import zlib
+
+import pytest
+
+import weblinker
+from support import REPOSITORY
+from support.mock_server import MockServer, reply
+from support.pages import links, page, prose, section
+from support.project import Project
+
+SPHINX, MKDOCS, INTERSPHINX = re.findall(
+    r"```python\n(.*?)```", (REPOSITORY / "docs/recipes.md").read_text(), re.DOTALL
+)
+
+
+def generate(project, *command):
+    done = subprocess.run([sys.executable, "-m", *command], cwd=project.root, capture_output=True, text=True)
+    return done.returncode, done.stdout + done.stderr
+
+
+def test_sphinx_names_its_pages_and_links_by_an_inventory(project, serve):
+    project.publish({"index.html": page("Farm"), "asia/animals.html": page("Animals", section("Pigs"))})
+    project.configure("names: {Pastimes: asia/animals.html#pigs}")
+    server, manual = serve(), Project(project.root, "MANUAL", "html")
+    mapping = INTERSPHINX.replace("https://www.agri.org/lrn/FARMING", f"{server.url}/lrn/DOCS")
+    source = project.root / "docs"
+    source.mkdir()
+    (source / "conf.py").write_text(mapping + SPHINX.replace("DOCS", "MANUAL"))
+    (source / "index.rst").write_text(
+        "Manual\n======\n\n:external+farming:ref:`Pastimes` :external+farming:doc:`asia/animals`\n"
+        "`pigs <lrn:DOCS#pigs>`_\n"
+    )
+    status, output = generate(project, "sphinx", "-W", "docs", "html")
+    assert status == 0, output
+    for lrn in (
+        f"{server.url}/lrn/DOCS/Pastimes",
+        f"{server.url}/lrn/DOCS/asia/animals.html",
+        "/lrn/DOCS/pigs",
+    ):
+        assert f'href="{lrn}"' in manual.read("index.html")
+    assert manual.where("manual") == "live index.html"
+
+    project.run("export", "inventory", "DOCS", "-o", project.root / "objects.inv")
+    assert (project.root / "objects.inv").read_bytes() == server.get("/lrn/DOCS?inventory").body
+
+
+def test_a_logical_link_reaches_a_sphinx_site(project, host):
+    (project.root / "conf.py").touch()
+    (project.root / "index.rst").write_text(
+        ".. _first steps:\n\nStart\n=====\n\n.. py:function:: plough.Start()\n\n"
+        ".. glossary::\n\n   top soil\n      Dirt.\n"
+    )
+    assert generate(project, "sphinx", "-q", ".", "site/api")[0] == 0
+    reader = project.sibling("READER")
+    reader.configure(f"links: {{Api: {host.url}/api/objects.inv}}")
+    wanted = {
+        "plough.Start": "index.html#plough.Start",
+        "py:function:plough.Start": "index.html#plough.Start",
+        "First Steps": "index.html#first-steps",
+        "term:top soil": "index.html#term-top-soil",
+    }
+    failure = reader.publish(
+        {"index.html": page("Reader", links(*(f"lrn:Api#{name}" for name in [*wanted, "plough.Stat"])))},
+        status=1,
+    )
+    assert "Did you mean plough.Start" in failure.stderr
+    assert re.findall(rf'href="{host.url}/api/(.*?)"', reader.read("index.html")) == list(wanted.values())
+
+    host.routes["/api/objects.inv"] = reply(503)
+    reader.write({"index.html": page("Reader", links("lrn:Api#index"))})
+    assert "503" in reader.build().stderr
+    assert f"{host.url}/api/index.html" in reader.read("index.html")
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [(b"<html>", "not a Sphinx inventory"), (zlib.compress(b"a b:c 1 d -\n")[:-6], "cut short")],
+)
+def test_an_inventory_that_cannot_be_read_leaves_the_link_alone(project, other, body, cause):
+    other.routes["/objects.inv"] = reply(
+        body=b"# Sphinx inventory version 2\n#\n#\n#\n" * (b"<h" not in body) + body
+    )
+    project.configure(f"links: {{Api: {other.url}/objects.inv}}")
+    assert cause in project.publish({"index.html": page("Reader", links("lrn:Api#a"))}, status=1).stderr
+    assert 'href="lrn:Api#a"' in project.read("index.html")
+
+
+def test_mkdocs_follows_a_restructuring_onto_a_host_below_a_path(project, stopping, tab):
+    host = stopping(MockServer(project.root / "www"))
+    project.configure(f"site: {host.url}/farming/\nlrn: {host.url}/farming/lrn\nunnamed: [404.html]")
+    (project.root / "mkdocs.yml").write_text(
+        f"site_name: Farm\nsite_url: {host.url}/farming/\nhooks: [name_the_pages.py]\n"
+        "theme: {name: readthedocs, highlightjs: false}\n"
+    )
+    (project.root / "name_the_pages.py").write_text(MKDOCS)
+    docs = project.root / "docs"
+    docs.mkdir()
+    (docs / "index.md").write_text(f"# Farm\n\n{prose('farm')}\n")
+    (docs / "pigs.md").write_text(f"# Pigs\n\n{prose('pigs')}\n\n## Sties\n\n{prose('sties')}\n")
+    assert generate(project, "mkdocs", "build")[0] == 0
+    (docs / "pigs.md").rename(docs / "swine.md")
+    assert generate(project, "mkdocs", "build")[0] == 0
+    project.run("check", "DOCS")
+    project.run("export", "static", "DOCS", "-o", project.site)
+    shutil.copytree(project.site, project.root / "www/farming")
+    for old in ("pigs/#sties", "lrn/?name=sties"):
+        tab.goto(f"{host.url}/farming/{old}")
+        tab.wait_for_url(f"{host.url}/farming/swine/*#sties")
+
+    (docs / "index.md").write_text("# Farm\n\n[games](lrn:Games#Ball)\n")
+    status, output = generate(project, "mkdocs", "build")
+    assert (status, "there is no infostructure Games" in output) == (1, True)
+
+
+def test_the_python_api(project, monkeypatch, capsys):
+    monkeypatch.chdir(project.root)
+    project.write({"index.html": page("Farm", links("nope.html")), "a.html": page("A", section("Pigs"))})
+    exec((REPOSITORY / "docs/python.md").read_text().split("```")[1].removeprefix("python"), {})
+    assert capsys.readouterr() == ("2 1 a.html#pigs\n", "")
+
+    project.replace({"b.html": page("A", section("Pigs"))})
+    built = weblinker.build("DOCS", directory=project.home, dry_run=True)
+    assert ("a.html", "b.html") in [(name.name, name.target) for name in built.moved]
+    assert "index.html" in [name.name for name in built.lost]
+    assert weblinker.resolve("DOCS", "a.html").state == "live"
+    assert weblinker.resolve("DOCS", "nothing").state == "unknown"
+    with pytest.raises(weblinker.LrnError, match="no infostructure called DOGS"):
+        weblinker.build("DOGS")
