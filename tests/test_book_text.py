@@ -211,3 +211,43 @@ def test_a_pdf_has_bookmarks_and_page_numbers_fits_and_reads_nothing_else(projec
     assert max(map(len, texts[2].split())) < 80
     assert "w" * 30 not in texts[2]
     assert (other.paths, list(pdf.pages[3].images)) == ([], [])
+
+
+def test_content_that_looks_like_furniture_stays(project):
+    def drug(number):
+        warning = "<h2>Warnings</h2><p>Never with alcohol.</p>"
+        return page(f"Drug {number}", f"<p>{number}00</p>" if number == 1 else warning).replace(
+            "<h1>", "<main><h1>"
+        )
+
+    plain = (
+        "<aside>DANGER, see <a href=d1.html>this</a></aside><p>Press <button>Save</button> now.</p>"
+        "<blockquote>Moo<footer>A cow</footer></blockquote><div><header><h2>Tasks</h2></header>"
+        "<ul><li><input type=checkbox disabled checked> Milk</ul></div><textarea>x = 1</textarea>"
+        '<svg viewBox="0 0 600 300" width="100%"><path d="M0 0L9 9"/></svg>'
+    )
+    pages = {f"d{number}.html": drug(number) for number in range(1, 5)}
+    project.write(
+        {"index.html": page("Book", listing("d1", "d2", "d3", "d4", "e")), "e.html": page("E", plain)} | pages
+    )
+    book = Book(project)
+    assert book.text.count("Warnings Never with alcohol.") == 3
+    for words in ("100", "DANGER", "Press Save now", "A cow", "Tasks", "☑ Milk", "x = 1"):
+        assert words in book.text
+    assert book.main.select_one("img").attr("width") == "600"
+    assert (
+        "no page matches site/d1.html"
+        in project.run("flatten", project.site, "--dry-run", "--exclude", "site/d1.html").stderr
+    )
+
+
+def test_a_bar_goes_though_markup_cuts_the_titles_in_it(project):
+    def chapter(number):
+        bar = f'<table><td><a href="c{number + 1}.html">Next</a><td>The <b>SQL</b> part {number + 1}</table>'
+        return page(f"The SQL part {number}", bar * (number < 3))
+
+    project.write(
+        {"index.html": page("Book", listing("c1", "c2", "c3"))}
+        | {f"c{n}.html": chapter(n) for n in (1, 2, 3)}
+    )
+    assert "Next" not in Book(project).text

@@ -38,7 +38,7 @@ def test_pages_and_pins_get_stubs_but_sections_do_not(project):
         "cows.html",
         "old.html",
     ]
-    tables = ["index.html", "frags.txt", "frags-all.txt", "-/list.html", "-/others.json"]
+    tables = ["index.html", "frags.txt", "frags-all.txt", "objects.inv", "-/list.html", "-/others.json"]
     assert snapshot(project.site).keys() - AFTER.keys() == {
         "old.html",
         "404.html",

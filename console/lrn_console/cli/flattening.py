@@ -67,6 +67,8 @@ def flatten(
     choices = Choices(depth, patterns(include, "--include"), patterns(exclude, "--exclude"), ignore, drop)
     with progress_bar() as progress, drafting(subject_of(ctx.obj, start, habits), choices, progress) as draft:
         book = write_book(draft, output, title, paper, progress) if output and not dry_run else None
+    for pattern in draft.plan.idle((*choices.include, *choices.exclude)):
+        say(f"warning: no page matches {pattern}. Patterns count from the start's folder.", aside=True)
     if book is None:
         _show_outline(draft.plan, as_json)
         return

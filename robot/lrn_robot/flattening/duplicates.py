@@ -48,8 +48,12 @@ def twins(leaves: Sequence[Leaf]) -> dict[Leaf, Leaf]:
     found = {}
     for leaf in leaves:
         images = (image.attr("src") or "" for image in leaf.body.select("img"))
-        key = ("".join(leaf.body.text.split()), *(source.rpartition("/")[2] for source in images))
-        if (original := first.setdefault((leaf.title * (leaf.heading is None), *key), leaf)) is not leaf:
+        pictures = [source.rpartition("/")[2] for source in images]
+        # Two pictures may share a file name, so where there are any the title must agree too.
+        title = leaf.title * (leaf.heading is None or bool(pictures))
+        if (
+            original := first.setdefault((title, "".join(leaf.body.text.split()), *pictures), leaf)
+        ) is not leaf:
             found[leaf] = original
     return found
 

@@ -18,7 +18,13 @@ from lrn_robot.flattening.leaf import Leaf, Pointer, has_letters
 from lrn_robot.flattening.signposts import is_signpost_word
 from lrn_robot.network.policy import origin_of
 
-_NOTES = ':is(aside, [role~="complementary"]):not(:has(a[href]))'  # a side note, and no side bar
+# What has the markup of furniture, and is content: a side note, an attribution, a section's own heading.
+_NOTES = (
+    ':is(aside, [role~="complementary"]):not(:has(a[href])), p ~ :is(aside, header, footer):has(~ p), '
+    ":is(blockquote, figure) footer, header:not(body > *, :has(a[href], h1)):has(h2, h3, h4, h5, h6)"
+)
+# Within <main>, a section's opening paragraph is content however many pages share it.
+_HEADED_PROSE = f":is({ANY_HEADING}) + p:not(:has(a[href]))"
 _WRAPPERS = {"div", "section", "article", "center", "form", "table", "tbody", "tr", "td", "header", "footer"}
 _PICTURES = "img, svg, object, math, video, iframe"
 _EDGE_PHRASES = 300
@@ -122,6 +128,7 @@ class _Peeler:
         self._leaf = leaf
         self._common = common
         self._titles = titles
+        self._prose = set(leaf.body.select(_HEADED_PROSE) if leaf.body.matches(MAIN) else ())
         self._links = {pointer.element: pointer for pointer in leaf.pointers}
 
     def peel(self, backwards: bool) -> None:
@@ -152,19 +159,25 @@ class _Peeler:
 
     def _sign_of(self, node: Node) -> _Sign | None:
         if isinstance(node, Text):
-            phrase = _plain(node.data)
-            if not has_letters(phrase) or _undated(phrase) in self._common or is_signpost_word(phrase):
-                return None
-            return _Sign.PLACE if phrase in self._titles else _Sign.CONTENT
+            return self._sign_of_text(_plain(node.data))
         if not isinstance(node, Element):
             return None
-        if node == self._leaf.heading or node.tag in ("pre", "math"):
+        if node == self._leaf.heading or node.tag in ("pre", "math") or node in self._prose:
             return _Sign.CONTENT
         if node.tag in HEADINGS and _plain(label(node)) not in self._common:
             return _Sign.CONTENT
+        if node.tag in ("td", "th") and not node.select_one("a") and _plain(node.text) in self._titles:
+            return _Sign.PLACE  # though markup cuts it into pieces
         if pointer := self._links.get(node):
             return self._sign_of_link(pointer)
         return _Sign.CONTENT if node.matches(_PICTURES) and _picture(node) not in self._common else None
+
+    def _sign_of_text(self, phrase: str) -> _Sign | None:
+        if _undated(phrase) in self._common or is_signpost_word(phrase):
+            return None
+        if not has_letters(phrase):  # figures are content, unless they number the pages in a bar
+            return _Sign.PLACE if _DIGITS.search(phrase) else None
+        return _Sign.PLACE if phrase in self._titles else _Sign.CONTENT
 
     def _sign_of_link(self, pointer: Pointer) -> _Sign:
         link = pointer.element
@@ -215,7 +228,12 @@ def _settle(leaf: Leaf) -> None:
     is_opening = first is not None and leaf.body.text.strip().startswith(first.text.strip())
     if first is not None and first != leaf.heading:
         leaf.heading = first if is_opening and (leaf.heading or _is_highest(first, leaf)) else None
-    if leaf.heading and not label(leaf.heading):
+    is_below_title = (
+        not is_opening and bool(leaf.title) and next(leaf.body.stripped_strings, "") == leaf.title
+    )
+    if leaf.heading and (
+        not label(leaf.heading) or (is_below_title and leaf.title not in label(leaf.heading))
+    ):
         leaf.heading = None
 
 

@@ -17,6 +17,7 @@ from lrn_robot.flattening.shelf import Shelf, UnavailableError
 _PLAYED = "video, audio, iframe, embed, object"
 _SHAPES = "path, circle, rect, line, polygon, polyline, ellipse, image"
 _ICON_SHAPES = 3
+_ICON_PIXELS = 48
 
 #: Told of an element, its link and what is wrong, it gives the note that takes its place.
 Complain = Callable[[Element, str, str], Element]
@@ -100,12 +101,22 @@ def _as_image(drawing: Element) -> None:
         _replace(drawing, made("span", title.text if title else ""))
         return
     source = drawing.remove("script").serialize(Html(xml=True)).encode()
-    _replace(drawing, made("img", src=_data_url(SVG, source), alt=title.text if title else ""))
+    size = {"width": str(width)} if (width := _width(drawing)) else {}
+    description = title.text if title else drawing.attr("aria-label") or ""
+    _replace(drawing, made("img", src=_data_url(SVG, source), alt=description, **size))
 
 
 def _is_large(drawing: Element) -> bool:
+    return bool(drawing.closest("figure")) or (_width(drawing) or 0) > _ICON_PIXELS
+
+
+def _width(drawing: Element) -> int | None:
+    """In pixels. An icon's own units are often many, so they count only where it is told to stretch."""
     width = (drawing.attr("width") or "").removesuffix("px")
-    return bool(drawing.closest("figure")) or (width.isdecimal() and len(width) < 9 and int(width) > 48)
+    if width.endswith("%") or (not width and drawing.select_one("text")):
+        width = "".join((drawing.attr("viewBox") or "").replace(",", " ").split()[2:3])
+    whole = width.partition(".")[0]
+    return int(whole) if whole.isdecimal() and len(whole) < 9 else None
 
 
 def _data_url(media_type: str, data: bytes) -> str:

@@ -6,6 +6,7 @@ import logging
 from types import ModuleType
 
 from lrn_core.errors import LrnError
+from lrn_core.pages.render import render
 
 
 def typesetter() -> ModuleType:
@@ -26,5 +27,6 @@ def as_pdf(book: str) -> bytes:
     """It reads only what the book embeds: a drawing may name any file or address."""
     weasyprint = typesetter()
     fetcher = weasyprint.URLFetcher(allowed_protocols=["data"])
-    data: bytes = weasyprint.HTML(string=book, url_fetcher=fetcher).write_pdf()
+    formulas = weasyprint.CSS(string=render("formulas.css"))
+    data: bytes = weasyprint.HTML(string=book, url_fetcher=fetcher).write_pdf(stylesheets=[formulas])
     return data

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lrn_core.addresses import is_web_url
 from lrn_core.errors import LrnError
 from lrn_robot.findings import Progress
-from lrn_robot.flattening.bounds import Bounds
+from lrn_robot.flattening.bounds import Bounds, Selection
 from lrn_robot.flattening.duplicates import compilations, twins
 from lrn_robot.flattening.furniture import strip_furniture
 from lrn_robot.flattening.gathering import EXCLUDED, REFUSED, Gathering
@@ -51,6 +51,17 @@ class Plan:
                     if pointer.is_content or not self.bounds.why_outside(url):
                         reasons.setdefault(self.bounds.name_of(url), reason)
         return map(Omission._make, sorted(reasons.items(), key=lambda item: ("://" in item[0], item[0])))
+
+    def idle(self, patterns: tuple[str, ...]) -> list[str]:
+        """Those that no page or link matched, as when one is mistyped."""
+        leaves = set(self.leaves.values())
+        urls = {*self.leaves, *(pointer.url for leaf in leaves for pointer in leaf.pointers if pointer.url)}
+        selections = ((pattern, Selection((pattern,))) for pattern in patterns)
+        return [
+            p
+            for p, chosen in selections
+            if not any(chosen.has(url, self.bounds.name_of(url)) for url in urls)
+        ]
 
     def too_deep(self) -> int:
         return sum(reason == _too_deep(self.depth) for _, reason in self.omissions())

@@ -38,6 +38,7 @@ def read_leaf(found: Found, document: Document, name: str, shelf: Shelf, drop: s
     leaf.body = document.select_one("body") or _in_place_of_frames(root)
     leaf.language = root.attr("lang") or root.attr("xml:lang") or ""
     leaf.direction = leaf.body.attr("dir") or root.attr("dir") or ""
+    _print_controls(leaf.body)
     leaf.body.remove(f"{_NEVER_PRINTED}, {drop}" if drop else _NEVER_PRINTED)
 
     for element in root.select("link[rel][href], a[href], area[href]"):
@@ -54,6 +55,18 @@ def read_leaf(found: Found, document: Document, name: str, shelf: Shelf, drop: s
             leaf.pointers.append(pointer)
     leaf.pointers = mark_entries(leaf.body, leaf.pointers)
     return leaf
+
+
+def _print_controls(body: Element) -> None:
+    """Those that are part of the text: a button that a sentence names, an example, a task's box."""
+    for button in body.select("p button"):
+        if button.parent and button.parent.text.strip() != button.text.strip():
+            button.tag = "kbd"
+    for example in body.select("textarea:not(form *)"):
+        if example.text.strip():
+            example.tag = "pre"
+    for box in body.select('li input[type="checkbox" i][disabled]'):
+        box.insert_before(made("span", "☐" if box.attr("checked") is None else "☑"))
 
 
 def _pointer(element: Element, leaf: Leaf, shelf: Shelf) -> Pointer | None:

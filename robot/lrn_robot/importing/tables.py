@@ -59,7 +59,7 @@ def read_table(file: Path, separator: str) -> Haul:
             haul.moves.append(_move(cells, columns, host, origin))
         except ValueError as error:
             haul.leave(origin, str(error), _cell(cells, columns.old))
-    if not any(_ADDRESS.match(cell) for _, cells in rows for cell in cells[1:]) and not haul.moves:
+    if all(len(cells) < 2 for _, cells in rows[first:]):
         fix = "Each row needs an old and a new address, with a tab, a comma or a semicolon between them."
         raise LrnError("there are no redirects in this file", fix, file=file)
     return haul
