@@ -15,7 +15,7 @@ rules:
   - {prefix: old/, status: 410}
   - {prefix: releases/, to: "https://files.test/v", status: 301}
   - {prefix: mirror, to: "https://mirror.test", status: 308}
-  - {regex: 'T_(\d+)|U_(\d+)', to: "https://terms.test/?id=$1$2", status: 303}
+  - {regex: '^T_(\d+)$|^U_([^a]+)$|V\$', to: "https://terms.test/?id=$1$2", status: 303}
   - {regex: 'user/([^/]+)/(.*)', to: "people/$2/$1", status: 307}
   - {prefix: style, to: "/assets/"}
   - {exact: onto, to: {text/html: index.html, text/turtle: /o.ttl, application/ld+json: /o.json}}
@@ -48,6 +48,10 @@ def farm(project):
             pages | {"pigs/index.html": page("Pigs"), "birds.html": page("Ducks", section("Sties"))}
         )
         project.run("retire", "DOCS", "gone.html")
+        (project.root / "more.tsv").write_text(
+            "/Birds.html\t/birds.html\n/Style.css\t/style.css\n/zoo\t/birds\n"
+        )
+        project.run("import", "tsv", project.root / "more.tsv", "--name", "DOCS")
         return project
 
     return publish
@@ -65,7 +69,19 @@ def test_nginx_gives_the_resolvers_answers(farm, serve, stopping, tmp_path, sett
     resolver = serve(*["--root", "DOCS"] * at_root)
 
     names = [quote(name) for name in project.names()]
-    asked = [*names, *(f"{name}?q=1" for name in names), "", "dir", "dir/", "pigs", "pigs/", "COWS", *RULED]
+    asked = [
+        *names,
+        *(f"{name}?q=1" for name in names),
+        "",
+        "dir",
+        "dir/",
+        "pigs",
+        "pigs/",
+        "COWS",
+        "cows/",
+        "zoo/",
+        *RULED,
+    ]
     paths = ["/lrn/DOCS", *(f"{mount}{name}" for name in asked for mount in ["/lrn/DOCS/"] + ["/"] * at_root)]
     # Files without a name are nginx's to serve, from where its root has them.
     is_elsewhere = ("/lrn/DOCS/style.css",) * (at_root or bool(settings))

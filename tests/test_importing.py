@@ -189,3 +189,42 @@ def test_obo(project, serve):
     }.items():
         assert server.get(path).redirect == answer, path
     assert [(f["page"], f["line"]) for f in project.json("check", "obo", status=1)] == [("agri.yml", 17)]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    ["Old title,Old URL,New title,New URL,Code\nPigs,/a,Swine,/b,302\n", "302,/a,/b\n", "/a,/b,302\n"],
+)
+def test_columns_are_told_by_what_they_hold_and_a_status_can_be_corrected(bring, serve, saved):
+    bring("csv", "/a,/b\n")
+    bring("csv", saved)
+    assert serve().get("/lrn/OLD/a").redirect == (302, "/b")
+
+
+def test_a_row_that_may_be_data_is_not_taken_for_headings_silently(bring):
+    assert list(bring("csv", "old-pricing,new-pricing\n/a,/b\n")) == [1]
+
+
+def test_no_import_loops(bring, serve):
+    rows = "/Team,/team\n/docs,/docs/\nhttps://e.test/a,https://e.test/b\nhttps://e.test/b,https://e.test/a\n"
+    assert sorted(bring("csv", rows)) == [3, 4]
+    server = serve("--root", "OLD")
+    assert [server.get(path).status for path in ("/Team", "/team", "/docs", "/docs/")] == [301, 404, 301, 404]
+
+
+def test_a_site_below_a_path_takes_only_what_is_below_it(project, bring):
+    project.configure("site: https://farm.test/farming/")
+    project.publish({"index.html": page("Farm")})
+    rules = "/shop/cart /cart\n/shop/* /s/:splat\n/farming/* /farming/new/:splat\n"
+    assert sorted(bring("netlify", rules, name="DOCS")) == [1, 2]
+    assert project.json("resolve", "DOCS", "a/b")[0]["target"] == "new/a/b"
+
+
+def test_a_second_file_of_the_same_name_adds_its_rules_after_the_first(project):
+    for folder, line in {"x": "/blog/* https://a.test/:splat", "y": "/* https://b.test/:splat"}.items():
+        project.write({f"{folder}/_redirects": line})
+        project.run("import", "netlify", project.site / folder, "--name", "OLD")
+    assert [r["target"] for r in project.json("resolve", "OLD", "blog/1", "2")] == [
+        "https://a.test/1",
+        "https://b.test/2",
+    ]

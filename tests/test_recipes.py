@@ -61,7 +61,7 @@ def test_a_logical_link_reaches_a_sphinx_site(project, host):
     reader.configure(f"links: {{Api: {host.url}/api/objects.inv}}")
     wanted = {
         "plough.Start": "index.html#plough.Start",
-        "py:function:plough.Start": "index.html#plough.Start",
+        "py:func:plough.Start": "index.html#plough.Start",
         "First Steps": "index.html#first-steps",
         "term:top soil": "index.html#term-top-soil",
     }

@@ -146,6 +146,7 @@ def test_the_index_finds_the_rule_that_trying_each_in_turn_would(project):
         ("{exact: a, to: {turtle: b}}", "not a media type"),
         ("{regex: '(a', to: b}", "missing )"),
         ("{regex: '(?!a)b', to: b}", "no look-around"),
+        ("{regex: '(a)', to: b$0}", "no such (group)"),
         ("{regex: '(a)', to: b$2}", "no such (group)"),
         ("{regex: '(.*)', to: 'https://$1.test/'}", "choose the host"),
         ("{regex: '(.*)', to: 'https://a.test$1'}", "choose the host"),

@@ -25,6 +25,10 @@ def database() -> str:
     return os.environ.get("LRN_DATABASE", "").strip()
 
 
+def token() -> str:
+    return os.environ.get("LRN_TOKEN", "").strip()
+
+
 def smtp() -> str:
     return os.environ.get("LRN_SMTP", "").strip()
 

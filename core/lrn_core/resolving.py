@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from lrn_core.addresses import INDEX, OTHER_INDEX, Location, with_index
 from lrn_core.lookup.table import Table
@@ -94,7 +95,8 @@ def _listed(name: str, table: Table, probe: Probe, short_names: bool) -> Answer:
         [path, name.rstrip("/"), f"{name}/{INDEX}", _with_index_before_anchor(name)]
     ):
         record = table.get(spelling) or table.get_in_any_case(spelling)
-        if record and (short_names or record.is_address):
+        # An imported redirect may do no more than mend the spelling, and must not be applied to its result.
+        if record and (short_names or record.is_address) and unquote(record.target) != f"/{name}":
             return _answer(record, as_asked=False)
     return Answer(Outcome.UNKNOWN)
 

@@ -25,7 +25,7 @@ class Format(NamedTuple):
     version: int
 
     def dump(self, rows: Iterable[Sequence[str]]) -> bytes:
-        lines = sorted(map(_line, rows))
+        lines = sorted(map(to_line, rows))
         return "\n".join([f"# weblinker {self.name} {self.version}", *lines, _END, ""]).encode()
 
     def load(self, data: bytes, file: Path) -> Iterator[tuple[int, list[str]]]:
@@ -38,8 +38,7 @@ class Format(NamedTuple):
         self._check(lines, file)
         for number, text in enumerate(lines, 1):
             if text.strip() and not text.startswith("#"):
-                row = text.split("\t")
-                yield number, [_unescape(cell) for cell in row] if "\\" in text else row
+                yield number, from_line(text)
 
     def _check(self, lines: list[str], file: Path) -> None:
         remarks = {line.strip(): number for number, line in enumerate(lines, 1) if "\t" not in line}
@@ -65,7 +64,12 @@ class Format(NamedTuple):
             raise LrnError(f"the file was cut short: it has no `{_END}` line", RESTORE, file=file, line=last)
 
 
-def _line(row: Sequence[str]) -> str:
+def from_line(text: str) -> list[str]:
+    row = text.split("\t")
+    return [_unescape(cell) for cell in row] if "\\" in text else row
+
+
+def to_line(row: Sequence[str]) -> str:
     if _SPECIAL.search(" ".join(row)):
         row = [_SPECIAL.sub(lambda match: _ESCAPES[match[0]], cell) for cell in row]
     return "\t".join(row)

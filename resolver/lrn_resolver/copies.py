@@ -3,7 +3,6 @@
 import time
 from email.utils import formatdate
 from functools import lru_cache
-from html import escape
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -17,8 +16,7 @@ from lrn_core.data.places import key_of
 from lrn_core.data.schema import AnyRow, targets
 from lrn_core.durations import as_iso, as_words
 from lrn_core.html.inert import Inert, make_inert
-from lrn_core.html.parsing import decode_text
-from lrn_core.media import HTML, PDF, TEXT
+from lrn_core.media import HTML, PDF
 from lrn_core.names.record import Record
 from lrn_core.pages.render import render
 from lrn_resolver.outages import Outages
@@ -99,6 +97,4 @@ def _answer(record: Record, outage: _Outage, wants_copy: bool) -> Response:
 
 @lru_cache(maxsize=8)  # a whole class may follow one link
 def _text_of(version: Version, body: bytes) -> Inert:
-    if version.media_type == TEXT:
-        return Inert("", "", "auto", f"<pre>{escape(decode_text(body, version.charset or None))}</pre>")
-    return make_inert(body, version.charset or None, version.found_at)
+    return make_inert(body, version.media_type, version.charset or None, version.found_at)

@@ -16,6 +16,7 @@ from lrn_core.names.record import Record, Records, State
 from lrn_core.settings.file import read_settings
 from lrn_core.settings.model import Settings
 from lrn_robot.findings import Finding, Progress, Severity, no_progress, warning
+from lrn_robot.last_runs import note_build
 from lrn_robot.linking.peers import Tables
 from lrn_robot.linking.publishing import link
 from lrn_robot.naming.updating import about_pins, update
@@ -99,6 +100,8 @@ def build(
             )
             report.links_rewritten, report.pages_rewritten = linked.links, linked.pages
             report.findings += linked.findings
+            if not options.dry_run:
+                note_build(report.infostructure)
             if settings.history and not options.dry_run:
                 report.findings += _keep_history(report.infostructure, site, progress)
             yield report

@@ -84,11 +84,13 @@ class Server:
     def log(self):
         return Path(self._log.name).read_text()
 
-    def get(self, path, method="GET", **headers):
+    def get(self, path, method="GET", body=None, **headers):
         """Sends `path` exactly as it is written, and follows nothing."""
         connection = http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=60)
         try:
-            connection.request(method, path, headers={k.replace("_", "-"): v for k, v in headers.items()})
+            connection.request(
+                method, path, body, headers={k.replace("_", "-"): v for k, v in headers.items()}
+            )
             response = connection.getresponse()
             return Reply(response.status, response.headers, response.read())
         finally:
@@ -107,6 +109,13 @@ def lrn_serve(home, *options, before=(), lrn=BIN / "lrn", **environment):
     port = free_port()
     command = [*before, lrn, "--dir", home, "serve", "--bind", f"127.0.0.1:{port}", "--workers", 1, *options]
     return Server(command, port, **environment)
+
+
+def lrn_console(home, *options, **environment):
+    port = free_port()
+    return Server(
+        [BIN / "lrn", "--dir", home, "console", "--bind", f"127.0.0.1:{port}", *options], port, **environment
+    )
 
 
 def apache_with(site, modules, folder):

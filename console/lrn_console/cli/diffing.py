@@ -9,7 +9,7 @@ import click
 
 from lrn_console.cli.output import count, emit, json_option, legible, progress_bar, say
 from lrn_console.cli.targets import exclude_option, patterns
-from lrn_console.cli.tracking import duration, person_of, person_option
+from lrn_console.cli.tracking import duration, person_option
 from lrn_core.atomic import write_if_changed
 from lrn_core.errors import LrnError
 
@@ -60,14 +60,14 @@ def diff(
             site = asking.folders(old, new, list(patterns(exclude, "--exclude")), progress)
         ctx.exit(_report_site(site, output, as_json))
     if recursive:
-        with asking.dates(ctx.obj, old, new, margin, depth) as (site, unsaved):
+        with asking.dates(ctx.obj, old, new, margin, depth, trusts=True) as (site, unsaved):
             if unsaved:
                 say(
                     f"{count(unsaved, 'linked page')} had no version near enough, or could not be fetched.",
                     aside=True,
                 )
             ctx.exit(_report_site(site, output, as_json))
-    with asking.pages(ctx.obj, old, new, person_of(person)) as comparison:
+    with asking.pages(ctx.obj, old, new, person, trusts=True) as comparison:
         _report_page(comparison, output, as_json)
     ctx.exit(THEY_DIFFER * bool(comparison.differences))
 

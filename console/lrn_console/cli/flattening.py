@@ -74,7 +74,7 @@ def flatten(
         return
     for finding in book.findings:
         say_finding(finding)
-    pages = sum(bool(part.leaf.base) for part in draft.plan.root.walk())
+    pages = draft.plan.pages
     if as_json:
         findings = [finding._asdict() for finding in book.findings]
         emit({"file": str(output), "title": book.title, "pages": pages, "findings": findings})

@@ -26,10 +26,10 @@ _file = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
 def remember(ctx: click.Context, urls: tuple[str, ...], as_json: bool) -> None:
     """Save a version of a page now."""
     from lrn_robot.versions import saving
-    from lrn_robot.versions.references import web_address_of
+    from lrn_robot.versions.references import address_of
 
     status = 0
-    for url in [web_address_of(url) for url in urls]:
+    for url in [address_of(url) for url in urls]:
         try:
             version, is_new = saving.remember(ctx.obj, url, trusted=[url])
         except LrnError as error:

@@ -1,8 +1,13 @@
-"""`lrn serve`."""
+"""`lrn serve` and `lrn console`."""
 
+import logging
 import os
+import secrets
+import signal
 import socket
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 
@@ -43,6 +48,32 @@ def serve(directory: Path, bind: str, workers: int, root: str | None, access_log
     Server(bind=f"fd://{listener.detach()}", workers=workers, accesslog="-" if access_log else None).run()
 
 
+@click.command()
+@click.option(
+    "--bind", default="127.0.0.1:8001", show_default=True, metavar="HOST:PORT", help="Where to listen."
+)
+@click.option(
+    "--allow-host", "hosts", multiple=True, metavar="HOST", help="A further name that it is reached by."
+)
+@click.pass_obj
+def console(directory: Path, bind: str, hosts: tuple[str, ...]) -> None:
+    """Open the web console, for authors."""
+    from werkzeug.serving import make_server
+
+    from lrn_console.web import create_app
+
+    host, listener = _listen(bind)
+    port, chosen = listener.getsockname()[1], environment.token()
+    token = chosen or secrets.token_urlsafe(24)
+    logging.getLogger("werkzeug").setLevel(logging.WARNING)  # its log of requests would show the token
+    with TemporaryDirectory(prefix="lrn-") as scratch, suppress(KeyboardInterrupt):
+        app = create_app(directory, token, [host, *hosts], Path(scratch))
+        address = f"http://{'localhost' if host in ('0.0.0.0', '[::]') else host}:{port}/"
+        say(f"Sign in at {address} with LRN_TOKEN" if chosen else f"Sign in at {address}?token={token}")
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the scratch folder goes
+        make_server(host.strip("[]"), port, app, threaded=True, fd=listener.fileno()).serve_forever()
+
+
 def _listen(bind: str) -> tuple[str, socket.socket]:
     """Here rather than in gunicorn, which would retry for seconds and then end with no advice."""
     host, _, port = bind.rpartition(":")
@@ -57,4 +88,4 @@ def _listen(bind: str) -> tuple[str, socket.socket]:
         raise LrnError(f"cannot listen on {bind}: {cause}", "Choose another address with --bind.") from None
 
 
-COMMANDS = (serve,)
+COMMANDS = (serve, console)

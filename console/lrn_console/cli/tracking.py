@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from lrn_console.cli.output import count, emit, json_option, say
-from lrn_core import environment
 from lrn_core.durations import seconds_of
 from lrn_core.errors import LrnError
 
@@ -20,10 +19,6 @@ def duration(ctx: click.Context, parameter: click.Parameter, value: str | None) 
         return seconds_of(value) if value else None
     except ValueError as error:
         raise LrnError(f"{parameter.opts[0]}: {error}") from None
-
-
-def person_of(typed: str | None) -> str:
-    return " ".join((typed or environment.user()).split()).lower()
 
 
 @click.command()
@@ -51,41 +46,29 @@ def track(
     **options: Any,
 ) -> None:
     """Follow a page, which `lrn watch` then checks. Without a URL, say what is new since you last looked."""
-    from lrn_core.data import database as data
     from lrn_robot.network.policy import origin_of
-    from lrn_robot.versions import news
     from lrn_robot.versions.references import web_address_of
-    from lrn_robot.watching import following
+    from lrn_robot.versions.tracking import Tracker
 
-    who, given = person_of(person), {key: value for key, value in options.items() if value is not None}
+    tracker, given = (
+        Tracker(directory, person),
+        {key: value for key, value in options.items() if value is not None},
+    )
+    who = tracker.person
     if (stop or given) and not url:
         raise LrnError("that needs the URL of a page")
     url = web_address_of(url) if url else None
-    is_subscribing = bool(url and not seen and not stop)
-    if not is_subscribing and not data.exists(directory):
-        raise LrnError("nothing is tracked here", "Start with `lrn track URL`.", file=directory)
-    with data.Database(directory) as database, database.writing(alone=True) as connection:
-        now = database.now()
-        if url and is_subscribing:
-            following.subscribe(connection, who, url, given | {"trusted": origin_of(url)}, now)
-            done = f"{who} follows {url}. `lrn watch` does the checking, and `lrn track` says what is new."
-        elif seen or (url and stop):
-            pages = (
-                following.unsubscribe(connection, who, url)
-                if url and stop
-                else news.mark_seen(connection, who, url, now, with_linked=True)
-            )
-            if not pages:
-                raise LrnError(
-                    f"{who} does not follow {url or 'anything'}", "`lrn track --all` lists what they do."
-                )
-            done = f"{who} no longer follows {url}." if stop else f"Marked {count(pages, 'page')} as seen."
-        else:
-            done, report = "", news.report(connection, who, everything, now)
-    if done:
-        emit({"person": who, "url": url or ""}) if as_json else say(done)
+    if url and stop:
+        tracker.stop(url)
+        done = f"{who} no longer follows {url}."
+    elif seen:
+        done = f"Marked {count(tracker.mark_seen(url), 'page')} as seen."
+    elif url:
+        tracker.track(url, given | {"trusted": origin_of(url)})
+        done = f"{who} follows {url}. `lrn watch` does the checking, and `lrn track` says what is new."
     else:
-        _say_report(report, who, as_json)
+        return _say_report(tracker.report(everything), who, as_json)
+    return emit({"person": who, "url": url or ""}) if as_json else say(done)
 
 
 def _say_report(pages: list[dict[str, Any]], person: str, as_json: bool) -> None:

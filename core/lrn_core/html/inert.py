@@ -1,6 +1,7 @@
 """Another site's page, reduced to text that can neither run, load anything, nor restyle what is around it."""
 
 from collections.abc import Collection
+from html import escape
 from typing import NamedTuple
 
 import nh3
@@ -8,7 +9,8 @@ from turbohtml import Document, Element, Namespace
 
 from lrn_core.html.labels import silence_permalinks
 from lrn_core.html.page import base_url, title_of
-from lrn_core.html.parsing import parse
+from lrn_core.html.parsing import decode_text, parse
+from lrn_core.media import HTML_TYPES
 from lrn_core.urls import join
 
 UNSEEN = (
@@ -63,7 +65,9 @@ class Inert(NamedTuple):
     markup: str
 
 
-def make_inert(data: bytes, charset: str | None, url: str) -> Inert:
+def make_inert(data: bytes, media_type: str, charset: str | None, url: str) -> Inert:
+    if media_type not in HTML_TYPES:
+        return Inert("", "", "auto", f"<pre>{escape(decode_text(data, charset))}</pre>")
     document = parse(data, charset)
     title, root = title_of(document), document.select_one("html")
     assert root

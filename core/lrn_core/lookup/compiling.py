@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from functools import cache
@@ -54,7 +55,10 @@ def _fill(database: sqlite3.Connection, infostructure: Infostructure, sources: S
     title = start.description if start else ""
     imported = [] if sources.rules is None else load_rules(sources.rules, infostructure.rules_file).rules
     rules = settings.rule_book(infostructure.settings_file.name).rules + imported
-    about = About(sources.stamp, sources.digest, title, len(listed), len(rules), sources.names is not None)
+    states: dict[str, int] = Counter(record.state for record in records.values())
+    about = About(
+        sources.stamp, sources.digest, title, len(listed), states, len(rules), sources.names is not None
+    )
 
     database.executescript(SCHEMA)
     facts = {"serving": serving._asdict(), "about": about._asdict()}

@@ -18,7 +18,7 @@ from lrn_core.visibility import PublicFolder
 if TYPE_CHECKING:
     from lrn_core.lookup.rulings import Rulings
 
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 3
 SCHEMA = f"""
 PRAGMA user_version = {SCHEMA_VERSION};
 CREATE TABLE about (facts TEXT NOT NULL);
@@ -54,6 +54,7 @@ class About(NamedTuple):
     digest: str  # of their contents
     title: str
     listed: int
+    states: dict[str, int]  # how many names are in each
     rules: int
     is_built: bool
 

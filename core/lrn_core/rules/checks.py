@@ -61,5 +61,5 @@ def _check_captures(target: str, groups: int) -> None:
     if before_path and CAPTURE.search(before_path[0]):
         raise ValueError(f"a request could choose the host of {target}. Put a slash between the host and $")
     for number in CAPTURE.findall(target):
-        if int(number) > groups:
+        if not 0 < int(number) <= groups:
             raise ValueError(f"the target has ${number}, but the pattern has no such (group)")

@@ -14,6 +14,7 @@ from lrn_robot.checking.flaws import Flaw, Problem
 from lrn_robot.checking.inside import Inside, judge_scheme
 from lrn_robot.checking.rules import RuleCheck
 from lrn_robot.findings import Progress, Severity, no_progress
+from lrn_robot.last_runs import note_check
 from lrn_robot.network.verdicts import GOOD
 from lrn_robot.traversal.root import NOWHERE
 from lrn_robot.weblet.documents import Aim, Document, Form
@@ -51,7 +52,7 @@ class Report:
 
 
 def check(subject: Subject, scope: Scope, external: bool = False, progress: Progress = no_progress) -> Report:
-    settings = subject.settings
+    settings, is_whole = subject.settings, scope == Scope() and not subject.only
     scope = replace(scope, ignore=(*scope.ignore, *settings.ignore))
     report = Report()
     outside: dict[str, list[_Use]] = defaultdict(list)
@@ -73,6 +74,8 @@ def check(subject: Subject, scope: Scope, external: bool = False, progress: Prog
     if external:
         report.flaws += _ask_other_sites(outside, settings.named_urls, progress)
     report.flaws = sorted(dict.fromkeys(report.flaws), key=lambda flaw: (flaw.page, flaw.line or 0))
+    if subject.infostructure and is_whole:
+        note_check(subject.infostructure, report.count(Severity.ERROR))
     return report
 
 

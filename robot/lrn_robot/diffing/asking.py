@@ -18,15 +18,18 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def pages(directory: Path, old: str, new: str | None, person: str) -> Iterator[Comparison]:
-    """With one URL, the page counts as seen if the block ends well."""
+def pages(
+    directory: Path, old: str, new: str | None, person: str | None, *, trusts: bool
+) -> Iterator[Comparison]:
+    """With one URL, the page counts as seen if the block ends well. If it `trusts`, URLs may be private."""
     if new and _is_file(old) and _is_file(new):
         yield _compare(of_file(Path(old), old), of_file(Path(new), new))
         return
     from lrn_robot.versions.references import Reference, Sources
+    from lrn_robot.versions.tracking import Tracker
 
     references = {typed: Reference.of(typed) for typed in (old, new) if typed and not _is_file(typed)}
-    with Sources(directory, [reference.url for reference in references.values()]) as sources:
+    with Sources(directory, [reference.url for reference in references.values() if trusts]) as sources:
 
         def snapshot(typed: str) -> Snapshot:
             return sources.snapshot(references[typed]) if typed in references else of_file(Path(typed), typed)
@@ -34,7 +37,7 @@ def pages(directory: Path, old: str, new: str | None, person: str) -> Iterator[C
         if new:
             yield _compare(snapshot(old), snapshot(new))
         elif old in references:
-            yield from _since_seen(sources, references[old], person)
+            yield from _since_seen(sources, references[old], Tracker(directory, person).person)
         else:
             raise LrnError(f"there is nothing to compare {old} with", "Give a second file.")
 
@@ -70,7 +73,7 @@ def folders(old: str, new: str | None, exclude: list[str], progress: Progress) -
 
 @contextmanager
 def dates(
-    directory: Path, old: str, new: str | None, margin: float, depth: int | None
+    directory: Path, old: str, new: str | None, margin: float, depth: int | None, *, trusts: bool
 ) -> Iterator[tuple["SiteComparison", int]]:
     from lrn_robot.diffing.dates import Span, compare_dates
     from lrn_robot.versions.references import Reference, Sources
@@ -81,7 +84,7 @@ def dates(
         raise LrnError(
             "--recursive compares one start page at two times", "Give URL@DATE URL@DATE, or two folders."
         )
-    with Sources(directory, [before.url]) as sources:
+    with Sources(directory, [before.url] * trusts) as sources:
         moments = sources.moment(before), sources.moment(after)
         if moments[0] > moments[1]:
             raise LrnError("the old time is later than the new one", "Give the earlier first.")

@@ -108,6 +108,4 @@ def _netlify_source(rule: Rule) -> tuple[str | None, list[str]]:
         and source.count("*") <= 1
         and not re.search(r"[^/]:part|:part\d[^/]", source)
     )
-    return source if is_whole and not any(
-        "$0" in target for target in rule.targets.values()
-    ) else None, captures
+    return source if is_whole else None, captures

@@ -8,15 +8,17 @@ from urllib.parse import quote
 
 from lrn_core import environment
 from lrn_core.addresses import is_elsewhere, is_url, join_target, quote_name, quote_target
+from lrn_core.lookup.probe import look_up
 from lrn_core.lookup.table import Table
 from lrn_core.resolving import Answer, Outcome
 from lrn_core.rules.rule import ANY_TYPE, GONE, STATUSES, Match, Rule
-from lrn_robot.export.redirects import Written, listed_answers
+from lrn_robot.export.redirects import Listed, Written, listed_answers
 from lrn_robot.findings import Finding, Severity, warning
 
 LOCATION_SUFFIX = ".location"
 
 _LONGEST_WORD = 4000  # nginx reads no longer one
+_START_ANCHOR = re.compile(r"(\\.|\[\^)|\^")  # but not an escaped one, nor one that negates
 _CLIMBING = r"~*^[^?]*(\\|(/|%2f)(\.|%2e){1,2}(/|%2f|[?]|$))"  # browsers read a backslash as a slash
 
 
@@ -61,15 +63,20 @@ class _Export:
     def name_lines(self) -> dict[str, str]:
         home = quote_name(self._mount)
         answers = {self._mount[:-1]: f"302 {home}"} if not self._table.rules.first("") else {}
-        for listed in listed_answers(self._table):
+        for listed in self._answers():
             for mount in [self._mount] + ["/"] * (self._at_root and listed.is_address):
-                if listed.answer.outcome is not Outcome.FILE or quote_name(mount) != self._pages:
-                    answers[mount + listed.name] = self._value(listed.answer)
-        # nginx compares keys in any letter case, so those that differ only by it must be patterns.
+                is_served = listed.answer.outcome is Outcome.FILE and quote_name(mount) == self._pages
+                answers[mount + listed.name] = "" if is_served else self._value(listed.answer)
+        # nginx compares keys in any letter case. Where that would be wrong, the key must be a pattern.
         spellings = Counter(path.encode().lower() for path in answers)
         lines = {}
         for path, value in answers.items():
-            key = _word(path if spellings[path.encode().lower()] == 1 else f"~^{re.escape(path)}$")
+            if not value:
+                continue
+            is_alone = (
+                spellings[path.encode().lower()] == 1 and f" {quote_name(path).lower()}$" not in value.lower()
+            )
+            key = _word(path if is_alone else f"~^{re.escape(path)}$")
             if max(len(key.encode()), len(value)) < _LONGEST_WORD:
                 lines[key] = _word(value)
             else:
@@ -77,14 +84,26 @@ class _Export:
                 self.findings.append(Finding(self._table.name, None, path[:80], problem, Severity.ERROR))
         return lines
 
+    def _answers(self) -> Iterator[Listed]:
+        """Readers add a slash to what has no suffix."""
+        for listed in listed_answers(self._table):
+            yield listed
+            name = f"{listed.name}/"
+            if re.fullmatch(r"(.*/)?[^./#]+/", name) and not (slashed := look_up(name, self._table)).rule:
+                yield Listed(name, slashed)
+
     def rule_lines(self) -> Iterator[str]:
         mount = _literal(self._mount[:-1])
         start = rf"(?:{mount}(?:/|(?=\n)){'|/' * self._at_root})"
         for rule in self._table.rules:
             gains_slash = any(rule.pieces(target)[0] != target for target in rule.targets.values())
             rest = ("/?" * gains_slash + "(.*)") * (rule.match is Match.PREFIX)
-            regex = rule.pattern.removesuffix("$") if rule.match is Match.REGEX else _literal(rule.pattern)
-            path = rf"~^{start}(?{'i' * rule.ignore_case}:{regex}){rest}\n"
+            regex = (
+                _START_ANCHOR.sub(r"\1", rule.pattern)
+                if rule.match is Match.REGEX
+                else _literal(rule.pattern)
+            )
+            path = rf"~^{start}(?m{'i' * rule.ignore_case}:{regex}){rest}\n"
             if rule.varies:
                 problem = "nginx knows no q-values, so the first of its types that a request names wins"
                 self.findings.append(warning(rule.origin.file, problem, rule.origin.line))

@@ -40,6 +40,10 @@ class Plan:
     depth: int
     reasons: dict[str, str] = field(default_factory=dict)  # why pages that were read are out, by name
 
+    @property
+    def pages(self) -> int:
+        return sum(bool(part.leaf.base) for part in self.root.walk())
+
     def omissions(self) -> Iterator[Omission]:
         """The pages that the book's own link to, or that were read, and that it lacks."""
         reasons = dict(self.reasons)

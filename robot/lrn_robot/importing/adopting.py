@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote, urlsplit
 
-from lrn_core.addresses import Location, is_elsewhere, is_url, is_web_url, with_index
+from lrn_core.addresses import Location, is_elsewhere, quote_name, with_index
 from lrn_core.home import Infostructure
 from lrn_core.names.record import Kind, Record, Records, State
 from lrn_core.rules.checks import check_destination
 from lrn_core.rules.rule import GONE, Match, Rule
 from lrn_core.settings.model import Settings
-from lrn_robot.importing.haul import Haul, Move
+from lrn_robot.importing.haul import Haul, Move, host_of
+from lrn_robot.importing.netlify import ANYTHING, BELOW
 from lrn_robot.traversal.places import Places
 
 
@@ -23,12 +24,20 @@ class Adopter:
         self._settings, self._haul, self._today = settings, haul, today
         self._places = Places(infostructure, settings)
         self._site = settings.hosted_at or settings.host.root or "/"
-        self._root = unquote(urlsplit(self._site).path)[1:] if settings.base else ""
+        root = unquote(urlsplit(self._site).path)[1:] if settings.base else ""
+        sources = [move.path for move in haul.moves] + [rule.pattern.replace("\\", "") for rule in haul.rules]
+        # Where no address has the site's path, they must be counted from the base already.
+        self._root = root if any(source.startswith(root[:-1]) for source in sources) else ""
         self._is_unread = not any(record.content for record in records.values())
         self._moves: dict[str, Move] = {}
 
     def adopt(self) -> None:
         for move in self._haul.moves:
+            if not f"{move.path}/".startswith(self._root):
+                self._haul.leave(
+                    move.origin, f"it is not below /{self._root}, as the site is", f"/{move.path}"
+                )
+                continue
             first = self._moves.setdefault(self._name(move.path), move)
             if (first.target, first.status) != (move.target, move.status):
                 self._haul.leave(move.origin, f"line {first.origin.line} has it already", f"/{move.path}")
@@ -40,13 +49,21 @@ class Adopter:
             except ValueError as error:
                 self._haul.leave(move.origin, str(error), f"/{move.path}")
 
-    def within_base(self, rule: Rule) -> Rule:
-        """A rule for the host's root, as one for the base."""
-        if not self._settings.base:
-            return rule
-        targets = {media: self._below_base(target) or target for media, target in rule.targets.items()}
-        root = re.escape(self._root) if rule.match is Match.REGEX else self._root
-        return rule._replace(pattern=rule.pattern.removeprefix(root), targets=targets)
+    def rules(self) -> Iterator[Rule]:
+        """Those for the host's root, as rules for the base."""
+        for rule in self._haul.rules:
+            root = re.escape(self._root) if rule.match is Match.REGEX else self._root
+            pattern = rule.pattern
+            if root and pattern == root[:-1] + BELOW:
+                pattern = root + ANYTHING
+            if not pattern.startswith(root):
+                self._haul.leave(rule.origin, f"it is not below /{self._root}, as the site is", str(rule))
+                continue
+            targets = {
+                media: (self._settings.base and self._below_base(target)) or target
+                for media, target in rule.targets.items()
+            }
+            yield rule._replace(pattern=pattern.removeprefix(root), targets=targets)
 
     def _adopt(self, name: str, move: Move) -> None:
         if re.search(r"[\x00-\x1f]", name):
@@ -62,7 +79,10 @@ class Adopter:
             )
         known = self.records.get(name)
         if known and (known.state, known.target) == (record.state, record.target):
-            self.known += 1
+            self.known += known.status == record.status
+            self.records[name] = known._replace(
+                status=record.status, revision=known.revision + (known.status != record.status)
+            )
         elif name in self._settings.names:
             raise ValueError("it is pinned in the settings")
         elif known and known.state is State.LOST:
@@ -80,7 +100,10 @@ class Adopter:
     def _led(self, record: Record, move: Move) -> Record:
         target = self._last_target(move)
         local = self._below_base(target) if self._settings.base else None
-        if local is None or "?" in local.partition("#")[0]:
+        if local is None:
+            return record._replace(target=target)
+        if "?" in local.partition("#")[0]:
+            self._haul.remark(move.origin, "the target has a query, so the name follows no content", target)
             return record._replace(target=target)
         wanted = Location.of(local)
         for place in (wanted, wanted._replace(fragment="")):
@@ -116,11 +139,15 @@ class Adopter:
         return target if self._settings.base else first
 
     def _below_base(self, target: str) -> str | None:
-        root = self._site if is_url(target) and is_web_url(self._site) else f"/{self._root}"
+        if host_of(target) and host_of(target) in (self._haul.host, host_of(self._site)):
+            target = "/" + "".join(target.split("/", 3)[3:])
+            root = urlsplit(self._site).path if self._settings.base else "/"
+        else:
+            root = quote_name(f"/{self._root}")
         return target.removeprefix(root) or "./" if target.startswith(root) else None
 
     def _name(self, path: str) -> str:
-        page, mark, fragment = path.removeprefix(self._root).partition("#")
+        page, mark, fragment = path[len(self._root) :].partition("#")
         return with_index(page) + mark + fragment
 
 

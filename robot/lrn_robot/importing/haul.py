@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lrn_core import limits
+from lrn_core.addresses import is_url
 from lrn_core.errors import LrnError
 from lrn_core.rules.checks import checked_rule
 from lrn_core.rules.rule import ANY_TYPE, Expectation, Match, Origin, Rule
@@ -26,6 +27,7 @@ class Haul:
     rules: list[Rule] = field(default_factory=list)
     tests: list[Expectation] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    host: str = ""  # of the old addresses, if they name one
 
     def add_rule(
         self, match: Match, pattern: str, target: str, status: int, origin: Origin, any_case: bool = False
@@ -41,6 +43,10 @@ class Haul:
 
     def remark(self, origin: Origin, remark: str, what: str = "") -> None:
         self.findings.append(Finding(*origin, what, remark, Severity.WARNING))
+
+
+def host_of(address: str) -> str:
+    return "".join(address.split("/")[2:3]).lower().removeprefix("www.") if is_url(address) else ""
 
 
 def read_source(file: Path) -> bytes:

@@ -2,6 +2,7 @@
 
 import io
 import re
+from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -9,7 +10,7 @@ from lrn_core.addresses import is_url
 from lrn_core.html.parsing import decode_text
 from lrn_core.rules.checks import check_status
 from lrn_core.rules.patterns import compile_regex
-from lrn_core.rules.rule import GONE, Match, Origin
+from lrn_core.rules.rule import GONE, Match, Origin, Rule
 from lrn_robot.importing.haul import Haul, Move, read_source
 
 #: What stands for Netlify's wildcards in a pattern; the export reads them back.
@@ -21,10 +22,13 @@ _MOST_CAPTURES = 9
 
 def read_netlify(path: Path) -> Haul:
     file = path / "_redirects" if path.is_dir() else path
+    name = (
+        f"{file.absolute().parent.name}/{file.name}" if file.name == "_redirects" else file.name
+    )  # all are called so
     haul = Haul()
     for number, line in enumerate(io.StringIO(decode_text(read_source(file), None), newline=None), 1):
         if words := re.split(r"(?:^|\s)#", line)[0].split():
-            origin = Origin(file.name, number)
+            origin = Origin(name, number)
             try:
                 _read_line(words, origin, haul)
             except ValueError as error:
@@ -36,14 +40,22 @@ def _read_line(words: list[str], origin: Origin, haul: Haul) -> None:
     source, target, status = _parts(words)
     if _WILDCARD.search(source):
         haul.add_rule(Match.REGEX, *_as_regex(source, target), status, origin)
-    elif earlier := next(
-        (r for r in haul.rules if compile_regex(r.pattern).fullmatch(unquote(source[1:]))), None
-    ):
+    elif earlier := _first_match(haul.rules, unquote(source[1:])):
         raise ValueError(f"it never applied, since line {earlier.origin.line} comes first")
     else:
         haul.moves.append(Move(unquote(source[1:]), target, status, origin))
     if words[-1].endswith("!"):
         haul.remark(origin, "the ! has no effect: an address that exists serves what is there", source)
+
+
+def _first_match(rules: list[Rule], path: str) -> Rule | None:
+    likely = (rule for rule in rules if path.startswith(_start_of(rule.pattern)))
+    return next((rule for rule in likely if compile_regex(rule.pattern).fullmatch(path)), None)
+
+
+@cache
+def _start_of(regex: str) -> str:
+    return re.split(r"[(\\]", regex)[0]
 
 
 def _parts(words: list[str]) -> tuple[str, str, int]:

@@ -55,7 +55,7 @@ def import_redirects(
         before = store.records()
         adopter = Adopter(infostructure, settings, before, haul, today())
         adopter.adopt()
-        new = RuleBook([adopter.within_base(rule) for rule in haul.rules], haul.tests)
+        new = RuleBook(list(adopter.rules()), haul.tests)
         names = sum(record != before.get(record.name) for record in adopter.records.values())
         if not dry_run and (names or new.rules):
             book = _merged(read_rules(infostructure.rules_file), new)

@@ -9,14 +9,13 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
-from lrn_core.addresses import is_url
 from lrn_core.errors import LrnError
 from lrn_core.html.parsing import decode_text
 from lrn_core.rules.checks import check_status
-from lrn_core.rules.rule import GONE, Origin
-from lrn_robot.importing.haul import Haul, Move, read_source
+from lrn_core.rules.rule import GONE, STATUSES, Origin
+from lrn_robot.importing.haul import Haul, Move, host_of, read_source
 
 _SEPARATORS = "\t,;|"
 _SAMPLE_ROWS = 200
@@ -25,6 +24,7 @@ _HEADINGS = {
     "old": {"old", "from", "source", "src", "origin", "original", "alt", "von"},
     "new": {"new", "to", "target", "destination", "dest", "redirect", "location", "neu", "nach"},
 }
+_USUAL_WORDS = {"url", "uri", "path", "address", "link", "page", "http", "id"}.union(*_HEADINGS.values())
 _STATUS_WORDS = {"permanent": 301, "temporary": 302, "found": 302, "see other": 303, "gone": GONE}
 _ADDRESS = re.compile(r"/\S|https?://|[^\s.]+\.\w{2,5}$|\S+/\S*$", re.IGNORECASE)
 
@@ -49,14 +49,14 @@ def read_table(file: Path, separator: str) -> Haul:
     haul = Haul()
     first, columns = _layout(rows)
     for number, cells in rows[:first]:
-        if _columns_named(cells) is None:
-            haul.remark(Origin(file.name, number), "taken for a title", " ".join(cells).strip())
-    hosts = Counter(_host(_cell(cells, columns.old)) for _, cells in rows[first:])
-    host = next((host for host, _ in hosts.most_common() if host), "")
+        if not _words(" ".join(cells)) <= _USUAL_WORDS:
+            haul.remark(Origin(file.name, number), "taken for a title or headings", " ".join(cells).strip())
+    hosts = Counter(host_of(_cell(cells, columns.old)) for _, cells in rows[first:])
+    haul.host = next((host for host, _ in hosts.most_common() if host), "")
     for number, cells in rows[first:]:
         origin = Origin(file.name, number)
         try:
-            haul.moves.append(_move(cells, columns, host, origin))
+            haul.moves.append(_move(cells, columns, haul.host, origin))
         except ValueError as error:
             haul.leave(origin, str(error), _cell(cells, columns.old))
     if all(len(cells) < 2 for _, cells in rows[first:]):
@@ -71,7 +71,7 @@ def _rows(text: str, separator: str) -> Iterator[_Row]:
     reader, number = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1
     for row in reader:
         cells = [cell.strip() for cell in row]
-        is_remark = "".join(cells).lower().startswith(("#", "sep=")) and not _columns_named(cells)
+        is_remark = "".join(cells).lower().startswith(("#", "sep=")) and not _columns_named(cells, [])
         if any(cells) and not is_remark:
             yield number, cells
         number = reader.line_num + 1
@@ -92,26 +92,32 @@ def _layout(rows: list[_Row]) -> tuple[int, _Columns]:
         (at for at, cells in enumerate(sample) if sum(bool(_ADDRESS.match(c)) for c in cells) > 1), None
     )
     for at, cells in enumerate(sample[:first]):
-        if columns := _columns_named(cells):
+        if columns := _columns_named(cells, sample[at + 1 :]):
             return at + 1, columns
     if first is None:
         return 0, _Columns(0, 1, 2)
     old, new, *_ = (at for at, cell in enumerate(sample[first]) if _ADDRESS.match(cell))
-    return next(at for at, cells in enumerate(sample) if _ADDRESS.match(_cell(cells, old))), _Columns(
-        old, new, new + 1
-    )
+    statuses = (at for at in range(old) if _cell(sample[first], at) in map(str, STATUSES))
+    first = next(at for at, cells in enumerate(sample) if _ADDRESS.match(_cell(cells, old)))
+    return first, _Columns(old, new, next(statuses, new + 1))
 
 
-def _columns_named(cells: list[str]) -> _Columns | None:
+def _columns_named(cells: list[str], below: list[list[str]]) -> _Columns | None:
+    """Of "Old title" and "Old URL", the one that has addresses below it."""
     found: dict[str, int] = {}
-    for at, cell in enumerate(cells):
-        words = set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell).lower()))
-        role = next((role for role, headings in _HEADINGS.items() if words & headings), None)
-        if role and not _ADDRESS.match(cell):
+    for at in sorted(
+        range(len(cells)), key=lambda at: -sum(bool(_ADDRESS.match(_cell(row, at))) for row in below)
+    ):
+        role = next((role for role, headings in _HEADINGS.items() if _words(cells[at]) & headings), None)
+        if role and not _ADDRESS.match(cells[at]):
             found.setdefault(role, at)
     return (
         _Columns(found["old"], found["new"], found.get("status")) if {"old", "new"} <= found.keys() else None
     )
+
+
+def _words(heading: str) -> set[str]:
+    return set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower()))
 
 
 def _move(cells: list[str], columns: _Columns, host: str, origin: Origin) -> Move:
@@ -120,16 +126,18 @@ def _move(cells: list[str], columns: _Columns, host: str, origin: Origin) -> Mov
         raise ValueError("it has no old address")
     if "\n" in old + new:
         raise ValueError("a cell runs over several lines, as after a quote that is not closed")
-    if _host(old) not in ("", host):
+    if host_of(old) not in ("", host):
         raise ValueError(f"its host is not {host}, as the other rows' is. Import each host by itself")
     if re.search(r"\?.*=", old):
         raise ValueError("a name cannot depend on a query")
-    if re.search(r"/\*$|^\^|\(\.[*+]\)", old):
+    if re.search(r"/\*|^\^|\(\.[*+]\)", old):
         raise ValueError("it is a pattern. Write it under `rules:`")
+    if old.startswith("www.") or new.startswith("www."):
+        raise ValueError("an address that names its host starts with http:// or https://")
     if new == str(GONE) and not status:
         new, status = "", new
     code = _status(status)
-    path = old.split("/", 3)[3:] if _host(old) else [old.removeprefix("/")]
+    path = old.split("/", 3)[3:] if host_of(old) else [old.removeprefix("/")]
     return Move(unquote("".join(path)), "" if code == GONE else new, code, origin)
 
 
@@ -138,12 +146,6 @@ def _status(cell: str) -> int:
     if cell and not number and cell.lower() not in _STATUS_WORDS:
         raise ValueError(f"{cell!r} is not a status, such as 301")
     return check_status(int(number[1])) if number else _STATUS_WORDS.get(cell.lower(), 301)
-
-
-def _host(address: str) -> str:
-    with suppress(ValueError):
-        return urlsplit(address).netloc.lower().removeprefix("www.") if is_url(address) else ""
-    return ""
 
 
 def _cell(cells: list[str], column: int | None) -> str:

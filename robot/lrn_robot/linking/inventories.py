@@ -9,6 +9,14 @@ from lrn_core.spelling import did_you_mean
 from lrn_robot.linking.peer import BadLinkError, Peer
 from lrn_robot.network.fetching import FetchError, Reply
 
+_ROLES = {
+    "function": "func",
+    "module": "mod",
+    "method": "meth",
+    "attribute": "attr",
+    "exception": "exc",
+    "label": "ref",
+}
 _LAST_ROLES = ("std:term", "std:doc")  # so that `os` is the module, whatever else is called so
 
 
@@ -22,7 +30,9 @@ def inventory_as_frags(reply: Reply) -> str:
     for name, role, address in sorted(
         items, key=lambda item: (item.role in _LAST_ROLES, item.role[:4] == "std:")
     ):
-        for spelling in (name, f"{role.partition(':')[2]}:{name}", f"{role}:{name}"):
+        domain, _, kind = role.partition(":")
+        roles = [f"{start}{word}:" for word in (kind, _ROLES.get(kind, kind)) for start in ("", f"{domain}:")]
+        for spelling in (name, *(role + name for role in roles)):
             addresses.setdefault(spelling, address)
     return "".join(f"{quote_name(name)}\t{quote_target(address)}\n" for name, address in addresses.items())
 

@@ -1,10 +1,12 @@
 """A move from start to end: locks, the plan, the files and the table."""
 
+import hashlib
 import os
 from contextlib import ExitStack, suppress
-from pathlib import Path
 from typing import NamedTuple
 
+from lrn_core.errors import LrnError
+from lrn_core.lookup.sources import stamp_of
 from lrn_core.names.file import dump_names
 from lrn_core.visibility import PublicFolder
 from lrn_robot.build import today
@@ -23,11 +25,18 @@ class Moved(NamedTuple):
     mends: list[Mend]
     names: int  # that lead elsewhere now
     takes_start: bool = False
+    stamp: str = ""  # of the files as they were found
 
 
 def move(
-    subject: Subject, old: str, new: str, dry_run: bool = False, progress: Progress = no_progress
+    subject: Subject,
+    old: str,
+    new: str,
+    dry_run: bool = False,
+    progress: Progress = no_progress,
+    stamp: str | None = None,
 ) -> Moved:
+    """Given the `stamp` of a preview, it refuses if any file has changed since."""
     root = existing_folder(subject).root
     sharing = [other.infostructure for other in infostructures_around(subject) if other.infostructure]
     subject = as_infostructure(subject)
@@ -41,12 +50,27 @@ def move(
             locks.enter_context(journal.folder_lock(root, "move"))
             finished = journal.settle(root)
         wish = as_typed(root, old, new)
-        return Moved(wish, [], 0) if wish == finished else _move(subject, root, wish, dry_run, progress)
+        if wish == finished:
+            return Moved(wish, [], 0)
+        everything = PublicFolder(root, subject.directory, [], ["*"])  # private pages have links to mend too
+        host = FolderHost(everything, subject.habits, progress=progress)
+        found = _stamp(host)
+        if stamp not in (None, found):
+            raise LrnError(
+                "the site has changed since the preview, so nothing was moved", "Preview the move again."
+            )
+        return _move(subject, host, wish, dry_run)._replace(stamp=found)
 
 
-def _move(subject: Subject, root: Path, wish: Move, dry_run: bool, progress: Progress) -> Moved:
-    everything = PublicFolder(root, subject.directory, [], ["*"])  # private pages have links to mend too
-    host = FolderHost(everything, subject.habits, progress=progress)
+def _stamp(host: FolderHost) -> str:
+    names = host.names()
+    return hashlib.sha256(
+        repr((names, stamp_of(*(host.folder.root / name for name in names)))).encode()
+    ).hexdigest()
+
+
+def _move(subject: Subject, host: FolderHost, wish: Move, dry_run: bool) -> Moved:
+    root = host.folder.root
     refuse_if_unsafe(root, wish, host.names())
     mends, rewrites = plan(host, wish)
 

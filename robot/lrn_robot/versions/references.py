@@ -13,7 +13,7 @@ import ada_url
 from lrn_core import limits
 from lrn_core.addresses import is_web_url, quote_name, with_index
 from lrn_core.data import database as data
-from lrn_core.data.archive import Archive, Version
+from lrn_core.data.archive import Archive, Version, as_of
 from lrn_core.durations import as_iso
 from lrn_core.errors import LrnError
 from lrn_core.media import HTML
@@ -21,6 +21,7 @@ from lrn_robot.diffing.snapshots import Snapshot
 from lrn_robot.network.fetching import Fetcher, FetchError
 from lrn_robot.network.pacing import Pace
 from lrn_robot.network.policy import ABSENT, ACCEPT
+from lrn_robot.versions.own_pages import capture_own
 
 OWN = "lrn://"  # an infostructure's own pages are kept under such URLs, so that their links resolve
 LIVE = "live"
@@ -111,18 +112,14 @@ class Sources(ExitStack):
             fix += " A date is written as in URL@2026-01-05." * ("@" in url)
             raise LrnError(f"there is no version of {url}", fix)
         if when.isdecimal():
-            fitting = [version for version in history if version.number == int(when)]
+            fitting = next((version for version in history if version.number == int(when)), None)
         else:
-            fitting = (
-                history
-                if when in ("", "latest", LIVE)
-                else [v for v in history if v.taken <= moment_of(when)]
-            )
+            fitting = history[-1] if when in ("", "latest", LIVE) else as_of(history, moment_of(when))
         if not fitting:
             first, last = history[0], history[-1]
             fix = f"It has versions {first.number} to {last.number}, from {as_iso(first.taken)} on."
             raise LrnError(f"{url} has no version {when}", fix)
-        return fitting[-1]
+        return fitting
 
     def moment(self, reference: Reference) -> float:
         if reference.when in ("", LIVE):
@@ -131,6 +128,9 @@ class Sources(ExitStack):
         return self.version(reference).taken if is_version else moment_of(reference.when)
 
     def snapshot(self, reference: Reference) -> Snapshot:
+        if reference.when == LIVE and not is_web_url(reference.url):
+            body, media_type, charset, url = capture_own(self._directory, reference.url)
+            return Snapshot(f"{url}, as it is now", url, body, media_type, charset or None)
         is_live = reference.when in ("", LIVE) and is_web_url(reference.url)
         return self.live(reference.url) if is_live else self.saved(self.version(reference))
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from sqlalchemy import update
 
 from lrn_core import limits
+from lrn_core.addresses import is_web_url
 from lrn_core.data.archive import Archive, Capture, Version
 from lrn_core.data.database import Database
 from lrn_core.data.places import key_of
@@ -18,6 +19,7 @@ from lrn_robot.network.fetching import Fetcher
 from lrn_robot.network.verdicts import GOOD
 from lrn_robot.network.visiting import Visit
 from lrn_robot.traversal.site import Site
+from lrn_robot.versions.own_pages import capture_own
 from lrn_robot.versions.references import own_url
 from lrn_robot.watching.inspecting import capture_of, why_forbidden
 
@@ -27,6 +29,18 @@ _PAGES_AT_ONCE = 100
 
 def remember(directory: Path, url: str, trusted: list[str]) -> tuple[Version, bool]:
     """With whether that version is a new one."""
+    capture = _captured(url, trusted) if is_web_url(url) else capture_own(directory, url)
+    with Database(directory) as database, database.writing(alone=True) as connection:
+        version = Archive(connection).add(url, capture, now := database.now())
+        # A watcher takes its copy for the newest version. This makes it fetch and save the page again.
+        is_behind = (targets.c.key == key_of(url)) & (targets.c.copy != version.number)
+        connection.execute(
+            update(targets).where(is_behind).values(etag="", last_modified="", copy_note=_OVERTAKEN)
+        )
+    return version, version.taken == now
+
+
+def _captured(url: str, trusted: list[str]) -> Capture:
     with Fetcher(trusted) as fetcher:
         visit = Visit(fetcher, lambda media_type: limits.PDF_BYTES)
         if visit.robots_allow(url) is False:
@@ -38,14 +52,7 @@ def remember(directory: Path, url: str, trusted: list[str]) -> tuple[Version, bo
             raise LrnError(f"cannot save {url}: {reason}")
     if not reply.is_whole:
         raise LrnError(f"cannot save {url}: it is over the limit of {limits.PDF_BYTES // limits.MEGABYTE} MB")
-    with Database(directory) as database, database.writing(alone=True) as connection:
-        version = Archive(connection).add(url, capture_of(reply), now := database.now())
-        # A watcher takes its copy for the newest version. This makes it fetch and save the page again.
-        is_behind = (targets.c.key == key_of(url)) & (targets.c.copy != version.number)
-        connection.execute(
-            update(targets).where(is_behind).values(etag="", last_modified="", copy_note=_OVERTAKEN)
-        )
-    return version, version.taken == now
+    return capture_of(reply)
 
 
 def keep_history(infostructure: Infostructure, site: Site, progress: Progress) -> None:

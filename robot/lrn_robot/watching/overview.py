@@ -20,9 +20,12 @@ from lrn_robot.batching import batches
 _Known = dict[int, AnyRow]
 
 
-def overview(infostructure: Infostructure) -> Iterator[dict[str, Any]]:
+def overview(infostructure: Infostructure, name: str | None = None) -> Iterator[dict[str, Any]]:
     directory = infostructure.directory
-    watched = (record for record in open_table(infostructure) if record.is_watched)
+    table = open_table(infostructure)
+    watched = (
+        record for record in (table if name is None else [table.get(name)]) if record and record.is_watched
+    )
     with data.Database(directory) if data.exists(directory) else nullcontext() as database:
         for records in batches(watched):
             known, history = _look_up(database, [key_of(r.target) for r in records]) if database else ({}, {})

@@ -1,0 +1,82 @@
+"""Who may use the console, and what a browser may do with its answers."""
+
+import hmac
+import ipaddress
+import secrets
+from urllib.parse import urlsplit
+
+from flask import Flask, Response, abort, g, redirect, render_template, request, session
+from flask.typing import ResponseReturnValue
+
+_OWN_PAGES = (
+    "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
+    "connect-src 'self'; frame-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+)
+_OPEN_TO_ALL = ("static", "visiting.asset")  # the second has its own key
+
+
+def protect(app: Flask, token: str, hosts: list[str]) -> None:
+    app.secret_key = secrets.token_bytes()
+    # Cookies ignore ports, so two consoles need two names. Lax, or links in sandboxed pages would sign out.
+    app.config.update(SESSION_COOKIE_NAME=f"lrn-{secrets.token_hex(4)}", SESSION_COOKIE_SAMESITE="Lax")
+    known = {"localhost", *(host.lower() for host in hosts)}
+
+    @app.before_request
+    def admit() -> ResponseReturnValue | None:
+        if not _is_our_host(known):
+            abort(400, "The console does not go by that host name. Start it with --allow-host.")
+        g.has_token = _same(_bearer(), token)
+        if request.endpoint in _OPEN_TO_ALL or g.has_token:
+            return None
+        if "token" in request.values and _same(request.values["token"].strip(), token):
+            session.setdefault("csrf", secrets.token_urlsafe())
+            return redirect("/", 303)  # and the token leaves the address bar
+        if not is_signed_in():
+            page = render_template("sign_in.html", is_wrong="token" in request.values)
+            return page, 401, {"WWW-Authenticate": "Bearer"}
+        is_ours = request.headers.get("Sec-Fetch-Site", "same-origin") == "same-origin"
+        if request.method == "POST" and not (
+            is_ours and _same(request.form.get("csrf", ""), session["csrf"])
+        ):
+            abort(403, "That form is out of date, or is not the console's. Reload its page and try again.")
+        return None
+
+    @app.after_request
+    def confine(response: Response) -> Response:
+        response.headers.setdefault("Content-Security-Policy", _OWN_PAGES)
+        response.headers.update({"X-Content-Type-Options": "nosniff", "Referrer-Policy": "no-referrer"})
+        if request.endpoint not in _OPEN_TO_ALL:
+            response.headers.setdefault("Cache-Control", "no-store")
+        return response
+
+
+def is_signed_in() -> bool:
+    return "csrf" in session or bool(g.get("has_token"))
+
+
+def sandboxed(response: Response, *, with_own_scripts: bool = False) -> Response:
+    """For whatever holds a site's HTML: it gets an origin of its own, and loads nothing from elsewhere."""
+    scripts = " allow-scripts; script-src 'unsafe-inline'" * with_own_scripts
+    response.headers["Content-Security-Policy"] = (
+        f"sandbox allow-popups allow-popups-to-escape-sandbox allow-downloads{scripts}; default-src 'none'; "
+        "img-src 'self' data:; style-src 'self' 'unsafe-inline'; font-src 'self' data:; form-action 'none'"
+    )
+    return response
+
+
+def _is_our_host(known: set[str]) -> bool:
+    """Another site can point its own name at this machine, but it cannot be a bare address."""
+    try:
+        host = urlsplit(f"//{request.headers.get('Host', '')}").hostname or ""
+        return host in known or bool(ipaddress.ip_address(host))
+    except ValueError:
+        return False
+
+
+def _bearer() -> str:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def _same(given: str, secret: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), secret.encode())

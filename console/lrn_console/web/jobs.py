@@ -1,0 +1,107 @@
+"""Long work, in threads of its own, and the page that shows its progress and then its report."""
+
+import secrets
+import shutil
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import Lock, Thread
+from typing import Any
+
+from flask import Blueprint, Response, abort, redirect, render_template, request, send_from_directory, url_for
+from flask.typing import ResponseReturnValue
+
+from lrn_console.web.guard import sandboxed
+from lrn_console.web.state import state
+from lrn_core import limits
+from lrn_core.errors import LrnError
+
+views = Blueprint("jobs", __name__, url_prefix="/jobs")
+
+
+@dataclass(eq=False)
+class Job:
+    id: str
+    title: str
+    template: str  # of its report
+    site: str  # the infostructure's name, if it is about one
+    folder: Path  # for the files that it makes
+    doing: dict[str, Any] = field(default_factory=lambda: {"task": "Starting", "done": 0, "total": None})
+    result: dict[str, Any] = field(default_factory=dict)
+    error: str = ""
+    is_over: bool = False
+
+    def progress(self, task: str, done: int, total: int | None) -> None:
+        self.doing = {"task": task, "done": done, "total": total}
+
+
+Work = Callable[[Job], dict[str, Any]]
+
+
+class Jobs:
+    def __init__(self, scratch: Path) -> None:
+        self._scratch = scratch
+        self._jobs: dict[str, Job] = {}
+        self._lock = Lock()
+
+    def __getitem__(self, id_: str) -> Job:
+        return self._jobs.get(id_) or abort(404, "That report is no longer kept. Run it again.")
+
+    def recent(self) -> list[Job]:
+        return list(self._jobs.values())[::-1]
+
+    def start(self, title: str, template: str, work: Work, site: str = "") -> Job:
+        """The same work asked for twice, as by a double click, is done once."""
+        with self._lock:
+            running = [job for job in self._jobs.values() if not job.is_over]
+            if same := next((job for job in running if (job.title, job.site) == (title, site)), None):
+                return same
+            if len(running) >= limits.JOBS_AT_ONCE:
+                abort(503, f"{len(running)} jobs are running. Try again when one has ended.")
+            for old in [job for job in self.recent() if job.is_over][limits.JOBS_KEPT :]:
+                shutil.rmtree(self._jobs.pop(old.id).folder, ignore_errors=True)
+            id_ = secrets.token_hex(8)
+            job = self._jobs[id_] = Job(id_, title, template, site, self._scratch / id_)
+        Thread(target=_run, args=(job, work), daemon=True).start()
+        return job
+
+
+def _run(job: Job, work: Work) -> None:
+    try:
+        with LrnError.for_os_errors():
+            job.result = work(job)
+    except LrnError as error:
+        job.error = str(error)
+    except Exception:
+        traceback.print_exc()
+        job.error = "WebLinker itself failed. The terminal that runs the console has the details."
+    finally:
+        job.is_over = True
+
+
+def run(title: str, template: str, work: Work, site: str = "") -> ResponseReturnValue:
+    return redirect(url_for("jobs.show", id_=state().jobs.start(title, template, work, site).id), 303)
+
+
+def page_of(job: Job, **context: Any) -> str:
+    is_done = job.is_over and not job.error
+    result = job.result if is_done else {}
+    return render_template(
+        job.template if is_done else "job.html", job=job, site=job.site, **result, **context
+    )
+
+
+@views.get("/<id_>")
+def show(id_: str) -> ResponseReturnValue:
+    job = state().jobs[id_]
+    if request.accept_mimetypes.best == "application/json":
+        return {"title": job.title, "over": job.is_over, "error": job.error, **job.doing}
+    return page_of(job)
+
+
+@views.get("/<id_>/<path:path>")
+def file(id_: str, path: str) -> Response:
+    """Only the overview of a comparison has scripts, and those are ours."""
+    response = send_from_directory(state().jobs[id_].folder, path, as_attachment="download" in request.args)
+    return sandboxed(response, with_own_scripts=path == "index.html")

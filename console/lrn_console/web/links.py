@@ -1,0 +1,49 @@
+"""Watched links to other sites."""
+
+from collections import Counter
+
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from lrn_console.web.paging import Pager
+from lrn_console.web.state import infostructure_called
+from lrn_core.data.health import Health
+from lrn_core.errors import LrnError
+from lrn_robot.decisions import deciding
+from lrn_robot.watching.overview import overview
+
+views = Blueprint("links", __name__, url_prefix="/sites/<site>")
+
+_WORST_FIRST = (Health.LOST, Health.DOWN, Health.SUSPECT, Health.UNKNOWN, Health.UP)
+
+
+@views.get("/links")
+def index(site: str) -> str:
+    links = sorted(overview(infostructure_called(site)), key=lambda link: _WORST_FIRST.index(link["state"]))
+    pager, wanted = Pager(100), request.args.get("state", "")
+    shown = pager.part_of([link for link in links if wanted in ("", link["state"])])
+    counts = Counter(link["state"] for link in links)
+    return render_template("links.html", site=site, links=shown, counts=counts, state=wanted, pager=pager)
+
+
+@views.get("/link")
+def one(site: str) -> str:
+    links = overview(infostructure_called(site), request.args["name"])
+    return render_template(
+        "link.html", site=site, link=next(links, None) or abort(404, "There is no such link.")
+    )
+
+
+@views.post("/link")
+def retarget(site: str) -> ResponseReturnValue:
+    name = request.form["name"]
+    try:
+        with deciding(infostructure_called(site), "bind") as decisions:
+            bound = decisions.bind(name, request.form["target"].strip())[0]
+    except LrnError as error:
+        flash(str(error), "bad")
+    else:
+        flash(f"It leads to {bound.target} now. Commit {site}.names to publish that.", "good")
+        if not bound.is_watched:
+            return redirect(url_for(".index", site=site), 303)
+    return redirect(url_for(".one", site=site, name=name), 303)

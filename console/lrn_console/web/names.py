@@ -1,0 +1,77 @@
+"""An infostructure's names, and the queue of those that await a decision."""
+
+from typing import Any
+
+from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from lrn_console.cli.output import count
+from lrn_console.web.paging import Pager
+from lrn_console.web.state import infostructure_called, subject_called
+from lrn_core.addresses import quote_name
+from lrn_core.errors import LrnError
+from lrn_core.lookup.sources import open_table
+from lrn_core.lookup.table import fold
+from lrn_robot.decisions import deciding
+from lrn_robot.linking.peers import lrn_of
+from lrn_robot.naming.past import past_of
+from lrn_robot.review import Excerpts, cases
+from lrn_robot.store import Store
+
+views = Blueprint("names", __name__, url_prefix="/sites/<site>")
+
+
+@views.get("/names")
+def index(site: str) -> str:
+    table, pager = open_table(infostructure_called(site)), Pager(100)
+    query, wanted = request.args.get("q", "").strip(), request.args.get("state", "")
+    if wanted:
+        words = fold(query).split()
+        in_state = (record for record in table if record.state == wanted)
+        records = pager.part_of(
+            [r for r in in_state if all(w in fold(f"{r.name} {r.description}") for w in words)]
+        )
+    else:
+        pager.total, records = table.listing(query, pager.skip, pager.size)
+    context = {"records": records, "pager": pager, "query": query, "state": wanted, "about": table.about}
+    return render_template("names.html", **_about(site), **context)
+
+
+@views.get("/name")
+def one(site: str) -> str:
+    infostructure = infostructure_called(site)
+    record = open_table(infostructure).get(request.args["name"]) or abort(404, "There is no such name.")
+    return render_template("name.html", **_about(site), record=record, past=past_of(infostructure, record))
+
+
+@views.get("/review")
+def review(site: str) -> str:
+    infostructure, pager = infostructure_called(site), Pager(20)
+    shown = pager.part_of(cases(Store(infostructure).records()))
+    return render_template(
+        "review.html", site=site, cases=shown, pager=pager, excerpt=Excerpts(infostructure).at
+    )
+
+
+@views.post("/review")
+def decide(site: str) -> ResponseReturnValue:
+    name, verdict = request.form["name"], request.form.get("verdict", "bind")
+    try:
+        with deciding(infostructure_called(site), "review") as decisions:
+            if verdict == "retire":
+                done = f"Retired {count(len(decisions.retire(name)), 'name')}."
+            elif verdict == "confirm":
+                done = f"Confirmed {count(len(decisions.confirm(name)), 'name')}."
+            else:
+                bound = decisions.bind(name, request.form["target"].strip())
+                done = f"Bound {count(len(bound), 'name')} to {bound[0].target}."
+        flash(done, "good")
+    except LrnError as error:
+        flash(str(error), "bad")
+    return redirect(url_for(".review", site=site, page=request.form.get("page")), 303)
+
+
+def _about(site: str) -> dict[str, Any]:
+    subject = subject_called(site)
+    lrn = lrn_of(infostructure_called(site), subject.settings)
+    return {"site": site, "lrn_of": lambda record: f"{lrn}/{quote_name(record.name)}"}

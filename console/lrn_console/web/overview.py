@@ -1,0 +1,88 @@
+"""The first page, and the work that starts from it: build, check and watch."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from flask import Blueprint, render_template, request
+from flask.typing import ResponseReturnValue
+
+from lrn_console.web import jobs
+from lrn_console.web.state import infostructure_called, state, subject_called
+from lrn_core import home
+from lrn_core.data.health import OUT
+from lrn_core.errors import LrnError
+from lrn_core.lookup.sources import open_table
+from lrn_robot import build as building
+from lrn_robot.checking import check as checking
+from lrn_robot.findings import Severity
+from lrn_robot.last_runs import last_runs
+from lrn_robot.review import families
+from lrn_robot.watching import running
+from lrn_robot.watching.overview import overview
+from lrn_robot.watching.recording import Event
+from lrn_robot.weblet.scope import Scope
+
+views = Blueprint("overview", __name__)
+
+
+@views.get("/")
+def index() -> str:
+    sites = [_summary(infostructure) for infostructure in home.infostructures(state().directory).values()]
+    return render_template("overview.html", sites=sites, recent=state().jobs.recent()[:8])
+
+
+def _summary(infostructure: home.Infostructure) -> dict[str, Any]:
+    try:
+        with LrnError.for_os_errors():
+            about = open_table(infostructure).about
+            health = Counter(link["state"] for link in overview(infostructure))
+    except LrnError as error:
+        return {"name": infostructure.name, "error": str(error)}
+    down = sum(health[out] for out in OUT)
+    runs = last_runs(infostructure)
+    return {"name": infostructure.name, "about": about, "links": health.total(), "down": down, "last": runs}
+
+
+@views.post("/sites/<site>/build")
+def build(site: str) -> ResponseReturnValue:
+    infostructure, maps = infostructure_called(site), state().maps
+
+    def work(job: jobs.Job) -> dict[str, Any]:
+        [report] = building.build([infostructure], building.Options(), job.progress)
+        if isinstance(report, LrnError):
+            raise report
+        maps.pop(site, None)
+        moved, _, lost = report.changes()
+        new = len(report.after.keys() - report.before.keys())
+        return {"report": report, "new": new, "moved": families(moved), "lost": families(lost)}
+
+    return jobs.run("Build", "built.html", work, site)
+
+
+@views.post("/sites/<site>/check")
+def check(site: str) -> ResponseReturnValue:
+    subject, external = subject_called(site), "external" in request.form
+
+    def work(job: jobs.Job) -> dict[str, Any]:
+        report = checking.check(subject, Scope(), external, job.progress)
+        groups = defaultdict(list)
+        for flaw in sorted(report.flaws, key=lambda flaw: list(Severity).index(flaw.severity)):
+            groups[flaw.severity, flaw.target, flaw.problem].append(flaw)
+        counts = {severity.value: report.count(severity) for severity in Severity}
+        return {"report": report, "groups": list(groups.values()), "counts": counts, "external": external}
+
+    return jobs.run("Check, with other sites" if external else "Check", "checked.html", work, site)
+
+
+@views.post("/watch")
+def watch() -> ResponseReturnValue:
+    directory = state().directory
+
+    def work(job: jobs.Job) -> dict[str, Any]:
+        events: list[Event] = []
+        troubles: list[object] = []
+        listener = running.Listener(events.append, troubles.append, troubles.append, job.progress)
+        totals = running.watch_once(directory, everything=True, listener=listener)
+        return {"totals": totals, "events": events, "troubles": list(map(str, troubles))}
+
+    return jobs.run("Watch", "watched.html", work)

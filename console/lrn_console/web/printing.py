@@ -1,0 +1,71 @@
+"""A book: first its outline, with pages to tick, and then the file."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from flask import Blueprint, abort, render_template, request
+from flask.typing import ResponseReturnValue
+
+from lrn_console.web import jobs
+from lrn_console.web.state import infostructure_called, subject_called
+from lrn_core.addresses import is_web_url, quote_name
+from lrn_core.visibility import is_plain
+from lrn_robot.flattening.flatten import PAPERS, check_output, drafting, write_book
+from lrn_robot.flattening.planning import Choices
+from lrn_robot.weblet.subject import Subject
+
+views = Blueprint("printing", __name__, url_prefix="/sites/<site>")
+
+
+@views.get("/print")
+def index(site: str) -> str:
+    return render_template("print.html", site=infostructure_called(site).name, depth=Choices.depth)
+
+
+@views.post("/outline")
+def outline(site: str) -> ResponseReturnValue:
+    subject, choices, start = _asked(site)
+
+    def work(job: jobs.Job) -> dict[str, Any]:
+        with drafting(subject, choices, job.progress) as (plan, _):
+            parts = [(part.leaf.name, part.title, part.level, part.reason) for part in plan.root.walk()]
+            omitted = [omission for omission in plan.omissions() if not is_web_url(omission.page)]
+        return {"parts": parts, "omitted": omitted, "start": start, "depth": choices.depth, "papers": PAPERS}
+
+    return jobs.run(f"Outline of {start or site}, {choices.depth} deep", "outline.html", work, site)
+
+
+@views.post("/book")
+def book(site: str) -> ResponseReturnValue:
+    subject, choices, start = _asked(site)
+    unticked = set(request.form.getlist("offered")) - set(request.form.getlist("page"))
+    choices = replace(choices, exclude=tuple(map(_only, sorted(unticked))))
+    title, paper = request.form.get("title", "").strip(), request.form.get("paper", PAPERS[0])
+    name = "book.pdf" if request.form.get("format") == "pdf" else "book.html"
+    if paper not in PAPERS:
+        abort(400, "There is no such paper.")
+
+    def work(job: jobs.Job) -> dict[str, Any]:
+        check_output(job.folder / name)
+        with drafting(subject, choices, job.progress) as draft:
+            made = write_book(draft, job.folder / name, title, paper, job.progress)
+        return {"file": name, "book_title": made.title, "pages": draft.plan.pages, "findings": made.findings}
+
+    return jobs.run(f"Make {name} of {start or site}", "book.html", work, site)
+
+
+def _asked(site: str) -> tuple[Subject, Choices, str]:
+    subject, start = subject_called(site), request.form.get("start", "").strip().lstrip("/")
+    if start and (not is_plain(start.removesuffix("/")) or "://" in start):
+        abort(400, "The start is a page or a folder of this site, such as guide/index.html.")
+    if start:
+        subject = replace(
+            subject, settings=subject.settings.model_copy(update={"start": [quote_name(start)]})
+        )
+    return subject, Choices(min(max(request.form.get("depth", Choices.depth, int), 0), 100)), start
+
+
+def _only(page: str) -> str:
+    """The pattern for just this page."""
+    return page if is_web_url(page) else "/" + re.sub(r"[][*?!# \\]", r"\\\g<0>", page)

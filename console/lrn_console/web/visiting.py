@@ -1,0 +1,46 @@
+"""A site's own pages, shown with their style and without their scripts."""
+
+import secrets
+from pathlib import Path
+
+from flask import Blueprint, Response, abort, redirect, request, send_file, url_for
+from flask.typing import ResponseReturnValue
+
+from lrn_console.web.guard import is_signed_in, sandboxed
+from lrn_console.web.state import state, subject_called
+from lrn_core.addresses import Location, is_elsewhere, is_page, join_target, with_index
+from lrn_core.html.parsing import charset_of
+
+views = Blueprint("visiting", __name__)
+
+
+@views.get("/sites/<site>/visit")
+def visit(site: str) -> ResponseReturnValue:
+    subject, target = subject_called(site), request.args["target"]
+    if is_elsewhere(target):
+        abort(404, "That is no page of this site.")
+    if not subject.folder:
+        return redirect(join_target(subject.settings.hosted_at or abort(404), target))
+    place = Location.of(target)
+    return redirect(
+        url_for(".asset", key=state().viewing_key, site=site, path=place.path, _anchor=place.fragment or None)
+    )
+
+
+@views.get("/view/<key>/<site>/", defaults={"path": ""})
+@views.get("/view/<key>/<site>/<path:path>")
+def asset(key: str, site: str, path: str) -> Response:
+    """The key alone opens images and styles; a page also takes the session."""
+    path = with_index(path)
+    if not secrets.compare_digest(key.encode(), state().viewing_key.encode()) or (
+        is_page(path) and not is_signed_in()
+    ):
+        abort(404)
+    folder = subject_called(site).folder
+    file: Path | None = folder.find(path) if folder else None
+    if file is None or not file.is_file():
+        abort(404, "The site has no such public file.")
+    response = send_file(file)
+    if is_page(path):
+        response.content_type = f"text/html; charset={charset_of(file.read_bytes(), is_html=True)}"
+    return sandboxed(response)
