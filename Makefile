@@ -2,13 +2,17 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test bench lint
 
 demo: .venv/installed
 	@exec $(BIN)/python infostructures/demo.py 127.0.0.1:$(PORT)
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+bench: .venv/installed-dev
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[bench]'
+	$(BIN)/python benchmarks/all.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -13,8 +13,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-from support.servers import BIN, free_port, lrn_serve, nginx_with
+from measuring import BIN
+
+from support.servers import free_port, lrn_serve, nginx_with
 
 
 def cases(format_, file):

@@ -7,12 +7,9 @@ has Chromium follow a seeded sample of short names.
 """
 
 import argparse
-import os
 import random
 import shutil
 import subprocess
-import sys
-import time
 from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,9 +17,10 @@ from tempfile import TemporaryDirectory
 from urllib.parse import unquote
 
 import requests
+from measuring import BIN, run
 from playwright.sync_api import Error, sync_playwright
 
-LRN = Path(sys.executable).with_name("lrn")
+LRN = BIN / "lrn"
 
 # Whether the target of the address is on the screen: an id, or else a heading with the quoted text.
 IS_IN_VIEW = """([id, text]) => {
@@ -35,16 +33,8 @@ IS_IN_VIEW = """([id, text]) => {
 
 
 def build(label: str, home: Path, *options: str | Path) -> None:
-    started = time.perf_counter()
-    with subprocess.Popen(
-        [LRN, "--dir", home, "build", *options], stdout=subprocess.PIPE, text=True
-    ) as child:
-        summary = child.stdout.read().splitlines()[-1]
-        usage = os.wait4(child.pid, 0)[2]
-    print(
-        f"{label}: {time.perf_counter() - started:.1f} s, {usage.ru_maxrss / 1024:.0f} MB. {summary}",
-        flush=True,
-    )
+    cost = run(LRN, "--dir", home, "build", *options)
+    print(f"{label}: {cost}. {cost.output.splitlines()[-1]}", flush=True)
 
 
 @contextmanager

@@ -1,15 +1,14 @@
-"""Whether re-binding grows linearly: every page of a made-up site is renumbered and partly reworded.
+"""Whether the work grows linearly: a made-up site, then the same with every page renumbered and edited."""
 
-python benchmarks/scaling.py 1000 4000
-"""
-
+import os
 import random
-import sys
+import shutil
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from real_site import build
+from measuring import BIN, row, run
 
+SIZES = [int(size) for size in os.environ.get("PAGES", "10000 100000").split()]
+LINKS = 10
 VOCABULARY = [f"w{number:x}".translate(str.maketrans("0123456789", "ghijklmnop")) for number in range(50_000)]
 
 
@@ -19,24 +18,36 @@ def words(rng: random.Random, count: int) -> list[str]:
 
 
 def write_site(folder: Path, pages: int, is_edited: bool) -> None:
-    folder.mkdir()
+    """Each page has a title, two sections, 150 words and ten links."""
+
+    def path(number: int) -> str:
+        return f"part{number // 1000}/node{number + is_edited}.html"
+
     editor = random.Random("edits")
     for number in range(pages):
         rng = random.Random(number)
         parts = []
-        for rank, heading in enumerate([" ".join(words(rng, 4)), "Usage", "Notes", " ".join(words(rng, 3))]):
-            text = [word for word in words(rng, 60) if not is_edited or editor.random() > 0.05]
+        for rank, heading in enumerate([" ".join(words(rng, 4)), "Usage", " ".join(words(rng, 3))]):
+            text = [word for word in words(rng, 50) if not is_edited or editor.random() > 0.05]
             tag = "h2" if rank else "h1"
             parts.append(f'<{tag} id="s{rank}">{heading}</{tag}><p>{" ".join(text)}</p>')
-        (folder / f"node{number + is_edited}.html").write_text("".join(parts))
+        links = (f'<a href="../{path(rng.randrange(pages))}#s{n % 3}">see</a>' for n in range(LINKS))
+        file = folder / path(number)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(f"{''.join(parts)}<nav>{''.join(links)}</nav>")
 
 
-if __name__ == "__main__":
-    for pages in map(int, sys.argv[1:]):
-        with TemporaryDirectory() as scratch:
-            home = Path(scratch)
-            write_site(home / "old", pages, is_edited=False)
-            write_site(home / "new", pages, is_edited=True)
-            (home / "SITE.yaml").write_text("base: old\n")
-            build("First build", home)
-            build("Re-binding", home, "--base", home / "new")
+def pages(scratch: Path) -> None:
+    smallest = {}
+    for size in SIZES:
+        home = scratch / str(size)
+        lrn = [BIN / "lrn", "--dir", home]
+        write_site(home / "site", size, is_edited=False)
+        (home / "SITE.yaml").write_text("base: site\n")
+        costs = {"build": run(*lrn, "build"), "check": run(*lrn, "check", "SITE")}
+        shutil.rmtree(home / "site")
+        write_site(home / "site", size, is_edited=True)
+        costs["re-bind"] = run(*lrn, "build")
+        for work, cost in costs.items():
+            ratio = cost.seconds / smallest.setdefault(work, cost.seconds)
+            row(f"{work}, {size:,} pages", cost, f"{ratio:.1f}x", cost.output.splitlines()[-1])

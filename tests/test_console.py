@@ -233,7 +233,8 @@ def test_an_outside_link_is_watched_read_and_retargeted(project, console, tab, o
 
 
 def drawn(tab, expected):
-    labels = """cy.nodes().sort((a, b) => a.position("y") - b.position("y"))
+    labels = """cy.nodes()
+        .sort((a, b) => a.position("y") - b.position("y") || a.position("x") - b.position("x"))
         .map(node => node.data("label").replace(" ›", "")).join(" ")"""
     tab.wait_for_selector("#map canvas", state="attached")
     eventually(lambda: tab.evaluate(labels) == expected)

@@ -5,6 +5,7 @@ import re
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
@@ -18,6 +19,7 @@ from support.servers import (
     apache_with,
     eventually,
     free_port,
+    lrn_serve,
     nginx_with,
     unprivileged,
 )
@@ -99,6 +101,12 @@ def gunicorn(project, folder, stack):
     return server
 
 
+def granian(project, folder, stack):
+    server = lrn_serve(project.home, "--server", "granian")
+    stack.callback(server.stop)
+    return server
+
+
 def nginx(project, folder, stack):
     port = free_port()
     upstream = gunicorn(project, folder, stack).url.removeprefix("http://")
@@ -119,7 +127,7 @@ def apache(project, folder, stack):
     return server
 
 
-@pytest.fixture(scope="module", params=[gunicorn, nginx, apache])
+@pytest.fixture(scope="module", params=[gunicorn, granian, nginx, apache])
 def server(request, project):
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         Path(folder).chmod(0o777 if IS_ROOT else 0o700)
@@ -297,7 +305,8 @@ def test_nothing_private_is_served_or_given_away(server, project, path):
 
 
 @pytest.mark.parametrize(
-    "path", ["?List", "/evil?info", "/evl", "/%3Cscript%3Ealert(1)%3C%2Fscript%3E", f"?List&q={HOSTILE}"]
+    "path",
+    ["?List", "/evil?info", "/evl", "/%3Cscript%3Ealert(1)%3C%2Fscript%3E", f"?List&q={quote(HOSTILE)}"],
 )
 def test_text_stays_text(server, path):
     text = server.get(f"/lrn/DOCS{path.replace('%2F', '/')}").text

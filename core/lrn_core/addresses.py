@@ -19,6 +19,7 @@ INVENTORY = "objects.inv"
 _PAGE_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
 _NEEDS_NO_QUOTING = re.compile(r"[\w./#~-]*", re.ASCII).fullmatch
+_IS_QUOTED = re.compile(r"[\w./#~:?=&%-]*", re.ASCII).fullmatch
 _MISREAD_IN_PATH = re.compile(r"[%#?:\\\x00-\x1f]")
 _MISREAD_IN_FRAGMENT = re.compile(r"[%#\x00-\x1f]")
 
@@ -83,6 +84,8 @@ def quote_name(name: str) -> str:
 
 def quote_target(target: str | bytes) -> str:
     """A target in ASCII, fit for a header or an `href`."""
+    if isinstance(target, str) and _IS_QUOTED(target):
+        return target
     data = target.encode(errors="replace") if isinstance(target, str) else target
     return quote(data, safe="%/#?:@!$&'()*+,;=[]~")
 

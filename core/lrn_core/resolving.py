@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
 from lrn_core.addresses import INDEX, OTHER_INDEX, Location, with_index
 from lrn_core.lookup.table import Table
 from lrn_core.names.record import Kind, Record, State
-from lrn_core.rules.rule import Rule
+
+if TYPE_CHECKING:
+    from lrn_core.rules.rule import Rule
 
 
 class Entry(Enum):
@@ -40,7 +42,7 @@ class Answer(NamedTuple):
     outcome: Outcome
     target: str = ""
     record: Record | None = None
-    rule: Rule | None = None
+    rule: "Rule | None" = None
 
     @property
     def status(self) -> int:
@@ -87,7 +89,7 @@ def _listed(name: str, table: Table, probe: Probe, short_names: bool) -> Answer:
         start = _listed(table.serving.start, table, probe, short_names=True)
         return start._replace(outcome=Outcome.FOUND) if start.target else start
     if (record := table.get(path)) and (short_names or record.is_address):
-        return _answer(record, as_asked=True)
+        return answer_of(record, as_asked=True)
     if answer := _unnamed(name, table, probe):
         return answer
     # A static host adds a slash to a short name, and readers copy that.
@@ -97,11 +99,11 @@ def _listed(name: str, table: Table, probe: Probe, short_names: bool) -> Answer:
         record = table.get(spelling) or table.get_in_any_case(spelling)
         # An imported redirect may do no more than mend the spelling, and must not be applied to its result.
         if record and (short_names or record.is_address) and unquote(record.target) != f"/{name}":
-            return _answer(record, as_asked=False)
+            return answer_of(record, as_asked=False)
     return Answer(Outcome.UNKNOWN)
 
 
-def _answer(record: Record, as_asked: bool) -> Answer:
+def answer_of(record: Record, as_asked: bool) -> Answer:
     if not record.resolves:
         return Answer(Outcome.LOST if record.state is State.LOST else Outcome.GONE, record=record)
     if record.kind is Kind.PATH and record.state is State.MOVED:
@@ -115,7 +117,7 @@ def _unnamed(name: str, table: Table, probe: Probe) -> Answer | None:
     path = with_index(name)
     index = table.get(f"{path}/{INDEX}")
     if index and index.state is not State.LIVE:
-        return _answer(index, as_asked=False)
+        return answer_of(index, as_asked=False)
     entry = Entry.FOLDER if index else probe(path)
     if entry is Entry.FOLDER and path == name:
         return Answer(Outcome.FOUND, Location(f"{name}/").target, index)

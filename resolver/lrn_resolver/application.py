@@ -2,14 +2,18 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl
-from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from lrn_core import environment
 from lrn_resolver.catalog import Catalog
 from lrn_resolver.outages import Outages
 from lrn_resolver.redirects import redirect_for
-from lrn_resolver.routing import NameRequest, Router
+from lrn_resolver.routing import NameRequest, Router, as_text
+from lrn_resolver.shortcuts import Shortcuts
+
+if TYPE_CHECKING:
+    from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 ROUTED = "lrn.request"
 ANSWER = "lrn.answer"
@@ -22,10 +26,20 @@ class Resolver:
         self.catalog = Catalog(environment.directory())
         self._outages = Outages(environment.directory())
         self._router = Router(self.catalog, environment.prefix(), environment.root())
+        self._shortcuts = Shortcuts(self._router, self._outages)
 
-    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    def __call__(self, environ: "WSGIEnvironment", start_response: "StartResponse") -> Iterable[bytes]:
+        is_plain = not environ.get("QUERY_STRING") and environ["REQUEST_METHOD"] in ("GET", "HEAD")
+        if is_plain and (
+            redirect := self._shortcuts.find(environ.get("SCRIPT_NAME", ""), environ.get("PATH_INFO", ""))
+        ):
+            start_response(*redirect)
+            return []
+        return self._answer(environ, start_response)
+
+    def _answer(self, environ: "WSGIEnvironment", start_response: "StartResponse") -> Iterable[bytes]:
         request = self._router.route(
-            _text(environ.get("SCRIPT_NAME", "")), _text(environ.get("PATH_INFO", ""))
+            as_text(environ.get("SCRIPT_NAME", "")), as_text(environ.get("PATH_INFO", ""))
         )
         query = environ.get("QUERY_STRING", "")
         keyword, answer, is_out = None, None, False
@@ -47,7 +61,7 @@ class Resolver:
         return self._pages(environ, start_response)
 
     @cached_property
-    def _pages(self) -> WSGIApplication:
+    def _pages(self) -> "WSGIApplication":
         from lrn_resolver.views import create_app  # importing Flask takes longer than a whole CGI redirect
 
         return create_app(self.catalog, self._outages)
@@ -57,8 +71,3 @@ def _keyword(query: str, of_a_name: bool) -> tuple[str | None, str]:
     keywords = ("info",) if of_a_name else ("frags", "list", "info", "name", "inventory")
     pairs = ((key.lower(), value) for key, value in parse_qsl(query, keep_blank_values=True))
     return next((pair for pair in pairs if pair[0] in keywords), (None, ""))
-
-
-def _text(wsgi_string: str) -> str:
-    """PEP 3333 hands over a path's bytes as Latin-1."""
-    return wsgi_string.encode("latin-1").decode(errors="replace")

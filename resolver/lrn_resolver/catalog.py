@@ -10,7 +10,7 @@ from lrn_core.home import Infostructure, infostructures, match_case
 from lrn_core.lookup.sources import open_compiled, open_table, sources_stamp, stamp_of
 from lrn_core.lookup.table import Table
 
-_RECHECK_SECONDS = 0.2
+RECHECK_SECONDS = 0.2
 
 
 class Served:
@@ -30,7 +30,7 @@ class Served:
         if is_due and self._loading.acquire(blocking=self._table is None):
             try:
                 self._refresh()
-                self._recheck_at = time.monotonic() + _RECHECK_SECONDS
+                self._recheck_at = time.monotonic() + RECHECK_SECONDS
             finally:
                 self._loading.release()
         return self._table
@@ -70,7 +70,7 @@ class Catalog:
                 time.sleep(0.05)
                 found = infostructures(self._directory)
             self._served = {name: self._served.get(name) or Served(files) for name, files in found.items()}
-            self._relist_at = time.monotonic() + _RECHECK_SECONDS
+            self._relist_at = time.monotonic() + RECHECK_SECONDS
         return self._served
 
     def get(self, name: str) -> Served | None:

@@ -1,5 +1,6 @@
 """Whether a watched link is down. If the database does not say so quickly, it is not."""
 
+import os
 import sqlite3
 import sys
 import time
@@ -31,13 +32,13 @@ class Outages:
         self._rest_until = 0.0
 
     def is_out(self, url: str) -> bool:
+        if self._is_resting() or (self._file and not os.path.exists(self._file)):
+            return False
         query = _STATE.format(key_of(url))
         if self._file is None:
             return self.ask(lambda connection: connection.exec_driver_sql(query).scalar()) in OUT
         # Importing SQLAlchemy would take many times as long as the rest of a CGI redirect.
         try:
-            if self._is_resting() or not self._file.exists():
-                return False
             uri = f"{self._file.absolute().as_uri()}?mode=ro"
             with closing(sqlite3.connect(uri, uri=True, timeout=limits.READER_SECONDS)) as database:
                 return any(state in OUT for (state,) in database.execute(query))

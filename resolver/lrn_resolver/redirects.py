@@ -26,13 +26,13 @@ class Redirect(NamedTuple):
 
 
 def found(location: str) -> Redirect:
-    return _redirect(302, location)
+    return redirect(302, location)
 
 
 def redirect_for(request: NameRequest, answer: Answer, query: str, accept: str) -> Redirect | None:
     if answer.rule and answer.target:
         location = _with_query(request.url_of(answer.target), query)
-        return _redirect(answer.status, location, varies=answer.rule.varies)
+        return redirect(answer.status, location, varies=answer.rule.varies)
     if request.name is None:
         return found(request.url_of(answer.target) if answer.outcome is Outcome.FOUND else request.names_url)
     if answer.outcome is Outcome.MOVED:
@@ -61,10 +61,10 @@ def _moved(request: NameRequest, answer: Answer, query: str, accept: str) -> Red
     if varies and "text/html" in accept:  # a browser, which will run the forwarding script
         location = location.partition("#")[0]
         query = f"{query}&{ORIGIN_PARAMETER}={quote_name(answer.record.name)}".lstrip("&")
-    return _redirect(answer.status, _with_query(location, query), varies)
+    return redirect(answer.status, _with_query(location, query), varies)
 
 
-def _redirect(status: int, location: str, varies: bool = False) -> Redirect:
+def redirect(status: int, location: str, varies: bool = False) -> Redirect:
     line, caching = _REDIRECTS[status]
     headers = [("Location", location), ("Cache-Control", caching), ("Content-Length", "0")]
     return Redirect(line, [*headers, ("Vary", "Accept")] if varies else headers)

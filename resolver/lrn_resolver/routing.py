@@ -77,3 +77,8 @@ class Router:
 
 def _is_below(path: str, prefix: str) -> bool:
     return f"{path}/".startswith(f"{prefix}/")
+
+
+def as_text(wsgi_string: str) -> str:
+    """PEP 3333 hands over a path's bytes as Latin-1."""
+    return wsgi_string if wsgi_string.isascii() else wsgi_string.encode("latin-1").decode(errors="replace")

@@ -1,10 +1,11 @@
 """`lrn build`: read each site, bring its table up to date, then rewrite its links."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from typing import NamedTuple
 from lrn_core.addresses import is_web_url
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
+from lrn_core.lookup.compiling import refresh_compiled
 from lrn_core.names.record import Record, Records, State
 from lrn_core.settings.file import read_settings
 from lrn_core.settings.model import Settings
@@ -19,12 +21,14 @@ from lrn_robot.findings import Finding, Progress, Severity, no_progress, warning
 from lrn_robot.last_runs import note_build
 from lrn_robot.linking.peers import Tables
 from lrn_robot.linking.publishing import link
+from lrn_robot.moving.journal import settle_if_interrupted
 from lrn_robot.naming.updating import about_pins, update
 from lrn_robot.protecting.link_names import with_link_names
 from lrn_robot.protecting.protection import Protection
 from lrn_robot.store import Store
 from lrn_robot.traversal.site import Site
-from lrn_robot.traversal.survey import survey
+from lrn_robot.traversal.survey import public_folder, survey
+from lrn_robot.unchanged import Memo
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,15 @@ class Report:
         return not self.findings and all(record.state is not State.LOST for record in self.after.values())
 
 
+class _Named(NamedTuple):
+    """An infostructure whose table is done, and whose links are not."""
+
+    report: Report
+    settings: Settings
+    site: Site
+    remember: Callable[[list[str], dict[str, str]], None] | None = None
+
+
 def build(
     infostructures: Sequence[Infostructure], options: Options, progress: Progress = no_progress
 ) -> Iterator[Report | LrnError]:
@@ -94,7 +107,7 @@ def build(
                 yield error
             except OSError as error:
                 yield LrnError.of(error)
-        for report, settings, site in named:
+        for report, settings, site, remember in named:
             linked = link(
                 report.infostructure, settings, site, tables, options.out, options.dry_run, progress
             )
@@ -102,6 +115,8 @@ def build(
             report.findings += linked.findings
             if not options.dry_run:
                 note_build(report.infostructure)
+            if remember:
+                remember(linked.linking, linked.digests)
             if settings.history and not options.dry_run:
                 report.findings += _keep_history(report.infostructure, site, progress)
             yield report
@@ -111,9 +126,7 @@ def today() -> str:
     return datetime.now(UTC).date().isoformat()
 
 
-def _name(
-    store: Store, options: Options, spool: Path, tables: Tables, progress: Progress
-) -> tuple[Report, Settings, Site]:
+def _name(store: Store, options: Options, spool: Path, tables: Tables, progress: Progress) -> _Named:
     infostructure = store.infostructure
     saved = read_settings(infostructure.settings_file)
     public = saved.model_copy(update={"lrn": options.lrn}) if options.lrn else saved
@@ -122,7 +135,18 @@ def _name(
         _refuse_overlap(options.out, infostructure.base(settings.base_folder))
 
     clashes: list[Record] = []
-    before, prints = store.records(clashes), store.prints()
+    memo = _memo(infostructure, settings)
+    before, file = store.records(clashes), infostructure.settings_file.name
+    if memo and (recalled := memo.recall()):
+        if not options.dry_run:
+            refresh_compiled(infostructure)
+        tables.built[infostructure.name] = public, before
+        findings = [*recalled.findings, *about_pins(before, settings, file)]
+        return _Named(
+            Report(infostructure, before, before, recalled.pages, [], findings), settings, recalled.site
+        )
+
+    prints = store.prints()
     about_table = list(_about_table(infostructure, before, bool(prints), clashes))
     site = survey(infostructure, settings, before, spool, options.out is not None, progress)
     progress("Naming", 0, None)
@@ -130,15 +154,27 @@ def _name(
     after = with_link_names(
         after, Protection(infostructure, settings, after).users(site), today(), options.frozen
     )
+    site.forget_text()
     if not options.dry_run:
         progress("Writing the table", 0, None)
         store.save(after, prints)
     tables.built[infostructure.name] = public, after
 
-    findings += about_pins(after, settings, infostructure.settings_file.name)
-    findings = [*about_table, *site.findings, *findings]
+    about_site = [*site.findings, *findings]
+    findings = [*about_table, *about_site, *about_pins(after, settings, file)]
     orphans = [] if before or options.frozen else site.orphans(settings.start_paths)
-    return Report(infostructure, before, after, len(site.pages), orphans, findings), settings, site
+    report = Report(infostructure, before, after, len(site.pages), orphans, findings)
+    is_whole = not (options.dry_run or options.frozen)
+    return _Named(report, settings, site, partial(memo.note, site, about_site) if memo and is_whole else None)
+
+
+def _memo(infostructure: Infostructure, settings: Settings) -> Memo | None:
+    """None for a crawl, and where every page is needed for its history."""
+    folder = public_folder(infostructure, settings)
+    if folder is None or settings.history or not folder.root.is_dir():
+        return None
+    settle_if_interrupted(folder.root)
+    return Memo(infostructure, settings, folder)
 
 
 def _keep_history(infostructure: Infostructure, site: Site, progress: Progress) -> list[Finding]:

@@ -59,7 +59,8 @@ class Store:
                 _pending(self._names).replace(self._names)
         finally:
             self._settle()
-        refresh_compiled(self.infostructure)
+        del contents
+        refresh_compiled(self.infostructure, records)
 
     def _is_half_done(self) -> bool:
         return _pending(self._prints).exists() and not _pending(self._names).exists()

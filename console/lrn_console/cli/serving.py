@@ -23,17 +23,19 @@ from lrn_core.errors import LrnError
 @click.option(
     "--workers", default=2, show_default=True, type=click.IntRange(min=1), help="How many processes."
 )
+@click.option(
+    "--server",
+    type=click.Choice(["gunicorn", "granian"], case_sensitive=False),
+    default="gunicorn",
+    help="granian is faster, and an extra.",
+)
 @click.option("--root", metavar="NAME", help="Also serve this infostructure's pages at /.")
 @click.option("--access-log/--no-access-log", default=True, help="Log each request to standard output.")
 @click.pass_obj
-def serve(directory: Path, bind: str, workers: int, root: str | None, access_log: bool) -> None:
-    """Answer names over HTTP, under gunicorn."""
-    if os.name != "posix":
-        raise LrnError(
-            "gunicorn does not run on this system", "Give `lrn_resolver.wsgi:app` to another WSGI server."
-        )
-    from lrn_resolver.server import Server
-
+def serve(directory: Path, bind: str, workers: int, server: str, root: str | None, access_log: bool) -> None:
+    """Answer names over HTTP."""
+    if os.name != "posix" and server == "gunicorn":
+        raise LrnError("gunicorn does not run on this system", "Use --server granian.")
     if not directory.is_dir():
         raise LrnError(
             "there is no such directory", "Name the infostructures' directory with --dir.", file=directory
@@ -42,10 +44,17 @@ def serve(directory: Path, bind: str, workers: int, root: str | None, access_log
     if root := root or environment.root():
         os.environ["LRN_ROOT"] = home.find(directory, root).name
     host, listener = _listen(bind)
-    say(
-        f"Serving {directory} at http://{host}:{listener.getsockname()[1]}{environment.prefix()}/", aside=True
-    )
-    Server(bind=f"fd://{listener.detach()}", workers=workers, accesslog="-" if access_log else None).run()
+    address, port = listener.getsockname()[:2]
+    say(f"Serving {directory} at http://{host}:{port}{environment.prefix()}/", aside=True)
+    if server == "granian":
+        from lrn_resolver import granian_server
+
+        listener.close()  # it takes no socket, but we now know that the port is free
+        granian_server.run(address, port, workers, access_log)
+    else:
+        from lrn_resolver.server import Server
+
+        Server(bind=f"fd://{listener.detach()}", workers=workers, accesslog="-" if access_log else None).run()
 
 
 @click.command()

@@ -1,6 +1,5 @@
 """Where the database is, and where a URL is in it. The resolver's redirects need no more than this."""
 
-import hashlib
 from pathlib import Path
 
 from lrn_core import environment
@@ -20,4 +19,6 @@ def sqlite_file(directory: Path) -> Path | None:
 
 def key_of(url: str) -> int:
     """URLs may be too long to index. A fragment is no part of what is fetched."""
+    import hashlib
+
     return int.from_bytes(hashlib.sha256(url.partition("#")[0].encode()).digest()[:8], signed=True)

@@ -46,8 +46,9 @@ class Slot(NamedTuple):
 _HREF, _SRC = Slot("href", Use.FOLLOWED), Slot("src", Use.LOADED)
 _SRCSET = Slot("srcset", Use.LOADED, scanning.srcset)
 _STYLE = Slot("style", Use.LOADED, scanning.css)
+_ANCHOR = (_HREF, Slot("xlink:href", Use.FOLLOWED))
 _SLOTS: dict[str, tuple[Slot, ...]] = {
-    "a": (_HREF, Slot("xlink:href", Use.FOLLOWED)),
+    "a": _ANCHOR,
     "area": (_HREF,),
     "img": (_SRC, _SRCSET, Slot("longdesc", Use.MENTIONED)),
     "source": (_SRC, _SRCSET),
@@ -62,7 +63,10 @@ _SLOTS: dict[str, tuple[Slot, ...]] = {
     **dict.fromkeys(["blockquote", "q", "ins", "del"], (Slot("cite", Use.MENTIONED),)),
 }
 _TAGS = (*_SLOTS, "link", "meta", "input")
-_STYLED = '[style*="("], :is(body, table, thead, tbody, tfoot, tr, td, th)[background]'
+_STYLED = (
+    r'[style*="url(" i], [style*="image-set(" i], [style*="\\"], '
+    ":is(body, table, thead, tbody, tfoot, tr, td, th)[background]"
+)
 #: Selects every element that `link_holders` gives.
 HOLDERS = ", ".join([*_TAGS, _STYLED])
 _DECORATIONS = (_STYLE, Slot("background", Use.LOADED))
@@ -70,10 +74,17 @@ _DECORATIONS = (_STYLE, Slot("background", Use.LOADED))
 
 def read_links(document: Document) -> list[Link]:
     inert = set(document.select(_INERT)) if document.find("template") else set()
+    has_urns = document.select_one(":is(a, area):is([urn], [data-urn])") is not None
     links: list[Link] = []
     previous: Element | None = None
     for element, slots in link_holders(document):
-        found = links_of(element, slots)
+        url = element.attr("href") if slots is _ANCHOR and not has_urns else None
+        if (
+            url and url == url.strip(SPACE).strip() and url[3:4] != ":"
+        ):  # most links: nothing to clean, and no `lrn:`
+            found = [Link(url, "a", element.source_line or 0, Use.FOLLOWED)]
+        elif not (found := links_of(element, slots)):
+            continue
         if (
             previous is not None
             and found == links[-1:]
@@ -81,7 +92,7 @@ def read_links(document: Document) -> list[Link]:
             and element != previous
         ):
             continue  # the parser repeats an unclosed `<a>` in each paragraph
-        previous = element if found else previous
+        previous = element
         links += [link._replace(use=Use.MENTIONED) for link in found] if inert and element in inert else found
     for frame in document.iter_elements("iframe"):
         if markup := frame.attr("srcdoc"):  # it takes this page's address for its own
@@ -100,7 +111,7 @@ def link_holders(document: Document) -> Iterator[tuple[Element, tuple[Slot, ...]
 def links_of(element: Element, slots: tuple[Slot, ...]) -> list[Link]:
     """In the order of the slots and of their spans, less the empty ones."""
     tag, line = element.tag, element.source_line or 0
-    if tag in ANCHORS and slots is not _DECORATIONS:  # most links are these, so they take a short cut
+    if tag in ANCHORS and slots is not _DECORATIONS:
         url = (element.attr("href") or element.attr("xlink:href") or "").strip(SPACE)
         logical = logical_name(element, url)[1]
         return [Link(url, tag, line, Use.FOLLOWED, logical)] if url or logical else []

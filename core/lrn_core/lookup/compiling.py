@@ -7,23 +7,35 @@ from collections.abc import Iterator
 from contextlib import closing
 from functools import cache
 
-from lrn_core.addresses import OTHER_INDEX, Location, quote_name
+from lrn_core.addresses import OTHER_INDEX, Location, quote_name, quote_target
 from lrn_core.atomic import replacing
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.lookup import rulings
 from lrn_core.lookup.sources import Sources, open_compiled
-from lrn_core.lookup.table import CELL_SEPARATOR, INDEXES, SCHEMA, About, Serving, Table, fold, is_listed
+from lrn_core.lookup.table import (
+    CELL_SEPARATOR,
+    INDEXES,
+    SCHEMA,
+    WATCHED,
+    About,
+    Serving,
+    Table,
+    fold,
+    is_listed,
+)
 from lrn_core.names.file import load_names, to_row
 from lrn_core.names.pins import apply_pins
 from lrn_core.names.record import Kind, Record, Records, State
+from lrn_core.resolving import Outcome, answer_of
 from lrn_core.rules.file import load_rules
 from lrn_core.settings.file import load_settings
 from lrn_core.settings.model import Settings
 from lrn_core.visibility import Patterns
 
 
-def refresh_compiled(infostructure: Infostructure) -> None:
+def refresh_compiled(infostructure: Infostructure, published: Records | None = None) -> None:
+    """`published` is what the names file holds, if the caller has that in hand."""
     sources = Sources.read(infostructure)
     compiled = open_compiled(infostructure)
     if compiled and (compiled.about.stamp, compiled.about.digest) == (sources.stamp, sources.digest):
@@ -32,7 +44,7 @@ def refresh_compiled(infostructure: Infostructure) -> None:
     try:
         with replacing(infostructure.compiled_file) as draft, closing(sqlite3.connect(draft)) as database:
             database.execute("PRAGMA journal_mode = OFF")
-            _fill(database, infostructure, sources)
+            _fill(database, infostructure, sources, published)
     except sqlite3.OperationalError as error:
         raise LrnError(
             str(error), "Mend that, then run `lrn index`.", file=infostructure.compiled_file
@@ -45,9 +57,15 @@ def compile_in_memory(infostructure: Infostructure, sources: Sources) -> Table:
     return Table(infostructure, database)
 
 
-def _fill(database: sqlite3.Connection, infostructure: Infostructure, sources: Sources) -> None:
+def _fill(
+    database: sqlite3.Connection,
+    infostructure: Infostructure,
+    sources: Sources,
+    published: Records | None = None,
+) -> None:
     settings = load_settings(sources.settings, infostructure.settings_file)
-    published = {} if sources.names is None else load_names(sources.names, infostructure.names_file)
+    if published is None:
+        published = {} if sources.names is None else load_names(sources.names, infostructure.names_file)
     records = _public(apply_pins(published, settings.names, today=""), settings)
     listed = sorted(filter(is_listed, records.values()), key=_listing_order)
     serving = _serving(settings, records)
@@ -63,14 +81,29 @@ def _fill(database: sqlite3.Connection, infostructure: Infostructure, sources: S
     database.executescript(SCHEMA)
     facts = {"serving": serving._asdict(), "about": about._asdict()}
     database.execute("INSERT INTO about VALUES (?)", [json.dumps(facts)])
-    names = ((quote_name(r.name), fold(r.name), CELL_SEPARATOR.join(to_row(r))) for r in records.values())
-    database.executemany("INSERT INTO names VALUES (?, ?, ?)", names)
+    strays = list(_strays(records)) if settings.forward else []
+    origins = {origin for _, origin, _ in strays}
+    names = (
+        (key, _shortcut(r, serving, origins), fold(r.name), CELL_SEPARATOR.join(to_row(r)))
+        for key, r in sorted((quote_name(name), record) for name, record in records.items())
+    )
+    database.executemany("INSERT INTO names VALUES (?, ?, ?, ?)", names)
     listing = ((quote_name(r.name), fold(f"{r.name} {r.description}")) for r in listed)
     database.executemany("INSERT INTO listing (key, words) VALUES (?, ?)", listing)
-    database.executemany("INSERT INTO strays VALUES (?, ?, ?)", _strays(records) if settings.forward else [])
+    database.executemany("INSERT INTO strays VALUES (?, ?, ?)", strays)
     database.executemany("INSERT INTO rules VALUES (?, ?, ?)", rulings.to_rows(rules))
     database.executescript(INDEXES)
     database.commit()
+
+
+def _shortcut(record: Record, serving: Serving, origins_of_strays: set[str]) -> str | None:
+    answer = answer_of(record, as_asked=True)
+    is_plain = answer.outcome is Outcome.MOVED or (answer.outcome is Outcome.FOUND and not serving.inline)
+    if (
+        not is_plain or record.name in origins_of_strays or record.kind is Kind.ANCHOR
+    ):  # those are seldom asked for
+        return None
+    return f"{answer.status}{WATCHED if record.is_watched else ' '}{quote_target(answer.target)}"
 
 
 def _public(records: Records, settings: Settings) -> Records:

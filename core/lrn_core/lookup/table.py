@@ -18,18 +18,20 @@ from lrn_core.visibility import PublicFolder
 if TYPE_CHECKING:
     from lrn_core.lookup.rulings import Rulings
 
-SCHEMA_VERSION = 3
+SCHEMA_VERSION = 4
 SCHEMA = f"""
 PRAGMA user_version = {SCHEMA_VERSION};
 CREATE TABLE about (facts TEXT NOT NULL);
 -- The key is the name as a request spells it, which is also the order of ?frags.
-CREATE TABLE names (key TEXT PRIMARY KEY, folded TEXT NOT NULL, row TEXT NOT NULL) WITHOUT ROWID;
+-- A name that gives every request the same redirect has that as its shortcut: `STATUS TARGET`.
+CREATE TABLE names (key TEXT PRIMARY KEY, shortcut TEXT, folded TEXT, row TEXT) WITHOUT ROWID;
 CREATE TABLE listing (position INTEGER PRIMARY KEY, key TEXT NOT NULL, words TEXT NOT NULL);
 -- For each page, the old anchors that a reader may arrive with, and the old page of each.
 CREATE TABLE strays (page TEXT, origin TEXT, key TEXT, PRIMARY KEY (page, origin, key)) WITHOUT ROWID;
 CREATE TABLE rules (key TEXT, position INTEGER, rule TEXT, PRIMARY KEY (key, position)) WITHOUT ROWID;
 """
 INDEXES = "CREATE INDEX by_folded ON names (folded);"
+WATCHED = "?"  # in a shortcut, in place of the space: the link may be down
 CELL_SEPARATOR = "\0"  # the one character that neither a path nor parsed HTML can hold
 
 _BATCH = 2000
@@ -110,6 +112,10 @@ class Table:
     def get(self, name: str) -> Record | None:
         found = self._records("SELECT row FROM names WHERE key = ?", quote_name(name))
         return found[0] if found else None
+
+    def shortcut(self, name: str) -> str | None:
+        found = self._query("SELECT shortcut FROM names WHERE key = ?", quote_name(name))
+        return found[0][0] if found else None
 
     def get_in_any_case(self, name: str) -> Record | None:
         found = self._records("SELECT row FROM names WHERE folded = ? LIMIT 2", fold(name))

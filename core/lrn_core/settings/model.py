@@ -136,7 +136,7 @@ _PatternList = Annotated[list[Annotated[str, AfterValidator(check_pattern)]], _O
 
 
 class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, defer_build=True)
 
 
 class Link(_Section):

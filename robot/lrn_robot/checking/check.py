@@ -1,18 +1,21 @@
 """Every link of a site, each to the judge of its kind."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from lrn_core.addresses import is_url, is_web_url
+from lrn_core.home import Infostructure
 from lrn_core.html.links import Link, Use
 from lrn_core.resolving import Answer
+from lrn_core.settings.model import Settings
+from lrn_core.urls import join
 from lrn_robot.checking.advice import Adviser
 from lrn_robot.checking.by_name import Names
 from lrn_robot.checking.flaws import Flaw, Problem
 from lrn_robot.checking.inside import Inside, judge_scheme
-from lrn_robot.checking.rules import RuleCheck
 from lrn_robot.findings import Progress, Severity, no_progress
 from lrn_robot.last_runs import note_check
 from lrn_robot.network.verdicts import GOOD
@@ -69,7 +72,7 @@ def check(subject: Subject, scope: Scope, external: bool = False, progress: Prog
             file = subject.infostructure.settings_file.name
             outside[url].append(_Use(file, settings.line_of("names", name), pin, fragment))
     if subject.infostructure:
-        _check_rules(RuleCheck(subject.infostructure, settings), scope, report, outside)
+        _check_rules(subject.infostructure, settings, scope, report, outside)
     report.outside = len(outside)
     if external:
         report.flaws += _ask_other_sites(outside, settings.named_urls, progress)
@@ -79,7 +82,16 @@ def check(subject: Subject, scope: Scope, external: bool = False, progress: Prog
     return report
 
 
-def _check_rules(rules: RuleCheck, scope: Scope, report: Report, outside: dict[str, list[_Use]]) -> None:
+def _check_rules(
+    infostructure: Infostructure,
+    settings: Settings,
+    scope: Scope,
+    report: Report,
+    outside: dict[str, list[_Use]],
+) -> None:
+    from lrn_robot.checking.rules import RuleCheck
+
+    rules = RuleCheck(infostructure, settings)
     report.rules, report.tests = len(rules.rules), len(rules.tests)
     report.flaws += rules.flaws()
     for target, (file, line) in rules.outward():
@@ -114,8 +126,10 @@ class _Checker:
         self._names = Names(subject, host.root)
         self._adviser = Adviser(host, subject.settings.host, self._names.own_table)
         self._inside = Inside(host, self._adviser)
-        self._judge = cache(self._judge_place)  # a footer's links are on every page
+        self._judge = lru_cache(1 << 16)(self._judge_place)  # a footer's links are on every page
         self._judge_logical = cache(self._names.judge_logical)
+        self._folder: str | None = None
+        self._sound: set[str] = set()  # links that work from that folder
 
     def check(self, document: Document) -> None:
         is_bare_url = self._subject.settings.base_url and not self._subject.infostructure
@@ -124,7 +138,7 @@ class _Checker:
         for link in document.links:
             if link.logical and self._goes_by_name(link):
                 self._check_logical(page, link)
-        for aim in document.aims():
+        for aim in document.aims(self._doubtful(document)):
             link, url, fragment = aim
             is_by_name = link.logical and self._goes_by_name(link)
             if link.use is Use.MENTIONED or is_by_name or self._is_ignored(aim):
@@ -139,6 +153,22 @@ class _Checker:
                 self._outside[verdict.url].append(_Use(page, link.line, link.url, fragment))
             elif verdict:
                 self._report.flaws.append(self._flaw(page, document, aim, verdict))
+            elif link.tag == "a" and not link.url.startswith(("#", "?")):
+                self._sound.add(link.url)
+
+    def _doubtful(self, document: Document) -> Iterator[Link]:
+        """Less the links that need no judge: those to its own ids, and those that worked in its folder."""
+        folder, ids = join(document.base_url, "."), frozenset() if document.base else document.ids
+        if folder != self._folder:
+            self._folder, self._sound = folder, set()
+        may_skip = not self._scope.ignore
+        for link in document.links:
+            url, tag, _, use, logical = link
+            is_known = url in self._sound or (url[:1] == "#" and url[1:] in ids)
+            if is_known and may_skip and tag == "a" and use is Use.FOLLOWED and not logical:
+                self._report.links += 1
+            else:
+                yield link
 
     def _check_logical(self, page: str, link: Link) -> None:
         if self._scope.ignores(link.url, f"lrn:{link.logical}"):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from lrn_core.addresses import (
     TEXT_DIRECTIVE,
@@ -13,7 +14,16 @@ from lrn_core.addresses import (
     with_index,
 )
 from lrn_core.spelling import did_you_mean
-from lrn_robot.linking.remote import Entry
+
+
+class Entry(NamedTuple):
+    target: str
+    kind: str
+    state: str
+
+    @property
+    def resolves(self) -> bool:
+        return self.state in ("live", "moved")
 
 
 class BadLinkError(Exception):

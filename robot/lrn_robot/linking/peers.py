@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lrn_core import environment
 from lrn_core.addresses import STATIC_FULL_TABLE, STATIC_TABLE, is_web_url, quote_name, quote_target
@@ -14,11 +15,12 @@ from lrn_core.names.record import Records
 from lrn_core.settings.file import read_settings, siblings
 from lrn_core.settings.model import Link, Settings
 from lrn_core.spelling import did_you_mean
-from lrn_robot.linking.inventories import SphinxPeer, inventory_as_frags
-from lrn_robot.linking.peer import BadLinkError, Peer
-from lrn_robot.linking.remote import Entry, Fetched, fetch_names, frags_text
-from lrn_robot.network.fetching import Fetcher, Reply
+from lrn_robot.linking.peer import BadLinkError, Entry, Peer
 from lrn_robot.rebinding.prints import short_hash
+
+if TYPE_CHECKING:
+    from lrn_robot.linking.remote import Fetched
+    from lrn_robot.network.fetching import Reply
 
 
 def lrn_of(infostructure: Infostructure, settings: Settings) -> str:
@@ -37,7 +39,10 @@ class Tables:
         self._fetched: dict[str, Fetched] = {}
         self._may_write = may_write
 
-    def fetch(self, url: str, asker: Infostructure, as_frags: Callable[[Reply], str]) -> Fetched:
+    def fetch(self, url: str, asker: Infostructure, as_frags: "Callable[[Reply], str]") -> "Fetched":
+        from lrn_robot.linking.remote import fetch_names
+        from lrn_robot.network.fetching import Fetcher
+
         if url not in self._fetched:
             cache = asker.cache / "frags" / f"{short_hash(url, 20).encode().hex()}.json"
             with Fetcher(trusted=[url]) as fetcher:
@@ -126,6 +131,10 @@ class Peers:
         return Peer(name, lrn, names, "" if is_built else f"{sibling.name} has not been built yet")
 
     def _remote(self, name: str, link: Link) -> Peer:
+        # Late, since they bring the libraries for the network.
+        from lrn_robot.linking.inventories import SphinxPeer, inventory_as_frags
+        from lrn_robot.linking.remote import frags_text
+
         if not is_web_url(link.lrn):
             raise BadLinkError(f"{link.lrn} is no sibling's LRN. Give the full URL of {name} under `links:`.")
         is_static = link.lrn.endswith(".txt")

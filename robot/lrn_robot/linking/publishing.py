@@ -13,13 +13,15 @@ from lrn_robot.linking.rewriting import Rewriter
 from lrn_robot.protecting import markup
 from lrn_robot.protecting.protection import Protection
 from lrn_robot.traversal.folder import private_leftovers
-from lrn_robot.traversal.site import Site
+from lrn_robot.traversal.site import Site, digest_of_bytes
 
 
 class Linked(NamedTuple):
     links: int
     pages: list[str]
     findings: list[Finding]
+    linking: list[str]  # the pages that have such links, changed or not
+    digests: dict[str, str]  # of those that were changed
 
 
 def link(
@@ -35,7 +37,7 @@ def link(
     rewriter = Rewriter(settings, peers)
     pages = site.pages | site.unnamed_pages
     protection = Protection(infostructure, settings, tables.built[infostructure.name][1])
-    changed, protected = [], 0
+    changed, linking, protected = {}, [], 0
     for done, path in enumerate(sorted(site.present)):
         progress("Copying" if out else "Checking links", done, len(site.present))
         source, data = site.stored(path), None
@@ -47,7 +49,9 @@ def link(
                 data, links = markup.apply(data, page.charset, markups)
                 protected += links
             data = rewriter.rewrite(path, page, data)  # an original that came back may be under `was:`
-            changed += [path] * (data != original)
+            linking.append(path)
+            if data != original:
+                changed[path] = digest_of_bytes(data)
         if dry_run:
             continue
         if out:
@@ -69,5 +73,5 @@ def link(
             findings.append(warning(file, f"{problem} Set `lrn:` of {peer.name} to its full URL.", line))
     if changed and settings.base_url and not out:
         problem = f"{len(changed)} crawled pages have links to rewrite. Use --out DIR for a rewritten copy."
-        return Linked(0, [], [*findings, warning(file, problem, settings.line_of("base"))])
-    return Linked(rewriter.changed + protected, changed, findings)
+        return Linked(0, [], [*findings, warning(file, problem, settings.line_of("base"))], linking, {})
+    return Linked(rewriter.changed + protected, list(changed), findings, linking, changed)

@@ -9,21 +9,12 @@ from urllib.parse import unquote
 
 from lrn_core import limits
 from lrn_core.atomic import write_if_changed
+from lrn_robot.linking.peer import Entry
 from lrn_robot.network.fetching import Fetcher, FetchError, Reply
 from lrn_robot.network.policy import ABSENT
 
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 _LINE = re.compile(r"[^\t<]+\t[^\t]*(\t\w+\t\w+.*)?")
-
-
-class Entry(NamedTuple):
-    target: str
-    kind: str
-    state: str
-
-    @property
-    def resolves(self) -> bool:
-        return self.state in ("live", "moved")
 
 
 class Fetched(NamedTuple):

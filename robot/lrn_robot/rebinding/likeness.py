@@ -3,9 +3,9 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from enum import IntEnum
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from lrn_core.html.section import Role
@@ -16,6 +16,7 @@ from lrn_robot.rebinding.texts import PAIRS_KEPT, Texts
 from lrn_robot.rebinding.words import words_of
 
 _COMMON = 40  # holders of a pair, term or heading, beyond which it does not lead to candidates
+_KEPT = 1 << 15
 _BY_TEXT = 6
 _BY_NAME = 8
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
@@ -58,8 +59,8 @@ class _Sample(NamedTuple):
 
 class _Held(NamedTuple):
     size: int
-    pairs: frozenset[int]
-    terms: frozenset[int]
+    pairs: Collection[int]
+    terms: Collection[int]
 
 
 class Comparer:
@@ -68,13 +69,13 @@ class Comparer:
         self._contents = contents
         self._by_name: dict[str, list[New]] = defaultdict(list)
         self._heading_words: Counter[str] = Counter()
-        # Each of these is asked for again in every round.
-        self.compare = cache(self._compare)
-        self.names_of = cache(_names_of)
-        self._own_sample = cache(self._sample_own_text)
-        self._tree_sample = cache(self._sample_tree)
-        self._tree_held = cache(self._hold_tree)
-        self._heading_weights = cache(self._weigh_heading)
+        # Each of these is asked for again in every round. The first round settles most of a large site.
+        self.compare = lru_cache(4 * _KEPT)(self._compare)
+        self.names_of = lru_cache(_KEPT)(_names_of)
+        self._own_sample = lru_cache(_KEPT)(self._sample_own_text)
+        self._tree_sample = lru_cache(_KEPT)(self._sample_tree)
+        self._tree_held = lru_cache(_KEPT // 4)(self._hold_tree)
+        self._heading_weights = lru_cache(_KEPT)(self._weigh_heading)
         for new in contents.nodes:
             self._heading_words.update(set(words_of(new.heading)))
             for name in self.names_of(new):
@@ -133,20 +134,24 @@ class Comparer:
     def _by_text(self, sample: _Sample, old: Old, with_ancestors: bool = False) -> list[New]:
         texts = self._texts
         index = texts.spots_with_pair if old.role == Role.SPOT else texts.with_pair
-        votes: dict[New, float] = defaultdict(float)
-        for holders in (*map(index.get, sample.pairs), *map(texts.with_term.get, sample.terms)):
-            if holders and len(holders) <= _COMMON:
-                for new in holders:
-                    votes[new] += 1 / len(holders)
-        best = sorted(votes, key=votes.__getitem__, reverse=True)[:_BY_TEXT]
-        best = [new for new in best if votes[new] >= 0.2 * votes[best[0]]]
+        votes: dict[int, float] = defaultdict(float)
+        for postings, hashes in ((index, sample.pairs), (texts.with_term, sample.terms)):
+            for holders in (postings.holders(value, _COMMON) for value in hashes):
+                for position in holders:
+                    votes[position] += 1 / len(holders)
+        leaders = sorted(votes, key=votes.__getitem__, reverse=True)[:_BY_TEXT]
+        best = [
+            self._contents.nodes[position]
+            for position in leaders
+            if votes[position] >= 0.2 * votes[leaders[0]]
+        ]
         return best + [above for new in best[:3] for above in new.ancestors()] if with_ancestors else best
 
     def _sample_own_text(self, old: Old) -> _Sample:
         texts = self._texts
         index = texts.spots_with_pair if old.role == Role.SPOT else texts.with_pair
         holders = {
-            pair: max(1, texts.old_pairs[pair], len(index.get(pair, ()))) for pair in unpack(old.print.pairs)
+            pair: max(1, texts.old_pairs.count(pair), index.count(pair)) for pair in unpack(old.print.pairs)
         }
         return _Sample(
             old.print.size, {pair: n**-0.5 for pair, n in holders.items()}, unpack(old.print.terms)
@@ -197,11 +202,16 @@ def _names_of(node: Node) -> set[str]:
 
 def _overlap(sample: _Sample, held: _Held) -> Overlap:
     weight = sum(sample.pairs.values())
-    found = held.pairs.intersection(sample.pairs)
+    found = _shared(held.pairs, sample.pairs.keys())
     kept = sum(map(sample.pairs.__getitem__, found)) / weight if found else 0.0
-    terms = len(held.terms.intersection(sample.terms)) / len(sample.terms) if sample.terms else kept
+    terms = len(_shared(held.terms, sample.terms)) / len(sample.terms) if sample.terms else kept
     share = min(1.0, max(kept, terms / 2) * sample.size / max(held.size, 1))
     return Overlap(kept, share, terms, weight, rarity=kept * weight / len(found) if found else 1.0)
+
+
+def _shared(held: Collection[int], sampled: Iterable[int]) -> Collection[int]:
+    """A large section is held as a set, so that this takes only as long as the sample."""
+    return held.intersection(sampled) if isinstance(held, frozenset) else set(sampled).intersection(held)
 
 
 @lru_cache(maxsize=1 << 16)

@@ -18,7 +18,7 @@ _DIGEST_LENGTH = 6
 _HEADING_LENGTH = 80
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, kw_only=True, slots=True)
 class Node:
     """A page, section or file, in the tree of its page."""
 
@@ -50,12 +50,15 @@ class Node:
         while node.parent:
             yield (node := node.parent)
 
-    @cached_property
+    @property
     def root(self) -> Self:
-        return [self, *self.ancestors()][-1]
+        node = self
+        while node.parent:
+            node = node.parent
+        return node
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, kw_only=True, slots=True)
 class New(Node):
     section: Section | None = None  # a file has none
     description: str = ""
@@ -66,7 +69,7 @@ class New(Node):
         return Location(self.path, self.section.fragment if self.section else "")
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, kw_only=True, slots=True)
 class Old(Node):
     print: Print
 

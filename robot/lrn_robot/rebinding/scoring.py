@@ -20,7 +20,7 @@ class Scorer:
     def __init__(self, pairing: Pairing, texts: Callable[[], Texts]) -> None:
         self._pairing = pairing
         self._texts = texts
-        self._candidates: dict[Old, set[New]] = {}
+        self._candidates: dict[Old, tuple[New, ...]] = {}
         self._children_by_name: dict[New, dict[str, list[New]]] = {}
 
     @cached_property
@@ -33,10 +33,11 @@ class Scorer:
         if old in self._pairing.redirected:
             return {new for new in [self._pairing.redirected[old]] if new and is_comparable(old, new)}
         if old not in self._candidates:
-            self._candidates[old] = self.comparer.candidates(old)
-        return self._candidates[old].union(
-            new for new in self._nearby(old) if new and is_comparable(old, new)
-        )
+            self._candidates[old] = tuple(self.comparer.candidates(old))
+        return {
+            *self._candidates[old],
+            *(new for new in self._nearby(old) if new and is_comparable(old, new)),
+        }
 
     def score(self, old: Old, new: New) -> float:
         return evidence.score(self.comparer.compare(old, new), self.surroundings(old, new))

@@ -1,12 +1,14 @@
 """The words of the site as it is now: sampled for new fingerprints, and indexed for old ones."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from array import array
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from lrn_core.html.section import Role
 from lrn_robot.rebinding.nodes import Contents, New
-from lrn_robot.rebinding.prints import Print, pack, unpack
+from lrn_robot.rebinding.postings import Postings
+from lrn_robot.rebinding.prints import HASH_BYTES, Print, pack, unpack
 from lrn_robot.rebinding.words import hashes_of
 
 PAIRS_KEPT = 26
@@ -17,50 +19,53 @@ _LEAST_PROSE = 80  # characters; with less, a section's links are what it is kno
 
 class Text(NamedTuple):
     size: int
-    lowest_pairs: list[int]
-    words: tuple[int, ...]
-    remembered_pairs: frozenset[int]  # those that some old fingerprint sampled
-    remembered_terms: frozenset[int]
+    lowest_pairs: str  # packed
+    words: Sequence[int]
+    remembered_pairs: Sequence[int]  # those that some old fingerprint sampled
+    remembered_terms: Sequence[int]
 
 
 class Texts:
     """Reading every word is the costly part of a build, so make this only when something changed."""
 
-    def __init__(self, contents: Contents, prints: Iterable[Print]) -> None:
-        #: In how many old samples each hash is.
-        self.old_pairs: Counter[int] = Counter()
-        old_terms: set[int] = set()
-        sampled_by_spots: set[int] = set()
+    def __init__(self, contents: Contents, prints: Sequence[Print]) -> None:
+        self.old_pairs = Postings()
+        is_old_pair, is_old_term = (bytearray(1 << 8 * HASH_BYTES) for _ in range(2))
         for print_ in prints:
-            (sampled_by_spots if print_.role == Role.SPOT else self.old_pairs).update(unpack(print_.pairs))
-            old_terms.update(unpack(print_.terms))
-        remembered = sampled_by_spots.union(self.old_pairs)
+            sampled = unpack(print_.pairs)
+            self.old_pairs.add(() if print_.role == Role.SPOT else sampled, 0)
+            for pair in sampled:
+                is_old_pair[pair] = True
+            for term in unpack(print_.terms):
+                is_old_term[term] = True
+        self.old_pairs.seal()
 
         self.of: dict[New, Text] = {}
-        self.with_pair: dict[int, list[New]] = defaultdict(list)
-        self.spots_with_pair: dict[int, list[New]] = defaultdict(list)
-        self.with_term: dict[int, list[New]] = defaultdict(list)
+        #: Their holders are positions among the nodes of the contents.
+        self.with_pair, self.spots_with_pair, self.with_term = Postings(), Postings(), Postings()
         self._word_counts: Counter[int] = Counter()
-        for node in contents.nodes:
+        for position, node in enumerate(contents.nodes):
             words, pairs = hashes_of(_own_text(node, contents.repeated_text))
             is_spot = node.role == Role.SPOT
             words = set() if is_spot else words
-            lowest = sorted(pairs)[: _PAIRS_KEPT_OF_SPOT if is_spot else PAIRS_KEPT]
-            text = Text(
-                len(pairs), lowest, tuple(words), frozenset(pairs & remembered), frozenset(words & old_terms)
-            )
-            self.of[node] = text
+            lowest = pack(sorted(pairs)[: _PAIRS_KEPT_OF_SPOT if is_spot else PAIRS_KEPT])
             self._word_counts.update(words)
-            for pair in text.remembered_pairs:
-                (self.spots_with_pair if is_spot else self.with_pair)[pair].append(node)
-            for term in text.remembered_terms:
-                self.with_term[term].append(node)
+            if not prints:
+                self.of[node] = Text(len(pairs), lowest, array("I", words), (), ())
+                continue
+            old_pairs = array("I", filter(is_old_pair.__getitem__, pairs))
+            old_terms = array("I", filter(is_old_term.__getitem__, words))
+            self.of[node] = Text(len(pairs), lowest, array("I", words), old_pairs, old_terms)
+            (self.spots_with_pair if is_spot else self.with_pair).add(old_pairs, position)
+            self.with_term.add(old_terms, position)
+        for postings in (self.with_pair, self.spots_with_pair, self.with_term):
+            postings.seal()
 
     def fingerprint(self, node: New) -> Print:
         text = self.of[node]
         rarest = sorted(sorted(text.words), key=self._word_counts.__getitem__)[:_TERMS_KEPT]
         return Print(
-            node.id, node.role, node.digest, node.heading, text.size, pack(text.lowest_pairs), pack(rarest)
+            node.id, node.role, node.digest, node.heading, text.size, text.lowest_pairs, pack(rarest)
         )
 
 

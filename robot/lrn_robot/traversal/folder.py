@@ -1,7 +1,8 @@
 """Reading a site from disk."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,7 +10,8 @@ from lrn_core import limits
 from lrn_core.addresses import is_page, with_index
 from lrn_core.html.page import Page, read_page
 from lrn_core.visibility import ACCESS_FILE, Patterns, PublicFolder, is_plain
-from lrn_robot.findings import Finding, Progress, warning
+from lrn_robot.findings import Finding, Progress, no_progress, warning
+from lrn_robot.parallel import read_all
 from lrn_robot.traversal.root import Root
 from lrn_robot.traversal.site import EMPTY, TOO_LARGE, Site, Unread, digest_of
 
@@ -99,14 +101,7 @@ def read_folder(
             {path: unread for path in known if prefix.endswith("/") and path.startswith(prefix)}
         )
 
-    paths = list(filter(is_page, listing.paths))
-    for done, path in enumerate(paths):
-        progress("Reading pages", done, len(paths))
-        page = _read(folder.root / path)
-        if isinstance(page, Unread):
-            site.unread[path] = page
-        else:
-            site.add_page(path, page, is_named=path not in unnamed)
+    read_pages(site, folder, list(filter(is_page, listing.paths)), lambda path: path not in unnamed, progress)
 
     wanted = set(known)
     for path, page in site.pages.items():
@@ -125,6 +120,32 @@ def read_folder(
     return site
 
 
+def read_pages(
+    site: Site,
+    folder: PublicFolder,
+    paths: list[str],
+    is_named: Callable[[str], bool],
+    progress: Progress = no_progress,
+) -> None:
+    pages: dict[str, Page | Unread] = {}
+    for path, page in read_all(lambda path: _read(folder.root / path), sizes_of(folder, paths)):
+        progress("Reading pages", len(pages), len(paths))
+        pages[path] = page
+    for path in paths:
+        if isinstance(page := pages[path], Unread):
+            site.unread[path] = page
+        else:
+            site.add_page(path, page, is_named(path))
+
+
+def sizes_of(folder: PublicFolder, paths: list[str]) -> dict[str, int]:
+    sizes = dict.fromkeys(paths, 0)
+    for path in paths:
+        with suppress(OSError):  # reading it will say why
+            sizes[path] = os.stat(f"{folder.root}/{path}").st_size
+    return sizes
+
+
 def read_within_limit(file: Path) -> bytes | Unread:
     try:
         return TOO_LARGE if file.stat().st_size > limits.PAGE_BYTES else file.read_bytes()
@@ -136,4 +157,11 @@ def _read(file: Path) -> Page | Unread:
     data = read_within_limit(file)
     if isinstance(data, Unread):
         return data
-    return read_page(data) if data.strip() else EMPTY
+    if not data.strip():
+        return EMPTY
+    page = read_page(data)
+    # A build asks only which files a page leads to, and most links are to sections of the same few.
+    page.links = list(
+        {(link.url.partition("#")[0], link.tag, link.use, link.logical): link for link in page.links}.values()
+    )
+    return page

@@ -13,6 +13,8 @@ from lrn_core.urls import join
 from lrn_robot.findings import Finding
 from lrn_robot.traversal.root import Root, without_index
 
+_DIGEST_LENGTH = 16
+
 
 class Unread(NamedTuple):
     """Why a page that may well exist could not be read."""
@@ -88,6 +90,11 @@ class Site:
     def has_unnamed(self, path: str) -> bool:
         return self.hides(path) and path not in self.unread
 
+    def forget_text(self) -> None:
+        """Once the names are settled, to leave room for writing them."""
+        for page in self.pages.values():
+            page.sections = []
+
     def orphans(self, start: Collection[str]) -> list[str]:
         return sorted(self.pages.keys() - {self.known_as(path) for path in (*self.linked, *start)})
 
@@ -98,4 +105,8 @@ def _is_other_page(target: str, path: str) -> bool:
 
 def digest_of(file: Path) -> str:
     with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()[:16]
+        return hashlib.file_digest(stream, "sha256").hexdigest()[:_DIGEST_LENGTH]
+
+
+def digest_of_bytes(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:_DIGEST_LENGTH]

@@ -1,6 +1,6 @@
 """One file of a site, with its links resolved."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
@@ -54,10 +54,10 @@ class Document:
     def base_url(self) -> str:
         return (join(self.url, self.base) or self.url).partition("#")[0] if self.base else self.url
 
-    def aims(self) -> Iterator[Aim]:
+    def aims(self, only: Iterable[Link] | None = None) -> Iterator[Aim]:
         base = self.base_url
         folder = join(base, ".") or base  # pages of one folder share their look-ups
-        for link in self.links:
+        for link in self.links if only is None else only:
             address, mark, fragment = link.url.partition("#")
             if not address:
                 if not mark or (link.use is Use.LOADED and link.tag != "use"):

@@ -11,7 +11,8 @@ from lrn_core.settings.model import Host as Habits
 from lrn_core.visibility import PublicFolder
 from lrn_robot.findings import Finding, Progress, Severity, no_progress
 from lrn_robot.network.verdicts import Condition, Verdict
-from lrn_robot.traversal.folder import Listing, read_within_limit
+from lrn_robot.parallel import read_all
+from lrn_robot.traversal.folder import Listing, read_within_limit, sizes_of
 from lrn_robot.traversal.root import NOWHERE, Root
 from lrn_robot.traversal.site import Unread
 from lrn_robot.weblet.documents import Document, Form, read_document
@@ -50,7 +51,7 @@ class FolderHost:
         self._origin = self.root.url.removesuffix(urlsplit(self.root.url).path)
         self._with_headings = with_headings
         self._progress = progress
-        self.document = cache(self._read)
+        self._documents: dict[str, Document | None] = {}
         self.find = cache(self._find)
         self.entries = cache(self._entries)
 
@@ -68,10 +69,16 @@ class FolderHost:
 
     def documents(self) -> Iterator[Document]:
         paths = [path for path in self.names() if form_of(path) is not Form.FILE]
-        for done, path in enumerate(paths):
-            self._progress("Reading pages", done, len(paths))
-            if document := self.document(path):
-                yield document
+        unread = [path for path in paths if path not in self._documents]
+        for done, (path, document) in enumerate(read_all(self._read, sizes_of(self.folder, unread))):
+            self._progress("Reading pages", done, len(unread))
+            self._keep(path, document)
+        return filter(None, map(self.document, paths))
+
+    def document(self, name: str) -> Document | None:
+        if name not in self._documents:
+            self._keep(name, self._read(name))
+        return self._documents[name]
 
     def path_of(self, url: str) -> str | None:
         """The path below the root, as asked for. `http:` and `https:` are taken to serve the same."""
@@ -114,14 +121,18 @@ class FolderHost:
         except OSError:
             return {}
 
-    def _read(self, path: str) -> Document | None:
+    def _read(self, path: str) -> Document | Unread:
         file: Path = self.folder.root / path
         form = form_of(path) if file.is_file() else Form.FILE
         data = b"" if form is Form.FILE else read_within_limit(file)
         if isinstance(data, Unread):
-            self._note(path, data)
-            return None
+            return data
         return read_document(path, self.root.url_of(path), form, data, with_headings=self._with_headings)
+
+    def _keep(self, path: str, document: Document | Unread) -> None:
+        if isinstance(document, Unread):
+            self._note(path, document)
+        self._documents[path] = None if isinstance(document, Unread) else document
 
     def _note(self, path: str, unread: Unread) -> None:
         self.findings.append(

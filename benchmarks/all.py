@@ -1,0 +1,30 @@
+"""WebLinker beside its peers. Every ratio is between figures of the same run.
+
+    make bench                                  # all of it
+    python benchmarks/all.py redirects check    # some parts
+
+It needs Debian's wrk, apache2, apache2-utils and nginx, and for `check` and `build` the unpacked packages
+python3.11-doc, sqlite3-doc and postgresql-doc-15: DOCS names the folder that holds theirs.
+"""
+
+import os
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import measuring  # noqa: F401 (it puts the tests' servers on the path)
+import reading
+import scaling
+import serving
+
+PARTS = (serving.redirects, serving.rules, serving.million, reading.check, reading.build, scaling.pages)
+
+if __name__ == "__main__":
+    known = {part.__name__: part for part in PARTS}
+    if unknown := set(sys.argv[1:]) - known.keys():
+        sys.exit(f"{', '.join(unknown)}: the parts are {', '.join(known)}")
+    for name in sys.argv[1:] or known:
+        print(f"\n{name}", flush=True)
+        with TemporaryDirectory() as scratch:
+            os.chmod(scratch, 0o755)  # Apache reads it as nobody
+            known[name](Path(scratch))

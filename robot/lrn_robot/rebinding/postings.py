@@ -1,0 +1,39 @@
+"""Who has each hash. A dict of lists would take twenty times the memory."""
+
+from array import array
+from bisect import bisect_left
+from collections.abc import Iterable
+
+from lrn_robot.rebinding.prints import HASH_BYTES
+
+_HOLDER_BITS = 32
+_HOLDER = (1 << _HOLDER_BITS) - 1
+_SHELVES = 256  # sorted one at a time, so that only a few entries are ever Python objects
+_SHIFT = 8 * (HASH_BYTES - 1)
+
+
+class Postings:
+    """`add` everything, `seal`, and then ask."""
+
+    def __init__(self) -> None:
+        self._shelves = [array("Q") for _ in range(_SHELVES)]
+
+    def add(self, hashes: Iterable[int], holder: int) -> None:
+        shelves = self._shelves
+        for value in hashes:
+            shelves[value >> _SHIFT].append(value << _HOLDER_BITS | holder)
+
+    def seal(self) -> None:
+        for number, shelf in enumerate(self._shelves):
+            self._shelves[number] = array("Q", sorted(shelf))
+
+    def count(self, value: int) -> int:
+        shelf = self._shelves[value >> _SHIFT]
+        return bisect_left(shelf, value + 1 << _HOLDER_BITS) - bisect_left(shelf, value << _HOLDER_BITS)
+
+    def holders(self, value: int, most: int) -> list[int]:
+        """None at all, if there are more than `most`."""
+        shelf = self._shelves[value >> _SHIFT]
+        start = bisect_left(shelf, value << _HOLDER_BITS)
+        end = bisect_left(shelf, value + 1 << _HOLDER_BITS, start, min(len(shelf), start + most + 1))
+        return [entry & _HOLDER for entry in shelf[start:end]] if end - start <= most else []

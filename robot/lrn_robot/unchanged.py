@@ -1,0 +1,96 @@
+"""A build that would find nothing new need not read the site again.
+
+The cache notes a digest of everything that the last build's names depended on, and what little else the
+next one needs. Links are rewritten all the same, since other sites' tables may have changed.
+"""
+
+import hashlib
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from lrn_core import __version__, environment, limits
+from lrn_core.addresses import is_page
+from lrn_core.atomic import write_if_changed
+from lrn_core.home import Infostructure, infostructures
+from lrn_core.settings.model import Settings
+from lrn_core.visibility import PublicFolder
+from lrn_robot.findings import Finding, Severity
+from lrn_robot.traversal.folder import Listing, read_pages
+from lrn_robot.traversal.root import Root
+from lrn_robot.traversal.site import Site, digest_of
+
+
+class Recalled(NamedTuple):
+    site: Site  # with only the pages that have links to rewrite
+    pages: int
+    findings: list[Finding]
+
+
+class Memo:
+    def __init__(self, infostructure: Infostructure, settings: Settings, folder: PublicFolder) -> None:
+        self._infostructure, self._settings, self._folder = infostructure, settings, folder
+        self._file = infostructure.cache / f"{infostructure.name}.built.json"
+        self._listing = Listing(folder)
+        # Taken before the site is read, so that a page that changes meanwhile is read again next time.
+        self._pages = {path: self._digest(path) for path in self._listing.paths if is_page(path)}
+
+    def recall(self) -> Recalled | None:
+        try:
+            noted = json.loads(self._file.read_bytes())
+            files = {path: self._digest(path) for path in noted["files"]}
+            pages = {path: noted["rewritten"].get(digest, digest) for path, digest in self._pages.items()}
+            if noted["digest"] != self._whole(pages | files):
+                return None
+            findings = [Finding._make([*row, Severity(severity)]) for *row, severity in noted["findings"]]
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+        site = Site(Root(self._settings.site), self._folder.root.joinpath, set(self._listing.paths))
+        read_pages(site, self._folder, noted["linking"], is_named=lambda path: False)
+        return Recalled(site, noted["pages"], findings)
+
+    def note(
+        self, site: Site, findings: list[Finding], linking: list[str], rewritten: dict[str, str]
+    ) -> None:
+        """`rewritten` has the digest of each page as the build left it; it may come again either way."""
+        if any(unread.is_passing for unread in site.unread.values()):
+            return
+        noted = {
+            "digest": self._whole(self._pages | site.files),
+            "files": list(site.files),
+            "rewritten": {digest: self._pages[path] for path, digest in rewritten.items()},
+            "pages": len(site.pages),
+            "findings": findings,
+            "linking": linking,
+        }
+        with suppress(OSError):
+            write_if_changed(self._file, json.dumps(noted).encode())
+
+    def _digest(self, path: str) -> str:
+        return _digest_of(self._folder.root / path, limits.PAGE_BYTES if is_page(path) else None)
+
+    def _whole(self, contents: dict[str, str]) -> str:
+        own, listing = self._infostructure, self._listing
+        # Which links are outside ones depends on the siblings' settings.
+        files = [
+            own.names_file,
+            own.prints_file,
+            *(i.settings_file for i in infostructures(own.directory).values()),
+        ]
+        facts = (__version__, environment.prefix(), self._settings.lrn, self._settings.base)
+        everything = (
+            facts,
+            [_digest_of(file) for file in files],
+            listing.paths,
+            listing.unread,
+            listing.findings,
+        )
+        return hashlib.sha256(repr((everything, sorted(contents.items()))).encode()).hexdigest()
+
+
+def _digest_of(file: Path, limit: int | None = None) -> str:
+    try:
+        return "too large" if limit and file.stat().st_size > limit else digest_of(file)
+    except OSError:
+        return ""
