@@ -11,6 +11,7 @@ from urllib.request import url2pathname
 
 from lrn_core import limits
 from lrn_core.addresses import is_page, is_url, is_web_url
+from lrn_core.html.density import affordable_length
 from lrn_core.media import HTML, HTML_TYPES
 from lrn_core.urls import join
 from lrn_robot.network.fetching import Fetcher, FetchError, patiently
@@ -132,6 +133,10 @@ class Shelf:
             reply = patiently(lambda: self._fetcher.look(url, appetite, headers, limits.PAGE_SECONDS))
         except FetchError as error:
             raise UnavailableError(str(error)) from None
+        # A page with no type is parsed too, and the fetcher has not measured that.
+        is_untyped = not (reply.media_type or is_image)
+        if reply.is_dense or (is_untyped and affordable_length(reply.body) < len(reply.body)):
+            raise UnavailableError(f"it is over the limit of {limits.FETCHED_ELEMENTS:,} elements")
         if reply.status != 200:
             raise UnavailableError(of_status(reply.status).reason or f"it answers {reply.status}")
         media_type = reply.media_type or (HTML if reply.body.lstrip().startswith(b"<") else "")

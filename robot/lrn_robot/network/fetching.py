@@ -18,7 +18,10 @@ from werkzeug.http import parse_options_header
 
 from lrn_core import environment, limits
 from lrn_core.addresses import is_web_url, quote_target
+from lrn_core.html.density import affordable_length
+from lrn_core.media import HTML_TYPES
 from lrn_robot.network import transport
+from lrn_robot.network.decoding import GARBLED, read_body
 from lrn_robot.network.pacing import Pace
 from lrn_robot.network.policy import PERMANENT_REDIRECTS, REDIRECTS, USER_AGENT, origin_of, seconds_to_wait
 from lrn_robot.network.verdicts import NOT_A_URL, Condition, Verdict
@@ -52,6 +55,11 @@ class Reply(NamedTuple):
     body: bytes
     is_whole: bool
     moved_to: str = ""  # as far as permanent redirects led
+    is_dense: bool = False  # it was cut for its elements, not for its bytes
+
+    def limit_passed(self, size: int) -> str:
+        """In words, for a body that is not whole, of which `size` bytes were wanted."""
+        return f"{limits.FETCHED_ELEMENTS:,} elements" if self.is_dense else f"{size // limits.MEGABYTE} MB"
 
 
 #: How many bytes are wanted of a body of some media type.
@@ -85,7 +93,7 @@ class Fetcher:
     ) -> Reply:
         reply = self.look(url, lambda media_type: limit, headers, seconds)
         if reply.status == 200 and not reply.is_whole:
-            raise FetchError(f"its answer is larger than the limit of {limit // limits.MEGABYTE} MB")
+            raise FetchError(f"its answer is larger than the limit of {reply.limit_passed(limit)}")
         return reply
 
     def look(
@@ -132,10 +140,11 @@ class Fetcher:
             media_type, charset = content_type(response.headers.get("Content-Type"))
             # Only a 503 may be a challenge in disguise; a 304 is read so that its connection is kept.
             limit = appetite(media_type) if status < 300 else _ERROR_PAGE_BYTES * (status in (304, 503))
-            body = _read(response, limit) if limit else b""
-            return Reply(
-                url, status, response.headers, media_type, charset, body[:limit], 0 < limit >= len(body)
-            )
+            body = read_body(response.raw, limit) if limit else b""
+        kept = body[:limit]
+        end = affordable_length(kept) if media_type in HTML_TYPES else len(kept)
+        is_whole, is_dense = limit > 0 and end == len(body), end < len(kept)
+        return Reply(url, status, response.headers, media_type, charset, kept[:end], is_whole, "", is_dense)
 
     def _connections(self, origin: str) -> transport.Connections:
         key = origin, origin in self._trusted or environment.allow_private()
@@ -178,13 +187,6 @@ def _onward(url: str, location: str) -> str:
     return onward
 
 
-def _read(response: requests.Response, limit: int) -> bytes:
-    body = bytearray()
-    while len(body) <= limit and (piece := response.raw.read1(64 * 1024, decode_content=True)):
-        body += piece
-    return bytes(body)
-
-
 def _explained(error: Exception, url: str, seconds: float) -> FetchError:
     causes = list(_causes(error))
 
@@ -215,7 +217,7 @@ def _explained(error: Exception, url: str, seconds: float) -> FetchError:
         return FetchError("its address cannot be asked for", Condition.UNKNOWN)
     if isinstance(error, requests.ConnectionError):
         return DroppedError("the connection failed")
-    return FetchError("its answer was cut short or garbled")
+    return FetchError(GARBLED)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -136,7 +136,8 @@ class Visit:
         # A longer wait may be meant for this one page; if the next is refused too, the host is left alone.
         asked = seconds_asked(reply.headers.get("Retry-After")) if is_passing(reply.status) else None
         self._asked_pause = (asked or 0.0) if (asked or 0.0) <= limits.ROUTINE_PAUSE_SECONDS else 1.0
-        gist = read_gist(reply.body, reply.charset) if reply.media_type in HTML_TYPES and reply.body else None
+        start = reply.body[: limits.OUTSIDE_PAGE_BYTES]  # reading takes many times a page's size
+        gist = read_gist(start, reply.charset) if reply.media_type in HTML_TYPES and start else None
         if disguises.is_challenge(reply, gist):
             return Sighting(Verdict(Condition.UNKNOWN, "it challenges robots"), reply)
         return Sighting(of_status(reply.status), reply, gist)

@@ -19,6 +19,7 @@ from twisted.python.failure import Failure
 
 from lrn_core import limits
 from lrn_robot.network import policy
+from lrn_robot.network.decoding import GARBLED, is_garbled
 from lrn_robot.traversal.child import Finished
 from lrn_robot.traversal.site import TOO_LARGE, Unread
 
@@ -41,6 +42,21 @@ class RetryAfter:
         if response.status == 429 or header(response, "Retry-After"):
             self._resume_at = max(self._resume_at, time.monotonic() + seconds)
         return request.replace(meta={**request.meta, "attempt": attempt + 1})
+
+
+class _GarbledError(Exception):
+    pass
+
+
+class WholeBodies:
+    """Downloader middleware: Scrapy would unpack what there is, and the rest of the page would seem lost."""
+
+    def process_response(self, request: scrapy.Request, response: Response) -> Response:
+        is_complete = response.status == 200 and "download_stopped" not in response.flags
+        encoding = header(response, "Content-Encoding")
+        if is_complete and encoding and is_garbled(response.body, encoding, limits.PAGE_BYTES):
+            raise _GarbledError
+        return response
 
 
 class Spider(scrapy.Spider):
@@ -84,6 +100,8 @@ def why_told_to_go(response: Response) -> str:
 def why_failed(failure: Failure) -> Unread:
     if isinstance(failure.value, DownloadCancelledError | IgnoreRequest):
         return TOO_LARGE
+    if isinstance(failure.value, _GarbledError):
+        return Unread(GARBLED, is_passing=True)
     if "certificate" in repr(failure.value).lower():
         return Unread("the server's certificate could not be verified", is_passing=True)
     return Unread("the connection failed or timed out", is_passing=True)
@@ -117,7 +135,7 @@ def _settings(delay: float) -> dict[str, Any]:
         "RETRY_EXCEPTIONS": [
             kind for kind in default_settings.RETRY_EXCEPTIONS if "Timeout" not in str(kind)
         ],
-        "DOWNLOADER_MIDDLEWARES": {RetryAfter: 560},
+        "DOWNLOADER_MIDDLEWARES": {RetryAfter: 560, WholeBodies: 595},  # Scrapy unpacks at 590
         # The spider sees every answer itself: a redirect or a refusal is a fact about a name.
         "REDIRECT_ENABLED": False,
         "METAREFRESH_ENABLED": False,

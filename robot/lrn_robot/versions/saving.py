@@ -51,7 +51,7 @@ def _captured(url: str, trusted: list[str]) -> Capture:
         if reason := why_forbidden(visit, url, sighting):
             raise LrnError(f"cannot save {url}: {reason}")
     if not reply.is_whole:
-        raise LrnError(f"cannot save {url}: it is over the limit of {limits.PDF_BYTES // limits.MEGABYTE} MB")
+        raise LrnError(f"cannot save {url}: it is over the limit of {reply.limit_passed(limits.PDF_BYTES)}")
     return capture_of(reply)
 
 

@@ -108,7 +108,7 @@ def _keep(visit: Visit, url: str, sighting: Sighting, checksum: str) -> Sight:
     if media_type not in (*HTML_TYPES, TEXT, PDF):
         return without_copy("only pages, text and PDFs are kept")
     if not reply.is_whole:
-        return without_copy(f"it is over the limit of {appetite(media_type) // limits.MEGABYTE} MB")
+        return without_copy(f"it is over the limit of {reply.limit_passed(appetite(media_type))}")
     if not (gist.text if gist else reply.body.strip()):
         return without_copy("it shows no text without its scripts")
     return Sight(Sign.GOOD, baseline=baseline, capture=capture, length=len(gist.text if gist else reply.body))
