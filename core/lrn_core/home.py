@@ -52,7 +52,9 @@ def make_unversioned(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     ignore = folder / ".gitignore"
     if not ignore.exists():
-        ignore.write_text("*\n")
+        from lrn_core.atomic import write_if_changed  # a CGI request imports this module
+
+        write_if_changed(ignore, b"*\n")  # an empty one, left by a full disk, would stay for ever
 
 
 def is_valid_name(name: str) -> bool:

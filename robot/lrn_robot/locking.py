@@ -11,6 +11,8 @@ from filelock import FileLock, Timeout
 from lrn_core import environment, limits
 from lrn_core.errors import LrnError
 
+_SOMEONE = "another command"
+
 
 @contextmanager
 def locked(stem: Path, subject: str, purpose: str) -> Iterator[None]:
@@ -24,9 +26,9 @@ def locked(stem: Path, subject: str, purpose: str) -> Iterator[None]:
     with lock:
         try:
             holder.unlink(missing_ok=True)  # it may be another author's file
-            holder.write_text(
-                f"`lrn {purpose}` ({environment.user()} on {socket.gethostname()}, process {os.getpid()})"
-            )
+            who = f"{environment.user()} on {socket.gethostname()}, process {os.getpid()}"
+            with suppress(OSError):  # undoing a move needs no room on the disk, so neither may its lock
+                holder.write_text(f"`lrn {purpose}` ({who})")
             yield
         finally:
             with suppress(OSError):
@@ -36,6 +38,6 @@ def locked(stem: Path, subject: str, purpose: str) -> Iterator[None]:
 
 def _read(holder: Path) -> str:
     try:
-        return holder.read_text(errors="replace")
+        return holder.read_text(errors="replace") or _SOMEONE
     except OSError:
-        return "another command"
+        return _SOMEONE
