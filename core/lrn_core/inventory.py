@@ -10,7 +10,8 @@ from lrn_core.lookup.table import Table, is_listed
 from lrn_core.names.record import Kind, Record, State
 
 _FIRST_LINE = b"# Sphinx inventory version 2"
-_OBJECT = re.compile(r"(.+?) (\S+:\S+) -?\d+ (\S*) (.*)")  # a term's name may hold spaces
+# A term's name may hold spaces. No word is tried twice, or a long one would take hours.
+_OBJECT = re.compile(r"(.+?) (?=\S+:\S)(\S++) -?\d++ (\S*+) (.*)")
 
 
 class Item(NamedTuple):

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import turbohtml
 from turbohtml import Element, SourceLocation
 
+from lrn_core.errors import LrnError
 from lrn_core.html.parsing import as_html, parse
 from lrn_core.html.splicing import Splicer
 
@@ -35,9 +36,10 @@ class Editor(Splicer):
 
     def tags(self, selector: str) -> Iterator[Tag]:
         """The elements that stand in the source, not the copies that the parser makes to mend nesting."""
-        for element, twin in zip(
-            self.document.select(selector), self._skeleton.select(selector), strict=True
-        ):
+        elements, twins = self.document.select(selector), self._skeleton.select(selector)
+        if len(elements) != len(twins):  # as when ISO-2022-JP shifts within a tag
+            raise LrnError(f"a page in {self.document.encoding} cannot be edited safely", "Save it as UTF-8.")
+        for element, twin in zip(elements, twins, strict=True):
             if place := twin.source_location:
                 yield Tag(element, place)
 

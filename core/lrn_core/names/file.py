@@ -56,6 +56,13 @@ def dump_names(records: Iterable[Record]) -> bytes:
 
 def load_names(data: bytes, file: Path, clashes: list[Record] | None = None) -> Records:
     """`clashes` receives the lines that lost their name to another branch's content."""
+    if (zero := data.find(b"\0")) >= 0:
+        raise LrnError(
+            "this is not UTF-8 text: it holds a zero byte",
+            RESTORE,
+            file=file,
+            line=data.count(b"\n", 0, zero) + 1,
+        )
     records: Records = {}
     for number, row in FORMAT.load(data, file):
         try:

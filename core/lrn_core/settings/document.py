@@ -3,6 +3,7 @@
 Every scalar is read as text and typed by its reader, so a name such as `2024` or `NO` stays one.
 """
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,8 @@ from lrn_core import limits
 from lrn_core.errors import LrnError
 
 Keys = tuple[str, ...]
+
+_NO_CHARACTER = re.compile(r"[\0\ud800-\udfff]")  # only an escape can spell these
 
 
 class Document:
@@ -27,7 +30,8 @@ class Document:
             cause = f"settings are limited to {limits.SETTINGS_BYTES // limits.MEGABYTE} MB"
             raise LrnError(cause, file=self._file)
         try:
-            root: yaml.Node | None = yaml.compose(data, yaml.BaseLoader)
+            loader = yaml.BaseLoader(data)
+            root: yaml.Node | None = loader.get_single_node()
         except yaml.reader.ReaderError as error:
             line = data.count(b"\n", 0, error.position) + 1
             raise LrnError(
@@ -38,13 +42,15 @@ class Document:
             cause = f"this is not valid YAML: {error.problem}"
             fix = "Indent with spaces, and put quotes around a value that starts with * or holds a colon."
             raise LrnError(cause, fix, file=self._file, line=mark.line + 1 if mark else None) from None
+        except (ValueError, OverflowError):  # PyYAML's, for a number that is out of range
+            raise self._no_character(loader.line + 1) from None
         except RecursionError:
             raise self._too_deep(None) from None
         return root
 
     def _plain(self, node: yaml.Node, keys: Keys) -> Any:
         if isinstance(node, yaml.ScalarNode):
-            return node.value
+            return self._text(node)
         line = node.start_mark.line + 1
         if len(keys) > limits.SETTINGS_DEPTH:
             raise self._too_deep(line)
@@ -67,7 +73,7 @@ class Document:
         line = key.start_mark.line + 1
         if not isinstance(key, yaml.ScalarNode):
             raise LrnError("a key must be text", "Put quotes around it.", file=self._file, line=line)
-        path = (*keys, key.value)
+        path = (*keys, self._text(key))
         if path in self.lines:
             cause = f"`{key.value}` is already set on line {self.lines[path]}"
             raise LrnError(cause, "Remove one of the two.", file=self._file, line=line)
@@ -81,6 +87,15 @@ class Document:
             cause = "an alias may stand only for a value or a list of values"
             raise LrnError(cause, "Write it out.", file=self._file, line=line)
         self._seen.add(id(node))
+
+    def _text(self, node: yaml.ScalarNode) -> str:
+        if _NO_CHARACTER.search(node.value):
+            raise self._no_character(node.start_mark.line + 1)
+        return str(node.value)
+
+    def _no_character(self, line: int) -> LrnError:
+        fix = "Write the character itself, or use single quotes to keep a backslash."
+        return LrnError("an escape here stands for no usable character", fix, file=self._file, line=line)
 
     def _too_deep(self, line: int | None) -> LrnError:
         cause = f"settings nest at most {limits.SETTINGS_DEPTH} deep"

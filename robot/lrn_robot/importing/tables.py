@@ -26,7 +26,7 @@ _HEADINGS = {
 }
 _USUAL_WORDS = {"url", "uri", "path", "address", "link", "page", "http", "id"}.union(*_HEADINGS.values())
 _STATUS_WORDS = {"permanent": 301, "temporary": 302, "found": 302, "see other": 303, "gone": GONE}
-_ADDRESS = re.compile(r"/\S|https?://|[^\s.]+\.\w{2,5}$|\S+/\S*$", re.IGNORECASE)
+_ADDRESS = re.compile(r"/\S|https?://|[^\s.]+\.\w{2,5}$|(?=\S+/)\S++$", re.IGNORECASE)
 
 _Row = tuple[int, list[str]]
 
@@ -128,7 +128,7 @@ def _move(cells: list[str], columns: _Columns, host: str, origin: Origin) -> Mov
         raise ValueError("a cell runs over several lines, as after a quote that is not closed")
     if host_of(old) not in ("", host):
         raise ValueError(f"its host is not {host}, as the other rows' is. Import each host by itself")
-    if re.search(r"\?.*=", old):
+    if "=" in old.partition("?")[2]:
         raise ValueError("a name cannot depend on a query")
     if re.search(r"/\*|^\^|\(\.[*+]\)", old):
         raise ValueError("it is a pattern. Write it under `rules:`")

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from pydantic import TypeAdapter
+
 from lrn_core import limits
 from lrn_core.atomic import write_if_changed
 from lrn_robot.network.fetching import Fetcher, FetchError, Reply
@@ -76,6 +78,6 @@ def frags_text(reply: Reply) -> str:
 
 def _recall(cache: Path) -> dict[str, str]:
     try:
-        return dict(json.loads(cache.read_bytes()))
+        return TypeAdapter(dict[str, str]).validate_json(cache.read_bytes())
     except (OSError, ValueError):
         return {}

@@ -18,6 +18,7 @@ HASH_BYTES = 3
 _LETTERS = {Role.PAGE: "p", Role.HEADING: "h", Role.TERM: "t", Role.SPOT: "s", FILE: "f"}
 _ROLES = {letter: role for role, letter in _LETTERS.items()}
 _ID_LENGTH = 7
+_SIZE_DIGITS = 9
 _NO_PARENT = "-"
 
 
@@ -86,6 +87,8 @@ def _from_row(row: list[str]) -> Print:
     id_, letter, digest, heading, size, pairs, terms, children, lost = row + [""] * (9 - len(row))
     base64.b64decode(pairs, validate=True)
     base64.b64decode(terms, validate=True)
+    if size and not (size.isdecimal() and len(size) <= _SIZE_DIGITS):
+        raise ValueError(size)
     ids = tuple(children[at : at + _ID_LENGTH] for at in range(0, len(children), _ID_LENGTH))
     parent = "" if lost == _NO_PARENT else lost
     return Print(id_, _ROLES[letter], digest, heading, int(size or 0), pairs, terms, ids, bool(lost), parent)
