@@ -50,9 +50,12 @@ class Project:
     def read(self, path):
         return (self.site / path).read_text()
 
-    def run(self, *arguments, status=0, input=None):
+    def attempt(self, *arguments, input=None):
         arguments = ["--dir", str(self.home), *map(str, arguments)]
-        result = CliRunner().invoke(lrn, arguments, input=input, catch_exceptions=False)
+        return CliRunner().invoke(lrn, arguments, input=input, catch_exceptions=False)
+
+    def run(self, *arguments, status=0, input=None):
+        result = self.attempt(*arguments, input=input)
         assert result.exit_code in ((0, 1) if status is None else (status,)), result.output
         return result
 
