@@ -98,7 +98,7 @@ def test_an_interrupted_build_loses_no_name_and_no_version(project, blow):
     project.build()
     after, expected = project.names(), lasting(project)
     assert project.where("pigs.html") == "moved swine.html"
-    for outcome in at_each_write(blow, project, restore, "build"):
+    for outcome in at_each_write(blow, project, restore, "build", stride=2):
         assert_told(outcome, blow, project)
         assert project.names() in (before, after)
         project.build("--strict")
@@ -132,7 +132,7 @@ def test_an_interrupted_watch_loses_no_version(project, other, mailbox, clock, m
     project.watch()
     other.routes = {"/a": html(new)}
     watch = ["watch", "--once", "--all"]
-    for outcome in at_each_write(blow, project, restorer(project), *watch):
+    for outcome in at_each_write(blow, project, restorer(project), *watch, stride=3):
         assert_told(outcome, blow, project)
         clock("1m")  # the dead worker's lease ends
         project.run(*watch)

@@ -84,11 +84,14 @@ def fill_disk():
     os.mkdir = os.fsync = refuse
 
 
-def at_each_write(blow, project, prepare, *arguments, **changed_limits):
-    """Runs `lrn` again and again, with the `blow` before its first write, its second, and so on."""
-    for step in itertools.count(1):
+def at_each_write(blow, project, prepare, *arguments, stride=1):
+    """Runs `lrn` again and again, with the `blow` before its first write, its second, and so on.
+
+    A `stride` skips some to save time, except in a long run.
+    """
+    for step in itertools.count(1, 1 if "FUZZ_ROUNDS" in os.environ else stride):
         prepare()
-        outcome = _apart(project.home, arguments, changed_limits, blow, step)
+        outcome = _apart(project.home, arguments, {}, blow, step)
         if not outcome.was_struck:
             assert (outcome.status, step > 3) == (0, True), outcome
             return
