@@ -7,6 +7,7 @@ It needs Debian's wrk, apache2, apache2-utils and nginx, and for `check` and `bu
 python3.11-doc, sqlite3-doc and postgresql-doc-15: DOCS names the folder that holds theirs.
 """
 
+import compileall
 import os
 import sys
 from pathlib import Path
@@ -23,6 +24,8 @@ if __name__ == "__main__":
     known = {part.__name__: part for part in PARTS}
     if unknown := set(sys.argv[1:]) - known.keys():
         sys.exit(f"{', '.join(unknown)}: the parts are {', '.join(known)}")
+    for package in ("core", "resolver", "robot", "console"):
+        compileall.compile_dir(Path(__file__).parent.parent / package, quiet=1)  # as an installer does
     for name in sys.argv[1:] or known:
         print(f"\n{name}", flush=True)
         with TemporaryDirectory() as scratch:

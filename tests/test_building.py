@@ -5,6 +5,7 @@ import pty
 import random
 import shutil
 import subprocess
+from functools import partial
 
 import pytest
 
@@ -13,7 +14,7 @@ from lrn_core.home import Infostructure
 from lrn_robot.store import Store
 from support.faults import killed_at_step
 from support.pages import links, page, prose, section
-from support.project import snapshot
+from support.project import Project, snapshot
 from support.servers import BIN
 
 SITE = {
@@ -220,3 +221,56 @@ def test_progress_shows_on_a_terminal_and_only_there(project):
     assert b"Reading pages" in os.read(screen, 1 << 16)
     os.close(screen)
     os.close(terminal)
+
+
+def test_the_cache_never_changes_what_a_build_does(project, tmp_path_factory):
+    rng, twin = random.Random(3), Project(tmp_path_factory.mktemp("twin"))
+    files = {
+        "index.html": page("Home", links("lrn:Other#x", "a.pdf", "lrn:DOCS#b")),
+        "b.html": page("B"),
+        "a.pdf": "1",
+    }
+
+    def edits(both, turn):
+        return [
+            lambda: None,
+            lambda: None,
+            lambda: both.write(files),
+            lambda: both.write({"b.html": page("B", section(f"Part {turn}"))}),
+            lambda: both.write({"a.pdf": str(turn), f"empty{turn}.html": ""}),
+            lambda: both.configure("unnamed: [b.html]" * (turn % 2)),
+            lambda: both.sibling("Other").configure(f"lrn: /o{turn}\nnames: {{x: 'https://x.test/'}}"),
+            lambda: both.run("forget", "DOCS", "a.pdf"),
+        ]
+
+    for both in (project, twin):
+        both.publish(files, status=None)
+    for turn in range(30):
+        choice, results = rng.randrange(8), []
+        shutil.rmtree(twin.home / ".cache")
+        for both in (project, twin):
+            edits(both, turn)[choice]()
+            results.append((both.build("--json", status=None).stdout, both.committed(), snapshot(both.site)))
+        assert results[0] == results[1], turn
+
+
+def test_a_site_that_is_read_on_several_cores_gets_the_same_names(project):
+    filler = f"<!-- {'x' * 200_000} -->"
+    project.write(
+        {f"p{n}.html": page(f"Page {n}", section("Notes"), filler, links("nope.html")) for n in range(30)}
+    )
+    outcomes = []
+    for cores in (os.sched_getaffinity(0), {min(os.sched_getaffinity(0))}):
+        for suffix in (".names", ".prints"):
+            project.file(suffix).unlink(missing_ok=True)
+        said = [
+            subprocess.run(
+                [BIN / "lrn", "--dir", project.home, command, "DOCS", "--json"],
+                capture_output=True,
+                preexec_fn=partial(os.sched_setaffinity, 0, cores),
+            ).stdout
+            for command in ("build", "check")
+        ]
+        outcomes.append((said, project.committed()))
+    assert outcomes[0] == outcomes[1]
+    assert outcomes[0][0][1].count(b"no such file") == 30

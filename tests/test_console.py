@@ -142,7 +142,7 @@ def test_a_newcomer_signs_in_builds_checks_and_finds_a_name(project, start, tab)
     project.configure("lrn: https://farm.test/lrn/DOCS")
     tab.reload()
     press(tab, "Build")
-    shows(tab, "has no pages")
+    shows(tab, "correct base and start")
     project.write(FARM)
     follow(tab, "Overview")
     press(tab, "Build")
@@ -206,6 +206,11 @@ def test_review_and_a_names_history(project, console, tab):
     follow(tab, "All gone")
     tab.get_by_role("link", name="bees", exact=True).click()
     expect(tab.locator("td .tag")).to_have_text(["gone", "lost", "live"])
+    project.run("bind", "DOCS", "bees", "hens")
+    for answer in ("has changed since", "Bound 2 names"):
+        tab.get_by_label("Where it should lead").fill("cows")
+        press(tab, "Bind")
+        shows(tab, answer)
 
 
 def test_an_outside_link_is_watched_read_and_retargeted(project, console, tab, other):

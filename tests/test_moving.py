@@ -362,3 +362,10 @@ def test_moves_at_the_same_time_do_not_interleave(project):
     assert [mover.wait() for mover in movers] == [0] * 4
     assert sorted(snapshot(project.site)) == [f"d{name}/p.html" for name in names]
     assert "16 links: 0 errors" in project.run("check", project.site).stdout
+
+
+@pytest.mark.parametrize("new", ["private/a.html", "no-suffix"])
+def test_a_move_that_would_lose_names_warns(project, new):
+    project.configure("exclude: [private]")
+    project.publish({"index.html": page("Home"), "a.html": page("A")})
+    assert "names lost" in project.run("move", "DOCS", "a.html", new, "--dry-run").stderr

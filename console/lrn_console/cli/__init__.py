@@ -39,6 +39,8 @@ class _Lrn(click.Group):
             complain(str(error))
         except OSError as error:
             complain(str(LrnError.of(error)))
+        except MemoryError:
+            complain("there is not enough memory for this. Give it more, or work on a part of the site.")
         raise click.exceptions.Exit(COULD_NOT_RUN)
 
 

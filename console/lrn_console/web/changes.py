@@ -99,6 +99,8 @@ def diff() -> ResponseReturnValue:
     """Without `old`, what is new for this person, which they have then seen."""
     directory, url = state().directory, address_of(request.form["url"])  # so never a file's name
     old, new = (_typed(url, request.form[side]) if side in request.form else None for side in ("old", "new"))
+    if not _versions(url) and request.form.get("old") != LIVE:
+        return redirect(url_for(".history", url=url), 303)  # which says how to get one
     if old and "recursive" in request.form:
         return jobs.run(
             f"Compare {old} and all it links to", "compared.html", _recursively(directory, old, new)

@@ -27,6 +27,7 @@ class Job:
     template: str  # of its report
     site: str  # the infostructure's name, if it is about one
     folder: Path  # for the files that it makes
+    asked: object
     doing: dict[str, Any] = field(default_factory=lambda: {"task": "Starting", "done": 0, "total": None})
     result: dict[str, Any] = field(default_factory=dict)
     error: str = ""
@@ -52,17 +53,18 @@ class Jobs:
         return list(self._jobs.values())[::-1]
 
     def start(self, title: str, template: str, work: Work, site: str = "") -> Job:
-        """The same work asked for twice, as by a double click, is done once."""
+        """The same form sent twice, as by a double click, is one job."""
+        asked = (request.path, request.form.to_dict(flat=False))
         with self._lock:
             running = [job for job in self._jobs.values() if not job.is_over]
-            if same := next((job for job in running if (job.title, job.site) == (title, site)), None):
+            if same := next((job for job in running if job.asked == asked), None):
                 return same
             if len(running) >= limits.JOBS_AT_ONCE:
                 abort(503, f"{len(running)} jobs are running. Try again when one has ended.")
             for old in [job for job in self.recent() if job.is_over][limits.JOBS_KEPT :]:
                 shutil.rmtree(self._jobs.pop(old.id).folder, ignore_errors=True)
             id_ = secrets.token_hex(8)
-            job = self._jobs[id_] = Job(id_, title, template, site, self._scratch / id_)
+            job = self._jobs[id_] = Job(id_, title, template, site, self._scratch / id_, asked)
         Thread(target=_run, args=(job, work), daemon=True).start()
         return job
 

@@ -12,6 +12,7 @@ from lrn_core.addresses import quote_name
 from lrn_core.errors import LrnError
 from lrn_core.lookup.sources import open_table
 from lrn_core.lookup.table import fold
+from lrn_core.names.record import Kind
 from lrn_robot.decisions import deciding
 from lrn_robot.linking.peers import lrn_of
 from lrn_robot.naming.past import past_of
@@ -25,14 +26,19 @@ views = Blueprint("names", __name__, url_prefix="/sites/<site>")
 def index(site: str) -> str:
     table, pager = open_table(infostructure_called(site)), Pager(100)
     query, wanted = request.args.get("q", "").strip(), request.args.get("state", "")
-    if wanted:
+    if wanted or query:
         words = fold(query).split()
-        in_state = (record for record in table if record.state == wanted)
         records = pager.part_of(
-            [r for r in in_state if all(w in fold(f"{r.name} {r.description}") for w in words)]
+            [
+                record
+                for record in table
+                if (record.state == wanted if wanted else record.kind is not Kind.ANCHOR)
+                and all(word in fold(f"{record.name} {record.description}") for word in words)
+            ]
         )
     else:
-        pager.total, records = table.listing(query, pager.skip, pager.size)
+        pager.cut_to(table.about.listed)
+        records = table.listing("", pager.skip, pager.size)[1]
     context = {"records": records, "pager": pager, "query": query, "state": wanted, "about": table.about}
     return render_template("names.html", **_about(site), **context)
 
@@ -58,8 +64,11 @@ def decide(site: str) -> ResponseReturnValue:
     name, verdict = request.form["name"], request.form.get("verdict", "bind")
     try:
         with deciding(infostructure_called(site), "review") as decisions:
+            record = decisions.records.get(name)
+            if record is None or request.form.get("revision", record.revision, int) != record.revision:
+                raise LrnError(f"{name} has changed since that page was shown, so nothing was done")
             if verdict == "retire":
-                done = f"Retired {count(len(decisions.retire(name)), 'name')}."
+                done = f"Retired {count(len(decisions.retire(name)), 'name')}. To undo that, bind {name} on its page."
             elif verdict == "confirm":
                 done = f"Confirmed {count(len(decisions.confirm(name)), 'name')}."
             else:
@@ -67,7 +76,9 @@ def decide(site: str) -> ResponseReturnValue:
                 done = f"Bound {count(len(bound), 'name')} to {bound[0].target}."
         flash(done, "good")
     except LrnError as error:
-        flash(str(error), "bad")
+        flash(f"{name}: {error}", "bad")
+    if "page" not in request.form:
+        return redirect(url_for(".one", site=site, name=name), 303)
     return redirect(url_for(".review", site=site, page=request.form.get("page")), 303)
 
 

@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 from lrn_console.web import jobs
 from lrn_console.web.state import infostructure_called, state, subject_called
 from lrn_core import home
-from lrn_core.data.health import OUT
+from lrn_core.data.health import OUT, Health
 from lrn_core.errors import LrnError
 from lrn_core.lookup.sources import open_table
 from lrn_robot import build as building
@@ -28,7 +28,7 @@ views = Blueprint("overview", __name__)
 @views.get("/")
 def index() -> str:
     sites = [_summary(infostructure) for infostructure in home.infostructures(state().directory).values()]
-    return render_template("overview.html", sites=sites, recent=state().jobs.recent()[:8])
+    return render_template("overview.html", sites=sites, recent=state().jobs.recent())
 
 
 def _summary(infostructure: home.Infostructure) -> dict[str, Any]:
@@ -40,7 +40,13 @@ def _summary(infostructure: home.Infostructure) -> dict[str, Any]:
         return {"name": infostructure.name, "error": str(error)}
     down = sum(health[out] for out in OUT)
     runs = last_runs(infostructure)
-    return {"name": infostructure.name, "about": about, "links": health.total(), "down": down, "last": runs}
+    return {
+        "name": infostructure.name,
+        "about": about,
+        "links": health.total(),
+        "down": down if health[Health.UNKNOWN] < health.total() else None,
+        "last": runs,
+    }
 
 
 @views.post("/sites/<site>/build")

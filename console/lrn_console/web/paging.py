@@ -7,13 +7,12 @@ from urllib.parse import urlencode
 from flask import request
 
 _Item = TypeVar("_Item")
-_LAST_PAGE = 1_000_000
 
 
 class Pager:
     def __init__(self, size: int) -> None:
         self.size = size
-        self.page = min(max(1, request.args.get("page", 1, int)), _LAST_PAGE)
+        self.page = max(1, request.args.get("page", 1, int))
         self.total = 0
 
     @property
@@ -24,9 +23,12 @@ class Pager:
     def pages(self) -> int:
         return max(1, -(-self.total // self.size))
 
-    def part_of(self, items: Sequence[_Item]) -> Sequence[_Item]:
-        self.total = len(items)
+    def cut_to(self, total: int) -> None:
+        self.total = total
         self.page = min(self.page, self.pages)
+
+    def part_of(self, items: Sequence[_Item]) -> Sequence[_Item]:
+        self.cut_to(len(items))
         return items[self.skip : self.skip + self.size]
 
     def address(self, page: int) -> str:

@@ -25,7 +25,7 @@ def moment(iso: str) -> str:
 
 def sentence(message: str) -> Markup:
     """Messages are written for a terminal, with commands between backticks."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(message)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(message))))
 
 
 FILTERS: dict[str, Callable[..., Any]] = {

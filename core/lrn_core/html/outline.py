@@ -4,6 +4,7 @@ Generators differ in where they put an id (on the heading, in it, just before it
 whether a section has a wrapper at all. Only structure and ARIA landmarks decide here, never class names.
 """
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -256,7 +257,9 @@ def _wrappers(heading: Element, leading: list[Element]) -> tuple[list[Element], 
         if body is None:
             if sum(isinstance(child, Element) and child.tag == heading.tag for child in wrapper.children) > 1:
                 break
-            if _length(wrapper) > heading_length + _PERMALINK and wrapper.tag not in (
+            if _length(
+                wrapper, heading_length + _LEAST_BODY
+            ) > heading_length + _PERMALINK and wrapper.tag not in (
                 "header",
                 "hgroup",
                 "summary",
@@ -265,12 +268,21 @@ def _wrappers(heading: Element, leading: list[Element]) -> tuple[list[Element], 
         elif heading.tag == "dt" or len(wrapper.select(peers)) > len(body.select(peers)):
             break
         own.append(wrapper)
-    is_whole = body and (own[-1].tag in _SECTIONING or _length(own[-1]) - heading_length >= _LEAST_BODY)
+    is_whole = body and (
+        own[-1].tag in _SECTIONING
+        or _length(own[-1], heading_length + _LEAST_BODY) - heading_length >= _LEAST_BODY
+    )
     return own, own[-1] if is_whole else None
 
 
-def _length(element: Element) -> int:
-    return sum(map(len, element.text.split()))
+def _length(element: Element, enough: float = math.inf) -> int:
+    """Of its text, less spaces. Counting stops at `enough`, since a wrapper may hold the whole page."""
+    length = 0
+    for text in element.strings:
+        length += len("".join(text.split()))
+        if length >= enough:
+            break
+    return length
 
 
 def _is_mostly_links(element: Element, text: str) -> bool:

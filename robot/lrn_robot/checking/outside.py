@@ -44,7 +44,7 @@ def judge_outside(wanted: Mapping[str, Collection[str]], trusted: list[str], pro
                 )
         return problems, visit.was_reached
 
-    with ThreadPool(limits.HOSTS_AT_ONCE) as pool:
+    with ThreadPool(max(1, min(len(by_host), limits.HOSTS_AT_ONCE))) as pool:
         visits = pool.map(visit_host, sorted(by_host.values(), key=len, reverse=True), chunksize=1)
     found = {key: problem for problems, _ in visits for key, problem in problems.items()}
     if is_own_network_down(was_reached for _, was_reached in visits if was_reached is not None):

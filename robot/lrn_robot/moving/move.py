@@ -5,10 +5,11 @@ import os
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
+from lrn_core.addresses import is_page
 from lrn_core.errors import LrnError
 from lrn_core.lookup.sources import stamp_of
 from lrn_core.names.file import dump_names
-from lrn_core.visibility import PublicFolder
+from lrn_core.visibility import Patterns, PublicFolder
 from lrn_robot.build import today
 from lrn_robot.findings import Progress, no_progress
 from lrn_robot.moving import journal
@@ -25,6 +26,7 @@ class Moved(NamedTuple):
     mends: list[Mend]
     names: int  # that lead elsewhere now
     takes_start: bool = False
+    loses_names: bool = False  # as where it is excluded
     stamp: str = ""  # of the files as they were found
 
 
@@ -93,4 +95,8 @@ def _move(subject: Subject, host: FolderHost, wish: Move, dry_run: bool) -> Move
     start = host.find(
         host.root.url_of(subject.settings.start_paths[0] if subject.settings.start else "")
     ).name
-    return Moved(wish, mends, names, wish.takes(start))
+    hidden = Patterns([*subject.settings.exclude, *subject.settings.unnamed])
+    is_hidden = (wish.new in hidden and wish.old not in hidden) or (
+        is_page(wish.old) and not is_page(wish.new)
+    )
+    return Moved(wish, mends, names, wish.takes(start), bool(before) and is_hidden)

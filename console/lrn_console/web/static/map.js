@@ -127,9 +127,9 @@ function showMenu({page, flaw, label, total}) {
 }
 
 function previewMove(at, folder) {
-  const form = $(".move"), path = folder + at.page.name.split("/").pop();
+  const form = $(".move"), path = folder + at.page.name.match(/([^/]+\/(?=index\.html$))?[^/]*$/)[0];  // an index keeps its folder
   choose(at);
-  if (!form || path === at.page.name) return;
+  if (!form || path === at.page.name || `${folder}index.html` === at.page.name) return;
   form.elements.new.value = path;
   form.requestSubmit();
 }
