@@ -218,7 +218,7 @@ def test_progress_shows_on_a_terminal_and_only_there(project):
     subprocess.run(
         command, stdout=subprocess.DEVNULL, stderr=terminal, env=os.environ | {"TERM": "xterm"}, check=True
     )
-    assert b"Reading pages" in os.read(screen, 1 << 16)
+    assert b"Checking links" in os.read(screen, 1 << 16)
     os.close(screen)
     os.close(terminal)
 

@@ -244,7 +244,7 @@ def test_a_watch_and_a_check_outlast_bad_pages(project, hostile):
     paths = ["/endless", "/gzip", "/br", "/tags", "/cut", "/loop", "/good"]
     hostile.routes["/good"] = html(page("Good"))
     project.protect(*(hostile.url + path for path in paths))
-    few = {"FETCHED_ELEMENTS": 100_000, "HOSTS_AT_ONCE": 2}  # each thread reserves addresses
+    few = {"FETCHED_ELEMENTS": 100_000}
     assert with_little_memory(project, "watch", "--once", **few).status == 0
     notes, reasons = project.health("copy_note"), project.health("reason")
     assert {path: reasons[path] or notes[path] for path in paths} == {

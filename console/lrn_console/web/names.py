@@ -68,7 +68,8 @@ def decide(site: str) -> ResponseReturnValue:
             if record is None or request.form.get("revision", record.revision, int) != record.revision:
                 raise LrnError(f"{name} has changed since that page was shown, so nothing was done")
             if verdict == "retire":
-                done = f"Retired {count(len(decisions.retire(name)), 'name')}. To undo that, bind {name} on its page."
+                retired = count(len(decisions.retire(name)), "name")
+                done = f"Retired {retired}. To undo that, bind {name} on its page."
             elif verdict == "confirm":
                 done = f"Confirmed {count(len(decisions.confirm(name)), 'name')}."
             else:

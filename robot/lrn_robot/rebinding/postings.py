@@ -8,15 +8,15 @@ from lrn_robot.rebinding.prints import HASH_BYTES
 
 _HOLDER_BITS = 32
 _HOLDER = (1 << _HOLDER_BITS) - 1
-_SHELVES = 256  # sorted one at a time, so that only a few entries are ever Python objects
-_SHIFT = 8 * (HASH_BYTES - 1)
+_SHELF_BITS = 14  # shelves are sorted one at a time, so that only a few entries are ever Python objects
+_SHIFT = 8 * HASH_BYTES - _SHELF_BITS
 
 
 class Postings:
     """`add` everything, `seal`, and then ask."""
 
     def __init__(self) -> None:
-        self._shelves = [array("Q") for _ in range(_SHELVES)]
+        self._shelves = [array("Q") for _ in range(1 << _SHELF_BITS)]
 
     def add(self, hashes: Iterable[int], holder: int) -> None:
         shelves = self._shelves
@@ -25,7 +25,8 @@ class Postings:
 
     def seal(self) -> None:
         for number, shelf in enumerate(self._shelves):
-            self._shelves[number] = array("Q", sorted(shelf))
+            if len(shelf) > 1:
+                self._shelves[number] = array("Q", sorted(shelf))
 
     def count(self, value: int) -> int:
         shelf = self._shelves[value >> _SHIFT]
