@@ -3,7 +3,6 @@
 import os
 import socket
 import subprocess
-import sys
 from email.utils import parsedate_to_datetime
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,7 +12,7 @@ import pytest
 from support import REPOSITORY
 from support.mock_server import html, reply
 from support.pages import links, page, prose, section
-from support.servers import BIN, IS_ROOT, apache_with, eventually, unprivileged
+from support.servers import BIN, IS_ROOT, apache_with, cgi_request, eventually, unprivileged
 
 PDF = b"%PDF-1.7\n" + bytes(range(256))
 RESTLESS = """<script src="/seen-script"></script><script>document.title = "ran"</script>
@@ -140,10 +139,9 @@ def test_a_database_that_returns_is_used_again(on_postgresql, outage, serve):
 
 def test_a_cgi_redirect_to_the_original_imports_no_library(project, outage):
     request = {"LRN_DIR": project.home, "REQUEST_METHOD": "GET", "PATH_INFO": outage.page}
-    code = "import sys, lrn_resolver.cgi as c; c.main(); print(*sys.modules)"
-    output = subprocess.run([sys.executable, "-c", code], env=request, capture_output=True, text=True).stdout
+    output, modules = cgi_request(request)
     assert "Status: 302" in output
-    assert not {"flask", "sqlalchemy", "pydantic"} & set(output.split())
+    assert not {"flask", "sqlalchemy", "pydantic"} & modules
 
 
 def test_a_lecturer_s_user_directory_with_cgi_and_cron(tmp_path, other, mailbox, stopping):

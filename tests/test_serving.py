@@ -2,14 +2,14 @@
 
 import shutil
 import subprocess
-import sys
 import threading
+from urllib.parse import quote
 
 import pytest
 
 from support.pages import page, section
 from support.project import snapshot
-from support.servers import IS_ROOT, eventually, unprivileged
+from support.servers import IS_ROOT, cgi_request, eventually, unprivileged
 
 SITE = {"index.html": page("Home"), "pigs.html": page("Pigs", section("Feeding"))}
 RENAMED = {"index.html": SITE["index.html"], "swine.html": SITE["pigs.html"]}
@@ -161,7 +161,27 @@ def test_a_cgi_redirect_imports_no_library(project):
         "SCRIPT_NAME": "/~ann/lrn.cgi",
         "PATH_INFO": "/DOCS/pigs",
     }
-    code = "import sys, lrn_resolver.cgi as c; c.main(); print(*sys.modules)"
-    output = subprocess.run([sys.executable, "-c", code], env=request, capture_output=True, text=True).stdout
+    output, modules = cgi_request(request)
     assert "Location: /~ann/lrn.cgi/DOCS/pigs.html\n" in output
-    assert not {"flask", "yaml", "pydantic", "turbohtml", "jinja2", "pathspec"} & set(output.split())
+    assert not {"flask", "yaml", "pydantic", "turbohtml", "jinja2", "pathspec", "re2"} & modules
+
+
+@pytest.mark.parametrize("settings", ["", "site: https://farm.test/a%20b/", "deliver: inline"])
+def test_a_ready_made_redirect_is_the_one_that_would_be_worked_out(project, serve, settings):
+    project.configure(f"{settings}\nnames: {{Wetter: 'https://met.test/ü', Höme: ./}}")
+    project.publish(
+        {"index.html": page("Farm"), "ö:.html": page("Pigs", section("Sties")), "b.html": page("Bees")}
+    )
+    project.publish(
+        {"index.html": page("Farm", section("Sties")), "x/ä.html": page("Pigs"), "c.html": page("Bees")}
+    )
+    server = serve()
+    for path in (f"/lrn/DOCS/{quote(name)}" for name in project.names()):
+        # `?name=` has no shortcut, and passes on no query.
+        ready, worked_out = (server.get(asked) for asked in (path, path.replace("DOCS/", "DOCS/?name=")))
+        if ready.status in (301, 302):
+            for header in ("Location", "Cache-Control", "Vary"):
+                assert (ready.status, ready.headers[header]) == (
+                    worked_out.status,
+                    worked_out.headers[header],
+                ), path

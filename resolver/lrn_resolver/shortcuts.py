@@ -43,13 +43,14 @@ class Shortcuts:
         target = shortcut[4:]
         if shortcut[3] == WATCHED and self._outages.is_out(target):
             return None
-        return redirect(int(shortcut[:3]), join_target(mount.pages_url, target))
+        location = mount.pages_url + target[2:] if target[0] == "." else join_target(mount.pages_url, target)
+        return redirect(int(shortcut[:3]), location)
 
     def _route(self, script: str, path: str) -> _Mount | None:
         request = self._router.route(as_text(script), as_text(path))
         if not isinstance(request, NameRequest) or request.is_at_root or not request.name:
             return None
         start = path.rsplit("/", request.name.count("/") + 1)[0] + "/"
-        mount = _Mount(script, start, request.table, request.pages_url, time.monotonic() + RECHECK_SECONDS)
+        mount = _Mount(script, start, request.table, request.url_of("./"), time.monotonic() + RECHECK_SECONDS)
         self._mounts = self._mounts | {request.table.name: mount}  # anew, since other threads are reading it
         return mount

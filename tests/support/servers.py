@@ -105,6 +105,14 @@ class Server:
         self._log.close()
 
 
+def cgi_request(environment):
+    """What `lrn-cgi` answers, and the modules that it imports."""
+    command = [sys.executable, "-X", "importtime", "-c", "from lrn_resolver.cgi import main; main()"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+    assert "sqlite3" in (modules := set(done.stderr.split()))
+    return done.stdout, modules
+
+
 def lrn_serve(home, *options, before=(), lrn=BIN / "lrn", **environment):
     port = free_port()
     command = [*before, lrn, "--dir", home, "serve", "--bind", f"127.0.0.1:{port}", "--workers", 1, *options]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from functools import cache
 
-from lrn_core.addresses import OTHER_INDEX, Location, quote_name, quote_target
+from lrn_core.addresses import OTHER_INDEX, Location, join_target, quote_name
 from lrn_core.atomic import replacing
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
@@ -103,7 +103,7 @@ def _shortcut(record: Record, serving: Serving, origins_of_strays: set[str]) -> 
         not is_plain or record.name in origins_of_strays or record.kind is Kind.ANCHOR
     ):  # those are seldom asked for
         return None
-    return f"{answer.status}{WATCHED if record.is_watched else ' '}{quote_target(answer.target)}"
+    return f"{answer.status}{WATCHED if record.is_watched else ' '}{join_target('./', answer.target)}"
 
 
 def _public(records: Records, settings: Settings) -> Records:

@@ -18,12 +18,12 @@ from lrn_core.visibility import PublicFolder
 if TYPE_CHECKING:
     from lrn_core.lookup.rulings import Rulings
 
-SCHEMA_VERSION = 4
+SCHEMA_VERSION = 5
 SCHEMA = f"""
 PRAGMA user_version = {SCHEMA_VERSION};
 CREATE TABLE about (facts TEXT NOT NULL);
 -- The key is the name as a request spells it, which is also the order of ?frags.
--- A name that gives every request the same redirect has that as its shortcut: `STATUS TARGET`.
+-- A name that gives every request the same redirect has that as its shortcut: `302 ./a.html`.
 CREATE TABLE names (key TEXT PRIMARY KEY, shortcut TEXT, folded TEXT, row TEXT) WITHOUT ROWID;
 CREATE TABLE listing (position INTEGER PRIMARY KEY, key TEXT NOT NULL, words TEXT NOT NULL);
 -- For each page, the old anchors that a reader may arrive with, and the old page of each.
@@ -163,8 +163,10 @@ class Table:
         if not words:
             return self.about.listed, self._records(select.format("position > ?"), skip, limit)
         match = " AND ".join("instr(words, ?)" for _ in words)
-        total = self._query(f"SELECT count(*) FROM listing WHERE {match}", *words)[0][0]
-        return total, self._records(select.format(match) + " OFFSET ?", *words, limit, skip)
+        counting = f"SELECT count(*), min(position), max(position) FROM listing WHERE {match}"
+        total, first, last = self._query(counting, *words)[0]
+        paging = select.format(f"position BETWEEN ? AND ? AND {match}") + " OFFSET ?"
+        return total, self._records(paging, first, last, *words, limit, skip)
 
     def strays(self, page: str, origin: str | None = None) -> list[Stray]:
         """The old anchors that a reader may bring to `page`: from one old page, or from any."""
