@@ -84,3 +84,12 @@ def find(directory: Path, name: str) -> Infostructure:
     start = f"Start it with `lrn add {name} BASE`, or name its directory with --dir."
     fix = did_you_mean(name, known, f"Those here are {', '.join(known)}." if known else start)
     raise LrnError(f"there is no infostructure called {name}", fix, file=directory)
+
+
+def none_here(directory: Path) -> LrnError:
+    fix = "Start one with `lrn add NAME BASE`, or name their directory with --dir."
+    return LrnError("there are no infostructures here", fix, file=directory)
+
+
+def not_built(name: str) -> LrnError:
+    return LrnError(f"{name} has no names yet", f"Run `lrn build {name}` first.")

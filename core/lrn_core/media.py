@@ -5,3 +5,5 @@ HTML_TYPES = (HTML, "application/xhtml+xml")
 PDF = "application/pdf"
 SVG = "image/svg+xml"
 TEXT = "text/plain"
+
+IMAGE_SUFFIXES = (".avif", ".bmp", ".gif", ".ico", ".jpeg", ".jpg", ".png", ".svg", ".webp")

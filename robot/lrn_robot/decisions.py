@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 
 from lrn_core.addresses import Location, is_url, is_web_url, with_index
 from lrn_core.errors import LrnError
-from lrn_core.home import Infostructure, match_case
+from lrn_core.home import Infostructure, match_case, not_built
 from lrn_core.names.pins import apply_pins
 from lrn_core.names.record import Kind, Record, Records, State
 from lrn_core.settings.file import read_settings
@@ -29,9 +29,7 @@ def deciding(
     store = Store(infostructure)
     with store.locked(purpose):
         if not infostructure.names_file.exists():
-            raise LrnError(
-                f"{infostructure.name} has no names yet", f"Run `lrn build {infostructure.name}` first."
-            )
+            raise not_built(infostructure.name)
         decisions = Decisions(infostructure, store.records(), store.prints(), only_lost)
         yield decisions
         if not dry_run:

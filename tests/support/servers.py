@@ -109,7 +109,8 @@ def cgi_request(environment):
     """What `lrn-cgi` answers, and the modules that it imports."""
     command = [sys.executable, "-X", "importtime", "-c", "from lrn_resolver.cgi import main; main()"]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
-    assert "sqlite3" in (modules := set(done.stderr.split()))
+    modules = set(done.stderr.split())
+    assert "sqlite3" in modules
     return done.stdout, modules
 
 

@@ -119,8 +119,7 @@ def index(ctx: click.Context, names: tuple[str, ...], as_json: bool) -> None:
 def _chosen(directory: Path, names: tuple[str, ...]) -> list[home.Infostructure]:
     chosen = [home.find(directory, name) for name in names] or home.infostructures(directory).values()
     if not chosen:
-        fix = "Start one with `lrn add NAME BASE`, or name their directory with --dir."
-        raise LrnError("there are no infostructures here", fix, file=directory)
+        raise home.none_here(directory)
     return list(dict.fromkeys(chosen))
 
 

@@ -12,6 +12,7 @@ from lrn_console.cli.targets import exclude_option, patterns
 from lrn_console.cli.tracking import duration, person_option
 from lrn_core.atomic import write_if_changed
 from lrn_core.errors import LrnError
+from lrn_robot.diffing import MARGIN
 
 if TYPE_CHECKING:
     from lrn_robot.diffing.comparing import Comparison, Difference
@@ -29,7 +30,11 @@ THEY_DIFFER = 1
 @click.option("--recursive", "-r", is_flag=True, help="Also compare the saved pages that a URL leads to.")
 @click.option("--depth", type=click.IntRange(min=0), help="With --recursive, follow at most this many links.")
 @click.option(
-    "--margin", default="30d", metavar="TIME", callback=duration, help="How far from a date a version may be."
+    "--margin",
+    default=MARGIN,
+    metavar="TIME",
+    callback=duration,
+    help="How far from a date a version may be.",
 )
 @exclude_option
 @person_option

@@ -7,6 +7,7 @@ import click
 
 from lrn_console.cli.output import FOUND_ERRORS, count, emit, json_option, progress_bar, say, say_finding
 from lrn_console.cli.targets import habit_options, patterns, subject_of
+from lrn_robot.flattening import PAPERS
 
 if TYPE_CHECKING:
     from lrn_robot.flattening.planning import Plan
@@ -27,8 +28,8 @@ if TYPE_CHECKING:
 @click.option("--title", default="", help="In place of the start page's.")
 @click.option(
     "--paper",
-    type=click.Choice(["a4", "a5", "letter"], case_sensitive=False),
-    default="a4",
+    type=click.Choice(PAPERS, case_sensitive=False),
+    default=PAPERS[0],
     help="Default: a4.",
 )
 @habit_options

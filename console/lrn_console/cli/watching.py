@@ -44,8 +44,7 @@ def watch(ctx: click.Context, once: bool, everything: bool, quiet: bool, as_json
         complain(str(error))
 
     if not ctx.obj.is_dir() and not environment.database():
-        fix = "Start one with `lrn add NAME BASE`, or name their directory with --dir."
-        raise LrnError("there are no infostructures here", fix, file=ctx.obj)
+        raise home.none_here(ctx.obj)
     listener = running.Listener(tell, lambda text: say(f"warning: {text}", aside=True), fail, no_progress)
     if not once:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it gives its hosts back

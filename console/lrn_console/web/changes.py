@@ -17,8 +17,7 @@ from lrn_core.data.archive import Version
 from lrn_core.durations import as_iso, seconds_of
 from lrn_core.errors import LrnError
 from lrn_core.html.inert import make_inert
-from lrn_robot.diffing import asking
-from lrn_robot.diffing.dates import MARGIN
+from lrn_robot.diffing import MARGIN, asking
 from lrn_robot.diffing.showing import show
 from lrn_robot.diffing.writing import write_site
 from lrn_robot.versions import saving

@@ -2,10 +2,11 @@
 
 from lrn_core.addresses import Location
 from lrn_core.lookup.table import Table
+from lrn_core.media import IMAGE_SUFFIXES
 from lrn_core.resolving import Answer, Entry, Outcome, resolve
 from lrn_core.visibility import Patterns, is_plain
 
-_ASSET_SUFFIXES = (".avif", ".css", ".gif", ".ico", ".jpeg", ".jpg", ".js", ".png", ".svg", ".webp", ".woff2")
+_ASSET_SUFFIXES = (*IMAGE_SUFFIXES, ".css", ".js", ".woff2")
 
 
 def look_up(name: str, table: Table, short_names: bool = True, accept: str = "") -> Answer:

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lrn_core import __version__
-from lrn_core.errors import LrnError
-from lrn_core.home import Infostructure
+from lrn_core.home import Infostructure, not_built
 from lrn_core.lookup.table import SCHEMA_VERSION, Table
 
 
@@ -67,7 +66,7 @@ def open_published(infostructure: Infostructure) -> Table:
     """For commands that make no sense before the first build."""
     table = open_table(infostructure)
     if table.about.is_empty:
-        raise LrnError(f"{table.name} has no names yet", f"Run `lrn build {table.name}` first.")
+        raise not_built(table.name)
     return table
 
 

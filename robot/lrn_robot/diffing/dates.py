@@ -17,8 +17,6 @@ from lrn_robot.findings import Progress
 from lrn_robot.versions.references import OWN, GoneError, Sources
 from lrn_robot.weblet.documents import Form, read_document
 
-MARGIN = "30d"  # how far from a date a version may be, unless one says
-
 _Loader = Callable[[], Snapshot]
 
 

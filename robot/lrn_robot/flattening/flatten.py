@@ -22,8 +22,6 @@ from lrn_robot.flattening.shelf import Shelf
 from lrn_robot.network.fetching import Fetcher
 from lrn_robot.weblet.subject import Subject
 
-PAPERS = ("a4", "a5", "letter")
-
 
 class Draft(NamedTuple):
     plan: Plan

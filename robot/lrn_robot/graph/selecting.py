@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from lrn_core.html.links import Use
+from lrn_core.media import IMAGE_SUFFIXES
 from lrn_robot.graph.model import Sort
 from lrn_robot.graph.weblet import Weblet
 from lrn_robot.weblet.scope import matcher
@@ -10,7 +11,6 @@ from lrn_robot.weblet.scope import matcher
 Row = Mapping[str, object]
 
 _IMAGE_TAGS = ("img", "image", "input")
-_IMAGE_SUFFIXES = (".avif", ".bmp", ".gif", ".ico", ".jpeg", ".jpg", ".png", ".svg", ".webp")
 
 
 def pages(weblet: Weblet, pattern: str) -> Iterator[Row]:
@@ -38,7 +38,7 @@ def headings(weblet: Weblet, pattern: str) -> Iterator[Row]:
 def images(weblet: Weblet, pattern: str) -> Iterator[Row]:
     matches = matcher(pattern)
     for edge in sorted(weblet.edges, key=lambda edge: (edge.page, edge.line)):
-        is_image = edge.tag in _IMAGE_TAGS or edge.target.partition("?")[0].lower().endswith(_IMAGE_SUFFIXES)
+        is_image = edge.tag in _IMAGE_TAGS or edge.target.partition("?")[0].lower().endswith(IMAGE_SUFFIXES)
         if edge.use is Use.LOADED and is_image and matches(edge.target):
             yield {"page": edge.page, "line": edge.line, "image": edge.target}
 
