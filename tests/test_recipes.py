@@ -1,5 +1,6 @@
 """docs/recipes.md and docs/python.md, with real Sphinx and MkDocs; inventories in both directions."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -19,8 +20,11 @@ SPHINX, MKDOCS, INTERSPHINX = re.findall(
 )
 
 
-def generate(project, *command):
-    done = subprocess.run([sys.executable, "-m", *command], cwd=project.root, capture_output=True, text=True)
+def generate(project, *command, publish="1"):
+    environment = os.environ | {"PUBLISH": publish}
+    done = subprocess.run(
+        [sys.executable, "-m", *command], cwd=project.root, env=environment, capture_output=True, text=True
+    )
     return done.returncode, done.stdout + done.stderr
 
 
@@ -105,6 +109,9 @@ def test_mkdocs_follows_a_restructuring_onto_a_host_below_a_path(project, stoppi
     (docs / "pigs.md").write_text(f"# Pigs\n\n{prose('pigs')}\n\n## Sties\n\n{prose('sties')}\n")
     assert generate(project, "mkdocs", "build")[0] == 0
     (docs / "pigs.md").rename(docs / "swine.md")
+    published = project.committed()
+    assert "moved sties swine/index.html#sties" in generate(project, "mkdocs", "build", publish="")[1]
+    assert project.committed() == published
     assert generate(project, "mkdocs", "build")[0] == 0
     project.run("check", "DOCS")
     project.run("export", "static", "DOCS", "-o", project.site)

@@ -52,6 +52,7 @@ def static(directory: Path, name: str, output: Path, prefix: str | None, as_json
         say(f"Copied {count(done.copied, 'file')} of the site.")
     say(f"Added {count(done.files, 'file')}, and a forwarding script to {count(done.forwarding, 'page')}.")
     say(f"The names are in {output / done.prefix}. Other sites can name its frags.txt under `links:`.")
+    say(f"Link to a section as {done.prefix}?name=NAME, which works on any host.")
 
 
 def _to_file(command: Callable[..., None]) -> click.Command:
