@@ -8,7 +8,7 @@ demo: .venv/installed
 	@exec $(BIN)/python infostructures/demo.py 127.0.0.1:$(PORT)
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 bench: .venv/installed-dev
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[bench]'
