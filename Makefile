@@ -7,8 +7,10 @@ BIN := .venv/bin
 demo: .venv/installed
 	@exec $(BIN)/python infostructures/demo.py 127.0.0.1:$(PORT)
 
+# The tests start many commands and often wait for servers: hence the bytecode, and more workers than cores.
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(BIN)/python -m compileall -q core resolver robot console
+	$(BIN)/pytest --numprocesses 4 --dist worksteal
 
 bench: .venv/installed-dev
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[bench]'

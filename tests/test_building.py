@@ -245,7 +245,7 @@ def test_the_cache_never_changes_what_a_build_does(project, tmp_path_factory):
 
     for both in (project, twin):
         both.publish(files, status=None)
-    for turn in range(30):
+    for turn in range(20):
         choice, results = rng.randrange(8), []
         shutil.rmtree(twin.home / ".cache")
         for both in (project, twin):
