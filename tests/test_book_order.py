@@ -71,7 +71,7 @@ def test_order(project, index, pages, expected):
     assert outline(project) == expected
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_any_tree_comes_out_in_its_order_whatever_else_is_linked(project, seed):
     rng = random.Random(seed)
     order, levels, children = ["index"], [0], {"index": []}

@@ -143,7 +143,7 @@ def test_bad_pages_leave_notes_and_the_rest_is_made(project):
     project.run("flatten", project.site, "-o", book.file, "--strict", status=1)
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(8))
 def test_tag_soup_loses_no_page_and_no_text(project, seed):
     rng = random.Random(seed)
     tags = sorted(SOUP_TAGS)

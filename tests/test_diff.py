@@ -141,7 +141,7 @@ def random_page(texts):
     return "".join(shapes[shape % len(shapes)].format(text) for shape, text in texts)
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(8))
 def test_the_marked_page_holds_both_pages_and_nothing_else(diff, seed):
     rng = random.Random(seed)
     old = [

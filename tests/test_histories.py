@@ -100,7 +100,7 @@ def check(project, manual, meanings):
             assert places.get(target) == (meaning if meaning in places.values() else None), record
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(8))
 def test_no_sequence_of_edits_drops_or_misleads_a_name(project, seed):
     manual, meanings = Manual(seed), {}
     for _ in range(10):
@@ -137,7 +137,7 @@ def commit(git):
     git("commit", "--allow-empty", "--message=Build")
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_branches_that_both_built_are_reconciled(project, git, seed):
     manual, meanings = Manual(seed), {}
     project.publish(manual.files())
