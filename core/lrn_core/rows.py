@@ -29,16 +29,18 @@ class Format(NamedTuple):
         return "\n".join([f"# weblinker {self.name} {self.version}", *lines, _END, ""]).encode()
 
     def load(self, data: bytes, file: Path) -> Iterator[tuple[int, list[str]]]:
-        """Each row, with its line number."""
+        """Each row, with its line number. Equal cells are one object, which halves a table's memory."""
         try:
             lines = [line.rstrip("\r") for line in data.decode("utf-8-sig").split("\n")]
         except UnicodeDecodeError as error:
             line = data.count(b"\n", 0, error.start) + 1
             raise LrnError("this is not UTF-8 text", RESTORE, file=file, line=line) from None
         self._check(lines, file)
+        share = dict[str, str]().setdefault
         for number, text in enumerate(lines, 1):
             if text.strip() and not text.startswith("#"):
-                yield number, from_line(text)
+                row = from_line(text)
+                yield number, list(map(share, row, row))
 
     def _check(self, lines: list[str], file: Path) -> None:
         remarks = {line.strip(): number for number, line in enumerate(lines, 1) if "\t" not in line}

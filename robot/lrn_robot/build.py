@@ -1,5 +1,6 @@
 """`lrn build`: read each site, bring its table up to date, then rewrite its links."""
 
+import gc
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
@@ -155,6 +156,7 @@ def _name(store: Store, options: Options, spool: Path, tables: Tables, progress:
         after, Protection(infostructure, settings, after).users(site), today(), options.frozen
     )
     site.forget_text()
+    gc.collect()  # the trees of sections are cycles
     if not options.dry_run:
         progress("Writing the table", 0, None)
         store.save(after, prints)

@@ -1,5 +1,6 @@
 """One re-binding: which fingerprint each node of the site has, and which fingerprints to keep."""
 
+import gc
 from collections.abc import Callable, Iterable
 from functools import cache
 
@@ -38,8 +39,8 @@ class Rebinding:
         }
         places = {self._olds[content]: redirects[path] for content, path in self._redirected.items()}
         self._pairing = Pairing(sought, contents, {old: to and contents.at(to) for old, to in places.items()})
-        self._scorer = Scorer(self._pairing, self._texts)
-        pair_all(self._pairing, self._scorer)
+        self._likely = self._pair(prints, records)
+        gc.collect()  # the indexes, which would otherwise stay beside the new table
         self._give_ids()
 
     def match(self, content: str) -> Match | None:
@@ -53,9 +54,8 @@ class Rebinding:
         return self._redirected.get(content)
 
     def likely(self, content: str) -> list[New]:
-        return (
-            likely_places(self._olds[content], self._pairing, self._scorer) if content in self._olds else []
-        )
+        """For content that a name led to until now, and that was not found."""
+        return self._likely.get(content, [])
 
     def prints(self, followed: set[str], undecided: set[str]) -> list[Print]:
         """Those of the site's pages that have a name, and of the absent content that names still follow.
@@ -69,6 +69,14 @@ class Rebinding:
         absent = self._unmatched(followed)
         keeping = self._unsought | self._unmatched(undecided)
         return present + [old.print if old in keeping else _lost(old) for old in absent]
+
+    def _pair(self, prints: list[Print], records: Records) -> dict[str, list[New]]:
+        pairing = self._pairing
+        scorer = Scorer(pairing, self._texts, prints)
+        pair_all(pairing, scorer)
+        followed = {record.content for record in records.values() if record.resolves}
+        missed = (old for old in pairing.unmatched() if old.print.id in followed)
+        return {old.print.id: likely_places(old, pairing, scorer) for old in missed}
 
     def _unmatched(self, contents: Iterable[str]) -> set[Old]:
         """With their sub-sections, which are part of what they are known by."""

@@ -2,6 +2,7 @@
 
 import math
 import re
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from enum import IntEnum
@@ -12,12 +13,12 @@ from lrn_core.html.section import Role
 from lrn_robot.naming.slugs import is_readable, slug, stem_of
 from lrn_robot.rebinding.nodes import Contents, New, Node, Old
 from lrn_robot.rebinding.prints import FILE, unpack
+from lrn_robot.rebinding.text_index import TextIndex
 from lrn_robot.rebinding.texts import PAIRS_KEPT, Texts
 from lrn_robot.rebinding.words import words_of
 
-_COMMON = 40  # holders of a pair, term or heading, beyond which it does not lead to candidates
-_KEPT = 1 << 15
-_BY_TEXT = 6
+_KEPT = 1 << 12
+_LARGE = 400  # word pairs
 _BY_NAME = 8
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 
@@ -64,17 +65,18 @@ class _Held(NamedTuple):
 
 
 class Comparer:
-    def __init__(self, olds: list[Old], contents: Contents, texts: Texts) -> None:
+    def __init__(self, olds: list[Old], contents: Contents, texts: Texts, index: TextIndex) -> None:
         self._texts = texts
+        self._index = index
         self._contents = contents
         self._by_name: dict[str, list[New]] = defaultdict(list)
         self._heading_words: Counter[str] = Counter()
-        # Each of these is asked for again in every round. The first round settles most of a large site.
-        self.compare = lru_cache(4 * _KEPT)(self._compare)
+        # A comparison is asked for again in every round, its parts only while their page has its turn.
+        self.compare = lru_cache(16 * _KEPT)(self._compare)
         self.names_of = lru_cache(_KEPT)(_names_of)
         self._own_sample = lru_cache(_KEPT)(self._sample_own_text)
         self._tree_sample = lru_cache(_KEPT)(self._sample_tree)
-        self._tree_held = lru_cache(_KEPT // 4)(self._hold_tree)
+        self._tree_held = lru_cache(_KEPT // 2)(self._hold_tree)
         self._heading_weights = lru_cache(_KEPT)(self._weigh_heading)
         for new in contents.nodes:
             self._heading_words.update(set(words_of(new.heading)))
@@ -85,9 +87,11 @@ class Comparer:
 
     def candidates(self, old: Old) -> set[New]:
         """Through the indexes only: comparing all pairs would not scale."""
-        found = set(self._by_text(self._tree_sample(old), old, with_ancestors=old.role != Role.SPOT))
+        tree, own = self._tree_sample(old), self._own_sample(old)
+        leaders = self._index.leaders(old.role, tree.pairs, tree.terms)
+        found = {*leaders, *(above for new in leaders[:3] for above in new.ancestors())}
         if old.children:
-            found.update(self._by_text(self._own_sample(old), old))
+            found.update(self._index.leaders(old.role, own.pairs, own.terms))
         for name in self.names_of(old):
             holders = self._by_name.get(name, [])
             found.update(holders if len(holders) <= _BY_NAME else [])
@@ -96,7 +100,7 @@ class Comparer:
 
     def _compare(self, old: Old, new: New) -> Likeness:
         text = self._texts.of[new]
-        own = _overlap(self._own_sample(old), _Held(text.size, text.remembered_pairs, text.remembered_terms))
+        own = _overlap(self._own_sample(old), _Held(text.size, text.remembered_pairs, text.words))
         tree = _overlap(self._tree_sample(old), self._tree_held(new)) if old.children or new.children else own
         are_pages = old.role == new.role == Role.PAGE
         shared = [name for name in self.names_of(old) & self.names_of(new) if name[0] == "#/"[are_pages]]
@@ -131,31 +135,8 @@ class Comparer:
     def _rarity(self, name: str) -> float:
         return 1 / math.sqrt(max(1, self._old_names[name], len(self._by_name.get(name, ()))))
 
-    def _by_text(self, sample: _Sample, old: Old, with_ancestors: bool = False) -> list[New]:
-        texts = self._texts
-        index = texts.spots_with_pair if old.role == Role.SPOT else texts.with_pair
-        votes: dict[int, float] = defaultdict(float)
-        for postings, hashes in ((index, sample.pairs), (texts.with_term, sample.terms)):
-            for holders in (postings.holders(value, _COMMON) for value in hashes):
-                for position in holders:
-                    votes[position] += 1 / len(holders)
-        leaders = sorted(votes, key=votes.__getitem__, reverse=True)[:_BY_TEXT]
-        best = [
-            self._contents.nodes[position]
-            for position in leaders
-            if votes[position] >= 0.2 * votes[leaders[0]]
-        ]
-        return best + [above for new in best[:3] for above in new.ancestors()] if with_ancestors else best
-
     def _sample_own_text(self, old: Old) -> _Sample:
-        texts = self._texts
-        index = texts.spots_with_pair if old.role == Role.SPOT else texts.with_pair
-        holders = {
-            pair: max(1, texts.old_pairs.count(pair), index.count(pair)) for pair in unpack(old.print.pairs)
-        }
-        return _Sample(
-            old.print.size, {pair: n**-0.5 for pair, n in holders.items()}, unpack(old.print.terms)
-        )
+        return _Sample(old.print.size, self._index.weights(old.print), unpack(old.print.terms))
 
     def _sample_tree(self, old: Old) -> _Sample:
         """The lowest hashes of a union are among the lowest of its parts, so this need not be stored."""
@@ -168,9 +149,12 @@ class Comparer:
 
     def _hold_tree(self, new: New) -> _Held:
         parts = [self._texts.of[node] for node in new.tree() if node is new or node.role != Role.SPOT]
-        pairs = frozenset().union(*(part.remembered_pairs for part in parts))
-        terms = frozenset().union(*(part.remembered_terms for part in parts))
-        return _Held(sum(part.size for part in parts), pairs, terms)
+        pairs, words = array("I"), array("I")
+        for part in parts:
+            pairs.extend(part.remembered_pairs)
+            words.extend(part.words)
+        size = sum(part.size for part in parts)
+        return _Held(size, pairs, words) if size < _LARGE else _Held(size, frozenset(pairs), frozenset(words))
 
     def _weigh_heading(self, heading: str) -> dict[str, float]:
         total = len(self._contents.nodes) + 10
@@ -214,7 +198,7 @@ def _shared(held: Collection[int], sampled: Iterable[int]) -> Collection[int]:
     return held.intersection(sampled) if isinstance(held, frozenset) else set(sampled).intersection(held)
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(_KEPT)
 def _heading_key(heading: str) -> str:
     return " " + (" ".join(words_of(heading)) or heading) if heading else ""
 

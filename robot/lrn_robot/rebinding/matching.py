@@ -14,6 +14,7 @@ from lrn_robot.rebinding.scoring import Scorer
 #: nodes drop out and their surroundings count for the rest.
 _ROUNDS = ((9.0, 1.5), (7.0, 1.0), (5.5, 0.8), (4.3, 0.7), (5.5, 0.25), (evidence.ENOUGH, 0.7))
 _PASSES = 6
+_OUT_OF_THE_RUNNING = max(lead for _, lead in _ROUNDS)  # so far behind, a rival causes no doubt either
 _ENCLOSING = 0.5  # how much less of a rival a section is for holding the favourite, whose text it shares
 _WORTH_SHOWING = 1.0
 _Side = TypeVar("_Side", Old, New)
@@ -41,25 +42,29 @@ def likely_places(old: Old, pairing: Pairing, scorer: Scorer) -> list[New]:
 
 def _pass(pairing: Pairing, scorer: Scorer, least: float, lead: float) -> int:
     """Takes the pairs that are each other's best by a clear lead, and says how many there were."""
-    suitors: dict[New, dict[Old, float]] = defaultdict(dict)
+    suitors: dict[New, list[tuple[Old, float]]] = defaultdict(list)
     proposals = []
-    for old in pairing.unmatched():
-        scores = {new: scorer.score(old, new) for new in scorer.options(old) if new not in pairing.taken}
-        for new, points in scores.items():
-            suitors[new][old] = points
-        if scores and max(scores.values()) >= least:
-            proposals.append((old, max(scores, key=lambda new: (scores[new], new.location)), scores))
+    for old in sorted(pairing.unmatched(), key=lambda old: old.path):  # a page's sections share their work
+        options = ((new, scorer.score(old, new)) for new in scorer.options(old) if new not in pairing.taken)
+        scores = [(new, points) for new, points in options if points >= least - _OUT_OF_THE_RUNNING]
+        for new, points in scores:
+            suitors[new].append((old, points))
+        if scores:
+            new, points = max(scores, key=lambda scored: (scored[1], scored[0].location))
+            if points >= least:
+                proposals.append((old, new, points, _lead(new, points, scores)))
     accepted = {}
-    for old, new, scores in proposals:
-        margin = min(_lead(new, scores), _lead(old, suitors[new]))
-        if margin >= lead and scores[new] == max(suitors[new].values()):
-            accepted[new] = old, Match(new, scorer.explain(old, new), evidence.doubt(scores[new], margin))
+    for old, new, points, own_lead in proposals:
+        if points == max(rival for _, rival in suitors[new]):
+            margin = min(own_lead, _lead(old, points, suitors[new]))
+            if margin >= lead:
+                accepted[new] = old, Match(new, scorer.explain(old, new), evidence.doubt(points, margin))
     for old, match in accepted.values():
         pairing.take(old, match)
     return len(accepted)
 
 
-def _lead(node: _Side, scores: dict[_Side, float]) -> float:
+def _lead(node: _Side, points: float, scores: list[tuple[_Side, float]]) -> float:
     around = set(node.ancestors())
-    rivals = (scores[other] - _ENCLOSING * (other in around) for other in scores.keys() - {node})
-    return scores[node] - max(rivals, default=-math.inf)
+    rivals = (theirs - _ENCLOSING * (other in around) for other, theirs in scores if other is not node)
+    return points - max(rivals, default=-math.inf)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from sys import intern
 from typing import Self
 
 from lrn_core.addresses import Location
@@ -98,7 +99,6 @@ class Contents:
         fragments = [""] if old.role == Role.PAGE else old.ids
         return [new for fragment in fragments if (new := self.at(Location(old.path, fragment)))]
 
-    @cached_property
     def repeated_text(self) -> set[str]:
         """Passages that so many pages have that they say nothing about any."""
         counts: Counter[str] = Counter()
@@ -158,9 +158,9 @@ def recall(prints: Iterable[Print], records: Collection[Record], contents: Conte
     for record in sorted(records, key=lambda record: record.state is State.LIVE):
         old, place = olds.get(record.content), record.location
         if old and place:
-            old.path = place.path
+            old.path = intern(place.path)
             if record.kind is Kind.ANCHOR and place.fragment:
-                old.ids.append(place.fragment)
+                old.ids.append(intern(place.fragment))
     for record in records:
         if (old := olds.get(record.own_content)) and old.print.is_lost and record.kind is Kind.PATH:
             old.path = old.path or record.name

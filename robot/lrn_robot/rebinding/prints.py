@@ -14,6 +14,7 @@ FORMAT = Format("prints", 1)
 
 FILE = "file"
 HASH_BYTES = 3
+HASHES = 1 << 8 * HASH_BYTES  # how many there are
 
 _LETTERS = {Role.PAGE: "p", Role.HEADING: "h", Role.TERM: "t", Role.SPOT: "s", FILE: "f"}
 _ROLES = {letter: role for role, letter in _LETTERS.items()}

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
+from sys import intern
 
 from lrn_core.html.section import Role
 from lrn_robot.rebinding import evidence
@@ -10,22 +11,25 @@ from lrn_robot.rebinding.evidence import Surroundings
 from lrn_robot.rebinding.likeness import Clash, Comparer, is_comparable
 from lrn_robot.rebinding.nodes import New, Old
 from lrn_robot.rebinding.pairing import Pairing
-from lrn_robot.rebinding.prints import FILE
+from lrn_robot.rebinding.prints import FILE, Print
+from lrn_robot.rebinding.text_index import TextIndex
 from lrn_robot.rebinding.texts import Texts
 
 _FEW = 8  # children; where there are more, only some are looked at, so that the cost stays linear
 
 
 class Scorer:
-    def __init__(self, pairing: Pairing, texts: Callable[[], Texts]) -> None:
+    def __init__(self, pairing: Pairing, texts: Callable[[], Texts], prints: list[Print]) -> None:
         self._pairing = pairing
         self._texts = texts
+        self._prints = prints
         self._candidates: dict[Old, tuple[New, ...]] = {}
         self._children_by_name: dict[New, dict[str, list[New]]] = {}
 
     @cached_property
     def comparer(self) -> Comparer:
-        return Comparer(self._pairing.olds, self._pairing.contents, self._texts())
+        texts = self._texts()
+        return Comparer(self._pairing.olds, self._pairing.contents, texts, TextIndex(texts, self._prints))
 
     def options(self, old: Old) -> set[New]:
         if old.role == FILE:
@@ -43,7 +47,7 @@ class Scorer:
         return evidence.score(self.comparer.compare(old, new), self.surroundings(old, new))
 
     def explain(self, old: Old, new: New) -> str:
-        return evidence.explain(self.comparer.compare(old, new), self.surroundings(old, new))
+        return intern(evidence.explain(self.comparer.compare(old, new), self.surroundings(old, new)))
 
     def surroundings(self, old: Old, new: New) -> Surroundings:
         now = self._pairing.now

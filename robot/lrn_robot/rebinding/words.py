@@ -3,7 +3,7 @@
 import re
 from zlib import crc32
 
-from lrn_robot.rebinding.prints import HASH_BYTES
+from lrn_robot.rebinding.prints import HASHES
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 _ASCII_WORD = re.compile(r"\w+", re.ASCII)
@@ -16,7 +16,7 @@ _NUMBERING = re.compile(
     )\ (?=.*[^\W\d])""",
     re.VERBOSE,
 )
-_MASK = (1 << 8 * HASH_BYTES) - 1
+_MASK = HASHES - 1
 
 
 def words_of(text: str) -> list[str]:

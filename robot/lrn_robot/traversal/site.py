@@ -90,6 +90,11 @@ class Site:
     def has_unnamed(self, path: str) -> bool:
         return self.hides(path) and path not in self.unread
 
+    def forget_inner_links(self) -> None:
+        """Once they have been followed. Only those that may leave the site are ever rewritten."""
+        for page in (*self.pages.values(), *self.unnamed_pages.values()):
+            page.links = [link for link in page.links if link.logical or "//" in page.base + link.url]
+
     def forget_text(self) -> None:
         """Once the names are settled, to leave room for writing them."""
         for page in self.pages.values():

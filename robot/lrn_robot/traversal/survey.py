@@ -58,6 +58,7 @@ def survey(
     if not site.pages:
         cause = f"the base {settings.base} has no pages{_reason(site, settings.start_paths[0])}"
         raise refusal(cause, "Generate the site first, or correct `base` and `start`.")
+    site.forget_inner_links()
     return site
 
 
