@@ -1,7 +1,7 @@
 """WebLinker for a site's build script. docs/python.md describes it; nothing else is public Python."""
 
+import os
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 
 from lrn_core import __version__, environment, home
@@ -9,7 +9,7 @@ from lrn_core.errors import LrnError
 
 __all__ = ["Build", "Finding", "LrnError", "Name", "__version__", "build", "check", "resolve"]
 
-_Path = str | PathLike[str]
+_Path = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,9 +59,14 @@ def build(
     frozen: bool = False,
 ) -> Build:
     """As `lrn build NAME`."""
+    from lrn_core.settings.model import check_base
     from lrn_robot import build as robot
 
-    options = robot.Options(dry_run, frozen, Path(out) if out else None, str(base) if base else None)
+    try:
+        place = check_base(os.fspath(base)) if base else None
+    except ValueError as error:
+        raise LrnError(f"base: {error}") from None
+    options = robot.Options(dry_run, frozen, Path(out) if out else None, place)
     with LrnError.for_os_errors():
         [report] = robot.build([home.find(_directory(directory), infostructure)], options)
     if isinstance(report, LrnError):
@@ -82,8 +87,9 @@ def check(target: _Path, *, directory: _Path | None = None, external: bool = Fal
     from lrn_robot.weblet.scope import Scope
     from lrn_robot.weblet.subject import find_subject
 
+    typed = target if isinstance(target, str) else os.path.abspath(target)  # never an infostructure's name
     with LrnError.for_os_errors():
-        report = checking.check(find_subject(_directory(directory), str(target)), Scope(), external)
+        report = checking.check(find_subject(_directory(directory), typed), Scope(), external)
     return [_finding(*flaw[:5]) for flaw in report.flaws]
 
 

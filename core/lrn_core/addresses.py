@@ -58,6 +58,18 @@ def with_index(path: str) -> str:
     return path + INDEX if not path or path.endswith("/") else path
 
 
+def without_index(path: str) -> str:
+    return path.removesuffix(INDEX) if f"/{path}".endswith(f"/{INDEX}") else path
+
+
+def files_for(path: str, clean_urls: bool = False) -> list[str]:
+    """The files that may answer for a path, the likeliest first."""
+    bare = without_index(path)
+    if not bare or bare.endswith("/"):
+        return [bare + INDEX, bare + OTHER_INDEX]
+    return [path, f"{path}/{INDEX}", f"{path}/{OTHER_INDEX}", *[f"{path}.html"] * clean_urls]
+
+
 def is_page(path: str) -> bool:
     return path.lower().endswith(_PAGE_SUFFIXES)
 

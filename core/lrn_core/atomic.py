@@ -1,5 +1,6 @@
 """Writes that happen whole or not at all."""
 
+import errno
 import filecmp
 import os
 import shutil
@@ -18,6 +19,8 @@ def write_durably(path: Path, data: bytes) -> None:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a draft to fill, which then takes the place of `path`, with its owner and permissions."""
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        raise OSError(errno.EINVAL, "this is a device or a pipe, not a file", str(path))
     path = path.resolve()  # a symlink stays one
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".lrn-{os.urandom(6).hex()}.tmp")
@@ -26,7 +29,8 @@ def replacing(path: Path) -> Iterator[Path]:
         copy_access(path, draft)
         draft.replace(path)
     except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error
+        culprit = path if str(error.filename or draft) == str(draft) or error.filename2 else error.filename
+        raise OSError(error.errno, error.strerror, str(culprit)) from error
     finally:
         draft.unlink(missing_ok=True)
 

@@ -15,6 +15,10 @@ def seconds_of(text: str) -> float:
     return float(match[1]) * units[0]
 
 
+def today() -> str:
+    return time.strftime("%Y-%m-%d", time.gmtime())
+
+
 def as_iso(moment: float | None) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(moment)) if moment else ""
 

@@ -57,6 +57,11 @@ def make_unversioned(folder: Path) -> None:
         write_if_changed(ignore, b"*\n")  # an empty one, left by a full disk, would stay for ever
 
 
+def is_own_file(file: str, directory: str) -> bool:
+    """Whether `file` holds settings or a table. Both are real paths."""
+    return file.endswith((".yaml", ".names", ".prints", ".rules")) and os.path.dirname(file) == directory
+
+
 def is_valid_name(name: str) -> bool:
     return _NAME.fullmatch(name) is not None
 

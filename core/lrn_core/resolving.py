@@ -59,6 +59,10 @@ class Answer(NamedTuple):
         unknown = {"name": name, "kind": "", "state": "unknown", "target": "", "description": ""}
         return record.summary() if record else unknown
 
+    def details(self, name: str) -> dict[str, str]:
+        record = self.record_for(name)
+        return record.details() if record else self.summary(name) | {"since": "", "why": "", "was": ""}
+
     @property
     def takes_query(self) -> bool:
         """A page's own scripts may read its query, as a search page's do. A short name is no page."""

@@ -6,6 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 from unicodedata import normalize
 
+from lrn_core.home import is_own_file
+
 ACCESS_FILE = ".htaccess"
 
 
@@ -69,7 +71,7 @@ class PublicFolder:
 
     def is_ours(self, file: str) -> bool:
         """Whether `file` is a settings file or a table, as when the base holds the infostructures."""
-        return file.endswith((".yaml", ".names", ".prints", ".rules")) and os.path.dirname(file) == self._home
+        return is_own_file(file, self._home)
 
     def _permits(self, path: str) -> bool:
         if not is_plain(path) or path in self.excluded:

@@ -70,4 +70,8 @@ class Resolver:
 def _keyword(query: str, of_a_name: bool) -> tuple[str | None, str]:
     keywords = ("info",) if of_a_name else ("frags", "list", "info", "name", "inventory")
     pairs = ((key.lower(), value) for key, value in parse_qsl(query, keep_blank_values=True))
-    return next((pair for pair in pairs if pair[0] in keywords), (None, ""))
+    # With a value, the others are a page's own query.
+    meant = (
+        (key, value) for key, value in pairs if key in keywords and (key in ("frags", "name") or not value)
+    )
+    return next(meant, (None, ""))

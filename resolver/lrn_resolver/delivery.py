@@ -99,9 +99,12 @@ def _content_type(file: Path, path: str) -> str:
     status = file.stat()
     if not media_type.startswith("text/") or status.st_size > limits.PAGE_BYTES:
         return media_type
-    return f"{media_type}; charset={_charset(file, media_type == 'text/html', status.st_ctime_ns)}"
+    return media_type + _charset_parameter(file, media_type, status.st_ctime_ns)
 
 
 @lru_cache(maxsize=4096)
-def _charset(file: Path, is_html: bool, version: int) -> str:
-    return charset_of(file.read_bytes(), is_html)
+def _charset_parameter(file: Path, media_type: str, version: int) -> str:
+    data = file.read_bytes()
+    if media_type == "text/css" and data.startswith(b'@charset "'):
+        return ""  # a header would overrule it
+    return f"; charset={charset_of(data, is_html=media_type == 'text/html')}"

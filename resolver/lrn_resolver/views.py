@@ -26,7 +26,7 @@ def create_app(catalog: Catalog, outages: Outages) -> Flask:
     @app.before_request
     def answer() -> Response:
         routed, resolved, keyword = (request.environ[key] for key in (ROUTED, ANSWER, KEYWORD))
-        if request.method == "OPTIONS" and keyword == "frags":
+        if request.method == "OPTIONS" and _is_for_robots(routed, keyword):
             return tables.preflight()
         if request.method not in ("GET", "HEAD"):
             raise MethodNotAllowed(["GET", "HEAD"], "This server only answers GET and HEAD.")
@@ -54,6 +54,11 @@ def create_app(catalog: Catalog, outages: Outages) -> Flask:
     return app
 
 
+def _is_for_robots(routed: NameRequest | OtherRequest, keyword: str | None) -> bool:
+    files = (INVENTORY, STATIC_TABLE, STATIC_FULL_TABLE)
+    return keyword in ("frags", "inventory") or (isinstance(routed, NameRequest) and routed.name in files)
+
+
 def _named(routed: NameRequest, answer: Answer, keyword: str | None) -> Response:
     if keyword == "frags":
         return tables.frags(routed, everything=tables.argument("frags").lower() == "all")
@@ -66,7 +71,7 @@ def _named(routed: NameRequest, answer: Answer, keyword: str | None) -> Response
     if keyword == "info" and answer.outcome is not Outcome.UNKNOWN:
         return _info(routed, answer)
     file = delivery.file_for(routed, answer) if answer.target else None
-    return file or _absent(routed, answer._replace(record=None) if answer.target else answer)
+    return file or _absent(routed, Answer(Outcome.UNKNOWN) if answer.target else answer)
 
 
 def _info(routed: NameRequest, answer: Answer) -> Response:
@@ -82,7 +87,7 @@ def _absent(routed: NameRequest, answer: Answer) -> Response:
     name, record = routed.name or routed.table.serving.start, answer.record
     offered = [other for other in suggestions(name, answer, routed.table) if other.name != name]
     story = wording.story(name, record)
-    data = record.details() if record else {"name": name, "state": "unknown"}
+    data = answer.details(name)
     # The page may be lost while some of its sections live on.
     routes = routes_of(record.name, routed.table, routed.destination) if record else []
     context = site_context(routed) | {

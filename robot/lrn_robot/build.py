@@ -5,13 +5,13 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from lrn_core.addresses import is_web_url
+from lrn_core.durations import today
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.lookup.compiling import refresh_compiled
@@ -71,6 +71,10 @@ class Report:
         )
 
     @property
+    def new(self) -> int:
+        return len(self.after.keys() - self.before.keys())
+
+    @property
     def has_errors(self) -> bool:
         return any(finding.severity is Severity.ERROR for finding in self.findings)
 
@@ -97,37 +101,45 @@ def build(
     """
     tables = Tables(may_write=not options.dry_run)
     with ExitStack() as stack:
+
+        def spool() -> Path:
+            return Path(stack.enter_context(TemporaryDirectory(prefix="lrn-")))
+
         named = []
         for infostructure in sorted(infostructures):  # one order of locks, so two builds cannot deadlock
             try:
-                store = Store(infostructure)
-                stack.enter_context(store.locked("build", unless=options.dry_run))
-                spool = Path(stack.enter_context(TemporaryDirectory(prefix="lrn-")))
-                named.append(_name(store, options, spool, tables, progress))
+                with LrnError.for_os_errors():
+                    store = Store(infostructure)
+                    stack.enter_context(store.locked("build", unless=options.dry_run))
+                    named.append(_name(store, options, spool, tables, progress))
             except LrnError as error:
                 yield error
-            except OSError as error:
-                yield LrnError.of(error)
-        for report, settings, site, remember in named:
-            linked = link(
-                report.infostructure, settings, site, tables, options.out, options.dry_run, progress
-            )
-            report.links_rewritten, report.pages_rewritten = linked.links, linked.pages
-            report.findings += linked.findings
-            if not options.dry_run:
-                note_build(report.infostructure)
-            if remember:
-                remember(linked.linking, linked.digests)
-            if settings.history and not options.dry_run:
-                report.findings += _keep_history(report.infostructure, site, progress)
-            yield report
+        for one in named:
+            try:
+                with LrnError.for_os_errors():
+                    _link(one, options, tables, progress)
+            except LrnError as error:
+                yield error
+            else:
+                yield one.report
 
 
-def today() -> str:
-    return datetime.now(UTC).date().isoformat()
+def _link(named: _Named, options: Options, tables: Tables, progress: Progress) -> None:
+    report, settings, site, remember = named
+    linked = link(report.infostructure, settings, site, tables, options.out, options.dry_run, progress)
+    report.links_rewritten, report.pages_rewritten = linked.links, linked.pages
+    report.findings += linked.findings
+    if not options.dry_run:
+        note_build(report.infostructure)
+    if remember:
+        remember(linked.linking, linked.digests)
+    if settings.history and not options.dry_run:
+        report.findings += _keep_history(report.infostructure, site, progress)
 
 
-def _name(store: Store, options: Options, spool: Path, tables: Tables, progress: Progress) -> _Named:
+def _name(
+    store: Store, options: Options, spool: Callable[[], Path], tables: Tables, progress: Progress
+) -> _Named:
     infostructure = store.infostructure
     saved = read_settings(infostructure.settings_file)
     public = saved.model_copy(update={"lrn": options.lrn}) if options.lrn else saved
@@ -149,7 +161,8 @@ def _name(store: Store, options: Options, spool: Path, tables: Tables, progress:
 
     prints = store.prints()
     about_table = list(_about_table(infostructure, before, bool(prints), clashes))
-    site = survey(infostructure, settings, before, spool, options.out is not None, progress)
+    listing = memo.listing if memo else None
+    site = survey(infostructure, settings, before, listing, spool, options.out is not None, progress)
     progress("Naming", 0, None)
     after, prints, findings = update(before, prints, site, settings, today(), options.frozen)
     after = with_link_names(

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 
-from lrn_core.addresses import Location, is_url, is_web_url, with_index
+from lrn_core.addresses import Location, files_for, is_url, is_web_url, with_index
+from lrn_core.durations import today
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure, match_case, not_built
 from lrn_core.names.pins import apply_pins
@@ -15,7 +16,6 @@ from lrn_core.settings.file import read_settings
 from lrn_core.settings.model import check_target
 from lrn_core.spelling import did_you_mean
 from lrn_core.urls import join
-from lrn_robot.build import today
 from lrn_robot.rebinding.prints import Print
 from lrn_robot.store import Store
 from lrn_robot.traversal.places import Places
@@ -27,7 +27,7 @@ def deciding(
 ) -> Iterator["Decisions"]:
     """What is decided inside is saved together, or on an error not at all."""
     store = Store(infostructure)
-    with store.locked(purpose):
+    with store.locked(purpose, unless=dry_run):
         if not infostructure.names_file.exists():
             raise not_built(infostructure.name)
         decisions = Decisions(infostructure, store.records(), store.prints(), only_lost)
@@ -159,11 +159,7 @@ class Decisions:
         if is_url(target):
             return target, None
         place = Location.of(target)
-        known = (
-            self.records.get(target)
-            or self.records.get(place.name)
-            or self.records.get(with_index(f"{target}/"))
-        )
+        known = next(filter(None, map(self.records.get, (target, place.name, *files_for(target)))), None)
         if known and known.resolves and (not known.location or self._site_has(known.location) is not False):
             return known.target, known
         if self._site_has(place):

@@ -32,9 +32,12 @@ class Memo:
     def __init__(self, infostructure: Infostructure, settings: Settings, folder: PublicFolder) -> None:
         self._infostructure, self._settings, self._folder = infostructure, settings, folder
         self._file = infostructure.cache / f"{infostructure.name}.built.json"
-        self._listing = Listing(folder)
-        # Taken before the site is read, so that a page that changes meanwhile is read again next time.
-        self._pages = {path: self._digest(path) for path in self._listing.paths if is_page(path)}
+        self.listing = Listing(folder)
+        # Taken before the site is read, so that what changes meanwhile is read again next time.
+        # Which links are outside ones depends on the siblings' settings.
+        siblings = infostructures(infostructure.directory).values()
+        self._given = settings.model_dump_json(), [_digest_of(one.settings_file) for one in siblings]
+        self._pages = {path: self._digest(path) for path in self.listing.paths if is_page(path)}
 
     def recall(self) -> Recalled | None:
         try:
@@ -46,7 +49,7 @@ class Memo:
             findings = [Finding._make([*row, Severity(severity)]) for *row, severity in noted["findings"]]
         except (OSError, ValueError, KeyError, TypeError):
             return None
-        site = Site(Root(self._settings.site), self._folder.root.joinpath, set(self._listing.paths))
+        site = Site(Root(self._settings.site), self._folder.root.joinpath, set(self.listing.paths))
         read_pages(site, self._folder, noted["linking"], is_named=lambda path: False)
         return Recalled(site, noted["pages"], findings)
 
@@ -71,21 +74,10 @@ class Memo:
         return _digest_of(self._folder.root / path, limits.PAGE_BYTES if is_page(path) else None)
 
     def _whole(self, contents: dict[str, str]) -> str:
-        own, listing = self._infostructure, self._listing
-        # Which links are outside ones depends on the siblings' settings.
-        files = [
-            own.names_file,
-            own.prints_file,
-            *(i.settings_file for i in infostructures(own.directory).values()),
-        ]
-        facts = (__version__, environment.prefix(), self._settings.lrn, self._settings.base)
-        everything = (
-            facts,
-            [_digest_of(file) for file in files],
-            listing.paths,
-            listing.unread,
-            listing.findings,
-        )
+        own, listing = self._infostructure, self.listing
+        tables = _digest_of(own.names_file), _digest_of(own.prints_file)
+        listed = listing.paths, listing.unread, listing.findings
+        everything = __version__, environment.prefix(), self._given, tables, listed
         return hashlib.sha256(repr((everything, sorted(contents.items()))).encode()).hexdigest()
 
 

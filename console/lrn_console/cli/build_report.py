@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from lrn_console.cli.output import count, emit, say, say_finding
+from lrn_console.cli.output import emit, say, say_finding
+from lrn_console.wording import count
 from lrn_core.names.record import Record
 from lrn_robot.build import Report
 from lrn_robot.review import families, successors
@@ -27,7 +28,7 @@ def emit_report(report: Report, dry_run: bool) -> None:
     totals = {
         "pages": report.pages,
         "names": len(report.after),
-        "new": len(report.after.keys() - report.before.keys()),
+        "new": report.new,
         "moved": len(moved),
         "lost": len(lost),
         "links_rewritten": report.links_rewritten,
@@ -75,11 +76,10 @@ def say_report(report: Report, dry_run: bool, verbose: bool) -> None:
 def _totals(report: Report, moved: list[Record], lost: list[Record]) -> str:
     kinds = Counter(record.kind for record in report.after.values())
     by_kind = ", ".join(f"{number:,} {kind}" for kind, number in sorted(kinds.items(), reverse=True))
-    new = len(report.after.keys() - report.before.keys())
     return (
         f"{report.infostructure.name}: {count(report.pages, 'page')}, "
         f"{count(len(report.after), 'name')} ({by_kind or 'none'}); "
-        f"{new:,} new, {len(moved):,} moved, {len(lost):,} lost; "
+        f"{report.new:,} new, {len(moved):,} moved, {len(lost):,} lost; "
         f"{count(report.links_rewritten, 'link')} rewritten"
     )
 

@@ -4,17 +4,17 @@ from pathlib import Path
 
 import click
 
+from lrn_console.cli.options import checked
 from lrn_console.cli.output import (
     COULD_NOT_RUN,
     FOUND_ERRORS,
     complain,
-    count,
     emit,
     json_option,
     progress_bar,
     say,
 )
-from lrn_console.cli.targets import checked
+from lrn_console.wording import count
 from lrn_core import home
 from lrn_core.errors import LrnError
 

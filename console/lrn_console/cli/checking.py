@@ -1,14 +1,14 @@
 """`lrn check`."""
 
 import os
-from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from lrn_console.cli.output import FOUND_ERRORS, count, emit, json_option, place, progress_bar, say
-from lrn_console.cli.targets import exclude_option, habit_options, patterns, subject_of
-from lrn_robot.checking.flaws import Flaw
+from lrn_console.cli.options import exclude_option, habit_options, patterns, subject_of
+from lrn_console.cli.output import FOUND_ERRORS, emit, json_option, progress_bar, say
+from lrn_console.wording import count, place
+from lrn_robot.checking.flaws import Flaw, by_target
 from lrn_robot.findings import Severity
 
 if TYPE_CHECKING:
@@ -81,12 +81,9 @@ def check(
 
 
 def _say_by_target(flaws: list[Flaw], verbose: bool) -> None:
-    groups = defaultdict(list)
-    for flaw in flaws:
-        groups[list(Severity).index(flaw.severity), flaw.target, flaw.problem].append(flaw)
-    for (_, target, problem), uses in sorted(groups.items()):
-        say(f"{uses[0].severity}: {target}: {problem}", bold=True)
-        uses = [flaw for flaw in uses if flaw.link]
+    for group in by_target(flaws):
+        say(f"{group[0].severity}: {group[0].target}: {group[0].problem}", bold=True)
+        uses = [flaw for flaw in group if flaw.link]
         for flaw in uses if verbose else uses[:_USES_SHOWN]:
             say(f"  {place(flaw.page, flaw.line)}: {flaw.link}{_advice(flaw)}")
         if not verbose and len(uses) > _USES_SHOWN:

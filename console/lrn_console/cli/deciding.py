@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lrn_console.cli.output import count, emit, json_option, say, say_record
+from lrn_console.cli.output import emit, json_option, say, say_record
+from lrn_console.wording import count
 from lrn_core import home
 from lrn_core.names.record import Record
 

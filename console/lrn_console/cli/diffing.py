@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lrn_console.cli.output import count, emit, json_option, legible, progress_bar, say
-from lrn_console.cli.targets import exclude_option, patterns
-from lrn_console.cli.tracking import duration, person_option
+from lrn_console.cli.options import Output, duration, exclude_option, patterns, person_option
+from lrn_console.cli.output import emit, json_option, legible, progress_bar, say
+from lrn_console.wording import count
 from lrn_core.atomic import write_if_changed
 from lrn_core.errors import LrnError
 from lrn_robot.diffing import MARGIN
@@ -25,7 +25,7 @@ THEY_DIFFER = 1
 @click.argument("old")
 @click.argument("new", required=False)
 @click.option(
-    "--output", "-o", type=click.Path(path_type=Path), help="Write HTML there; for many pages, a folder."
+    "--output", "-o", type=Output(dir_okay=True), help="Write HTML there; for many pages, a folder."
 )
 @click.option("--recursive", "-r", is_flag=True, help="Also compare the saved pages that a URL leads to.")
 @click.option("--depth", type=click.IntRange(min=0), help="With --recursive, follow at most this many links.")
@@ -64,6 +64,8 @@ def diff(
         with progress_bar() as progress:
             site = asking.folders(old, new, list(patterns(exclude, "--exclude")), progress)
         ctx.exit(_report_site(site, output, as_json))
+    if exclude:
+        raise LrnError("--exclude goes with two folders")
     if recursive:
         with asking.dates(ctx.obj, old, new, margin, depth, trusts=True) as (site, unsaved):
             if unsaved:

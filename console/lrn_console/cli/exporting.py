@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lrn_console.cli.output import count, emit, json_option, progress_bar, say, say_finding
-from lrn_console.cli.targets import checked
+from lrn_console.cli.options import Output, checked
+from lrn_console.cli.output import emit, json_option, progress_bar, say, say_finding
+from lrn_console.wording import count
 from lrn_core import home
 from lrn_robot.findings import Severity
 
@@ -60,7 +61,7 @@ def _to_file(command: Callable[..., None]) -> click.Command:
         "-o",
         "--output",
         required=True,
-        type=click.Path(dir_okay=False, path_type=Path),
+        type=Output(),
         help="The file to write.",
     )
     return export.command()(click.argument("name")(output(json_option(click.pass_obj(command)))))

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lrn_console.cli.output import FOUND_ERRORS, count, emit, json_option, progress_bar, say, say_finding
-from lrn_console.cli.targets import habit_options, patterns, subject_of
+from lrn_console.cli.options import Output, habit_options, patterns, subject_of
+from lrn_console.cli.output import FOUND_ERRORS, emit, json_option, progress_bar, say, say_finding
+from lrn_console.wording import count
 from lrn_robot.flattening import PAPERS
 
 if TYPE_CHECKING:
@@ -15,9 +16,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("start")
-@click.option(
-    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="The book: .html or .pdf."
-)
+@click.option("-o", "--output", type=Output(), help="The book: .html or .pdf.")
 @click.option("--depth", type=click.IntRange(0, 100), default=4, help="Levels below the start. Default: 4.")
 @click.option(
     "--include", multiple=True, metavar="PATTERN", help="Also take these pages, or all below a URL."

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lrn_console.cli.output import count, emit, json_option, place, progress_bar, say
-from lrn_console.cli.targets import exclude_option, habit_options, patterns, subject_of
+from lrn_console.cli.options import Output, exclude_option, habit_options, patterns, subject_of
+from lrn_console.cli.output import emit, json_option, progress_bar, say
+from lrn_console.wording import count, place
 from lrn_core import limits
 from lrn_core.addresses import is_page
 from lrn_core.atomic import write_if_changed
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 _LISTS = ("connected", "orphans", "external")
 _SELECTIONS = ("pages", "anchors", "headings", "images")
 _SUFFIXES = {".json": "json", ".dot": "dot", ".gv": "dot", ".graphml": "graphml"}
-_file = click.Path(dir_okay=False, path_type=Path)
 
 #: An answer, as JSON and as text.
 _Line = tuple[Mapping[str, Any], str]
@@ -50,14 +50,14 @@ _Line = tuple[Mapping[str, Any], str]
 @click.option("--anchors", metavar="PATTERN", help="Select ids.")
 @click.option("--headings", metavar="PATTERN", help="Select headings.")
 @click.option("--images", metavar="PATTERN", help="Select images by path.")
-@click.option("--save", type=_file, help="Keep the graph in a file, to give as TARGET later.")
+@click.option("--save", type=Output(), help="Keep the graph in a file, to give as TARGET later.")
 @click.option(
     "--format",
     "style",
     type=click.Choice(["json", "dot", "graphml"], case_sensitive=False),
     help="Write the weblet for another tool.",
 )
-@click.option("--output", "-o", type=_file, help="Write it there; the suffix can stand for --format.")
+@click.option("--output", "-o", type=Output(), help="Write it there; the suffix can stand for --format.")
 @json_option
 @click.pass_obj
 def graph(

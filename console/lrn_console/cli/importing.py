@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
-from lrn_console.cli.output import FOUND_ERRORS, count, emit, json_option, say, say_finding
-from lrn_console.cli.targets import checked
+from lrn_console.cli.options import checked
+from lrn_console.cli.output import FOUND_ERRORS, emit, json_option, say, say_finding
+from lrn_console.wording import count
 from lrn_robot.findings import Severity
 
 

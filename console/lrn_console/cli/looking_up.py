@@ -57,7 +57,7 @@ def resolve(ctx: click.Context, name: str, asked: tuple[str, ...], accept: str, 
         if record := answer.record_for(wanted):
             say_record(record, as_json)
         elif as_json:
-            emit(answer.summary(wanted))
+            emit(answer.details(wanted))
         if not answer.target:
             offered = ", ".join(record.name for record in suggestions(wanted, answer, table))
             complain(story(wanted, answer.record) + (f" Try {offered}." if offered else ""))

@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
-from lrn_console.cli.output import count, emit, json_option, place, progress_bar, say
-from lrn_console.cli.targets import habit_options, subject_of
+from lrn_console.cli.options import habit_options, subject_of
+from lrn_console.cli.output import emit, json_option, progress_bar, say
+from lrn_console.wording import count, place
 
 
 @click.command()

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 import click
 
+from lrn_console.wording import place
 from lrn_core.names.record import Record
 from lrn_robot.findings import Finding, Progress, no_progress
 
@@ -46,14 +47,6 @@ def say_record(record: Record, as_json: bool) -> None:
 def say_finding(finding: Finding) -> None:
     link = f" ({finding.link})" if finding.link else ""
     say(f"{finding.severity}: {place(finding.page, finding.line)}: {finding.problem}{link}", aside=True)
-
-
-def place(page: str, line: int | None) -> str:
-    return f"{page}:{line}" if line else page
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 @contextmanager

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lrn_console.cli.output import COULD_NOT_RUN, complain, count, emit, json_option, say
-from lrn_console.cli.tracking import duration
+from lrn_console.cli.options import Output, duration
+from lrn_console.cli.output import COULD_NOT_RUN, complain, emit, json_option, say
+from lrn_console.wording import count
 from lrn_core.atomic import write_if_changed
 from lrn_core.durations import as_iso
 from lrn_core.errors import LrnError
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from lrn_core.data.archive import Version
     from lrn_robot.versions.references import Sources
 
-_file = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
+_DAY = 86400
 
 
 @click.command()
@@ -49,11 +50,16 @@ def remember(ctx: click.Context, urls: tuple[str, ...], as_json: bool) -> None:
 
 @click.command()
 @click.argument("url", required=False, metavar="[URL[@VERSION]]")
-@click.option("--output", "-o", type=_file, help="Write that version there, or with - to standard output.")
+@click.option(
+    "--output",
+    "-o",
+    type=Output(allow_dash=True),
+    help="Write that version there, or with - to standard output.",
+)
 @click.option("--keep", type=click.IntRange(min=1), help="Prune all but so many of the newest versions.")
 @click.option("--older-than", metavar="TIME", callback=duration, help="Prune the versions older than this.")
 @click.option("--remove", is_flag=True, help="Remove every version of the URL.")
-@click.option("--warc", type=_file, help="Export to this WARC file; compressed if it ends in .gz.")
+@click.option("--warc", type=Output(), help="Export to this WARC file; compressed if it ends in .gz.")
 @json_option
 @click.pass_obj
 def history(
@@ -70,7 +76,9 @@ def history(
     from lrn_robot.versions import keeping
     from lrn_robot.versions.references import Reference, Sources
 
-    reference = Reference.of(url) if url else None
+    reference = None if url is None else Reference.of(url)
+    if older_than and older_than < _DAY:
+        raise LrnError("--older-than is at least a day", "`m` is minutes; write six months as 180d.")
     if (output or remove) and not reference:
         raise LrnError("that needs the URL of a page")
     if reference and reference.when not in ("", "live") and (remove or keep or older_than or warc):

@@ -6,7 +6,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from lrn_console.cli.output import complain, count, emit, say
+from lrn_console.cli.output import complain, emit, say
+from lrn_console.wording import count
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.names.record import Record

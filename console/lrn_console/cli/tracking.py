@@ -5,20 +5,10 @@ from typing import Any
 
 import click
 
-from lrn_console.cli.output import count, emit, json_option, say
-from lrn_core.durations import seconds_of
+from lrn_console.cli.options import duration, person_option
+from lrn_console.cli.output import emit, json_option, say
+from lrn_console.wording import count
 from lrn_core.errors import LrnError
-
-person_option = click.option(
-    "--as", "person", metavar="PERSON", help="Your name or email address. Default: $LRN_USER, or your login."
-)
-
-
-def duration(ctx: click.Context, parameter: click.Parameter, value: str | None) -> float | None:
-    try:
-        return seconds_of(value) if value else None
-    except ValueError as error:
-        raise LrnError(f"{parameter.opts[0]}: {error}") from None
 
 
 @click.command()
@@ -57,7 +47,9 @@ def track(
     who = tracker.person
     if (stop or given) and not url:
         raise LrnError("that needs the URL of a page")
-    url = web_address_of(url) if url else None
+    if given and (seen or stop):
+        raise LrnError("--seen and --stop take no settings", "Change those in a command of their own.")
+    url = None if url is None else web_address_of(url)
     if url and stop:
         tracker.stop(url)
         done = f"{who} no longer follows {url}."

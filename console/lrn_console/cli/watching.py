@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lrn_console.cli.output import COULD_NOT_RUN, complain, count, emit, json_option, progress_bar, say
+from lrn_console.cli.output import COULD_NOT_RUN, complain, emit, json_option, progress_bar, say
+from lrn_console.wording import count
 from lrn_core import environment, home
 from lrn_core.data.health import Health
 from lrn_core.errors import LrnError

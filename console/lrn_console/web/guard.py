@@ -19,7 +19,7 @@ def protect(app: Flask, token: str, hosts: list[str]) -> None:
     app.secret_key = secrets.token_bytes()
     # Cookies ignore ports, so two consoles need two names. Lax, or links in sandboxed pages would sign out.
     app.config.update(SESSION_COOKIE_NAME=f"lrn-{secrets.token_hex(4)}", SESSION_COOKIE_SAMESITE="Lax")
-    known = {"localhost", *(host.lower() for host in hosts)}
+    known = {"localhost", *map(_host_name, hosts)}
 
     @app.before_request
     def admit() -> ResponseReturnValue | None:
@@ -66,14 +66,22 @@ def sandboxed(response: Response, *, with_own_scripts: bool = False) -> Response
 
 def _is_our_host(known: set[str]) -> bool:
     """Another site can point its own name at this machine, but it cannot be a bare address."""
+    host = _host_name(request.headers.get("Host", ""))
     try:
-        host = urlsplit(f"//{request.headers.get('Host', '')}").hostname or ""
-        return host in known or bool(ipaddress.ip_address(host))
+        return bool(host) and (host in known or bool(ipaddress.ip_address(host)))
     except ValueError:
         return False
 
 
+def _host_name(authority: str) -> str:
+    try:
+        return urlsplit(f"//{authority}").hostname or ""
+    except ValueError:
+        return ""
+
+
 def _bearer() -> str:
+    """Not `request.authorization`, which takes a token with `=` in it for parameters."""
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else ""
 

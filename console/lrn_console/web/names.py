@@ -5,9 +5,9 @@ from typing import Any
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from lrn_console.cli.output import count
 from lrn_console.web.paging import Pager
 from lrn_console.web.state import infostructure_called, subject_called
+from lrn_console.wording import count
 from lrn_core.addresses import quote_name
 from lrn_core.errors import LrnError
 from lrn_core.lookup.sources import open_table

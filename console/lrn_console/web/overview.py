@@ -1,6 +1,6 @@
 """The first page, and the work that starts from it: build, check and watch."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from typing import Any
 
 from flask import Blueprint, render_template, request
@@ -14,6 +14,7 @@ from lrn_core.errors import LrnError
 from lrn_core.lookup.sources import open_table
 from lrn_robot import build as building
 from lrn_robot.checking import check as checking
+from lrn_robot.checking.flaws import by_target
 from lrn_robot.findings import Severity
 from lrn_robot.last_runs import last_runs
 from lrn_robot.review import families
@@ -59,8 +60,7 @@ def build(site: str) -> ResponseReturnValue:
             raise report
         maps.pop(site, None)
         moved, _, lost = report.changes()
-        new = len(report.after.keys() - report.before.keys())
-        return {"report": report, "new": new, "moved": families(moved), "lost": families(lost)}
+        return {"report": report, "new": report.new, "moved": families(moved), "lost": families(lost)}
 
     return jobs.run("Build", "built.html", work, site)
 
@@ -71,11 +71,8 @@ def check(site: str) -> ResponseReturnValue:
 
     def work(job: jobs.Job) -> dict[str, Any]:
         report = checking.check(subject, Scope(), external, job.progress)
-        groups = defaultdict(list)
-        for flaw in sorted(report.flaws, key=lambda flaw: list(Severity).index(flaw.severity)):
-            groups[flaw.severity, flaw.target, flaw.problem].append(flaw)
         counts = {severity.value: report.count(severity) for severity in Severity}
-        return {"report": report, "groups": list(groups.values()), "counts": counts, "external": external}
+        return {"report": report, "groups": by_target(report.flaws), "counts": counts, "external": external}
 
     return jobs.run("Check, with other sites" if external else "Check", "checked.html", work, site)
 

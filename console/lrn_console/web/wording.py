@@ -7,7 +7,7 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
-from lrn_console.cli.output import count, place
+from lrn_console.wording import count, place
 
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
@@ -23,7 +23,7 @@ def moment(iso: str) -> str:
     return f"{iso[:10]} {iso[11:16]} UTC" if iso else ""
 
 
-def sentence(message: str) -> Markup:
+def with_code(message: str) -> Markup:
     """Messages are written for a terminal, with commands between backticks."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(message))))
 
@@ -31,7 +31,7 @@ def sentence(message: str) -> Markup:
 FILTERS: dict[str, Callable[..., Any]] = {
     "ago": ago,
     "moment": moment,
-    "sentence": sentence,
+    "with_code": with_code,
     "counted": count,
     "place": place,
     "thousands": "{:,}".format,

@@ -8,7 +8,7 @@ from turbohtml import Document, Node
 
 from lrn_core.addresses import is_web_url
 from lrn_core.html.labels import tidy
-from lrn_core.html.landmarks import FURNITURE, MAIN
+from lrn_core.html.landmarks import FURNITURE, SHOWN_MAIN
 from lrn_core.html.page import base_url, ids_of, title_of
 from lrn_core.html.parsing import parse
 from lrn_core.urls import join
@@ -76,7 +76,7 @@ def _content(document: Document) -> Node:
         if is_restless and 2 * len(element.text) < max(whole, 400) and not element.select_one("h1"):
             element.extract()
     articles = document.select("article")
-    main = document.select_one(MAIN) or (articles[0] if len(articles) == 1 else document)
+    main = document.select_one(SHOWN_MAIN) or (articles[0] if len(articles) == 1 else document)
     return main.remove(f"aside, {FURNITURE}")
 
 

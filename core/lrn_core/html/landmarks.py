@@ -7,7 +7,17 @@ from lrn_core.html.labels import label
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 ANY_HEADING = ", ".join(HEADINGS)
 
+BLOCKS = frozenset(
+    {
+        *HEADINGS,
+        *("address", "article", "aside", "blockquote", "body", "center", "dd", "details", "dir", "div", "dl"),
+        *("dt", "fieldset", "figure", "footer", "form", "header", "hr", "li", "main", "menu", "nav", "ol"),
+        *("p", "pre", "section", "table", "tbody", "td", "tfoot", "th", "thead", "tr", "ul"),
+    }
+)
+
 MAIN = 'main, [role~="main"]'
+SHOWN_MAIN = f":is({MAIN}):not([hidden])"  # a page may have several, if it hides the others
 FURNITURE = (
     'nav, search, [role~="navigation"], [role~="banner"], [role~="contentinfo"], [role~="search"], '
     ':is(header, footer, aside, [role~="complementary"]):not(:is(main, [role~="main"], article, section) *)'

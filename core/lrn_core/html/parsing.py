@@ -35,6 +35,11 @@ def decode_text(data: bytes, charset: str | None) -> str:
     return text
 
 
+def is_text(data: bytes, charset: str | None = None) -> bool:
+    start = data[:1024]
+    return not start.startswith(b"%PDF-") and (b"\0" not in start or "\0" not in decode_text(start, charset))
+
+
 def charset_of(data: bytes, is_html: bool) -> str:
     """The charset to declare for a text file. ASCII that declares nothing is UTF-8 too."""
     document = parse(data if is_html else data.replace(b"<", b" "))  # only a page's <meta> counts

@@ -99,11 +99,13 @@ def _fill(
 def _shortcut(record: Record, serving: Serving, origins_of_strays: set[str]) -> str | None:
     answer = answer_of(record, as_asked=True)
     is_plain = answer.outcome is Outcome.MOVED or (answer.outcome is Outcome.FOUND and not serving.inline)
-    if (
-        not is_plain or record.name in origins_of_strays or record.kind is Kind.ANCHOR
-    ):  # those are seldom asked for
+    is_seldom_asked_for = record.kind is Kind.ANCHOR
+    if not is_plain or is_seldom_asked_for or record.name in origins_of_strays:
         return None
-    return f"{answer.status}{WATCHED if record.is_watched else ' '}{join_target('./', answer.target)}"
+    target = join_target("./", answer.target)
+    if record.is_watched and target != answer.target:  # its health is filed under the spelling in the table
+        return None
+    return f"{answer.status}{WATCHED if record.is_watched else ' '}{target}"
 
 
 def _public(records: Records, settings: Settings) -> Records:

@@ -18,7 +18,7 @@ from lrn_core.visibility import PublicFolder
 if TYPE_CHECKING:
     from lrn_core.lookup.rulings import Rulings
 
-SCHEMA_VERSION = 5
+SCHEMA_VERSION = 6
 SCHEMA = f"""
 PRAGMA user_version = {SCHEMA_VERSION};
 CREATE TABLE about (facts TEXT NOT NULL);

@@ -9,12 +9,12 @@ from pydantic_core import ErrorDetails
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure, infostructures
 from lrn_core.settings.document import Document
-from lrn_core.settings.model import Host, Link, Settings, Watch, WrittenRule, WrittenTest
+from lrn_core.settings.model import Habits, Link, Settings, Watch, WrittenRule, WrittenTest
 from lrn_core.spelling import did_you_mean
 
 _SEE_DOCS = "See docs/settings.md."
 _SECTIONS: dict[str, type[BaseModel]] = {
-    "host": Host,
+    "host": Habits,
     "links": Link,
     "watch": Watch,
     "rules": WrittenRule,

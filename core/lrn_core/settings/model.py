@@ -99,14 +99,14 @@ def _duration(value: str) -> str:
     return value
 
 
-def is_address(text: str) -> bool:
+def is_email(text: str) -> bool:
     return re.fullmatch(r'[^\s<>@,;:"()]+@[\w.-]+', text) is not None
 
 
 def _address(value: str) -> str:
     """Of `Ann <ann@agri.org>`, only the address is kept."""
     address = re.sub(r"^[^<>@]*<(.*)>$", r"\1", value).removeprefix("mailto:")
-    if not is_address(address):
+    if not is_email(address):
         raise ValueError(f"{value!r} is not one email address")
     return address
 
@@ -205,7 +205,7 @@ class Watch(_Section):
     )
 
 
-class Host(_Section):
+class Habits(_Section):
     root: Annotated[str, AfterValidator(check_root)] | None = Field(
         default=None, description="The site's URL, or its path on the host, such as `/docs/`."
     )
@@ -252,7 +252,7 @@ class Settings(_Section):
     )
     rules: list[WrittenRule] = Field([], description="Redirects for names that no robot can list, in order.")
     tests: list[WrittenTest] = Field([], description="What names must answer. `lrn check` runs them.")
-    host: Host = Field(Host(), description="The habits of the host that serves the folder.")
+    host: Habits = Field(Habits(), description="The habits of the host that serves the folder.")
     ignore: Annotated[list[str], _OneOrMany] = Field([], description="Links that `lrn check` passes over.")
     owner: Annotated[list[Annotated[str, AfterValidator(_address)]], _OneOrMany] = Field(
         [], description="Who is emailed about watched links."

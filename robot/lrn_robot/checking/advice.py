@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlsplit
 
 from lrn_core import limits
-from lrn_core.addresses import INDEX, TEXT_DIRECTIVE, Location, with_index
+from lrn_core.addresses import INDEX, TEXT_DIRECTIVE, Location, files_for, with_index
 from lrn_core.lookup.table import Table, fold
 from lrn_core.names.record import Record, State
-from lrn_core.settings.model import Host as Habits
+from lrn_core.settings.model import Habits
 from lrn_core.spelling import near
 from lrn_robot.checking.flaws import Problem, Proposal
 from lrn_robot.network.verdicts import GOOD
@@ -59,13 +59,13 @@ class Adviser:
     def fix(self, aim: Aim, document: Document, proposal: Proposal | None) -> str:
         """The link to write, in the style of the one that is there."""
         link, root = aim.link, self._host.root
-        if _MAIL_ADDRESS.fullmatch(link.url):
+        if _MAIL_ADDRESS.fullmatch(link.url) and not (proposal and proposal.is_sure):
             return f"mailto:{link.url}"
         if proposal is None:
             return f"https://{link.url}" if _HOST_NAME.fullmatch(link.url) else ""
         place = proposal.place
         if isinstance(place, str):
-            return place
+            return _with_rest_of(link.url, place)
         address, _, fragment = link.url.partition("#")
         old, mark, directive = fragment.partition(TEXT_DIRECTIVE)
         if TEXT_DIRECTIVE in place.fragment:
@@ -84,7 +84,7 @@ class Adviser:
 
     def _published_as(self, name: str) -> str:
         name = with_index(name.partition("?")[0].removeprefix("./"))
-        spellings = [name, f"{name}/{INDEX}", *[f"{name}.html"] * self._habits.clean_urls]
+        spellings = files_for(name, self._habits.clean_urls)
         return next((path for path in spellings if self._record(Location(path))), name)
 
     def _record(self, place: Location) -> Record | None:
@@ -128,6 +128,12 @@ class Adviser:
             folder, _, leaf = _known_by(path).rpartition("/")
             paths[folder][leaf] = path
         return paths
+
+
+def _with_rest_of(link: str, url: str) -> str:
+    """`url`, with the link's query and fragment unless it has its own."""
+    old, new = urlsplit(link), urlsplit(url)
+    return new._replace(query=new.query or old.query, fragment=new.fragment or old.fragment).geturl()
 
 
 def _known_by(path: str) -> str:

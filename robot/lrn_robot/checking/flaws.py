@@ -1,5 +1,7 @@
 """What a check finds."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from lrn_core.addresses import Location
@@ -32,3 +34,11 @@ class Problem(NamedTuple):
     text: str
     severity: Severity = Severity.ERROR
     proposal: Proposal | None = None
+
+
+def by_target(flaws: Iterable[Flaw]) -> list[list[Flaw]]:
+    """Those with one cause together, the gravest first."""
+    groups = defaultdict(list)
+    for flaw in flaws:
+        groups[list(Severity).index(flaw.severity), flaw.target, flaw.problem].append(flaw)
+    return [groups[cause] for cause in sorted(groups)]

@@ -97,7 +97,7 @@ class RuleCheck:
                 return "a name or a file of the site"
         winners = [ruling and ruling.rule for ruling in map(self._table.rules.first, names)]
         winner = winners[0]
-        if winner and all(other == winner for other in winners):
+        if winner and winner != rule and all(other == winner for other in winners):
             return _the_rule(winner) if self.rules.index(winner) < self.rules.index(rule) else None
         return None
 

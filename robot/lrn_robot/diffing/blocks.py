@@ -10,41 +10,11 @@ from unicodedata import is_normalized, normalize
 
 from turbohtml import Element, Node, Text
 
-from lrn_core.html.landmarks import HEADINGS
+from lrn_core.html.landmarks import BLOCKS, HEADINGS
 
 IMAGE = "\ufffc"  # stands for one in a block's text
 
-_BLOCK_TAGS = frozenset(
-    {
-        *HEADINGS,
-        "address",
-        "article",
-        "aside",
-        "blockquote",
-        "body",
-        "br",
-        "caption",
-        "center",
-        "dd",
-        "details",
-    }
-    | {
-        "div",
-        "dl",
-        "dt",
-        "fieldset",
-        "figcaption",
-        "figure",
-        "footer",
-        "form",
-        "header",
-        "hr",
-        "legend",
-        "li",
-    }
-    | {"main", "nav", "ol", "p", "pre", "section", "summary", "table", "tbody", "td", "tfoot", "th", "thead"}
-    | {"tr", "ul"}
-)
+_BLOCK_TAGS = BLOCKS | {"br", "caption", "figcaption", "legend", "summary"}
 # In these scripts no space ends a word, so each character is compared by itself.
 _UNSPACED = (
     "\u0e00-\u0eff\u0f00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
@@ -189,7 +159,7 @@ class Reader:
                 if inner.tag == "img":
                     parts.append(block.image_token(inner))
                 elif (href := inner.attr("href")) is not None and (inner.text.strip() or inner.find("img")):
-                    parts.append(self._identify(href))
+                    parts += self._identify(href), " ".join(inner.text.split())
         block.key = "\0".join([*parts, link] if link else parts) if any(parts) else ""
         return block
 

@@ -14,7 +14,8 @@ from lrn_core.media import HTML_TYPES
 from lrn_robot.diffing.sites import SiteComparison, State
 from lrn_robot.diffing.snapshots import Snapshot
 from lrn_robot.findings import Progress
-from lrn_robot.versions.references import OWN, GoneError, Sources
+from lrn_robot.versions.live import GoneError
+from lrn_robot.versions.references import OWN, Sources
 from lrn_robot.weblet.documents import Form, read_document
 
 _Loader = Callable[[], Snapshot]
@@ -72,8 +73,8 @@ def _choose(sources: Sources, span: Span, url: str) -> tuple[_Loader, _Loader | 
     is_settled = old != new or only.confirmed >= span.new or only != history[-1]
     if old and new and is_settled and not span.ends_now:
         return saved, partial(sources.saved, new)
-    if not is_web_url(url):
-        return saved, partial(sources.saved, history[-1] if span.ends_now else only)
+    if not is_web_url(url) and not span.ends_now:
+        return saved, saved
     try:
         live = sources.live(url)
     except GoneError:

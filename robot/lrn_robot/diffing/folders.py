@@ -5,6 +5,7 @@ from pathlib import Path
 
 from lrn_core.addresses import INDEX, Location, is_page, with_index
 from lrn_core.errors import LrnError
+from lrn_core.media import IMAGE_SUFFIXES
 from lrn_core.names.record import Kind, Records
 from lrn_core.names.record import State as NameState
 from lrn_core.settings.model import Settings
@@ -13,11 +14,9 @@ from lrn_robot.diffing.sites import SiteComparison, State
 from lrn_robot.diffing.snapshots import of_file
 from lrn_robot.findings import Progress
 from lrn_robot.naming.updating import update
-from lrn_robot.traversal.folder import read_folder
+from lrn_robot.traversal.folder import Listing, read_folder
 from lrn_robot.traversal.root import Root
 from lrn_robot.traversal.site import Site, digest_of
-
-_IMAGES = (".avif", ".gif", ".jpeg", ".jpg", ".png", ".svg", ".webp")
 
 
 def compare_folders(old: Path, new: Path, exclude: list[str], progress: Progress) -> SiteComparison:
@@ -28,7 +27,7 @@ def compare_folders(old: Path, new: Path, exclude: list[str], progress: Progress
 
 def _read(folder: Path, exclude: list[str], progress: Progress) -> Site:
     site = read_folder(
-        PublicFolder(folder, folder, exclude, ["*"]), Root(None), Patterns([]), set(), progress
+        Listing(PublicFolder(folder, folder, exclude, ["*"])), Root(None), Patterns([]), set(), progress
     )
     unread = next((path for path, why in site.unread.items() if why.is_passing or why.is_notable), None)
     if unread:
@@ -74,7 +73,7 @@ def _state(folder: Path, site: Site) -> State:
         path = site.known_as(with_index(path))
         if path in site.redirects:
             return site.known_as(Location.of(site.redirects[path].target).path)
-        if path in site.present and path.lower().endswith(_IMAGES):
+        if path in site.present and path.lower().endswith(IMAGE_SUFFIXES):
             return digest_of(site.stored(path))
         return path if is_page(path) else path + "".join(url.partition("?")[1:])
 

@@ -19,7 +19,8 @@ from lrn_robot.diffing.marking import CLASSES
 
 GRAPH_SUFFIXES = (".json", ".dot", ".gv")
 
-_SIGNATURES = (b'<meta name="generator" content="WebLinker diff">', b'{"old": "', b"digraph changes {")
+_SIGNATURE = b'<meta name="generator" content="WebLinker diff">'
+_STARTS_OF_GRAPHS = (b'{"old": "', b"digraph changes {")
 
 #: From a link's URL, and whether the old page had it, to the address of that page's diff and a tooltip.
 Onward = Callable[[str, bool], tuple[str, str] | None]
@@ -89,4 +90,4 @@ def refuse_to_overwrite(file: Path) -> None:
 def is_diff(file: Path) -> bool:
     with file.open("rb") as stream:
         start = stream.read(1024)
-    return any(signature in start for signature in _SIGNATURES)
+    return _SIGNATURE in start or start.startswith(_STARTS_OF_GRAPHS)

@@ -1,5 +1,6 @@
 """One side of a comparison."""
 
+import mimetypes
 from collections.abc import Callable
 from html import escape
 from pathlib import Path
@@ -7,17 +8,17 @@ from typing import NamedTuple
 
 from turbohtml import Document, Element
 
-from lrn_core import limits
 from lrn_core.addresses import is_page
 from lrn_core.errors import LrnError
 from lrn_core.html.inert import UNSEEN
 from lrn_core.html.labels import silence_permalinks
-from lrn_core.html.landmarks import FURNITURE, MAIN
-from lrn_core.html.parsing import decode_text, parse
+from lrn_core.html.landmarks import FURNITURE, SHOWN_MAIN
+from lrn_core.html.parsing import decode_text, is_text, parse
 from lrn_core.media import HTML, HTML_TYPES, TEXT
+from lrn_robot.traversal.folder import read_within_limit
+from lrn_robot.traversal.site import Unread
 
 _EMBEDDED = "iframe[src], frame[src], embed[src], video, audio, object[data]"
-_BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
 class Snapshot(NamedTuple):
@@ -39,13 +40,12 @@ Meaning = Callable[[str], str]
 
 
 def of_file(file: Path, label: str) -> Snapshot:
-    if file.stat().st_size > limits.PAGE_BYTES:
-        raise LrnError(f"it is over the limit of {limits.PAGE_BYTES // limits.MEGABYTE} MB", file=file)
-    data = file.read_bytes()
-    start = data[:1024]
-    is_binary = start.startswith(b"%PDF-") or (b"\0" in start and not start.startswith(_BYTE_ORDER_MARKS))
-    is_markup = is_page(file.name) or start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
-    media_type = HTML if is_markup else "application/octet-stream" if is_binary else TEXT
+    data = read_within_limit(file)
+    if isinstance(data, Unread):
+        raise LrnError(data.reason, file=file)
+    has_no_type = mimetypes.guess_type(file.name)[0] is None
+    is_markup = is_page(file.name) or (has_no_type and data[:1024].lstrip(b"\xef\xbb\xbf \t\r\n")[:1] == b"<")
+    media_type = HTML if is_markup else TEXT if is_text(data) else "application/octet-stream"
     return Snapshot(label, file.absolute().as_uri(), data, media_type)
 
 
@@ -73,4 +73,4 @@ def visible_part(document: Document, content_only: bool) -> Element:
         element.attrs.update({"class": "", "id": ""})
     for details in root.iter_elements("details"):
         details.attrs["open"] = ""
-    return (root.select_one(MAIN) or root).remove(FURNITURE) if content_only else root
+    return (root.select_one(SHOWN_MAIN) or root).remove(FURNITURE) if content_only else root

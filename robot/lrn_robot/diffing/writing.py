@@ -13,6 +13,7 @@ from lrn_robot.diffing.sites import Entry, SiteComparison
 from lrn_robot.diffing.structure import COLOURS, as_dot, structure
 from lrn_robot.findings import Progress
 
+_AS_JSON, _AS_DOT = "structure.json", "structure.dot"
 _NUMBERED = re.compile(r"\d+\.html")
 
 
@@ -28,7 +29,8 @@ def write_site(site: SiteComparison, out: Path, progress: Progress) -> Path:
     overview, pages = (
         (out, out.with_name(f"{out.stem}-pages")) if is_one_file else (out / INDEX, out / "pages")
     )
-    refuse_to_overwrite(overview)
+    for file in [overview] if is_one_file else [overview, out / _AS_JSON, out / _AS_DOT]:
+        refuse_to_overwrite(file)
     shown = [entry for entry in site.entries if entry.is_news or entry is site.start]
     files = {entry: f"{number}.html" for number, entry in enumerate(shown, 1)}
     _write_pages(site, files, pages, f"../{quote_name(overview.name)}", progress)
@@ -39,8 +41,8 @@ def write_site(site: SiteComparison, out: Path, progress: Progress) -> Path:
         overview, render("structure.html", graph=graph, colours=COLOURS, library=library).encode()
     )
     if not is_one_file:
-        write_if_changed(out / "structure.json", json.dumps(graph).encode() + b"\n")
-        write_if_changed(out / "structure.dot", as_dot(graph).encode())
+        write_if_changed(out / _AS_JSON, json.dumps(graph).encode() + b"\n")
+        write_if_changed(out / _AS_DOT, as_dot(graph).encode())
     return overview
 
 

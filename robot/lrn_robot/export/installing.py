@@ -62,7 +62,7 @@ def export_static(
             kept.append(path)
 
     forwarding = 0
-    everything = PublicFolder(out, infostructure.directory, exclude=[], despite_htaccess=[])
+    everything = PublicFolder(out, infostructure.directory, [], table.serving.despite_htaccess)
     pages = [path for path in Listing(everything).paths if is_page(path) and path not in written]
     for done, path in enumerate(pages):
         progress("Forwarding old links", done, len(pages))

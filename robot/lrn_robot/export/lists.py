@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from lrn_core.addresses import is_elsewhere, join_target, quote_name, quote_target
 from lrn_core.lookup.table import Table
 from lrn_core.names.record import Kind, State
-from lrn_core.resolving import Outcome
+from lrn_core.resolving import Outcome, answer_of
 from lrn_core.rules.rule import GONE, Match, Rule
 from lrn_robot.export.installing import names_folder
 from lrn_robot.export.redirects import Written, is_redirect, left_out, listed_answers
@@ -23,7 +23,7 @@ def tsv_file(table: Table, root: str | None) -> Written:
     lines, findings = [], []
     for record in table:
         if record.resolves and (not record.is_address or record.state is not State.LIVE):
-            status = record.status or (301 if record.kind is Kind.PATH else 302)
+            status = answer_of(record, as_asked=True).status
             lines.append((paths.source(record.name), paths.target(record.target), status))
         elif record.state is State.GONE:
             lines.append((paths.source(record.name), "", GONE))
@@ -105,7 +105,7 @@ def _netlify_source(rule: Rule) -> tuple[str | None, list[str]]:
         source += wildcard or quote_name(token[-1])
     is_whole = (
         "".join(tokens) == regex
-        and source.count("*") <= 1
+        and "*" not in source[:-1]
         and not re.search(r"[^/]:part|:part\d[^/]", source)
     )
     return source if is_whole else None, captures

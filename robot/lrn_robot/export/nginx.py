@@ -104,6 +104,9 @@ class _Export:
                 else _literal(rule.pattern)
             )
             path = rf"~^{start}(?m{'i' * rule.ignore_case}:{regex}){rest}\n"
+            if rule.match is Match.REGEX and re.search(r"[^!-~]", rule.pattern):
+                problem = "nginx sees a path escaped, so write a space as %20 and é as %C3%A9 for it"
+                self.findings.append(warning(rule.origin.file, problem, rule.origin.line))
             if rule.varies:
                 problem = "nginx knows no q-values, so the first of its types that a request names wins"
                 self.findings.append(warning(rule.origin.file, problem, rule.origin.line))

@@ -109,6 +109,8 @@ class Binder:
         leaf = part.leaf
         silence_permalinks(leaf.body)
         tidying.tidy_up(leaf.body, leaf.heading)
+        if leaf.heading and leaf.body not in leaf.heading.ancestors:  # it was for the screen only
+            leaf.heading = None
         sheet = self._sheets[leaf] = Sheet(part, level, part.title)
         sheet.slots = open_slots(part, self._plan.leaves.get)
         self._illustrator.illustrate(leaf, partial(self._missing_image, leaf))

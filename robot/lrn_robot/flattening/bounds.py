@@ -23,12 +23,18 @@ class Selection:
 
     def __init__(self, values: tuple[str, ...]) -> None:
         self._urls = [matcher(f"{value}*") for value in values if is_web_url(value)]
-        self._patterns = Patterns(_CLIMB.sub("/", value) for value in values if not is_web_url(value))
+        patterns = [value for value in values if not is_web_url(value)]
+        self._patterns = Patterns(_CLIMB.sub(_as_folder, pattern) for pattern in patterns)
 
     def has(self, url: str, name: str) -> bool:
         if any(matches(url) for matches in self._urls):
             return True
-        return "://" not in name and _CLIMB.sub("", name) in self._patterns
+        return "://" not in name and _CLIMB.sub(_as_folder, name) in self._patterns
+
+
+def _as_folder(climb: re.Match[str]) -> str:
+    """Patterns know no `..`, so each number of them stands as a folder that no site has."""
+    return "\0" * climb[0].count("/") + "/"
 
 
 class Bounds:

@@ -6,21 +6,12 @@ from collections.abc import Iterator
 
 from turbohtml import Element, Node, Text
 
-from lrn_core.html.landmarks import HEADINGS
+from lrn_core.html.landmarks import BLOCKS
 from lrn_robot.flattening.leaf import Pointer, has_letters
 from lrn_robot.flattening.signposts import is_signpost_word
 
 LISTS = "ul, ol, dl, menu, dir, table"
 ITEMS = "li, dt, tr"
-BLOCKS = frozenset(
-    {
-        *HEADINGS,
-        *("address", "article", "aside", "blockquote", "body", "center", "dd", "details", "dir", "div", "dl"),
-        *("dt", "fieldset", "figure", "footer", "form", "header", "hr", "li", "main", "menu", "nav", "ol"),
-        *("p", "pre", "section", "table", "tbody", "td", "tfoot", "th", "thead", "tr", "ul"),
-    }
-)
-
 ANY_BLOCK = ", ".join(sorted(BLOCKS))
 _NUMBERING = re.compile(r"[\W\d]*(?:(?:\w+\s+)?(?:\d+|[IVXLC]+|[A-Z])\b[\W\d]*)?")
 _DESCRIPTION = re.compile(r"\s*[-–—:(]")

@@ -12,8 +12,8 @@ from enum import Enum, auto
 from turbohtml import Element, Node, Text
 
 from lrn_core.html.labels import label
-from lrn_core.html.landmarks import ANY_HEADING, FURNITURE, HEADINGS, MAIN, Landmarks
-from lrn_robot.flattening.entries import ANY_BLOCK, BLOCKS
+from lrn_core.html.landmarks import ANY_HEADING, BLOCKS, FURNITURE, HEADINGS, MAIN, SHOWN_MAIN, Landmarks
+from lrn_robot.flattening.entries import ANY_BLOCK
 from lrn_robot.flattening.leaf import Leaf, Pointer, has_letters
 from lrn_robot.flattening.signposts import is_signpost_word
 from lrn_robot.network.policy import origin_of
@@ -60,7 +60,7 @@ def strip_furniture(leaves: Sequence[Leaf]) -> None:
 
 def _keep_landmarked_content(leaf: Leaf) -> None:
     heading = Landmarks(leaf.body, leaf.title).title_heading
-    main = leaf.body.select_one(MAIN)
+    main = leaf.body.select_one(SHOWN_MAIN)
     content = main if main and main.text.strip() else leaf.body
     was_first = heading is not None and (heading.closest(FURNITURE) or heading.closest(MAIN) != main)
     notes = set(content.select(_NOTES))

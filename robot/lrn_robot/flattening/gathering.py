@@ -11,7 +11,7 @@ from lrn_core import limits
 from lrn_core.addresses import is_web_url
 from lrn_core.errors import LrnError
 from lrn_core.html.page import base_url, redirect_of
-from lrn_core.html.parsing import parse
+from lrn_core.html.parsing import is_text, parse
 from lrn_core.media import HTML_TYPES
 from lrn_robot.findings import Progress
 from lrn_robot.flattening.bounds import Bounds
@@ -100,7 +100,7 @@ class Gathering:
             if not bounds.is_wanted(url):
                 return Leaf(found.url, name, why_out=f"a redirect leads there, and {reason}")
             bounds.admit(found.url, with_site=False)
-        if b"\0" in found.data[:1024] and not (document.encoding or "").lower().startswith("utf-16"):
+        if not is_text(found.data, document.encoding):
             return Leaf(found.url, name, why_missing="it is not text")
         leaf = read_leaf(found, document, name, self._shelf, self._drop, self._ignores)
         leaf.why_out = EXCLUDED * bounds.is_excluded(found.url)

@@ -1,6 +1,7 @@
 """Putting a page's pictures into the book itself."""
 
 import base64
+import re
 from collections.abc import Callable
 from functools import cache
 
@@ -17,6 +18,8 @@ from lrn_robot.flattening.shelf import Shelf, UnavailableError
 _PLAYED = "video, audio, iframe, embed, object"
 _SHAPES = "path, circle, rect, line, polygon, polyline, ellipse, image"
 _ICON_SHAPES = 3
+_PIXELS = {"": 1, "px": 1, "pt": 96 / 72, "mm": 96 / 25.4, "cm": 96 / 2.54, "in": 96}
+_LENGTH = re.compile(rf"(\d{{1,8}}(?:\.\d+)?)({'|'.join(_PIXELS)})", re.ASCII)
 _ICON_PIXELS = 48
 
 #: Told of an element, its link and what is wrong, it gives the note that takes its place.
@@ -112,11 +115,11 @@ def _is_large(drawing: Element) -> bool:
 
 def _width(drawing: Element) -> int | None:
     """In pixels. An icon's own units are often many, so they count only where it is told to stretch."""
-    width = (drawing.attr("width") or "").removesuffix("px")
+    width = drawing.attr("width") or ""
     if width.endswith("%") or (not width and drawing.select_one("text")):
         width = "".join((drawing.attr("viewBox") or "").replace(",", " ").split()[2:3])
-    whole = width.partition(".")[0]
-    return int(whole) if whole.isdecimal() and len(whole) < 9 else None
+    length = _LENGTH.fullmatch(width)
+    return int(float(length[1]) * _PIXELS[length[2]]) if length else None
 
 
 def _data_url(media_type: str, data: bytes) -> str:

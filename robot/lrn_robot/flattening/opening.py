@@ -11,7 +11,6 @@ from lrn_core.html.parsing import parse
 from lrn_core.media import HTML, HTML_TYPES
 from lrn_core.urls import join
 from lrn_robot.findings import no_progress
-from lrn_robot.flattening.bounds import Bounds
 from lrn_robot.flattening.gathering import Gathering, settled
 from lrn_robot.flattening.leaf import Leaf
 from lrn_robot.flattening.reading import read_leaf
@@ -33,9 +32,10 @@ class Opening:
     title: str = ""
     pages: list[str] = field(default_factory=list)  # of a folder that has no start page
 
-    def read_start(self, gathering: Gathering, bounds: Bounds) -> Leaf:
+    def read_start(self, gathering: Gathering) -> Leaf:
         if not self.pages:
             return gathering.read(self.url)
+        # Words between them make these mentions, which any list in the pages themselves overrules.
         links = "".join(f'and <a href="{escape(quote_name(page))}"></a>' for page in self.pages)
         found = Found(self.url, f"<title>{escape(self.title)}</title>{links}".encode(), HTML)
         leaf = read_leaf(found, parse(found.data, "utf-8"), "./", self.shelf, "", lambda url, words: False)

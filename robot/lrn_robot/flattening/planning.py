@@ -85,7 +85,7 @@ def plan_book(opening: Opening, choices: Choices, progress: Progress) -> Plan:
         ", ".join(choices.drop),
         lambda url, words: scope.ignores(bounds.name_of(url), words.strip()) if scope.ignore else False,
     )
-    start = opening.read_start(gathering, bounds)
+    start = opening.read_start(gathering)
     start.why_out = ""
     further = [gathering.read(url) for url in _named_pages(opening, choices.include)]
     gathering.spread([start, *further], choices.depth, progress)
@@ -93,7 +93,9 @@ def plan_book(opening: Opening, choices: Choices, progress: Progress) -> Plan:
     everything = list(dict.fromkeys(leaves.values()))
 
     repeats = _repeats(start, [leaf for leaf in everything if _is_readable(leaf)], bounds)
-    originals = twins([leaf for leaf in everything if _is_readable(leaf) and leaf not in repeats])
+    distinct = [leaf for leaf in everything if _is_readable(leaf) and leaf not in repeats]
+    strip_furniture(distinct)
+    originals = twins(distinct)
     repeats |= {twin: f"it is the same as {original.name}" for twin, original in originals.items()}
     leaves |= {url: originals[leaf] for url, leaf in leaves.items() if leaf in originals}
     _heed_refusals(start, leaves, bounds)
@@ -139,7 +141,6 @@ def _repeats(start: Leaf, leaves: list[Leaf], bounds: Bounds) -> dict[Leaf, str]
         elif not bounds.is_wanted(leaf.url):
             repeats[leaf] = f"it repeats {len(pieces):,} other pages"
     repeats.pop(start, None)
-    strip_furniture([leaf for leaf in leaves if leaf not in repeats])
     return repeats
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from turbohtml import Element
 
-from lrn_core.html.landmarks import ANY_HEADING, HEADINGS
+from lrn_core.html.landmarks import ANY_HEADING, BLOCKS, HEADINGS
 from lrn_core.html.making import made
-from lrn_robot.flattening.entries import BLOCKS, LISTS, element_before, is_numbering
+from lrn_robot.flattening.entries import LISTS, element_before, is_numbering
 from lrn_robot.flattening.leaf import Leaf, Pointer, has_letters
 from lrn_robot.flattening.listings import Evidence, LeafAt
 from lrn_robot.flattening.ordering import Part
@@ -33,7 +33,12 @@ def open_slots(part: Part, leaf_at: LeafAt) -> list[Slot]:
         return []
     leaf = part.leaf
     entries = [pointer for pointer in leaf.pointers if pointer.item and pointer.is_content and pointer.url]
-    blocks = _blocks_of(part, entries, leaf_at)
+    blocks = {
+        child: block
+        if block and leaf.body in block.ancestors
+        else None  # it may have been for the screen only
+        for child, block in _blocks_of(part, entries, leaf_at).items()
+    }
     order = {block: (block.position or (0, 0)) for block in blocks.values() if block}
     children = sorted(part.children, key=lambda child: order.get(blocks[child], (1 << 62, 0)))  # type: ignore[arg-type]
     slots = []

@@ -20,10 +20,10 @@ _SORTS = {Condition.GOOD: Sort.FILE, Condition.UNKNOWN: Sort.UNKNOWN}
 def read_graph(subject: Subject, scope: Scope, progress: Progress) -> Graph:
     host, start = open_subject(subject, scope, progress, with_headings=True)
     nodes = {name: Node(name, Sort.FILE) for name in host.names()}
-    edges = []
+    edges, stubs = [], set()
     for document in host.documents():
         if document.is_exported:
-            del nodes[document.name]
+            stubs.add(document.name)
             continue
         kind = Sort.PAGE if document.form is Form.PAGE else Sort.FILE
         nodes[document.name] = Node(
@@ -43,6 +43,8 @@ def read_graph(subject: Subject, scope: Scope, progress: Progress) -> Graph:
                 nodes[name] = Node(name, kind)
             fragment = "" if by_name else unquote(fragment)
             edges.append(Edge(document.name, link.line, link.url, name, fragment, link.tag, link.use))
+    for name in stubs - {edge.target for edge in edges}:
+        del nodes[name]
     is_crawled = bool(subject.settings.base_url)
     if is_crawled or not scope.start:
         scope = replace(scope, start=tuple(host.find(url).name for url in start))

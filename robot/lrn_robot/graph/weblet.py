@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from urllib.parse import unquote
 
-from lrn_core.addresses import INDEX, with_index
+from lrn_core.addresses import files_for, with_index
 from lrn_core.errors import LrnError
 from lrn_core.spelling import did_you_mean
 from lrn_robot.graph.model import Edge, Graph, Node, Sort
@@ -109,5 +109,5 @@ class Weblet:
     def _name(self, typed: str) -> str | None:
         path = typed.removeprefix(self._graph.root).replace("\\", "/").removeprefix("./")
         paths = (spelling.lstrip("/") for spelling in (path, unquote(path)))
-        own = [name for path in paths for name in (with_index(path), f"{path}/{INDEX}", f"{path}.html")]
+        own = [name for path in paths for name in files_for(path, clean_urls=True)]
         return next((name for name in (typed, *own, f"{typed}/") if name in self.nodes), None)

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote, urlsplit
 
-from lrn_core.addresses import Location, is_elsewhere, quote_name, with_index
+from lrn_core.addresses import Location, files_for, is_elsewhere, quote_name, with_index
 from lrn_core.home import Infostructure
 from lrn_core.names.record import Kind, Record, Records, State
 from lrn_core.rules.checks import check_destination
 from lrn_core.rules.rule import GONE, Match, Rule
 from lrn_core.settings.model import Settings
-from lrn_robot.importing.haul import Haul, Move, host_of
+from lrn_robot.importing.haul import Haul, OldAddress, bare_host
 from lrn_robot.importing.netlify import ANYTHING, BELOW
 from lrn_robot.traversal.places import Places
 
@@ -27,9 +27,11 @@ class Adopter:
         root = unquote(urlsplit(self._site).path)[1:] if settings.base else ""
         sources = [move.path for move in haul.moves] + [rule.pattern.replace("\\", "") for rule in haul.rules]
         # Where no address has the site's path, they must be counted from the base already.
-        self._root = root if any(source.startswith(root[:-1]) for source in sources) else ""
+        self._root = (
+            root if any(f"{source}/".startswith((root, root[:-1] + BELOW)) for source in sources) else ""
+        )
         self._is_unread = not any(record.content for record in records.values())
-        self._moves: dict[str, Move] = {}
+        self._moves: dict[str, OldAddress] = {}
 
     def adopt(self) -> None:
         for move in self._haul.moves:
@@ -65,7 +67,7 @@ class Adopter:
             }
             yield rule._replace(pattern=pattern.removeprefix(root), targets=targets)
 
-    def _adopt(self, name: str, move: Move) -> None:
+    def _adopt(self, name: str, move: OldAddress) -> None:
         if re.search(r"[\x00-\x1f]", name):
             raise ValueError("it has characters that no address has")
         page = name.partition("#")[0]
@@ -97,7 +99,7 @@ class Adopter:
         else:
             self.records[name] = record
 
-    def _led(self, record: Record, move: Move) -> Record:
+    def _led(self, record: Record, move: OldAddress) -> Record:
         target = self._last_target(move)
         local = self._below_base(target) if self._settings.base else None
         if local is None:
@@ -124,7 +126,7 @@ class Adopter:
         self._haul.remark(move.origin, "the site has no such page, so the name follows no content", target)
         return record._replace(target=target)
 
-    def _last_target(self, move: Move) -> str:
+    def _last_target(self, move: OldAddress) -> str:
         """From the host's root. With a base, the end of a chain, since a name leads to a place."""
         first, seen = _rooted(move.target), {move}
         target = first
@@ -139,7 +141,7 @@ class Adopter:
         return target if self._settings.base else first
 
     def _below_base(self, target: str) -> str | None:
-        if host_of(target) and host_of(target) in (self._haul.host, host_of(self._site)):
+        if bare_host(target) and bare_host(target) in (self._haul.host, bare_host(self._site)):
             target = "/" + "".join(target.split("/", 3)[3:])
             root = urlsplit(self._site).path if self._settings.base else "/"
         else:
@@ -157,5 +159,5 @@ def _rooted(target: str) -> str:
 
 def _spellings(place: Location) -> Iterator[Location]:
     """Hosts that take a table of redirects mostly serve `faq` from a file of another name."""
-    for path in (place.path, with_index(f"{place.path}/"), f"{place.path}.html"):
+    for path in files_for(place.path, clean_urls=True):
         yield place._replace(path=path)

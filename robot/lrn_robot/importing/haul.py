@@ -12,7 +12,7 @@ from lrn_core.rules.rule import ANY_TYPE, Expectation, Match, Origin, Rule
 from lrn_robot.findings import Finding, Severity
 
 
-class Move(NamedTuple):
+class OldAddress(NamedTuple):
     """One old address."""
 
     path: str  # unescaped, less its leading slash
@@ -23,7 +23,7 @@ class Move(NamedTuple):
 
 @dataclass
 class Haul:
-    moves: list[Move] = field(default_factory=list)
+    moves: list[OldAddress] = field(default_factory=list)
     rules: list[Rule] = field(default_factory=list)
     tests: list[Expectation] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
@@ -45,7 +45,7 @@ class Haul:
         self.findings.append(Finding(*origin, what, remark, Severity.WARNING))
 
 
-def host_of(address: str) -> str:
+def bare_host(address: str) -> str:
     return "".join(address.split("/")[2:3]).lower().removeprefix("www.") if is_url(address) else ""
 
 

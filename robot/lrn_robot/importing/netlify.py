@@ -11,7 +11,7 @@ from lrn_core.html.parsing import decode_text
 from lrn_core.rules.checks import check_status
 from lrn_core.rules.patterns import compile_regex
 from lrn_core.rules.rule import GONE, Match, Origin, Rule
-from lrn_robot.importing.haul import Haul, Move, read_source
+from lrn_robot.importing.haul import Haul, OldAddress, read_source
 
 #: What stands for Netlify's wildcards in a pattern; the export reads them back.
 BELOW, ANYTHING, ONE_PART, ANY_ENDING = "(?:/(.*))?", "(.*)", "([^/]+)", "/?"
@@ -43,7 +43,7 @@ def _read_line(words: list[str], origin: Origin, haul: Haul) -> None:
     elif earlier := _first_match(haul.rules, unquote(source[1:])):
         raise ValueError(f"it never applied, since line {earlier.origin.line} comes first")
     else:
-        haul.moves.append(Move(unquote(source[1:]), target, status, origin))
+        haul.moves.append(OldAddress(unquote(source[1:]), target, status, origin))
     if words[-1].endswith("!"):
         haul.remark(origin, "the ! has no effect: an address that exists serves what is there", source)
 

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lrn_core.atomic import write_if_changed
+from lrn_core.durations import today
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.lookup.compiling import refresh_compiled
 from lrn_core.rules.file import RuleBook, dump_rules, read_rules
 from lrn_core.settings.file import load_settings
 from lrn_robot import adding
-from lrn_robot.build import today
 from lrn_robot.findings import Finding
 from lrn_robot.importing.adopting import Adopter
 from lrn_robot.importing.haul import Haul

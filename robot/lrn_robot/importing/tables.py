@@ -15,7 +15,7 @@ from lrn_core.errors import LrnError
 from lrn_core.html.parsing import decode_text
 from lrn_core.rules.checks import check_status
 from lrn_core.rules.rule import GONE, STATUSES, Origin
-from lrn_robot.importing.haul import Haul, Move, host_of, read_source
+from lrn_robot.importing.haul import Haul, OldAddress, bare_host, read_source
 
 _SEPARATORS = "\t,;|"
 _SAMPLE_ROWS = 200
@@ -51,7 +51,7 @@ def read_table(file: Path, separator: str) -> Haul:
     for number, cells in rows[:first]:
         if not _words(" ".join(cells)) <= _USUAL_WORDS:
             haul.remark(Origin(file.name, number), "taken for a title or headings", " ".join(cells).strip())
-    hosts = Counter(host_of(_cell(cells, columns.old)) for _, cells in rows[first:])
+    hosts = Counter(bare_host(_cell(cells, columns.old)) for _, cells in rows[first:])
     haul.host = next((host for host, _ in hosts.most_common() if host), "")
     for number, cells in rows[first:]:
         origin = Origin(file.name, number)
@@ -120,13 +120,13 @@ def _words(heading: str) -> set[str]:
     return set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower()))
 
 
-def _move(cells: list[str], columns: _Columns, host: str, origin: Origin) -> Move:
+def _move(cells: list[str], columns: _Columns, host: str, origin: Origin) -> OldAddress:
     old, new, status = (_cell(cells, column) for column in columns)
     if not old:
         raise ValueError("it has no old address")
     if "\n" in old + new:
         raise ValueError("a cell runs over several lines, as after a quote that is not closed")
-    if host_of(old) not in ("", host):
+    if bare_host(old) not in ("", host):
         raise ValueError(f"its host is not {host}, as the other rows' is. Import each host by itself")
     if "=" in old.partition("?")[2]:
         raise ValueError("a name cannot depend on a query")
@@ -137,8 +137,8 @@ def _move(cells: list[str], columns: _Columns, host: str, origin: Origin) -> Mov
     if new == str(GONE) and not status:
         new, status = "", new
     code = _status(status)
-    path = old.split("/", 3)[3:] if host_of(old) else [old.removeprefix("/")]
-    return Move(unquote("".join(path)), "" if code == GONE else new, code, origin)
+    path = old.split("/", 3)[3:] if bare_host(old) else [old.removeprefix("/")]
+    return OldAddress(unquote("".join(path)), "" if code == GONE else new, code, origin)
 
 
 def _status(cell: str) -> int:

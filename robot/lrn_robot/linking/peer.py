@@ -7,6 +7,7 @@ from typing import NamedTuple
 from lrn_core.addresses import (
     TEXT_DIRECTIVE,
     Location,
+    files_for,
     is_elsewhere,
     is_page,
     quote_name,
@@ -49,9 +50,7 @@ class Peer:
 
     def lrn_of_place(self, path: str, query: str, fragment: str) -> str:
         """For a plain link. A short name is preferred, since it follows its content furthest."""
-        page = next(
-            (name for name in (with_index(path), with_index(f"{path}/")) if name in self._known), path
-        )
+        page = next((name for name in files_for(path) if name in self._known), path)
         if not path:
             return f"{self.lrn}/{query}{fragment}"
         anchor, directive, _ = fragment.partition(TEXT_DIRECTIVE)
@@ -83,9 +82,7 @@ class Peer:
         return spellings
 
     def _find(self, name: str) -> str | None:
-        exact = (
-            spelling for spelling in (with_index(name), with_index(f"{name}/")) if spelling in self._known
-        )
+        exact = (spelling for spelling in files_for(name) if spelling in self._known)
         return next(exact, None) or self._spellings.get(with_index(name).casefold())
 
     def _checked(self, name: str) -> str:
@@ -105,7 +102,8 @@ class Peer:
             return quote_target(f"{self.lrn}/") + quote_name(name)
         # A static export has stubs for the names of whole pages, and a look-up page for the rest.
         entry = self._known.get(name)
-        if entry and "#" not in entry.target and is_page(Location.of(entry.target).path):
+        has_stub = entry and (entry.kind == "short" or is_page(name)) and "#" not in name + entry.target
+        if entry and has_stub and is_page(Location.of(entry.target).path):
             return f"{self.lrn}/{quote_name(name)}{'' if is_page(name) else '/'}"
         return f"{self.lrn}/?name={quote_name(name)}"
 

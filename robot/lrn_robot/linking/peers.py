@@ -110,7 +110,7 @@ class Peers:
             except LrnError:
                 continue  # its own build reports that
             own = lrn_of(sibling, settings)
-            if lrn == own or (own.startswith("/") and lrn.endswith(own)):
+            if lrn == own or (own.startswith("/") and lrn.endswith(own) and sibling != self._infostructure):
                 return sibling
         return None
 

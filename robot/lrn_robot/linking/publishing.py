@@ -1,17 +1,20 @@
 """Writing a site's rewritten pages: in place, or into a copy."""
 
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from lrn_core.addresses import is_web_url
 from lrn_core.atomic import copy_file, write_if_changed
+from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
+from lrn_core.html.outside import OutsideLink
+from lrn_core.html.page import Page
 from lrn_core.settings.model import Settings
 from lrn_robot.findings import Finding, Progress, warning
 from lrn_robot.linking.peers import Peers, Tables
 from lrn_robot.linking.rewriting import Rewriter
 from lrn_robot.protecting import markup
-from lrn_robot.protecting.protection import Protection
+from lrn_robot.protecting.protection import Markup, Protection
 from lrn_robot.traversal.folder import private_leftovers
 from lrn_robot.traversal.site import Site, digest_of_bytes
 
@@ -38,24 +41,26 @@ def link(
     pages = site.pages | site.unnamed_pages
     protection = Protection(infostructure, settings, tables.built[infostructure.name][1])
     changed, linking, protected = {}, [], 0
+    # A crawl may find both `guide` and `guide/intro`. With clean URLs, guide.html answers for the first.
+    folders = (
+        {str(folder) for path in site.present for folder in PurePosixPath(path).parents} if out else set()
+    )
     for done, path in enumerate(sorted(site.present)):
         progress("Copying" if out else "Checking links", done, len(site.present))
         source, data = site.stored(path), None
         page = pages.get(path)
         markups = dict(protection.changes(path, page)) if page else {}
         if page and (markups or rewriter.concerns(page)):
-            data = original = source.read_bytes()
-            if markups:
-                data, links = markup.apply(data, page.charset, markups)
-                protected += links
-            data = rewriter.rewrite(path, page, data)  # an original that came back may be under `was:`
+            original = source.read_bytes()
+            data, links = _rewritten(path, page, original, markups, rewriter)
+            protected += links
             linking.append(path)
             if data != original:
                 changed[path] = digest_of_bytes(data)
         if dry_run:
             continue
         if out:
-            copy_file(source, out / path, data)
+            copy_file(source, out / (f"{path}.html" if path in folders else path), data)
         elif data and settings.base_folder:
             write_if_changed(source, data)
 
@@ -75,3 +80,14 @@ def link(
         problem = f"{len(changed)} crawled pages have links to rewrite. Use --out DIR for a rewritten copy."
         return Linked(0, [], [*findings, warning(file, problem, settings.line_of("base"))], linking, {})
     return Linked(rewriter.changed + protected, list(changed), findings, linking, changed)
+
+
+def _rewritten(
+    path: str, page: Page, data: bytes, markups: dict[OutsideLink, Markup], rewriter: Rewriter
+) -> tuple[bytes, int]:
+    """With the number of links that were protected or released."""
+    try:
+        data, links = markup.apply(data, page.charset, markups) if markups else (data, 0)
+        return rewriter.rewrite(path, page, data), links  # an original that came back may be under `was:`
+    except LrnError as error:
+        raise LrnError(str(error), file=path) from None

@@ -6,11 +6,11 @@ from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from lrn_core.addresses import is_page
+from lrn_core.durations import today
 from lrn_core.errors import LrnError
 from lrn_core.lookup.sources import stamp_of
 from lrn_core.names.file import dump_names
 from lrn_core.visibility import Patterns, PublicFolder
-from lrn_robot.build import today
 from lrn_robot.findings import Progress, no_progress
 from lrn_robot.moving import journal
 from lrn_robot.moving.paths import Move, as_typed, refuse_if_unsafe

@@ -42,7 +42,7 @@ class _TimedResponse(http.client.HTTPResponse):
         self.fp = io.BufferedReader(_TimedReader(self.fp.detach()))
 
     def _read_status(self) -> tuple[str, int, str]:
-        """http.client reads past 100 Continue, but would take 103 Early Hints for the answer."""
+        """http.client takes 103 Early Hints for the answer. There is no public hook; a test holds this."""
         version, status, reason = super()._read_status()  # type: ignore[misc]
         return version, http.client.CONTINUE if status in (102, 103) else status, reason
 

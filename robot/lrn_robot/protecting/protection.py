@@ -99,7 +99,11 @@ class Protection:
         url = _address(self._meant(link))
         parts = urlsplit(url)
         # A password would be published in the table.
-        if not url or parts.username or f"{schemeless(url).partition('?')[0]}/".startswith(self._not_outside):
+        if (
+            not url
+            or "@" in parts.netloc
+            or f"{schemeless(url).partition('?')[0]}/".startswith(self._not_outside)
+        ):
             return None
         is_script = parts.query or _SCRIPT.search(parts.path)
         return url if not is_script or link.wish or any(matches(url) for matches in self._scripts) else None

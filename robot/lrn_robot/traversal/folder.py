@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lrn_core import limits
-from lrn_core.addresses import is_page, with_index
+from lrn_core.addresses import Location, is_page, with_index
 from lrn_core.html.page import Page, read_page
 from lrn_core.visibility import ACCESS_FILE, Patterns, PublicFolder, is_plain
 from lrn_robot.findings import Finding, Progress, no_progress, warning
@@ -88,14 +88,12 @@ def private_leftovers(copy: Path, home: Path, exclude: list[str]) -> list[Findin
     return [warning(str(copy), f"holds excluded files, such as {private[0]}. Delete them before publishing.")]
 
 
-def read_folder(
-    folder: PublicFolder, root: Root, unnamed: Patterns, known: set[str], progress: Progress
-) -> Site:
+def read_folder(listing: Listing, root: Root, unnamed: Patterns, known: set[str], progress: Progress) -> Site:
     """`known` paths keep their names, or get them, whether or not a page links to them."""
-    listing = Listing(folder)
-    site = Site(
-        root, folder.root.joinpath, set(listing.paths), unread=listing.unread, findings=listing.findings
-    )
+    folder = listing.folder
+    site = Site(root, folder.root.joinpath, set(listing.paths))
+    site.unread |= listing.unread
+    site.findings += listing.findings
     for prefix, unread in list(site.unread.items()):
         site.unread.update(
             {path: unread for path in known if prefix.endswith("/") and path.startswith(prefix)}
@@ -110,7 +108,7 @@ def read_folder(
                 site.linked.add(with_index(linked))
             if earns_name:
                 wanted.add(linked)
-    wanted.update(target for target, _ in site.redirects.values())
+    wanted.update(Location.of(target).path for target, _ in site.redirects.values())
     for path in sorted(wanted & site.present):
         if not is_page(path) and path not in unnamed:
             try:

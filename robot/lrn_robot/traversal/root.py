@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from lrn_core.addresses import INDEX, TEXT_DIRECTIVE, Location, is_page, quote_name, with_index
+from lrn_core.addresses import TEXT_DIRECTIVE, Location, is_page, quote_name, with_index
 from lrn_core.html.links import ANCHORS, Use
 from lrn_core.html.page import Page
 from lrn_core.urls import join
@@ -56,7 +56,3 @@ class Root:
 
 def schemeless(url: str) -> str:
     return unquote(url.partition("://")[2] or url)
-
-
-def without_index(path: str) -> str:
-    return path.removesuffix(INDEX) if f"/{path}".endswith(f"/{INDEX}") else path

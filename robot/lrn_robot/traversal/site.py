@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lrn_core import limits
-from lrn_core.addresses import INDEX, OTHER_INDEX, Location, is_url, is_web_url
+from lrn_core.addresses import Location, files_for, is_url, is_web_url, without_index
 from lrn_core.html.page import Page
 from lrn_core.urls import join
 from lrn_robot.findings import Finding
-from lrn_robot.traversal.root import Root, without_index
+from lrn_robot.traversal.root import Root
 
 _DIGEST_LENGTH = 16
 
@@ -72,8 +72,9 @@ class Site:
 
     def known_as(self, path: str) -> str:
         """The file that answers for `path`, which may be a folder's."""
-        spellings = (path, f"{path}/{INDEX}", without_index(path) + OTHER_INDEX)
-        return next((file for file in spellings if file in self.present or file in self.redirects), path)
+        return next(
+            (file for file in files_for(path) if file in self.present or file in self.redirects), path
+        )
 
     def has(self, place: Location) -> bool:
         """Whether the site itself answers at this address."""

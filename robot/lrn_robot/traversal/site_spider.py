@@ -7,7 +7,7 @@ import scrapy
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
-from lrn_core.addresses import is_page, with_index
+from lrn_core.addresses import is_page, with_index, without_index
 from lrn_core.html.links import read_style
 from lrn_core.html.page import read_page
 from lrn_core.media import HTML_TYPES
@@ -17,7 +17,7 @@ from lrn_robot.network import policy
 from lrn_robot.network.fetching import content_type
 from lrn_robot.network.robots import Robots
 from lrn_robot.traversal.messages import Failed, Fetched, Linked, Message, Order, Redirected
-from lrn_robot.traversal.root import Root, without_index
+from lrn_robot.traversal.root import Root
 from lrn_robot.traversal.site import EMPTY, Unread
 from lrn_robot.traversal.spider import Spider, header, run, why_endless, why_failed, why_told_to_go
 

@@ -12,12 +12,14 @@ from typing import Any, BinaryIO
 
 import scrapy
 from scrapy.crawler import AsyncCrawlerProcess
-from scrapy.exceptions import CloseSpider, DownloadCancelledError, IgnoreRequest
-from scrapy.http import Response
+from scrapy.exceptions import CloseSpider, DownloadCancelledError, DownloadTimeoutError, IgnoreRequest
+from scrapy.http import HtmlResponse, Response, XmlResponse
 from scrapy.settings import default_settings
 from twisted.python.failure import Failure
 
 from lrn_core import limits
+from lrn_core.addresses import is_page
+from lrn_core.html.density import affordable_length
 from lrn_robot.network import policy
 from lrn_robot.network.decoding import GARBLED, is_garbled
 from lrn_robot.traversal.child import Finished
@@ -56,6 +58,20 @@ class WholeBodies:
         encoding = header(response, "Content-Encoding")
         if is_complete and encoding and is_garbled(response.body, encoding, limits.PAGE_BYTES):
             raise _GarbledError
+        return response
+
+
+class _DenseError(Exception):
+    pass
+
+
+class AffordablePages:
+    """Downloader middleware: a page of few bytes can still make more elements than memory holds."""
+
+    def process_response(self, request: scrapy.Request, response: Response) -> Response:
+        is_markup = isinstance(response, HtmlResponse | XmlResponse) or is_page(request.url)
+        if is_markup and affordable_length(response.body) < len(response.body):
+            raise _DenseError
         return response
 
 
@@ -102,7 +118,9 @@ def why_failed(failure: Failure) -> Unread:
         return TOO_LARGE
     if isinstance(failure.value, _GarbledError):
         return Unread(GARBLED, is_passing=True)
-    if "certificate" in repr(failure.value).lower():
+    if isinstance(failure.value, _DenseError):
+        return Unread(f"it is over the limit of {limits.FETCHED_ELEMENTS:,} elements", False, is_notable=True)
+    if "certificate" in repr(failure.value).lower() and not isinstance(failure.value, DownloadTimeoutError):
         return Unread("the server's certificate could not be verified", is_passing=True)
     return Unread("the connection failed or timed out", is_passing=True)
 
@@ -135,7 +153,7 @@ def _settings(delay: float) -> dict[str, Any]:
         "RETRY_EXCEPTIONS": [
             kind for kind in default_settings.RETRY_EXCEPTIONS if "Timeout" not in str(kind)
         ],
-        "DOWNLOADER_MIDDLEWARES": {RetryAfter: 560, WholeBodies: 595},  # Scrapy unpacks at 590
+        "DOWNLOADER_MIDDLEWARES": {RetryAfter: 560, AffordablePages: 585, WholeBodies: 595},  # 590 unpacks
         # The spider sees every answer itself: a redirect or a refusal is a fact about a name.
         "REDIRECT_ENABLED": False,
         "METAREFRESH_ENABLED": False,

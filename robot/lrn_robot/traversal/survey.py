@@ -1,5 +1,6 @@
 """From an infostructure's settings to its site."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from lrn_core.addresses import Location, is_elsewhere
@@ -10,7 +11,7 @@ from lrn_core.settings.model import Settings
 from lrn_core.visibility import Patterns, PublicFolder
 from lrn_robot.findings import Progress
 from lrn_robot.moving.journal import settle_if_interrupted
-from lrn_robot.traversal.folder import read_folder
+from lrn_robot.traversal.folder import Listing, read_folder
 from lrn_robot.traversal.root import Root
 from lrn_robot.traversal.site import Site
 
@@ -26,11 +27,15 @@ def survey(
     infostructure: Infostructure,
     settings: Settings,
     records: Records,
-    spool: Path,
+    listing: Listing | None,
+    spool: Callable[[], Path],
     with_assets: bool,
     progress: Progress,
 ) -> Site:
-    """Reads the site, or refuses: a base that yields no page must not make every name lost."""
+    """Reads the site, or refuses: a base that yields no page must not make every name lost.
+
+    `listing` is the folder's, if the caller has it. `spool` makes a folder for what a crawl fetches.
+    """
     known = {record.name for record in records.values() if record.kind is Kind.PATH}
     targets = [*settings.names.values(), *(record.target for record in records.values() if record.resolves)]
     known.update(Location.of(target).path for target in set(targets) if not is_elsewhere(target))
@@ -45,15 +50,17 @@ def survey(
                 f"the base {folder.root} is not a folder", "Generate the site first, or correct `base`."
             )
         settle_if_interrupted(folder.root)
-        site = read_folder(folder, Root(settings.site), Patterns(settings.unnamed), known, progress)
+        site = read_folder(
+            listing or Listing(folder), Root(settings.site), Patterns(settings.unnamed), known, progress
+        )
     elif settings.base:
         from lrn_robot.traversal.crawl import crawl
 
-        site = crawl(settings, known, spool, with_assets, progress)
+        site = crawl(settings, known, spool(), with_assets, progress)
     elif any(record.is_address and record.content for record in records.values()):
         raise refusal("there is no `base`, though pages have been published", "Put `base` back.")
     else:
-        return Site(Root(settings.site), spool.joinpath)
+        return Site(Root(settings.site), Path)
 
     if not site.pages:
         cause = f"the base {settings.base} has no pages{_reason(site, settings.start_paths[0])}"

@@ -33,9 +33,9 @@ def prune(database: Database, url: str, keep: int | None, age: float | None) -> 
         history = Archive(connection).history(url)
         copy = connection.scalar(select(targets.c.copy).where(targets.c.key == key_of(url)))
         kept = [version.number for version in history[-(keep or 1) :]] + ([copy] if copy else [])
-        kept += [version.number for version in history if age and version.confirmed > database.now() - age]
         seen = connection.scalar(select(func.min(followers.c.seen)).where(followers.c.key == key_of(url)))
-        kept += [(as_of(history, seen) or history[0]).number] if seen and history else []
+        moments = filter(None, [seen, age and database.now() - age]) if history else ()
+        kept += [(as_of(history, moment) or history[0]).number for moment in moments]
         older = (versions.c.key == key_of(url)) & (versions.c.number < min(kept, default=0))
         return connection.execute(delete(versions).where(older)).rowcount
 

@@ -10,28 +10,21 @@ from typing import NamedTuple, Self, TypeVar
 
 import ada_url
 
-from lrn_core import limits
 from lrn_core.addresses import is_web_url, quote_name, with_index
 from lrn_core.data import database as data
 from lrn_core.data.archive import Archive, Version, as_of
 from lrn_core.durations import as_iso
 from lrn_core.errors import LrnError
-from lrn_core.media import HTML
 from lrn_robot.diffing.snapshots import Snapshot
-from lrn_robot.network.fetching import Fetcher, FetchError
+from lrn_robot.network.fetching import Fetcher
 from lrn_robot.network.pacing import Pace
-from lrn_robot.network.policy import ABSENT, ACCEPT
-from lrn_robot.versions.own_pages import capture_own
+from lrn_robot.versions.live import capture_own, capture_remote
 
 OWN = "lrn://"  # an infostructure's own pages are kept under such URLs, so that their links resolve
 LIVE = "live"
 
 _WHEN = re.compile(r"(.+)@(\d{1,9}|latest|live|\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?)", re.IGNORECASE)
 _Answer = TypeVar("_Answer")
-
-
-class GoneError(LrnError):
-    pass
 
 
 class Reference(NamedTuple):
@@ -50,7 +43,7 @@ def address_of(typed: str) -> str:
         typed = f"{OWN}{name}/{with_index(path)}"
     elif not is_web_url(typed):
         raise LrnError(
-            f"{typed} is not a URL",
+            f"{typed!r} is not a URL",
             "One starts with http://, https:// or, for a page of your own, lrn:NAME/.",
         )
     if not ada_url.check_url(typed):
@@ -128,10 +121,7 @@ class Sources(ExitStack):
         return self.version(reference).taken if is_version else moment_of(reference.when)
 
     def snapshot(self, reference: Reference) -> Snapshot:
-        if reference.when == LIVE and not is_web_url(reference.url):
-            body, media_type, charset, url = capture_own(self._directory, reference.url)
-            return Snapshot(f"{url}, as it is now", url, body, media_type, charset or None)
-        is_live = reference.when in ("", LIVE) and is_web_url(reference.url)
+        is_live = reference.when == LIVE or (not reference.when and is_web_url(reference.url))
         return self.live(reference.url) if is_live else self.saved(self.version(reference))
 
     def saved(self, version: Version) -> Snapshot:
@@ -140,14 +130,5 @@ class Sources(ExitStack):
         return Snapshot(label, version.found_at, body, version.media_type, version.charset or None)
 
     def live(self, url: str) -> Snapshot:
-        try:
-            reply = self._fetcher.get(url, limits.PAGE_BYTES, {"Accept": ACCEPT})
-        except FetchError as error:
-            raise LrnError(f"cannot fetch {url}: {error}") from None
-        if reply.status != 200:
-            raise (GoneError if reply.status in ABSENT else LrnError)(
-                f"cannot fetch {url}: it answers {reply.status}"
-            )
-        return Snapshot(
-            f"{url}, as it is now", reply.url, reply.body, reply.media_type or HTML, reply.charset
-        )
+        now = capture_remote(self._fetcher, url) if is_web_url(url) else capture_own(self._directory, url)
+        return Snapshot(f"{url}, as it is now", now.found_at, now.body, now.media_type, now.charset or None)

@@ -19,7 +19,7 @@ from lrn_robot.network.fetching import Fetcher
 from lrn_robot.network.verdicts import GOOD
 from lrn_robot.network.visiting import Visit
 from lrn_robot.traversal.site import Site
-from lrn_robot.versions.own_pages import capture_own
+from lrn_robot.versions.live import capture_own
 from lrn_robot.versions.references import own_url
 from lrn_robot.watching.inspecting import capture_of, why_forbidden
 
@@ -60,8 +60,10 @@ def keep_history(infostructure: Infostructure, site: Site, progress: Progress) -
         now = database.now()
         for done, paths in enumerate(batches(site.pages, _PAGES_AT_ONCE)):
             progress("Saving versions", done * _PAGES_AT_ONCE, len(site.pages))
+            urls = {path: own_url(infostructure.name, path) for path in paths}
+            captures = {
+                url: Capture(site.stored(path).read_bytes(), HTML, site.pages[path].charset, url)
+                for path, url in urls.items()
+            }
             with database.writing(alone=True) as connection:
-                for path in paths:
-                    url = own_url(infostructure.name, path)
-                    capture = Capture(site.stored(path).read_bytes(), HTML, site.pages[path].charset, url)
-                    Archive(connection).add(url, capture, now)
+                Archive(connection).add_all(captures, now)

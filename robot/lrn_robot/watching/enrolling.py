@@ -58,7 +58,7 @@ class Enroller:
         known = schema.infostructures
         with self._database.writing(alone=True) as connection:
             before = connection.execute(select(known).where(known.c.name == table.name)).first()
-            if before and before.digest == table.about.digest:
+            if before and (before.digest, before.directory) == (table.about.digest, self._place):
                 return
             row = {"name": table.name, "directory": self._place, "digest": "", "terms": terms.dumps()}
             upsert(connection, known, [row], "directory", "digest", "terms")

@@ -10,7 +10,7 @@ from lrn_core import limits
 from lrn_core.data.places import key_of
 from lrn_core.data.schema import AnyRow, followers, targets
 from lrn_core.errors import LrnError
-from lrn_core.settings.model import is_address
+from lrn_core.settings.model import is_email
 from lrn_robot.watching.wanting import hasten, want
 
 
@@ -29,7 +29,7 @@ def subscribe(connection: Connection, person: str, url: str, changes: Mapping[st
     row = _subscription(connection, person, root)
     before = Wishes(*(getattr(row, field) for field in Wishes._fields)) if row else None
     wishes = (before or Wishes())._replace(**changes)
-    if wishes.emails and not is_address(person):
+    if wishes.emails and not is_email(person):
         raise LrnError(f"{person} is not an email address", "To be emailed, follow the page under yours.")
     if before:
         depth = case((followers.c.key == root, wishes.depth), else_=followers.c.depth)

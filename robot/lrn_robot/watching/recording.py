@@ -135,7 +135,7 @@ def _copy(archive: Archive, job: Job, sight: Sight, version: Version | None) -> 
         return {"copy_note": _NO_PDF}
     # Servers say "back soon", or greet with their default page, in more ways than any list could hold.
     if kept and sight.length < _A_FEW_LINES and target.copy_length > max(2 * _A_FEW_LINES, 4 * sight.length):
-        return {"copy_note": _SHRUNK}
+        return {"copy_note": _SHRUNK, "links": target.links}
     return {"copy": version.number, "copy_length": sight.length, "copy_note": ""}
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from lrn_core.addresses import is_page
-from lrn_core.settings.model import Host as Habits
+from lrn_core.settings.model import Habits
 from lrn_core.visibility import PublicFolder
 from lrn_robot.findings import Finding, Progress, Severity, no_progress
 from lrn_robot.network.verdicts import Condition, Verdict

@@ -6,7 +6,7 @@ from operator import eq
 from urllib.parse import quote, unquote
 
 from lrn_core.addresses import is_url
-from lrn_core.settings.model import Host as Habits
+from lrn_core.settings.model import Habits
 from lrn_core.urls import join
 
 _ORIGIN = re.compile(r"(?:[a-z][a-z0-9+.-]*:)?[/\\]{2}[^/\\?#]*", re.IGNORECASE)

@@ -16,8 +16,7 @@ from lrn_core.html.page import read_page
 from lrn_core.names.file import read_names
 from lrn_core.names.record import Kind, State
 from lrn_core.settings.file import read_settings, siblings
-from lrn_core.settings.model import Host as Habits
-from lrn_core.settings.model import Settings
+from lrn_core.settings.model import Habits, Settings
 from lrn_core.spelling import did_you_mean
 from lrn_core.urls import join
 from lrn_core.visibility import PublicFolder

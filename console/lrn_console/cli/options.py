@@ -1,11 +1,14 @@
-"""What `lrn check`, `lrn graph` and `lrn move` share: a TARGET, and the habits of its host."""
+"""Options that several commands share."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from lrn_core import home
+from lrn_core.durations import seconds_of
 from lrn_core.errors import LrnError
 
 if TYPE_CHECKING:
@@ -20,6 +23,30 @@ _HABITS = (
 exclude_option = click.option(
     "--exclude", multiple=True, metavar="PATTERN", help="Leave these files out; as in .gitignore."
 )
+person_option = click.option(
+    "--as", "person", metavar="PERSON", help="Your name or email address. Default: $LRN_USER, or your login."
+)
+
+
+class Output(click.Path):
+    """A place to write to. It cannot be one of the files that hold the names."""
+
+    def __init__(self, dir_okay: bool = False, allow_dash: bool = False) -> None:
+        super().__init__(dir_okay=dir_okay, allow_dash=allow_dash, readable=False, path_type=Path)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value == "-" and not self.allow_dash:
+            raise LrnError("this is not written to standard output", "Name a file.")
+        if ctx and home.is_own_file(os.path.realpath(value), os.path.realpath(ctx.obj)):
+            raise LrnError("this belongs to an infostructure", "Write to another file.", file=value)
+        return super().convert(value, param, ctx)
+
+
+def duration(ctx: click.Context, parameter: click.Parameter, value: str | None) -> float | None:
+    try:
+        return seconds_of(value) if value else None
+    except ValueError as error:
+        raise LrnError(f"{parameter.opts[0]}: {error}") from None
 
 
 def habit_options(command: Callable[..., None]) -> Callable[..., None]:
