@@ -204,3 +204,11 @@ def test_endless_sites_meet_a_limit(project, other, monkeypatch):
     monkeypatch.setattr(limits, "BOOK_PAGES", 20)
     other.routes = {"*": lambda handler: html(page("P", head=turn(len(other.seen))))(handler)}
     assert "more than 20 pages" in project.run("flatten", other.url, "--dry-run", status=2).stderr
+
+
+@pytest.mark.parametrize(("pattern", "left"), [("../faq.html", "faq"), ("/faq.html", "../faq")])
+def test_a_pattern_tells_a_page_from_its_namesake_above(project, pattern, left):
+    book = {"b/index.html": page("Book", listing("faq", "../faq")), "b/faq.html": page("Inner")}
+    project.write({"index.html": page("Home"), "faq.html": page("Outer"), **book})
+    options = ["--include", "../faq.html", "--exclude", pattern]
+    assert outline(project, *options, start=project.site / "b") == left

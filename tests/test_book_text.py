@@ -251,3 +251,23 @@ def test_a_bar_goes_though_markup_cuts_the_titles_in_it(project):
         | {f"c{n}.html": chapter(n) for n in (1, 2, 3)}
     )
     assert "Next" not in Book(project).text
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        f'<title>Farm</title><h1 class="sr-only">Farm</h1>{listing("a")}',
+        page("Farm", '<map name="m"><area href="a.html" alt="A"></map><p>More.'),
+        page("Farm", f'<div class="noprint">{listing("a")}</div><p>More.'),
+    ],
+)
+def test_titles_and_contents_that_are_for_the_screen_only(project, start):
+    pigs = f'<title>Pigs</title><h1 class="visually-hidden">Pigs</h1><p>{prose(1)}'
+    project.write({"index.html": start, "a.html": pigs})
+    assert "2 Pigs" in Book(project).headings
+
+
+@pytest.mark.parametrize(("width", "kept"), [("12cm", ["453"]), ("400.5", ["400"]), ("4mm", []), ("1em", [])])
+def test_a_drawing_is_an_icon_by_its_size_in_any_unit(project, width, kept):
+    project.write({"index.html": page("Farm", f'<svg width="{width}"><polyline points="0,0 9,9"/></svg>')})
+    assert [image.attr("width") for image in Book(project).main.select("img")] == kept

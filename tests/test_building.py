@@ -11,9 +11,10 @@ import pytest
 
 from lrn_core import limits
 from lrn_core.home import Infostructure
+from lrn_robot.build import Options, build
 from lrn_robot.store import Store
 from support.faults import killed_at_step
-from support.pages import links, page, prose, section
+from support.pages import links, page, prose, section, stub
 from support.project import Project, snapshot
 from support.servers import BIN
 
@@ -274,3 +275,21 @@ def test_a_site_that_is_read_on_several_cores_gets_the_same_names(project):
         outcomes.append((said, project.committed()))
     assert outcomes[0] == outcomes[1]
     assert outcomes[0][0][1].count(b"no such file") == 30
+
+
+def test_a_stub_may_lead_to_a_page_of_a_file(project):
+    project.publish(SITE)
+    project.publish(SITE | {"cows.html": stub("cows.pdf#page=2"), "cows.pdf": "%PDF"})
+    assert project.where("cows", "cows.pdf") == ["moved cows.pdf#page=2", "live cows.pdf"]
+
+
+def test_settings_that_change_during_a_build_are_heeded_by_the_next(project):
+    def edit(task, done, total):
+        if task == "Naming":
+            project.configure("publish: all")
+
+    project.configure("publish: marked")
+    project.write(SITE)
+    list(build([Infostructure(project.home, "DOCS")], Options(), edit))
+    project.build()
+    assert project.where("milking") == "live cows.html#milking"

@@ -314,3 +314,12 @@ def test_the_table_is_not_sure_of_a_target_that_has_gone_since(restructured):
 def test_what_cannot_run_says_why(project, arguments, message):
     arguments = [argument.format(root=project.root) for argument in arguments]
     assert message in project.run("check", *arguments, status=2).stderr
+
+
+def test_a_fix_keeps_the_query_and_fragment_and_takes_no_file_for_an_address(project):
+    home = {"index.html": page("Home", links("report@2024.pdf", "p.html?v=2#deep"))}
+    project.publish(home | {"report@2024.pdf": "%PDF", "p.html": page("Pigs")})
+    project.publish(home | {"report-2024.pdf": "%PDF", "other.html": page("Other", links("report-2024.pdf"))})
+    project.run("bind", "DOCS", "p.html", "https://else.test/p.html")
+    project.run("check", "DOCS", "--fix")
+    assert links("report-2024.pdf", "https://else.test/p.html?v=2#deep") in project.read("index.html")

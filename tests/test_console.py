@@ -366,3 +366,8 @@ def test_a_book_has_the_ticked_pages(project, console, tab):
     assert [prose(title) in book for title in ("Pigs", "Guide", "Feed")] == [True, False, False]
     follow(tab, "Read it")
     assert tab.evaluate("origin") == "null"
+
+
+def test_an_allowed_host_may_be_given_with_its_port(project, stopping):
+    server = stopping(lrn_console(project.home, "--allow-host", "Box.lan:8001"))
+    assert [server.get("/", Host=host).status for host in ("box.lan:8001", "other.lan:8001")] == [401, 400]

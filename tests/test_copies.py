@@ -190,3 +190,9 @@ def readable(folder):
     (folder / "run").mkdir()
     (folder / "run").chmod(0o777)
     return folder / "run"
+
+
+def test_a_link_that_needs_escaping_is_seen_to_be_down(project, other, clock, serve):
+    project.protect(settings=f"names: {{Bar: '{other.url}/a?x=1|2'}}")
+    project.watch()
+    assert serve().get("/lrn/DOCS/Bar").status != 302

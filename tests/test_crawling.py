@@ -224,3 +224,11 @@ def test_a_page_that_stalls_is_given_up_once_and_keeps_its_names(project, host, 
     assert "timed out" in project.build("--base", host.url).stderr
     assert host.paths.count("/pigs.html") == 1
     assert project.committed() == before
+
+
+def test_a_copy_has_room_for_a_page_and_a_folder_of_one_name(project, host, tmp_path):
+    pages = {"/": page("Home", links("guide", "guide/intro")), "/guide": page("A"), "/guide/intro": page("B")}
+    host.routes = {path: reply(200, text, **HTML) for path, text in pages.items()}
+    project.configure(base=f"{host.url}/")
+    project.build("--out", tmp_path / "out")
+    assert set(snapshot(tmp_path / "out")) == {"index.html", "guide.html", "guide/intro"}

@@ -235,3 +235,12 @@ def test_what_cannot_be_compared_says_why(project, monkeypatch, arguments, messa
     monkeypatch.chdir(project.site)
     assert message in project.run("diff", *arguments.split(), status=2).stderr
     assert project.read("a.html") == page("A")
+
+
+def test_markup_that_is_no_page_is_compared_as_text(diff):
+    old, new = (f"<svg><text>{animal}</text></svg>" for animal in ("Pigs", "Cows"))
+    assert diff(old, new, "svg") == [("changed", "Pigs", "Cows")]
+
+
+def test_a_link_that_moves_to_other_words_is_a_difference(diff):
+    assert diff('<p><a href="/x">Pigs</a> cows', '<p>Pigs <a href="/x">cows</a>')

@@ -10,15 +10,8 @@ import pytest
 from lrn_console.cli import lrn
 from lrn_core.settings.file import load_settings
 from lrn_core.settings.model import Habits, Link, Settings, Watch, WrittenRule, WrittenTest
-from support import REPOSITORY
+from support.manual import DOCS, PAGES, blocks
 from support.servers import BIN
-
-DOCS = REPOSITORY / "docs"
-PAGES = [REPOSITORY / "README.md", *sorted(DOCS.glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
 def commands(group, path="lrn"):

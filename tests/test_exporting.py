@@ -1,5 +1,6 @@
 """`lrn export` for other servers."""
 
+import os
 import shutil
 from urllib.parse import quote
 
@@ -108,3 +109,21 @@ def test_a_list_comes_back_with_the_same_answers(farm, serve, tmp_path, format_,
     for name in ("Weather", "sties", quote('a "b" $c; é')):
         path = f"/lrn/BACK/{'lrn/DOCS/' * (format_ == 'netlify')}{name}"
         assert copy.get(path).redirect == original.get(f"/lrn/DOCS/{name}").redirect, name
+
+
+def test_what_a_server_could_not_match_is_told(project):
+    project.configure("rules: [{regex: 'jobs/(.*)\\.html', to: /work/$1}, {regex: 'café/(.*)', to: /$1}]")
+    project.publish({"index.html": page("Farm")})
+    netlify = project.run("export", "netlify", "DOCS", "-o", project.root / "_redirects")
+    assert "jobs/" in netlify.stderr
+    assert "jobs/" not in (project.root / "_redirects").read_text()
+    assert "%C3%A9" in project.run("export", "nginx", "DOCS", "-o", project.root / "maps").stderr
+
+
+def test_an_export_replaces_no_table_and_no_pipe(project):
+    project.publish({"index.html": page("Farm")})
+    before, pipe = project.committed(), project.root / "pipe"
+    os.mkfifo(pipe)
+    for output, message in ((project.file(".names"), "belongs to an infostructure"), (pipe, "or a pipe")):
+        assert message in project.run("export", "tsv", "DOCS", "-o", output, status=2).stderr
+    assert (project.committed(), pipe.is_fifo()) == (before, True)

@@ -3,6 +3,7 @@
 import gzip
 import re
 import shutil
+import signal
 import zlib
 from functools import cache
 
@@ -11,9 +12,17 @@ import pytest
 
 from lrn_core import limits
 from lrn_robot.watching import crew
-from support.faults import GATHERING_SECONDS, MEMORY, at_each_write, fill_disk, kill, with_little_memory
+from support.faults import (
+    GATHERING_SECONDS,
+    MEMORY,
+    at_each_write,
+    dying_beyond,
+    fill_disk,
+    kill,
+    with_little_memory,
+)
 from support.mock_server import drip, html, redirect
-from support.pages import links, page, section
+from support.pages import links, page, prose, section
 from support.project import snapshot
 
 SITE = {"index.html": page("Home", links("pigs.html#feeding")), "pigs.html": page("Pigs", section("Feeding"))}
@@ -52,7 +61,7 @@ def assert_told(outcome, blow, project):
     elif outcome.status:  # the last steps may need no room
         assert outcome.status == 2, outcome
         cause = "No space left on device|File too large|disk I/O error"
-        told = rf"{re.escape(str(project.root))}\S*: .*({cause})|No usable temporary directory"
+        told = rf"{re.escape(str(project.root))}\S*: .*({cause})"
         assert re.fullmatch(rf"error: ({told}).*\n", outcome.stderr), outcome
 
 
@@ -139,6 +148,23 @@ def test_an_interrupted_watch_loses_no_version(project, other, mailbox, clock, m
         assert versions(project, f"{other.url}/a") == [old, new]
         assert versions(project, f"{other.url}/b") == [page("B")]
         assert project.health() == {"/a": "up", "/b": "down"}
+
+
+def test_a_death_within_a_commit_loses_no_version(project, other):
+    url, bodies = f"{other.url}/a", [page("A", intro=prose(n, 9000)) for n in range(2)]
+    other.routes["/a"] = html(bodies[0])
+    project.run("remember", url)
+    other.routes["/a"] = html(bodies[1])
+    database, restore, torn = project.home / ".data/weblinker.sqlite", restorer(project), 0
+    whole = database.read_bytes()
+    for size in range(len(whole) + 999, 0, -len(whole) // 5):
+        restore()
+        assert dying_beyond(size, project, "remember", url).status == -signal.SIGXFSZ
+        torn += database.read_bytes() != whole
+        assert versions(project, url) == bodies[:1]
+        project.run("remember", url)
+        assert versions(project, url) == bodies
+    assert torn
 
 
 def test_rules_keep_their_order_when_merged_reordered_and_with_crlf(project, redirects, serve):
@@ -272,7 +298,7 @@ def test_a_watch_gives_up_on_slow_pages(project, hostile):
 
 
 def test_a_crawl_outlasts_bad_pages_and_keeps_their_names(project, host, hostile):
-    reasons = {"endless": "64 MB", "gzip": "64 MB", "br": "64 MB", "cut": GARBLED}
+    reasons = {"endless": "64 MB", "gzip": "64 MB", "br": "64 MB", "cut": GARBLED, "tags": "000 elements"}
     pages = {f"{name}.html": page(name, section(f"On {name}")) for name in reasons}
     project.publish({"index.html": page("Home", links(*pages)), **pages})
     before = project.committed()
@@ -283,6 +309,19 @@ def test_a_crawl_outlasts_bad_pages_and_keeps_their_names(project, host, hostile
     for name, reason in reasons.items():
         assert re.search(rf"warning: {name}.html: .*{reason}", build.stderr)
         assert re.search(rf"unknown: {name}.html: .*{reason}", check.stdout)
+
+
+def test_a_crawl_gives_up_on_slow_pages_and_endless_addresses(project, host, hostile):
+    pages = {f"{name}.html": page(name) for name in ("stall", "drip", "certificates")}
+    project.publish({"index.html": page("Home", links(*pages)), **pages})
+    before, build = project.committed(), ["build", "DOCS", "--base", host.url]
+    host.routes = {"/stall.html": stall, "/drip.html": hostile.routes["/drip"], "/certificates.html": stall}
+    outcome = with_little_memory(project, *build, PAGE_SECONDS=1)
+    assert (outcome.status, outcome.stderr.count("failed or timed out")) == (0, 3)
+    host.routes = {"*": html(page("Calendar", links("next/")))}
+    outcome = with_little_memory(project, *build)
+    assert (outcome.status, project.committed()) == (2, before)
+    assert "its addresses seem endless" in outcome.stderr
 
 
 @pytest.mark.parametrize("encoding", PACKERS)

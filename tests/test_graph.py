@@ -178,3 +178,14 @@ def test_other_tools_read_what_is_written(ask, project, tmp_path):
 )
 def test_what_cannot_be_answered_says_why(ask, project, options, message):
     assert message in project.run("graph", "DOCS", *options.split(), status=2).stderr
+
+
+def test_an_exported_stub_counts_only_while_a_page_links_to_it(project):
+    home = {"index.html": page("Home", links("old.html"))}
+    project.publish(home | {"old.html": page("Pigs")})
+    project.publish(home | {"new.html": page("Pigs")})
+    project.run("export", "static", "DOCS", "-o", project.site)
+    graph = json.loads(project.run("graph", "DOCS", "--format", "json").stdout)
+    names = {node["name"] for node in graph["nodes"]}
+    assert "old.html" in names
+    assert not any(name.startswith("lrn/") and name.endswith(".html") for name in names)

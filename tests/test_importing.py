@@ -228,3 +228,10 @@ def test_a_second_file_of_the_same_name_adds_its_rules_after_the_first(project):
         "https://a.test/1",
         "https://b.test/2",
     ]
+
+
+def test_an_address_that_only_begins_like_the_site_s_path_is_counted_from_the_base(project, bring):
+    project.configure("site: https://x.test/docs/")
+    project.publish({"index.html": page("Home"), "guide/index.htm": page("Guide")})
+    assert bring("tsv", "/old.html,/guide/\n/docs-faq.html,/index.html\n", name="DOCS") == {}
+    assert project.where("old.html", "docs-faq.html") == ["moved guide/index.htm", "moved index.html"]

@@ -246,3 +246,17 @@ def test_out_writes_a_public_copy_and_leaves_the_base_alone(project, games, tmp_
     assert set(snapshot(tmp_path / "out")) == {"a.html", "img/a.png"}
     assert "https://games.example/lrn/Games/" in (tmp_path / "out/a.html").read_text()
     assert "within the base" in project.build("--out", project.site / "out", status=2).stderr
+
+
+def test_a_namesake_on_another_host_is_not_taken_for_oneself(project, host):
+    host.routes["/lrn/DOCS?frags"] = reply(200, FRAGS, **TEXT)
+    project.configure(f"links: {{Partner: '{host.url}/lrn/DOCS'}}")
+    project.publish({"index.html": page("Home", '<a urn="Partner#Basketball">')})
+    assert f'href="{host.url}/lrn/DOCS/Basketball"' in project.read("index.html")
+
+
+def test_a_page_that_cannot_be_rewritten_is_named_and_stops_no_other_site(project, games):
+    project.write({"index.html": b'<meta charset="iso-2022-jp"><p>Pigs <\x1b(Ba urn="Games#Basketball">'})
+    games.write({"index.html": page("Games", '<a urn="DOCS">')})
+    assert "error: index.html: " in project.run("build", status=2).stderr
+    assert 'href="/lrn/DOCS/"' in games.read("index.html")

@@ -160,3 +160,9 @@ def test_a_static_export_leaves_no_link_dead(project, host, other, tab):
     tab.goto(host.url)
     tab.click("a")
     tab.wait_for_url(f"{other.url}/far#rain")
+
+
+def test_a_password_without_a_user_is_not_published_either(project):
+    project.configure(PROTECT)
+    project.publish({"index.html": page("Home", links("https://:s3cret@git.test/repo"))})
+    assert "s3cret" not in project.file(".names").read_text()

@@ -6,18 +6,17 @@ import shutil
 import subprocess
 import sys
 import zlib
+from pathlib import Path
 
 import pytest
 
 import weblinker
-from support import REPOSITORY
+from support.manual import DOCS, blocks
 from support.mock_server import MockServer, reply
 from support.pages import links, page, prose, section
 from support.project import Project
 
-SPHINX, MKDOCS, INTERSPHINX = re.findall(
-    r"```python\n(.*?)```", (REPOSITORY / "docs/recipes.md").read_text(), re.DOTALL
-)
+SPHINX, MKDOCS, INTERSPHINX = blocks(DOCS / "recipes.md", "python")
 
 
 def generate(project, *command, publish="1"):
@@ -128,7 +127,7 @@ def test_mkdocs_follows_a_restructuring_onto_a_host_below_a_path(project, stoppi
 def test_the_python_api(project, monkeypatch, capsys):
     monkeypatch.chdir(project.root)
     project.write({"index.html": page("Farm", links("nope.html")), "a.html": page("A", section("Pigs"))})
-    exec((REPOSITORY / "docs/python.md").read_text().split("```")[1].removeprefix("python"), {})
+    exec(blocks(DOCS / "python.md", "python")[0], {})
     assert capsys.readouterr() == ("2 1 a.html#pigs\n", "")
 
     project.replace({"b.html": page("A", section("Pigs"))})
@@ -139,3 +138,13 @@ def test_the_python_api(project, monkeypatch, capsys):
     assert weblinker.resolve("DOCS", "nothing").state == "unknown"
     with pytest.raises(weblinker.LrnError, match="no infostructure called DOGS"):
         weblinker.build("DOGS")
+
+
+def test_a_path_is_a_folder_and_a_bad_base_an_error(project, monkeypatch):
+    project.publish({"index.html": "<title>Good</title>"})
+    monkeypatch.chdir(project.root)
+    Path("DOCS").mkdir()
+    Path("DOCS/index.html").write_text('<a href="none.html">')
+    assert [len(weblinker.check(target)) for target in ("DOCS", Path("DOCS"))] == [0, 1]
+    with pytest.raises(weblinker.LrnError, match="base: "):
+        weblinker.build("DOCS", base="file:///site")

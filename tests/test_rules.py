@@ -8,7 +8,7 @@ import ada_url
 import pytest
 
 import weblinker
-from support import REPOSITORY
+from support.manual import DOCS, blocks
 from support.mock_server import html, reply
 from support.pages import page, section
 from support.project import Project
@@ -196,7 +196,12 @@ tests:
 
 
 def test_the_manuals_rules_pass_their_tests(project):
-    project.file(".yaml").write_text((REPOSITORY / "docs/rules.md").read_text().split("```")[1][5:])
+    project.file(".yaml").write_text(blocks(DOCS / "rules.md", "yaml")[0])
     assert "5 rules, 2 tests: 0 errors, 0 warnings" in project.run("check", "DOCS").stdout
     answer = weblinker.resolve("DOCS", "", directory=project.home, accept="text/turtle")
     assert answer.target.endswith("latest.ttl")
+
+
+def test_an_alternative_that_could_never_match_is_refused(project):
+    project.configure("rules: [{regex: '^/old$|^/older$', to: /new}]")
+    assert "^/(old|older)$" in project.build(status=2).stderr

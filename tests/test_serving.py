@@ -185,3 +185,15 @@ def test_a_ready_made_redirect_is_the_one_that_would_be_worked_out(project, serv
                     worked_out.status,
                     worked_out.headers[header],
                 ), path
+
+
+def test_what_is_the_site_s_own_is_left_to_it(project, serve):
+    sheet = '@charset "iso-8859-15"; a::after { content: "€" }'.encode("iso-8859-15")
+    project.publish({"index.html": page("Home"), "a.css": sheet})
+    server = serve()
+    assert server.get("/lrn/DOCS/a.css").headers["Content-Type"] == "text/css"
+    assert {server.get(f"/lrn/DOCS/{url}").text for url in ("?list=3", "index.html?info=1")} == {page("Home")}
+    for table in ("?frags", "/frags.txt", "?inventory", "/objects.inv"):
+        assert server.get(f"/lrn/DOCS{table}", "OPTIONS").status == 204
+    [known], [unknown] = (project.json("resolve", "DOCS", name, status=None) for name in ("home", "none"))
+    assert known.keys() == unknown.keys() <= server.get_json("/lrn/DOCS/none").json.keys()

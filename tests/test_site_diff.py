@@ -202,3 +202,27 @@ def test_an_infostructure_s_own_pages(project, clock):
     assert [row["versions"] for row in project.json("history")] == [2, 1, 1]
     assert [row["new"] for row in project.json("diff", "lrn:DOCS/ż %3F/", status=1)] == ["June"]
     assert statuses(project, "-r", "lrn:DOCS/@1") == {"index.html": "changed"}
+
+
+@pytest.mark.parametrize(("output", "file"), [("moves.json", "moves.json"), (".", "structure.json")])
+def test_the_author_s_own_json_is_not_replaced(project, folders, tmp_path, output, file):
+    (tmp_path / file).write_text(text := '[{"old": "/a", "new": "/b"}]')
+    assert "no earlier diff" in project.run("diff", *folders, "-o", tmp_path / output, status=2).stderr
+    assert (tmp_path / file).read_text() == text
+
+
+def test_the_shown_main_and_every_kind_of_image_count(project):
+    for side, price in (("old", 5), ("new", 6)):
+        main = f"<main hidden>Other</main><main><h1>Prices</h1><p>{prose(1)} It costs {price}</main>"
+        files = {"index.html": main, "b.html": page("B", '<p><img src="a.bmp">'), "a.bmp": side}
+        project.write({f"{side}/{path}": text for path, text in files.items()})
+    rows = project.json("diff", project.site / "old", project.site / "new", status=1)
+    assert [row["status"] for row in rows] == ["changed", "changed"]
+
+
+def test_own_pages_are_compared_as_they_are_now(project):
+    project.configure("history: true")
+    project.publish({"index.html": page("Home", links("a.html")), "a.html": page("A")})
+    project.write({"a.html": page("A", "<p>Not built yet")})
+    rows = project.json("diff", "-r", "lrn:DOCS/@1", "lrn:DOCS/@live", status=1)
+    assert [row["status"] for row in rows] == ["changed"]

@@ -130,3 +130,11 @@ def test_a_real_file_that_is_not_a_page_is_never_overwritten_either(project):
 def test_a_site_that_was_generated_but_not_built_gets_a_warning(project, text, flaw):
     project.write({"index.html": text})
     assert flaw in export(project).stderr
+
+
+def test_a_folder_that_is_published_despite_its_htaccess_forwards_too(project):
+    project.configure("despite_htaccess: [staff/]")
+    for id_ in ("old", "new"):
+        project.publish(AFTER | {"staff/.htaccess": "", "staff/a.html": page("A", section("Pay", id=id_))})
+    export(project)
+    assert "data-weblinker" in project.read("staff/a.html")

@@ -106,7 +106,8 @@ def test_pruning_and_removing(project, other, save, clock):
         clock("10d")
         save(page("A", intro=prose(0) + str(n)))
     save("other", "/b")
-    assert project.json("history", "--keep", 2, "--older-than", "25d") == [{"removed": 3}]
+    assert project.json("history", "--keep", 2, "--older-than", "25d") == [{"removed": 2}]
+    assert numbers(project, url) == [3, 4, 5, 6]  # the third was current 25 days ago
     project.run("history", url, "--keep", 2)
     assert numbers(project, url) == [5, 6]
     project.run("diff", f"{url}@5", f"{url}@6", status=1)
@@ -274,3 +275,29 @@ def test_a_subscription_trusts_only_its_own_origin(project, other, stopping, tmp
 )
 def test_what_cannot_be_done_says_why(project, arguments, message):
     assert message in project.run(*arguments.split(), status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["history", "", "--keep", 1], "'' is not a URL"),
+        (["history", "--older-than", "6M"], "`m` is minutes"),
+        (["history", "--warc", "-"], "not written to standard output"),
+        (["track", "https://a.test/", "--seen", "--every", "1h"], "take no settings"),
+    ],
+)
+def test_a_slip_on_the_command_line_loses_no_version(project, other, save, clock, arguments, message):
+    save("one"), save("two"), clock("2d")
+    assert message in project.run(*arguments, status=2).stderr
+    assert numbers(project, f"{other.url}/a") == [1, 2]
+
+
+def test_a_page_that_is_briefly_away_keeps_the_news_of_those_it_leads_to(project, other):
+    start = html(page("Start", prose(1, 600), links("a")))
+    other.routes = {"/start": start, "/a": html(page("A"))}
+    project.run("track", f"{other.url}/start", "--as", "ann", "--depth", 1)
+    project.watch()
+    for routes in ({"/a": html(page("Another"))}, {"/start": html("<p>Back soon")}, {"/start": start}):
+        other.routes |= routes
+        project.watch("--all")
+    assert "a" in news(project, "ann")

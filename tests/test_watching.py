@@ -331,3 +331,12 @@ def test_a_broken_infostructure_is_watched_as_it_last_was(watched, other):
     result = watched.run("watch", "--once", "--all", status=2)
     assert "DOCS.yaml" in result.stderr
     assert "down: " in result.stdout
+
+
+def test_a_deleted_infostructure_is_dropped_after_its_directory_has_moved(watched, other):
+    watched.home = watched.home.rename(watched.root / "elsewhere")
+    watched.watch()
+    watched.file(".yaml").rename(watched.home / "NEW.yaml")
+    other.seen.clear()
+    watched.watch("--all")
+    assert other.paths == []

@@ -8,6 +8,7 @@ import resource
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -96,6 +97,17 @@ def at_each_write(blow, project, prepare, *arguments, stride=1):
             assert (outcome.status, step > 3) == (0, True), outcome
             return
         yield outcome
+
+
+def dying_beyond(size, project, *arguments):
+    """Runs `lrn` until it writes past `size` in any file. The system then kills it, within that write."""
+    return _apart(project.home, arguments, {}, partial(_die_beyond, size), 1)
+
+
+def _die_beyond(size):
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
 def with_little_memory(project, *arguments, **changed_limits):
