@@ -13,8 +13,8 @@ from measuring import BIN, best_time, row, run
 
 from support.servers import Server, free_port, lrn_serve, nginx_with, program
 
-SECONDS = 5
-ROUNDS = 3
+SECONDS = 2
+ROUNDS = 9
 
 FLASK = """
 from flask import Flask, redirect

@@ -197,3 +197,16 @@ def test_what_is_the_site_s_own_is_left_to_it(project, serve):
         assert server.get(f"/lrn/DOCS{table}", "OPTIONS").status == 204
     [known], [unknown] = (project.json("resolve", "DOCS", name, status=None) for name in ("home", "none"))
     assert known.keys() == unknown.keys() <= server.get_json("/lrn/DOCS/none").json.keys()
+
+
+def test_every_page_of_a_search_has_what_reading_each_name_finds(project, serve):
+    names = [f"n{number:04}-{number % 7}x" for number in range(4500)]
+    project.file(".yaml").write_text("names:\n" + "".join(f"  {name}: https://a.test/\n" for name in names))
+    server = serve()
+    for query in ("", "3X", "n2 0x", "n1999", "n2000", "n4499", "x n", "0xn"):
+        found, url = [], f"/lrn/DOCS?List&q={query.replace(' ', '+')}"
+        while url:
+            listed = server.get_json(url).json
+            found, url = found + [record["name"] for record in listed["names"]], listed["next"]
+        expected = [name for name in names if all(word in name for word in query.lower().split())]
+        assert (found, listed["total"]) == (expected, len(expected))

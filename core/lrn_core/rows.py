@@ -25,8 +25,8 @@ class Format(NamedTuple):
     version: int
 
     def dump(self, rows: Iterable[Sequence[str]]) -> bytes:
-        lines = sorted(map(to_line, rows))
-        return "\n".join([f"# weblinker {self.name} {self.version}", *lines, _END, ""]).encode()
+        lines = sorted(to_line(row).encode() for row in rows)
+        return b"\n".join([f"# weblinker {self.name} {self.version}".encode(), *lines, _END.encode(), b""])
 
     def load(self, data: bytes, file: Path) -> Iterator[tuple[int, list[str]]]:
         """Each row, with its line number. Equal cells are one object, which halves a table's memory."""

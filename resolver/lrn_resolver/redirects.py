@@ -1,6 +1,5 @@
 """The answers that are redirects. They are most of the traffic, and need neither Flask nor a body."""
 
-from typing import NamedTuple
 from urllib.parse import quote
 
 from lrn_core.addresses import is_elsewhere, quote_name
@@ -20,9 +19,8 @@ _REDIRECTS = {
 }
 
 
-class Redirect(NamedTuple):
-    status: str
-    headers: list[tuple[str, str]]
+#: What `start_response` takes: the status and the headers.
+Redirect = tuple[str, list[tuple[str, str]]]
 
 
 def found(location: str) -> Redirect:
@@ -67,7 +65,7 @@ def _moved(request: NameRequest, answer: Answer, query: str, accept: str) -> Red
 def redirect(status: int, location: str, varies: bool = False) -> Redirect:
     line, caching = _REDIRECTS[status]
     headers = [("Location", location), ("Cache-Control", caching), ("Content-Length", "0")]
-    return Redirect(line, [*headers, ("Vary", "Accept")] if varies else headers)
+    return line, [*headers, ("Vary", "Accept")] if varies else headers
 
 
 def _with_query(url: str, query: str) -> str:

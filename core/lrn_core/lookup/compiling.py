@@ -14,6 +14,7 @@ from lrn_core.home import Infostructure
 from lrn_core.lookup import rulings
 from lrn_core.lookup.sources import Sources, open_compiled
 from lrn_core.lookup.table import (
+    BATCH,
     CELL_SEPARATOR,
     INDEXES,
     SCHEMA,
@@ -84,12 +85,14 @@ def _fill(
     strays = list(_strays(records)) if settings.forward else []
     origins = {origin for _, origin, _ in strays}
     names = (
-        (key, _shortcut(r, serving, origins), fold(r.name), CELL_SEPARATOR.join(to_row(r)))
+        (key, fold(r.name), CELL_SEPARATOR.join(to_row(r)))
         for key, r in sorted((quote_name(name), record) for name, record in records.items())
     )
-    database.executemany("INSERT INTO names VALUES (?, ?, ?, ?)", names)
-    listing = ((quote_name(r.name), fold(f"{r.name} {r.description}")) for r in listed)
-    database.executemany("INSERT INTO listing (key, words) VALUES (?, ?)", listing)
+    database.executemany("INSERT INTO names VALUES (?, ?, ?)", names)
+    shortcuts = ((name, _shortcut(records[name], serving, origins)) for name in sorted(records))
+    database.executemany("INSERT INTO shortcuts VALUES (?, ?)", (row for row in shortcuts if row[1]))
+    database.executemany("INSERT INTO listing VALUES (?, ?)", enumerate(quote_name(r.name) for r in listed))
+    database.executemany("INSERT INTO searchable VALUES (?, ?)", _searchable(listed))
     database.executemany("INSERT INTO strays VALUES (?, ?, ?)", strays)
     database.executemany("INSERT INTO rules VALUES (?, ?, ?)", rulings.to_rows(rules))
     database.executescript(INDEXES)
@@ -106,6 +109,12 @@ def _shortcut(record: Record, serving: Serving, origins_of_strays: set[str]) -> 
     if record.is_watched and target != answer.target:  # its health is filed under the spelling in the table
         return None
     return f"{answer.status}{WATCHED if record.is_watched else ' '}{target}"
+
+
+def _searchable(listed: list[Record]) -> Iterator[tuple[int, str]]:
+    for first in range(0, len(listed), BATCH):
+        lines = (f"{r.name} {r.description}".replace("\n", " ") for r in listed[first : first + BATCH])
+        yield first, fold("\n".join(lines))
 
 
 def _public(records: Records, settings: Settings) -> Records:

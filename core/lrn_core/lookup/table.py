@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from threading import Lock
@@ -18,14 +18,17 @@ from lrn_core.visibility import PublicFolder
 if TYPE_CHECKING:
     from lrn_core.lookup.rulings import Rulings
 
-SCHEMA_VERSION = 6
+SCHEMA_VERSION = 7
 SCHEMA = f"""
 PRAGMA user_version = {SCHEMA_VERSION};
 CREATE TABLE about (facts TEXT NOT NULL);
 -- The key is the name as a request spells it, which is also the order of ?frags.
--- A name that gives every request the same redirect has that as its shortcut: `302 ./a.html`.
-CREATE TABLE names (key TEXT PRIMARY KEY, shortcut TEXT, folded TEXT, row TEXT) WITHOUT ROWID;
-CREATE TABLE listing (position INTEGER PRIMARY KEY, key TEXT NOT NULL, words TEXT NOT NULL);
+CREATE TABLE names (key TEXT PRIMARY KEY, folded TEXT, row TEXT) WITHOUT ROWID;
+-- The names that give every request the same redirect: `302 ./a.html`. Apart, so that it fits in the cache.
+CREATE TABLE shortcuts (name TEXT PRIMARY KEY, shortcut TEXT) WITHOUT ROWID;
+CREATE TABLE listing (position INTEGER PRIMARY KEY, key TEXT NOT NULL);
+-- What a search of the listing looks at, a line for each position, so that it can pass over many at once.
+CREATE TABLE searchable (first INTEGER PRIMARY KEY, lines TEXT NOT NULL);
 -- For each page, the old anchors that a reader may arrive with, and the old page of each.
 CREATE TABLE strays (page TEXT, origin TEXT, key TEXT, PRIMARY KEY (page, origin, key)) WITHOUT ROWID;
 CREATE TABLE rules (key TEXT, position INTEGER, rule TEXT, PRIMARY KEY (key, position)) WITHOUT ROWID;
@@ -34,7 +37,9 @@ INDEXES = "CREATE INDEX by_folded ON names (folded);"
 WATCHED = "?"  # in a shortcut, in place of the space: the link may be down
 CELL_SEPARATOR = "\0"  # the one character that neither a path nor parsed HTML can hold
 
-_BATCH = 2000
+BATCH = 2000
+
+_CACHE_KILOBYTES = 56 * 1024  # the shortcuts of a million names
 _NEIGHBOURS = 5000
 
 
@@ -114,7 +119,7 @@ class Table:
         return found[0] if found else None
 
     def shortcut(self, name: str) -> str | None:
-        found = self._query("SELECT shortcut FROM names WHERE key = ?", quote_name(name))
+        found = self._query("SELECT shortcut FROM shortcuts WHERE name = ?", name)
         return found[0][0] if found else None
 
     def get_in_any_case(self, name: str) -> Record | None:
@@ -158,15 +163,13 @@ class Table:
 
     def listing(self, search: str, skip: int, limit: int) -> tuple[int, list[Record]]:
         """How many listed names hold all the words of `search`, and some of them, page by page."""
-        select = "SELECT row FROM listing JOIN names USING (key) WHERE {} ORDER BY position LIMIT ?"
-        words = fold(search).split()[:10]
-        if not words:
-            return self.about.listed, self._records(select.format("position > ?"), skip, limit)
-        match = " AND ".join("instr(words, ?)" for _ in words)
-        counting = f"SELECT count(*), min(position), max(position) FROM listing WHERE {match}"
-        total, first, last = self._query(counting, *words)[0]
-        paging = select.format(f"position BETWEEN ? AND ? AND {match}") + " OFFSET ?"
-        return total, self._records(paging, first, last, *words, limit, skip)
+        words, total = fold(search).split()[:10], 0
+        shown: list[int] = []
+        for positions in self._search(words) if words else [range(self.about.listed)]:
+            shown += positions[max(0, skip - total) :][: limit - len(shown)]
+            total += len(positions)
+        select = "SELECT row FROM listing JOIN names USING (key) WHERE position = ?"
+        return total, [record for position in shown for record in self._records(select, position)]
 
     def strays(self, page: str, origin: str | None = None) -> list[Stray]:
         """The old anchors that a reader may bring to `page`: from one old page, or from any."""
@@ -174,10 +177,20 @@ class Table:
         rows = self._query(f"{select} AND origin = ?", page, origin) if origin else self._query(select, page)
         return [Stray(path, _record(row)) for path, row in rows]
 
+    def _search(self, words: list[str]) -> Iterator[Sequence[int]]:
+        for first in range(0, self.about.listed, BATCH):
+            [(text,)] = self._query("SELECT lines FROM searchable WHERE first = ?", first)
+            if all(word in text for word in words):
+                lines = text.split("\n")
+                found = [position for position, line in enumerate(lines, first) if words[0] in line]
+                for word in words[1:]:
+                    found = [position for position in found if word in lines[position - first]]
+                yield found
+
     def _batches(self) -> Iterator[list[Record]]:
         after = ""
         while batch := self._records(
-            "SELECT row FROM names WHERE key > ? ORDER BY key LIMIT ?", after, _BATCH
+            "SELECT row FROM names WHERE key > ? ORDER BY key LIMIT ?", after, BATCH
         ):
             yield batch
             after = quote_name(batch[-1].name)
@@ -192,13 +205,14 @@ class _Reader:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
         self._lock = Lock()
+        self._cursor = database.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
 
     def __del__(self) -> None:
         self._database.close()
 
     def query(self, sql: str, *values: object) -> list[Any]:
         with self._lock:
-            return self._database.execute(sql, values).fetchall()
+            return self._cursor.execute(sql, values).fetchall()
 
 
 def is_listed(record: Record) -> bool:

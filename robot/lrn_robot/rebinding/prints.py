@@ -48,7 +48,7 @@ def pack(hashes: Iterable[int]) -> str:
 
 def unpack(text: str) -> list[int]:
     data = base64.b64decode(text)
-    return [int.from_bytes(data[at : at + HASH_BYTES]) for at in range(0, len(data), HASH_BYTES)]
+    return list(map(int.from_bytes, zip(*[iter(data)] * HASH_BYTES, strict=False)))
 
 
 def dump_prints(prints: Iterable[Print]) -> bytes:

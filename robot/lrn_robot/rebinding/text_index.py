@@ -20,13 +20,14 @@ class TextIndex:
         self._old_holders = array("H", [0]) * HASHES
         for pair in (pair for p in prints if p.role != Role.SPOT for pair in unpack(p.pairs)):
             self._old_holders[pair] += self._old_holders[pair] < _MOST_COUNTED
-        is_old_term = marks(term for print_ in prints for term in unpack(print_.terms))
+        terms = (term for print_ in prints for term in unpack(print_.terms))
+        is_sought = marks(term for term in terms if texts.word_counts[term] <= _COMMON)
 
         self._nodes = list(texts.of)
         self._with_pair, self._spots_with_pair, self._with_term = Postings(), Postings(), Postings()
         for position, (node, text) in enumerate(texts.of.items()):
             self._pairs_for(node.role).add(text.remembered_pairs, position)
-            self._with_term.add(filter(is_old_term.__getitem__, text.words), position)
+            self._with_term.add(filter(is_sought.__getitem__, text.words), position)
         for postings in (self._with_pair, self._spots_with_pair, self._with_term):
             postings.seal()
 

@@ -33,19 +33,19 @@ class Texts:
         is_remembered = marks(pair for print_ in prints for pair in unpack(print_.pairs))
         repeated = contents.repeated_text()
         self.of: dict[New, Text] = {}
-        self._word_counts: Counter[int] = Counter()
+        self.word_counts: Counter[int] = Counter()
         for node in contents.nodes:
             words, pairs = hashes_of(_take_text(node, repeated))
             is_spot = node.role == Role.SPOT
             words = set() if is_spot else words
             lowest = pack(sorted(pairs)[: _PAIRS_KEPT_OF_SPOT if is_spot else PAIRS_KEPT])
-            self._word_counts.update(words)
+            self.word_counts.update(words)
             remembered = list(filter(is_remembered.__getitem__, pairs))
             self.of[node] = Text(len(pairs), lowest, array("I", list(words)), array("I", remembered))
 
     def fingerprint(self, node: New) -> Print:
         text = self.of[node]
-        rarest = sorted(sorted(text.words), key=self._word_counts.__getitem__)[:_TERMS_KEPT]
+        rarest = sorted(sorted(text.words), key=self.word_counts.__getitem__)[:_TERMS_KEPT]
         return Print(
             node.id, node.role, node.digest, node.heading, text.size, text.lowest_pairs, pack(rarest)
         )
