@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import ExitStack
 
@@ -14,6 +15,7 @@ from support.servers import lrn_serve, program
 
 for variable in [name for name in os.environ if name.startswith("LRN_") or name.lower().endswith("_proxy")]:
     del os.environ[variable]
+gc.set_threshold(200_000)  # as `lrn` does, whose commands run in this process
 
 
 @pytest.hookimpl(wrapper=True)

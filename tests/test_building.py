@@ -13,7 +13,6 @@ from lrn_core import limits
 from lrn_core.home import Infostructure
 from lrn_robot.build import Options, build
 from lrn_robot.store import Store
-from support.faults import killed_at_step
 from support.pages import links, page, prose, section, stub
 from support.project import Project, snapshot
 from support.servers import BIN
@@ -171,25 +170,6 @@ def test_a_damaged_table_is_refused_and_left_alone(project, suffix, damage, mess
     before = project.committed()
     assert f"DOCS{suffix}{message}" in project.build(status=2).stderr
     assert project.committed() == before
-
-
-@pytest.mark.parametrize("step", range(1, 6))
-def test_a_build_killed_while_writing_is_finished_by_the_next(project, step):
-    project.publish(SITE)
-    project.replace(
-        WITHOUT_COWS | {"cattle.html": SITE["cows.html"], "hens.html": page("Hens", section("Eggs"))}
-    )
-    expected = project.root / "expected"
-    shutil.copytree(project.home, expected)
-    subprocess.run([BIN / "lrn", "--dir", expected, "build"], check=True, capture_output=True)
-
-    assert killed_at_step(step, "--dir", project.home, "build")
-    project.build("--strict")
-    assert project.committed() == (
-        (expected / "DOCS.names").read_bytes(),
-        (expected / "DOCS.prints").read_bytes(),
-    )
-    assert not list(project.home.glob("*.pending"))
 
 
 def test_a_full_disk_changes_neither_file(project):

@@ -107,7 +107,7 @@ def test_an_interrupted_build_loses_no_name_and_no_version(project, blow):
     project.build()
     after, expected = project.names(), lasting(project)
     assert project.where("pigs.html") == "moved swine.html"
-    for outcome in at_each_write(blow, project, restore, "build", stride=2):
+    for outcome in at_each_write(blow, project, restore, "build", stride=1 if blow is kill else 2):
         assert_told(outcome, blow, project)
         assert project.names() in (before, after)
         project.build("--strict")

@@ -230,8 +230,8 @@ def test_what_someone_writes_meanwhile_is_not_lost(project, monkeypatch, touched
 def test_an_undo_that_would_overwrite_waits_for_the_author(project):
     project.publish(SITE)
     before = snapshot(project.site)
-    for step in itertools.count(9):
-        assert killed_at_step(step, "--dir", project.home, "move", "DOCS", "farm", "ranch")
+    for step in itertools.count(1):
+        assert killed_at_step(step, project, "move", "DOCS", "farm", "ranch")
         if (project.site / "ranch").exists():
             break
     (project.site / "farm").mkdir()
@@ -306,7 +306,7 @@ def test_a_move_that_is_killed_at_any_step_is_all_or_nothing(project, has_table)
     everything, outcomes = state(), []
     for step in range(1, 100):
         prepare()
-        if not killed_at_step(step, "--dir", project.home, *move):
+        if not killed_at_step(step, project, *move):
             break
         project.run("check", "DOCS")
         outcomes.append([nothing, everything].index(state()))
@@ -315,7 +315,7 @@ def test_a_move_that_is_killed_at_any_step_is_all_or_nothing(project, has_table)
 
     for step in (outcomes.count(0), outcomes.count(0) + 1) if has_table else [outcomes.count(0)]:
         prepare()
-        assert killed_at_step(step, "--dir", project.home, *move)
+        assert killed_at_step(step, project, *move)
         project.run(*move)
         assert (snapshot(project.site), *state()[1:]) == everything
 

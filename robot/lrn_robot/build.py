@@ -1,6 +1,5 @@
 """`lrn build`: read each site, bring its table up to date, then rewrite its links."""
 
-import gc
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
@@ -22,6 +21,7 @@ from lrn_robot.findings import Finding, Progress, Severity, no_progress, warning
 from lrn_robot.last_runs import note_build
 from lrn_robot.linking.peers import Tables
 from lrn_robot.linking.publishing import link
+from lrn_robot.memory import release_cycles
 from lrn_robot.moving.journal import settle_if_interrupted
 from lrn_robot.naming.updating import about_pins, update
 from lrn_robot.protecting.link_names import with_link_names
@@ -169,7 +169,7 @@ def _name(
         after, Protection(infostructure, settings, after).users(site), today(), options.frozen
     )
     site.forget_text()
-    gc.collect()  # the trees of sections are cycles
+    release_cycles(len(prints))
     if not options.dry_run:
         progress("Writing the table", 0, None)
         store.save(after, prints)

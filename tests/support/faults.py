@@ -6,7 +6,6 @@ import multiprocessing
 import os
 import resource
 import signal
-import subprocess
 import sys
 from functools import partial
 from pathlib import Path
@@ -28,37 +27,12 @@ _processes.set_forkserver_preload(
     [
         *("pytest", "alembic.command", "alembic.config", "sqlalchemy.dialects.postgresql", "lrn_console.cli"),
         *(f"lrn_robot.{name}" for name in ("importing.run", "moving.move", "watching.running")),
-        *(f"lrn_robot.{name}" for name in ("checking.check", "flattening.flatten", "versions.saving")),
+        *(
+            f"lrn_robot.{name}"
+            for name in ("build", "checking.check", "flattening.flatten", "versions.saving")
+        ),
     ]
 )
-
-_KILLED_AT_STEP = """
-import os, sys
-from lrn_console.cli import main
-
-steps = int(sys.argv.pop(1))
-
-def counted(operation):
-    def step(*arguments, **options):
-        global steps
-        steps -= 1
-        if steps == 0:
-            os.kill(os.getpid(), 9)
-        return operation(*arguments, **options)
-    return step
-
-for name in ("fsync", "replace", "rename", "rmdir"):
-    setattr(os, name, counted(getattr(os, name)))
-main()
-"""
-
-
-def killed_at_step(step, *arguments):
-    """Runs `lrn`, and kills it before its nth write to the disk. False if it ended before that."""
-    command = [sys.executable, "-c", _KILLED_AT_STEP, str(step), *map(str, arguments)]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode in (0, -9), result.stderr
-    return result.returncode == -9
 
 
 class Outcome(NamedTuple):
@@ -97,6 +71,13 @@ def at_each_write(blow, project, prepare, *arguments, stride=1):
             assert (outcome.status, step > 3) == (0, True), outcome
             return
         yield outcome
+
+
+def killed_at_step(step, project, *arguments):
+    """Runs `lrn`, and kills it before its nth write. False if it ended before that."""
+    outcome = _apart(project.home, arguments, {}, kill, step)
+    assert outcome.status in (0, -9), outcome
+    return outcome.was_struck
 
 
 def dying_beyond(size, project, *arguments):
@@ -149,7 +130,7 @@ def _run(pipe, environment, arguments, changed_limits, blow, steps):
     def audit(name, details):
         is_writing = name == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)
         is_making = name == "os.mkdir" and not Path(details[0]).exists()
-        if is_writing or is_making or name in ("os.rename", "sqlite3.connect"):
+        if is_writing or is_making or name in ("os.rename", "os.rmdir", "sqlite3.connect"):
             step()
 
     sys.addaudithook(audit)

@@ -1,11 +1,11 @@
 """One re-binding: which fingerprint each node of the site has, and which fingerprints to keep."""
 
-import gc
 from collections.abc import Callable, Iterable
 from functools import cache
 
 from lrn_core.addresses import Location
 from lrn_core.names.record import Records
+from lrn_robot.memory import release_cycles
 from lrn_robot.rebinding.exact import id_of_copy, shape_of
 from lrn_robot.rebinding.matching import likely_places, pair_all
 from lrn_robot.rebinding.nodes import Contents, New, Old, recall
@@ -40,7 +40,7 @@ class Rebinding:
         places = {self._olds[content]: redirects[path] for content, path in self._redirected.items()}
         self._pairing = Pairing(sought, contents, {old: to and contents.at(to) for old, to in places.items()})
         self._likely = self._pair(prints, records)
-        gc.collect()  # the indexes, which would otherwise stay beside the new table
+        release_cycles(len(prints))  # the indexes, which would otherwise stay beside the new table
         self._give_ids()
 
     def match(self, content: str) -> Match | None:

@@ -1,10 +1,10 @@
 """Which new sections have the words that an old fingerprint sampled, and how common those are."""
 
-from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from lrn_core.html.section import Role
+from lrn_robot.memory import zeros
 from lrn_robot.rebinding.nodes import New
 from lrn_robot.rebinding.postings import Postings
 from lrn_robot.rebinding.prints import HASHES, Print, unpack
@@ -17,14 +17,14 @@ _MOST_COUNTED = 0xFFFF
 
 class TextIndex:
     def __init__(self, texts: Texts, prints: Sequence[Print]) -> None:
-        self._old_holders = array("H", [0]) * HASHES
+        self._old_holders = zeros("H", HASHES)
         for pair in (pair for p in prints if p.role != Role.SPOT for pair in unpack(p.pairs)):
             self._old_holders[pair] += self._old_holders[pair] < _MOST_COUNTED
         terms = (term for print_ in prints for term in unpack(print_.terms))
         is_sought = marks(term for term in terms if texts.word_counts[term] <= _COMMON)
 
         self._nodes = list(texts.of)
-        self._with_pair, self._spots_with_pair, self._with_term = Postings(), Postings(), Postings()
+        self._with_pair, self._spots_with_pair, self._with_term = (Postings(len(texts.of)) for _ in range(3))
         for position, (node, text) in enumerate(texts.of.items()):
             self._pairs_for(node.role).add(text.remembered_pairs, position)
             self._with_term.add(filter(is_sought.__getitem__, text.words), position)

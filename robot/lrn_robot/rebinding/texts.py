@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from lrn_core.html.section import Role
+from lrn_robot.memory import zeros
 from lrn_robot.rebinding.nodes import Contents, New
 from lrn_robot.rebinding.prints import HASHES, Print, pack, unpack
 from lrn_robot.rebinding.words import hashes_of
@@ -51,9 +52,9 @@ class Texts:
         )
 
 
-def marks(hashes: Iterable[int]) -> bytearray:
+def marks(hashes: Iterable[int]) -> memoryview:
     """A set of hashes whose size does not grow."""
-    marked = bytearray(HASHES)
+    marked = zeros("B", HASHES)
     for value in hashes:
         marked[value] = True
     return marked

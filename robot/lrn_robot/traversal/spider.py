@@ -135,8 +135,7 @@ def _settings(delay: float) -> dict[str, Any]:
         "USER_AGENT": policy.USER_AGENT,
         "DEFAULT_REQUEST_HEADERS": {"Accept": policy.ACCEPT},
         "LOG_ENABLED": False,
-        "TELNETCONSOLE_ENABLED": False,
-        "REMOTE_CONTROL_ENABLED": False,
+        "EXTENSIONS_BASE": {},  # two of them open ports, and none is needed
         "COOKIES_ENABLED": False,
         "DOWNLOAD_HANDLERS": dict.fromkeys(["data", "file", "ftp", "s3"]),
         "DOWNLOAD_VERIFY_CERTIFICATES": True,
