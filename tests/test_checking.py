@@ -323,3 +323,10 @@ def test_a_fix_keeps_the_query_and_fragment_and_takes_no_file_for_an_address(pro
     project.run("bind", "DOCS", "p.html", "https://else.test/p.html")
     project.run("check", "DOCS", "--fix")
     assert links("report-2024.pdf", "https://else.test/p.html?v=2#deep") in project.read("index.html")
+
+
+def test_a_suggestion_keeps_nothing_of_the_misspelling(project):
+    hrefs = ["/lrn/DOCS/?name=Pigz", "htp://a.test\uff0ffaq"]
+    project.publish({"index.html": page("Home", links(*hrefs)), "pigs.html": page("Pigs")})
+    fixes = {flaw["link"]: flaw["fix"] for flaw in project.json("check", "DOCS", status=1)}
+    assert (list(fixes), fixes[hrefs[0]]) == (hrefs, "/lrn/DOCS/pigs")

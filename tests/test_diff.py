@@ -242,5 +242,9 @@ def test_markup_that_is_no_page_is_compared_as_text(diff):
     assert diff(old, new, "svg") == [("changed", "Pigs", "Cows")]
 
 
+def test_a_backup_of_a_page_is_a_page(diff):
+    assert diff("<p>Pigs eat", "<p>Pigs <b>eat</b>", "html.bak") == []
+
+
 def test_a_link_that_moves_to_other_words_is_a_difference(diff):
     assert diff('<p><a href="/x">Pigs</a> cows', '<p>Pigs <a href="/x">cows</a>')

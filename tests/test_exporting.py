@@ -124,6 +124,8 @@ def test_an_export_replaces_no_table_and_no_pipe(project):
     project.publish({"index.html": page("Farm")})
     before, pipe = project.committed(), project.root / "pipe"
     os.mkfifo(pipe)
-    for output, message in ((project.file(".names"), "belongs to an infostructure"), (pipe, "or a pipe")):
+    project.file(".yaml").symlink_to(project.file(".yaml").rename(project.root / "settings"))
+    ours = [(project.file(suffix), "belongs to an infostructure") for suffix in (".names", ".yaml")]
+    for output, message in (*ours, (pipe, "or a pipe")):
         assert message in project.run("export", "tsv", "DOCS", "-o", output, status=2).stderr
     assert (project.committed(), pipe.is_fifo()) == (before, True)

@@ -235,3 +235,10 @@ def test_an_address_that_only_begins_like_the_site_s_path_is_counted_from_the_ba
     project.publish({"index.html": page("Home"), "guide/index.htm": page("Guide")})
     assert bring("tsv", "/old.html,/guide/\n/docs-faq.html,/index.html\n", name="DOCS") == {}
     assert project.where("old.html", "docs-faq.html") == ["moved guide/index.htm", "moved index.html"]
+
+
+def test_a_splat_that_reaches_beyond_the_site_s_path_is_left_out(project, bring):
+    project.configure("site: https://x.test/docs/")
+    project.publish({"index.html": page("Home")})
+    left = bring("netlify", "/docs* https://n.test/:splat 301\n", name="DOCS", status=None)
+    assert "not below /docs/" in left[1]

@@ -205,3 +205,5 @@ def test_the_manuals_rules_pass_their_tests(project):
 def test_an_alternative_that_could_never_match_is_refused(project):
     project.configure("rules: [{regex: '^/old$|^/older$', to: /new}]")
     assert "^/(old|older)$" in project.build(status=2).stderr
+    project.configure("rules: [{regex: '^/?old$|^/?older/[^/]+$', to: /new}]")
+    assert project.json("resolve", "DOCS", "older/a")[0]["target"] == "/new"

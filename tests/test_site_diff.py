@@ -226,3 +226,5 @@ def test_own_pages_are_compared_as_they_are_now(project):
     project.write({"a.html": page("A", "<p>Not built yet")})
     rows = project.json("diff", "-r", "lrn:DOCS/@1", "lrn:DOCS/@live", status=1)
     assert [row["status"] for row in rows] == ["changed"]
+    project.site.rename(project.root / "cleaned")
+    assert "is not a folder" in project.run("diff", "-r", "lrn:DOCS/@1", status=2).stderr

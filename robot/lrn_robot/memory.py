@@ -16,4 +16,4 @@ def release_cycles(objects: int) -> None:
 
 def zeros(kind: Literal["B", "H"], length: int) -> memoryview:
     """Only the parts that are written to take room or time."""
-    return memoryview(mmap.mmap(-1, length * array(kind).itemsize)).cast(kind)
+    return memoryview(mmap.mmap(-1, length * array(kind).itemsize, access=mmap.ACCESS_COPY)).cast(kind)

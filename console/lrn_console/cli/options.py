@@ -1,6 +1,5 @@
 """Options that several commands share."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -37,7 +36,9 @@ class Output(click.Path):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if value == "-" and not self.allow_dash:
             raise LrnError("this is not written to standard output", "Name a file.")
-        if ctx and home.is_own_file(os.path.realpath(value), os.path.realpath(ctx.obj)):
+        file = Path(value)
+        spellings = (file.resolve(), file.parent.resolve() / file.name)  # either may be a symlink
+        if ctx and any(home.is_own_file(str(one), str(ctx.obj.resolve())) for one in spellings):
             raise LrnError("this belongs to an infostructure", "Write to another file.", file=value)
         return super().convert(value, param, ctx)
 

@@ -26,7 +26,7 @@ def checked_rule(rule: Rule) -> Rule:
     if rule.match is Match.REGEX:
         from lrn_core.rules.patterns import compile_regex
 
-        if re.search(r"(?<!\\)\|\^\\?/", rule.pattern):
+        if re.search(r"(?<![\\\[])\^\\?/(?![?*{])", rule.pattern):
             raise ValueError("only the pattern as a whole may start with ^/. Write it like ^/(old|older)$")
         groups = compile_regex(rule.pattern).groups
     for media_type, target in rule.targets.items():

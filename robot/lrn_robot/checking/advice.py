@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, unquote
 
 from lrn_core import limits
 from lrn_core.addresses import INDEX, TEXT_DIRECTIVE, Location, files_for, with_index
@@ -65,7 +65,7 @@ class Adviser:
             return f"https://{link.url}" if _HOST_NAME.fullmatch(link.url) else ""
         place = proposal.place
         if isinstance(place, str):
-            return _with_rest_of(link.url, place)
+            return _with_rest_of(link.url, place) if proposal.instead_of else place
         address, _, fragment = link.url.partition("#")
         old, mark, directive = fragment.partition(TEXT_DIRECTIVE)
         if TEXT_DIRECTIVE in place.fragment:
@@ -94,7 +94,7 @@ class Adviser:
     def _by_table(self, record: Record, asked: Location) -> Proposal:
         place = record.location
         if place is None:
-            return Proposal(record.target, not record.doubt)
+            return Proposal(record.target, not record.doubt, asked.path)
         if record.name != asked.name:  # the table knows the page, but not this id
             place = place._replace(fragment=asked.fragment)
         arrival = self._host.find(self._host.root.url_of(place.path))
@@ -132,8 +132,10 @@ class Adviser:
 
 def _with_rest_of(link: str, url: str) -> str:
     """`url`, with the link's query and fragment unless it has its own."""
-    old, new = urlsplit(link), urlsplit(url)
-    return new._replace(query=new.query or old.query, fragment=new.fragment or old.fragment).geturl()
+    (old, _, old_fragment), (new, _, new_fragment) = link.partition("#"), url.partition("#")
+    query = "" if "?" in new else "".join(old.partition("?")[1:])
+    fragment = new_fragment or old_fragment
+    return f"{new}{query}#{fragment}" if fragment else new + query
 
 
 def _known_by(path: str) -> str:

@@ -18,6 +18,7 @@ from lrn_core.media import HTML, HTML_TYPES, TEXT
 from lrn_robot.traversal.folder import read_within_limit
 from lrn_robot.traversal.site import Unread
 
+_TYPES = mimetypes.MimeTypes()  # not the machine's, which may have a type for `.bak`
 _EMBEDDED = "iframe[src], frame[src], embed[src], video, audio, object[data]"
 
 
@@ -43,7 +44,7 @@ def of_file(file: Path, label: str) -> Snapshot:
     data = read_within_limit(file)
     if isinstance(data, Unread):
         raise LrnError(data.reason, file=file)
-    has_no_type = mimetypes.guess_type(file.name)[0] is None
+    has_no_type = _TYPES.guess_type(file.name)[0] is None
     is_markup = is_page(file.name) or (has_no_type and data[:1024].lstrip(b"\xef\xbb\xbf \t\r\n")[:1] == b"<")
     media_type = HTML if is_markup else TEXT if is_text(data) else "application/octet-stream"
     return Snapshot(label, file.absolute().as_uri(), data, media_type)

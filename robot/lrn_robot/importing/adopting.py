@@ -26,10 +26,9 @@ class Adopter:
         self._site = settings.hosted_at or settings.host.root or "/"
         root = unquote(urlsplit(self._site).path)[1:] if settings.base else ""
         sources = [move.path for move in haul.moves] + [rule.pattern.replace("\\", "") for rule in haul.rules]
+        starts = tuple(root[:-1] + end for end in ("/", BELOW, ANYTHING)) if root else ""
         # Where no address has the site's path, they must be counted from the base already.
-        self._root = (
-            root if any(f"{source}/".startswith((root, root[:-1] + BELOW)) for source in sources) else ""
-        )
+        self._root = root if any(f"{source}/".startswith(starts) for source in sources) else ""
         self._is_unread = not any(record.content for record in records.values())
         self._moves: dict[str, OldAddress] = {}
 

@@ -41,6 +41,10 @@ def capture_own(directory: Path, url: str) -> Capture:
             body, _, charset, _ = capture_remote(fetcher, join_target(settings.base_url, quote_name(path)))
         return Capture(body, HTML, charset, url)
     folder = public_folder(infostructure, settings)
+    if folder and not folder.root.is_dir():
+        raise LrnError(
+            f"the base {folder.root} is not a folder", "Generate the site, or name a saved version."
+        )
     file = folder.find(path) if folder and is_page(path) else None
     if file is None:
         raise GoneError(f"{name} has no public page {path}")
