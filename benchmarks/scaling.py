@@ -7,7 +7,7 @@ from pathlib import Path
 
 from measuring import BIN, row, run
 
-SIZES = [int(size) for size in os.environ.get("PAGES", "10000 100000").split()]
+SIZES = [int(size) for size in os.environ.get("PAGES", "10000 100000 10000").split()]  # the last shows drift
 LINKS = 10
 VOCABULARY = [f"w{number:x}".translate(str.maketrans("0123456789", "ghijklmnop")) for number in range(50_000)]
 
@@ -39,8 +39,8 @@ def write_site(folder: Path, pages: int, is_edited: bool) -> None:
 
 def pages(scratch: Path) -> None:
     smallest = {}
-    for size in SIZES:
-        home = scratch / str(size)
+    for turn, size in enumerate(SIZES):
+        home = scratch / str(turn)
         lrn = [BIN / "lrn", "--dir", home]
         write_site(home / "site", size, is_edited=False)
         (home / "SITE.yaml").write_text("base: site\n")

@@ -52,13 +52,14 @@ def _pass(pairing: Pairing, scorer: Scorer, least: float, lead: float) -> int:
         if scores:
             new, points = max(scores, key=lambda scored: (scored[1], scored[0].location))
             if points >= least:
-                proposals.append((old, new, points, _lead(new, points, scores)))
+                # Explained now, while the comparison is still in the cache.
+                proposals.append((old, new, points, _lead(new, points, scores), scorer.explain(old, new)))
     accepted = {}
-    for old, new, points, own_lead in proposals:
+    for old, new, points, own_lead, why in proposals:
         if points == max(rival for _, rival in suitors[new]):
             margin = min(own_lead, _lead(old, points, suitors[new]))
             if margin >= lead:
-                accepted[new] = old, Match(new, scorer.explain(old, new), evidence.doubt(points, margin))
+                accepted[new] = old, Match(new, why, evidence.doubt(points, margin))
     for old, match in accepted.values():
         pairing.take(old, match)
     return len(accepted)
