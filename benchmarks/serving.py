@@ -24,6 +24,7 @@ app.route("/lrn/SITE/<path:name>")(lambda name: redirect("/lrn/SITE/" + NAMES[na
 WRK = """
 local requests, at = {{}}, 0
 init = function()
+  math.randomseed(os.time())  -- or each turn would ask for the same few
   for n = 1, 200000 do requests[n] = wrk.format("GET", "/lrn/SITE/name-" .. math.random(0, {last})) end
 end
 request = function() at = at % #requests + 1; return requests[at] end

@@ -1,8 +1,12 @@
 """`lrn serve` as it runs: reloading, broken files, prefixes and roots."""
 
+import os
 import shutil
+import signal
 import subprocess
+import sys
 import threading
+from pathlib import Path
 from urllib.parse import quote
 
 import pytest
@@ -210,3 +214,19 @@ def test_every_page_of_a_search_has_what_reading_each_name_finds(project, serve)
             found, url = found + [record["name"] for record in listed["names"]], listed["next"]
         expected = [name for name in names if all(word in name for word in query.lower().split())]
         assert (found, listed["total"]) == (expected, len(expected))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux keeps workers to cores")
+def test_workers_have_a_core_each_even_after_one_died(project, serve):
+    pid, cores = serve("--workers", 2).process.pid, len(os.sched_getaffinity(0))
+
+    def workers():
+        return list(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
+
+    def are_spread(without=None):
+        held = [os.sched_getaffinity(worker) for worker in workers() if worker != without]
+        return list(map(len, held)) == [1, 1] and len(set.union(*held)) == min(2, cores)
+
+    eventually(are_spread)
+    os.kill(victim := workers()[1], signal.SIGKILL)
+    eventually(lambda: are_spread(without=victim))

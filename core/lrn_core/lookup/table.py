@@ -39,7 +39,8 @@ CELL_SEPARATOR = "\0"  # the one character that neither a path nor parsed HTML c
 
 BATCH = 2000
 
-_CACHE_KILOBYTES = 56 * 1024  # the shortcuts of a million names
+_CACHE_KILOBYTES = 48 * 1024  # about the shortcuts of a million names
+_SHORTCUTS_KEPT = 1 << 17
 _NEIGHBOURS = 5000
 
 
@@ -90,6 +91,7 @@ class Table:
         self.infostructure = infostructure
         self.name = infostructure.name
         self._query = _Reader(database).query
+        self._shortcuts: dict[str, str] = {}  # the first to be asked for, which tend to be the popular ones
         facts = json.loads(self._query("SELECT facts FROM about")[0][0])
         self.serving = Serving(**facts["serving"])
         self.about = About(**facts["about"])
@@ -119,7 +121,11 @@ class Table:
         return found[0] if found else None
 
     def shortcut(self, name: str) -> str | None:
+        if known := self._shortcuts.get(name):
+            return known
         found = self._query("SELECT shortcut FROM shortcuts WHERE name = ?", name)
+        if found and len(self._shortcuts) < _SHORTCUTS_KEPT:
+            self._shortcuts[name] = found[0][0]
         return found[0][0] if found else None
 
     def get_in_any_case(self, name: str) -> Record | None:
