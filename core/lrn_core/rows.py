@@ -29,7 +29,7 @@ class Format(NamedTuple):
         return b"\n".join([f"# weblinker {self.name} {self.version}".encode(), *lines, _END.encode(), b""])
 
     def load(self, data: bytes, file: Path) -> Iterator[tuple[int, list[str]]]:
-        """Each row, with its line number. Equal cells are one object, which halves a table's memory."""
+        """Each row, with its line number. Equal cells are one object, to save memory."""
         try:
             lines = [line.rstrip("\r") for line in data.decode("utf-8-sig").split("\n")]
         except UnicodeDecodeError as error:

@@ -33,10 +33,9 @@ def open_slots(part: Part, leaf_at: LeafAt) -> list[Slot]:
         return []
     leaf = part.leaf
     entries = [pointer for pointer in leaf.pointers if pointer.item and pointer.is_content and pointer.url]
+    # A block that was for the screen only has gone from the page.
     blocks = {
-        child: block
-        if block and leaf.body in block.ancestors
-        else None  # it may have been for the screen only
+        child: block if block and leaf.body in block.ancestors else None
         for child, block in _blocks_of(part, entries, leaf_at).items()
     }
     order = {block: (block.position or (0, 0)) for block in blocks.values() if block}

@@ -1,6 +1,6 @@
 """Writing a site's rewritten pages: in place, or into a copy."""
 
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 from lrn_core.addresses import is_web_url
@@ -42,9 +42,7 @@ def link(
     protection = Protection(infostructure, settings, tables.built[infostructure.name][1])
     changed, linking, protected = {}, [], 0
     # A crawl may find both `guide` and `guide/intro`. With clean URLs, guide.html answers for the first.
-    folders = (
-        {str(folder) for path in site.present for folder in PurePosixPath(path).parents} if out else set()
-    )
+    folders = site.folders() if out else set()
     for done, path in enumerate(sorted(site.present)):
         progress("Copying" if out else "Checking links", done, len(site.present))
         source, data = site.stored(path), None

@@ -44,7 +44,7 @@ def _about_own_host(site: Site, redirects: dict[str, Redirect]) -> Iterator[Find
 
 def marked_names(site: Site, records: Records, findings: list[Finding]) -> dict[str, Location]:
     """Where each `WebLinkerPublic` name is. If two pages claim one, the page that has it keeps it."""
-    folders = {path.rsplit("/", depth)[0] for path in site.present for depth in range(1, path.count("/") + 1)}
+    folders = site.folders()
     claims = [(path, mark) for path, page in site.pages.items() for mark in page.marks]
 
     def holds(path: str, name: str) -> bool:

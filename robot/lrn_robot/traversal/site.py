@@ -91,6 +91,9 @@ class Site:
     def has_unnamed(self, path: str) -> bool:
         return self.hides(path) and path not in self.unread
 
+    def folders(self) -> set[str]:
+        return {path.rsplit("/", up)[0] for path in self.present for up in range(1, path.count("/") + 1)}
+
     def forget_inner_links(self) -> None:
         """Once they have been followed. Only those that may leave the site are ever rewritten."""
         for page in (*self.pages.values(), *self.unnamed_pages.values()):
