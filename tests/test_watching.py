@@ -7,7 +7,7 @@ import time
 import pytest
 
 from lrn_core import limits
-from lrn_robot.network import visiting
+from lrn_robot.net import visiting
 from support.mock_server import MockServer, apology, hang_up, html, redirect, reply
 from support.pages import page, prose
 from support.servers import eventually

@@ -57,7 +57,7 @@ class Memo:
         self, site: Site, findings: list[Finding], linking: list[str], rewritten: dict[str, str]
     ) -> None:
         """`rewritten` has the digest of each page as the build left it; it may come again either way."""
-        if any(unread.is_passing for unread in site.unread.values()):
+        if any(unread.is_transient for unread in site.unread.values()):
             return
         noted = {
             "digest": self._whole(self._pages | site.files),

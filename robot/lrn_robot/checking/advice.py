@@ -13,7 +13,7 @@ from lrn_core.names.record import Record, State
 from lrn_core.settings.model import Habits
 from lrn_core.spelling import near
 from lrn_robot.checking.flaws import Problem, Proposal
-from lrn_robot.network.verdicts import GOOD
+from lrn_robot.net.verdicts import GOOD
 from lrn_robot.weblet.documents import Aim, Document, Form, has_fragment
 from lrn_robot.weblet.hosts import Host
 from lrn_robot.weblet.respelling import in_manner_of, respell

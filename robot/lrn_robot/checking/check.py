@@ -18,7 +18,7 @@ from lrn_robot.checking.flaws import Flaw, Problem
 from lrn_robot.checking.inside import Inside, judge_scheme
 from lrn_robot.findings import Progress, Severity, no_progress
 from lrn_robot.last_runs import note_check
-from lrn_robot.network.verdicts import GOOD
+from lrn_robot.net.verdicts import GOOD
 from lrn_robot.traversal.root import NOWHERE
 from lrn_robot.weblet.documents import Aim, Document, Form
 from lrn_robot.weblet.hosts import Host

@@ -9,7 +9,7 @@ from lrn_core.spelling import near
 from lrn_robot.checking.advice import Adviser
 from lrn_robot.checking.flaws import Problem, Proposal
 from lrn_robot.findings import Severity
-from lrn_robot.network.verdicts import GOOD, Condition
+from lrn_robot.net.verdicts import GOOD, Condition
 from lrn_robot.traversal.root import NOWHERE
 from lrn_robot.weblet.documents import Document, Form, has_fragment, is_script_route
 from lrn_robot.weblet.hosts import Arrival, Host

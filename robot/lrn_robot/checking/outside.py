@@ -8,10 +8,10 @@ from multiprocessing.pool import ThreadPool
 from lrn_core import limits
 from lrn_robot.checking.flaws import Problem
 from lrn_robot.findings import Progress, Severity
-from lrn_robot.network.fetching import Fetcher
-from lrn_robot.network.pacing import Pace
-from lrn_robot.network.verdicts import GOOD, Condition, is_own_network_down
-from lrn_robot.network.visiting import Visit, host_of
+from lrn_robot.net.client import Client
+from lrn_robot.net.pacing import Pace
+from lrn_robot.net.verdicts import GOOD, Condition, is_own_network_down
+from lrn_robot.net.visiting import Visit, host_of
 from lrn_robot.weblet.documents import has_fragment, is_script_route
 
 _SEVERITIES = {
@@ -35,8 +35,8 @@ def judge_outside(wanted: Mapping[str, Collection[str]], trusted: list[str], pro
 
     def visit_host(urls: list[str]) -> tuple[Problems, bool | None]:
         problems: Problems = {}
-        with Fetcher(trusted, pace) as fetcher:
-            visit = Visit(fetcher)
+        with Client(trusted, pace) as client:
+            visit = Visit(client)
             for url in urls:
                 progress("Checking other sites", next(done), len(wanted))
                 problems.update(

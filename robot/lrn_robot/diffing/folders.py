@@ -29,7 +29,7 @@ def _read(folder: Path, exclude: list[str], progress: Progress) -> Site:
     site = read_folder(
         Listing(PublicFolder(folder, folder, exclude, ["*"])), Root(None), Patterns([]), set(), progress
     )
-    unread = next((path for path, why in site.unread.items() if why.is_passing or why.is_notable), None)
+    unread = next((path for path, why in site.unread.items() if why.is_transient or why.is_notable), None)
     if unread:
         raise LrnError(
             f"it could not be read, as {site.unread[unread].reason}",

@@ -19,7 +19,7 @@ from lrn_robot.flattening.opening import open_book
 from lrn_robot.flattening.pdf import as_pdf, typesetter
 from lrn_robot.flattening.planning import Choices, Plan, plan_book
 from lrn_robot.flattening.shelf import Shelf
-from lrn_robot.network.fetching import Fetcher
+from lrn_robot.net.client import Client
 from lrn_robot.weblet.subject import Subject
 
 
@@ -35,8 +35,8 @@ def drafting(subject: Subject, choices: Choices, progress: Progress) -> Iterator
             made("div").select(selector)
         except SelectorSyntaxError:
             raise LrnError(f"--drop: {selector!r} is not a CSS selector") from None
-    with Fetcher(()) as fetcher:
-        opening = open_book(subject, fetcher, list(filter(is_web_url, choices.include)))
+    with Client(()) as client:
+        opening = open_book(subject, client, list(filter(is_web_url, choices.include)))
         yield Draft(plan_book(opening, choices, progress), opening.shelf)
 
 

@@ -16,7 +16,7 @@ from lrn_core.html.landmarks import ANY_HEADING, BLOCKS, FURNITURE, HEADINGS, MA
 from lrn_robot.flattening.entries import ANY_BLOCK
 from lrn_robot.flattening.leaf import Leaf, Pointer, has_letters
 from lrn_robot.flattening.signposts import is_signpost_word
-from lrn_robot.network.policy import origin_of
+from lrn_robot.net.policy import origin_of
 
 # What has the markup of furniture, and is content: a side note, an attribution, a section's own heading.
 _NOTES = (

@@ -15,8 +15,8 @@ from lrn_robot.flattening.gathering import Gathering, settled
 from lrn_robot.flattening.leaf import Leaf
 from lrn_robot.flattening.reading import read_leaf
 from lrn_robot.flattening.shelf import Found, Shelf, UnavailableError
-from lrn_robot.network.fetching import Fetcher
-from lrn_robot.network.verdicts import GOOD
+from lrn_robot.net.client import Client
+from lrn_robot.net.verdicts import GOOD
 from lrn_robot.weblet.folder_host import FolderHost
 from lrn_robot.weblet.scope import Scope
 from lrn_robot.weblet.subject import Subject, existing_folder, find_subject, open_subject
@@ -43,19 +43,19 @@ class Opening:
         return leaf
 
 
-def open_book(subject: Subject, fetcher: Fetcher, trusted: list[str]) -> Opening:
+def open_book(subject: Subject, client: Client, trusted: list[str]) -> Opening:
     settings = subject.settings
-    fetcher.trust([*settings.named_urls, *trusted])
+    client.trust([*settings.named_urls, *trusted])
     if settings.base and settings.base_url:
         url = join(settings.base_url, settings.start[0]) if settings.start else settings.base
         is_folder = subject.infostructure and not settings.start and not is_page(settings.base)
         first = settings.base_url if is_folder else url or settings.base
-        return _at(Opening(Shelf(fetcher), first.partition("#")[0], tuple(settings.exclude)))
+        return _at(Opening(Shelf(client), first.partition("#")[0], tuple(settings.exclude)))
     subject = _from_its_index(subject)
     host, start = open_subject(subject, Scope(), no_progress)
     assert isinstance(host, FolderHost)
     public = f"{settings.lrn}/" if is_web_url(settings.lrn or "") else subject.habits.root or ""
-    shelf = Shelf(fetcher, host, subject.infostructure is not None, public * is_web_url(public))
+    shelf = Shelf(client, host, subject.infostructure is not None, public * is_web_url(public))
     if subject.settings.start or host.find(start[0]).verdict == GOOD:
         return _at(Opening(shelf, shelf.canonical(start[0])))
     pages = sorted(filter(is_page, host.names()), key=_naturally)

@@ -14,10 +14,10 @@ from lrn_core.addresses import is_page, is_url, is_web_url
 from lrn_core.html.density import affordable_length
 from lrn_core.media import HTML, HTML_TYPES
 from lrn_core.urls import join
-from lrn_robot.network.fetching import Fetcher, FetchError, patiently
-from lrn_robot.network.policy import ACCEPT, origin_of
-from lrn_robot.network.robots import Robots, fetch_robots
-from lrn_robot.network.verdicts import GOOD, of_status
+from lrn_robot.net.client import Client, FetchError, with_retries
+from lrn_robot.net.policy import ACCEPT, origin_of
+from lrn_robot.net.robotstxt import Robots, fetch_robots
+from lrn_robot.net.verdicts import GOOD, of_status
 from lrn_robot.traversal.folder import read_within_limit
 from lrn_robot.traversal.root import NOWHERE
 from lrn_robot.traversal.site import Unread
@@ -37,10 +37,10 @@ class UnavailableError(Exception):
 
 class Shelf:
     def __init__(
-        self, fetcher: Fetcher, host: FolderHost | None = None, is_fenced: bool = True, public: str = ""
+        self, client: Client, host: FolderHost | None = None, is_fenced: bool = True, public: str = ""
     ) -> None:
         """The root of a folder that is not fenced is a guess. `public` is where readers find its files."""
-        self._fetcher = fetcher
+        self._client = client
         self._host = host
         self._is_fenced = is_fenced
         self._public = public
@@ -121,7 +121,7 @@ class Shelf:
         return found
 
     def _from_web(self, url: str, limit: int, is_image: bool) -> Found:
-        def appetite(media_type: str) -> int:
+        def size_limit(media_type: str) -> int:
             return limit + 1 if is_image or media_type in (*HTML_TYPES, "") else 0
 
         robots = self._robots(origin_of(url))
@@ -130,10 +130,10 @@ class Shelf:
         time.sleep(min(robots.delay, limits.RETRY_AFTER_SECONDS))
         headers = {} if is_image else {"Accept": ACCEPT}
         try:
-            reply = patiently(lambda: self._fetcher.look(url, appetite, headers, limits.PAGE_SECONDS))
+            reply = with_retries(lambda: self._client.look(url, size_limit, headers, limits.PAGE_SECONDS))
         except FetchError as error:
             raise UnavailableError(str(error)) from None
-        # A page with no type is parsed too, and the fetcher has not measured that.
+        # A page with no type is parsed too, and the client has not measured that.
         is_untyped = not (reply.media_type or is_image)
         if reply.is_dense or (is_untyped and affordable_length(reply.body) < len(reply.body)):
             raise UnavailableError(f"it is over the limit of {limits.FETCHED_ELEMENTS:,} elements")
@@ -145,7 +145,7 @@ class Shelf:
     def _read_robots(self, origin: str) -> Robots | str:
         """Or why the host cannot be asked, so that a dead one costs one wait."""
         try:
-            return Robots(fetch_robots(origin, self._fetcher))
+            return Robots(fetch_robots(origin, self._client))
         except FetchError as error:
             return str(error)
 

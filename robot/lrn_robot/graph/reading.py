@@ -7,7 +7,7 @@ from lrn_core.addresses import is_url, is_web_url
 from lrn_core.html.links import Use
 from lrn_robot.findings import Progress
 from lrn_robot.graph.model import Edge, Graph, Node, Sort
-from lrn_robot.network.verdicts import Condition
+from lrn_robot.net.verdicts import Condition
 from lrn_robot.traversal.root import NOWHERE
 from lrn_robot.weblet.documents import Form
 from lrn_robot.weblet.hosts import Arrival

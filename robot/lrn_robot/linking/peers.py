@@ -20,7 +20,7 @@ from lrn_robot.rebinding.prints import short_hash
 
 if TYPE_CHECKING:
     from lrn_robot.linking.remote import Fetched
-    from lrn_robot.network.fetching import Reply
+    from lrn_robot.net.client import Reply
 
 
 def lrn_of(infostructure: Infostructure, settings: Settings) -> str:
@@ -41,12 +41,12 @@ class Tables:
 
     def fetch(self, url: str, asker: Infostructure, as_frags: "Callable[[Reply], str]") -> "Fetched":
         from lrn_robot.linking.remote import fetch_names
-        from lrn_robot.network.fetching import Fetcher
+        from lrn_robot.net.client import Client
 
         if url not in self._fetched:
             cache = asker.cache / "frags" / f"{short_hash(url, 20).encode().hex()}.json"
-            with Fetcher(trusted=[url]) as fetcher:
-                self._fetched[url] = fetch_names(url, cache, fetcher, self._may_write, as_frags)
+            with Client(trusted=[url]) as client:
+                self._fetched[url] = fetch_names(url, cache, client, self._may_write, as_frags)
         return self._fetched[url]
 
     def settings(self, sibling: Infostructure) -> Settings:

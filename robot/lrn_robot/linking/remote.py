@@ -12,8 +12,8 @@ from pydantic import TypeAdapter
 from lrn_core import limits
 from lrn_core.atomic import write_if_changed
 from lrn_robot.linking.peer import Entry
-from lrn_robot.network.fetching import Fetcher, FetchError, Reply
-from lrn_robot.network.policy import ABSENT
+from lrn_robot.net.client import Client, FetchError, Reply
+from lrn_robot.net.policy import ABSENT
 
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 _LINE = re.compile(r"[^\t<]+\t[^\t]*(\t\w+\t\w+.*)?")
@@ -26,12 +26,12 @@ class Fetched(NamedTuple):
 
 
 def fetch_names(
-    url: str, cache: Path, fetcher: Fetcher, may_write: bool, as_frags: Callable[[Reply], str]
+    url: str, cache: Path, client: Client, may_write: bool, as_frags: Callable[[Reply], str]
 ) -> Fetched:
     remembered = _recall(cache)
     conditions = {asked: remembered[given] for given, asked in _VALIDATORS.items() if given in remembered}
     try:
-        reply = fetcher.get(url, limits.REMOTE_TABLE_BYTES, {"Accept": "text/plain, */*;q=0.1", **conditions})
+        reply = client.get(url, limits.REMOTE_TABLE_BYTES, {"Accept": "text/plain, */*;q=0.1", **conditions})
         if reply.status in ABSENT:
             return Fetched(None, f"{url} answers {reply.status}", is_absent=True)
         if reply.status == 304 and "text" in remembered:

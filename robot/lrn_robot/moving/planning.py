@@ -11,7 +11,7 @@ from lrn_core.urls import join
 from lrn_robot.findings import Severity
 from lrn_robot.moving.journal import Rewrite
 from lrn_robot.moving.paths import Move, refusal_of_alias
-from lrn_robot.network.verdicts import GOOD
+from lrn_robot.net.verdicts import GOOD
 from lrn_robot.weblet.documents import Document, Form
 from lrn_robot.weblet.folder_host import FolderHost, form_of
 from lrn_robot.weblet.mending import mended

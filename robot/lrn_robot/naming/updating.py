@@ -38,7 +38,7 @@ def update(
     blind_spots = sorted(
         path
         for path, unread in site.unread.items()
-        if unread.is_passing or (unread == EMPTY and path in published)
+        if unread.is_transient or (unread == EMPTY and path in published)
     )
     marks = marked_names(site, published, findings)
     follower = Follower(
@@ -121,7 +121,7 @@ def _about_unread(
     for path, unread in sorted(site.unread.items()):
         if path in published and published[path].resolves:
             yield warning(path, f"could not be read, as {unread.reason}. Its names were kept as they are.")
-        elif unread.is_passing or unread.is_notable:
+        elif unread.is_transient or unread.is_notable:
             yield warning(path, f"could not be read, as {unread.reason}, so it has no names.")
     if undecided:
         problem = (

@@ -8,8 +8,8 @@ from tempfile import TemporaryFile
 from typing import NamedTuple
 
 from lrn_core.errors import LrnError
-from lrn_robot.network.fetching import Fetcher, FetchError
-from lrn_robot.network.robots import fetch_robots
+from lrn_robot.net.client import Client, FetchError
+from lrn_robot.net.robotstxt import fetch_robots
 
 
 class Finished(NamedTuple):
@@ -19,8 +19,8 @@ class Finished(NamedTuple):
 def rules_for_crawling(url: str, reassurance: str = "") -> str:
     """The robots.txt of an address that the author named."""
     try:
-        with Fetcher(trusted=[url]) as fetcher:
-            return fetch_robots(url, fetcher)
+        with Client(trusted=[url]) as client:
+            return fetch_robots(url, client)
     except FetchError as error:
         fix = f"{reassurance} Check the address and its server.".lstrip()
         raise LrnError(f"cannot crawl {url}: {error}", fix) from None

@@ -8,7 +8,7 @@ from lrn_core.addresses import INDEX, Location, is_url, is_web_url
 from lrn_core.settings.model import Settings
 from lrn_core.visibility import Patterns
 from lrn_robot.findings import Progress
-from lrn_robot.network.robots import Robots
+from lrn_robot.net.robotstxt import Robots
 from lrn_robot.traversal.child import rules_for_crawling, run_spider
 from lrn_robot.traversal.messages import Failed, Fetched, Linked, Order, Redirected
 from lrn_robot.traversal.root import Root
@@ -78,4 +78,4 @@ def _add_redirects(site: Site, redirects: list[Redirected]) -> None:
         if is_move and leads_to != path and is_web_url(url):
             site.redirects[path] = Redirect(target, "its server redirects there")
         else:
-            site.unread[path] = Unread(f"it redirects to {url}", is_passing=False)
+            site.unread[path] = Unread(f"it redirects to {url}", is_transient=False)

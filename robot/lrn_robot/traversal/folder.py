@@ -43,7 +43,7 @@ class Listing:
         except OSError as error:
             if not prefix:
                 raise
-            self.unread[prefix] = Unread(str(error.strerror), is_passing=True)
+            self.unread[prefix] = Unread(str(error.strerror), is_transient=True)
             return
         for entry in entries:
             if not is_plain(entry.name) or prefix + entry.name in self.folder.excluded:
@@ -69,7 +69,7 @@ class Listing:
 
     def _add_file(self, path: str, entry: os.DirEntry[str]) -> None:
         if entry.is_symlink() and not os.path.exists(entry):
-            self.unread[path] = Unread("it is a symbolic link to nothing", is_passing=False)
+            self.unread[path] = Unread("it is a symbolic link to nothing", is_transient=False)
         elif (
             self.folder.find(path)
             if entry.is_symlink()
@@ -114,7 +114,7 @@ def read_folder(listing: Listing, root: Root, unnamed: Patterns, known: set[str]
             try:
                 site.files[path] = digest_of(folder.root / path)
             except OSError as error:
-                site.unread[path] = Unread(str(error.strerror), is_passing=True)
+                site.unread[path] = Unread(str(error.strerror), is_transient=True)
     return site
 
 
@@ -148,7 +148,7 @@ def read_within_limit(file: Path) -> bytes | Unread:
     try:
         return TOO_LARGE if file.stat().st_size > limits.PAGE_BYTES else file.read_bytes()
     except OSError as error:
-        return Unread(str(error.strerror), is_passing=True)
+        return Unread(str(error.strerror), is_transient=True)
 
 
 def _read(file: Path) -> Page | Unread:

@@ -20,13 +20,13 @@ class Unread(NamedTuple):
     """Why a page that may well exist could not be read."""
 
     reason: str
-    is_passing: bool  # another try may succeed
+    is_transient: bool  # another try may succeed
     is_notable: bool = False  # worth a warning even where nothing was published
 
 
-EMPTY = Unread("it is empty", is_passing=False)
+EMPTY = Unread("it is empty", is_transient=False)
 TOO_LARGE = Unread(
-    f"it is over the limit of {limits.PAGE_BYTES // limits.MEGABYTE} MB", is_passing=False, is_notable=True
+    f"it is over the limit of {limits.PAGE_BYTES // limits.MEGABYTE} MB", is_transient=False, is_notable=True
 )
 
 

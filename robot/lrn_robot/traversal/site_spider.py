@@ -13,9 +13,9 @@ from lrn_core.html.page import read_page
 from lrn_core.media import HTML_TYPES
 from lrn_core.urls import join
 from lrn_core.visibility import Patterns, is_plain
-from lrn_robot.network import policy
-from lrn_robot.network.fetching import content_type
-from lrn_robot.network.robots import Robots
+from lrn_robot.net import policy
+from lrn_robot.net.client import content_type
+from lrn_robot.net.robotstxt import Robots
 from lrn_robot.traversal.messages import Failed, Fetched, Linked, Message, Order, Redirected
 from lrn_robot.traversal.root import Root
 from lrn_robot.traversal.site import EMPTY, Unread
@@ -62,7 +62,7 @@ class SiteSpider(Spider):
                 url, self._answered, errback=self._failed, cb_kwargs=context, meta=meta, dont_filter=True
             )
         else:
-            self.send(Failed(path, Unread("robots.txt forbids it", is_passing=False)))
+            self.send(Failed(path, Unread("robots.txt forbids it", is_transient=False)))
 
     def _answered(
         self, response: Response, path: str, address: str, first: Message | None
@@ -75,7 +75,7 @@ class SiteSpider(Spider):
         if reason := why_told_to_go(response):
             self.stop(reason)
         message = self._verdict(response, path)
-        if address != without_index(path) and not policy.is_passing(response.status):
+        if address != without_index(path) and not policy.is_transient(response.status):
             yield from self._request(path, without_index(path), first=message)
         elif message := message or self._unless_to_itself(first):
             self.send(message)
@@ -90,7 +90,7 @@ class SiteSpider(Spider):
         if response.status in policy.REDIRECTS and location and (url := join(response.url, location)):
             return Redirected(path, url, response.status in policy.PERMANENT_REDIRECTS)
         return Failed(
-            path, Unread(f"the server answered {response.status}", policy.is_passing(response.status))
+            path, Unread(f"the server answered {response.status}", policy.is_transient(response.status))
         )
 
     def _unless_to_itself(self, first: Message | None) -> Message | None:

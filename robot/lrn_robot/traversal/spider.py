@@ -20,8 +20,8 @@ from twisted.python.failure import Failure
 from lrn_core import limits
 from lrn_core.addresses import is_page
 from lrn_core.html.density import affordable_length
-from lrn_robot.network import policy
-from lrn_robot.network.decoding import GARBLED, is_garbled
+from lrn_robot.net import policy
+from lrn_robot.net.decoding import GARBLED, is_garbled
 from lrn_robot.traversal.child import Finished
 from lrn_robot.traversal.site import TOO_LARGE, Unread
 
@@ -117,12 +117,12 @@ def why_failed(failure: Failure) -> Unread:
     if isinstance(failure.value, DownloadCancelledError | IgnoreRequest):
         return TOO_LARGE
     if isinstance(failure.value, _GarbledError):
-        return Unread(GARBLED, is_passing=True)
+        return Unread(GARBLED, is_transient=True)
     if isinstance(failure.value, _DenseError):
         return Unread(f"it is over the limit of {limits.FETCHED_ELEMENTS:,} elements", False, is_notable=True)
     if "certificate" in repr(failure.value).lower() and not isinstance(failure.value, DownloadTimeoutError):
-        return Unread("the server's certificate could not be verified", is_passing=True)
-    return Unread("the connection failed or timed out", is_passing=True)
+        return Unread("the server's certificate could not be verified", is_transient=True)
+    return Unread("the connection failed or timed out", is_transient=True)
 
 
 def header(response: Response, name: str) -> str | None:

@@ -9,8 +9,8 @@ from lrn_core.data.archive import Capture
 from lrn_core.errors import LrnError
 from lrn_core.media import HTML
 from lrn_core.settings.file import read_settings
-from lrn_robot.network.fetching import Fetcher, FetchError
-from lrn_robot.network.policy import ABSENT, ACCEPT
+from lrn_robot.net.client import Client, FetchError
+from lrn_robot.net.policy import ABSENT, ACCEPT
 from lrn_robot.traversal.folder import read_within_limit
 from lrn_robot.traversal.site import Unread
 from lrn_robot.traversal.survey import public_folder
@@ -20,9 +20,9 @@ class GoneError(LrnError):
     pass
 
 
-def capture_remote(fetcher: Fetcher, url: str) -> Capture:
+def capture_remote(client: Client, url: str) -> Capture:
     try:
-        reply = fetcher.get(url, limits.PAGE_BYTES, {"Accept": ACCEPT})
+        reply = client.get(url, limits.PAGE_BYTES, {"Accept": ACCEPT})
     except FetchError as error:
         raise LrnError(f"cannot fetch {url}: {error}") from None
     if reply.status != 200:
@@ -37,8 +37,8 @@ def capture_own(directory: Path, url: str) -> Capture:
     infostructure, path = home.find(directory, name), unquote(path)
     settings = read_settings(infostructure.settings_file)
     if settings.base_url and is_page(path):
-        with Fetcher(settings.named_urls) as fetcher:
-            body, _, charset, _ = capture_remote(fetcher, join_target(settings.base_url, quote_name(path)))
+        with Client(settings.named_urls) as client:
+            body, _, charset, _ = capture_remote(client, join_target(settings.base_url, quote_name(path)))
         return Capture(body, HTML, charset, url)
     folder = public_folder(infostructure, settings)
     if folder and not folder.root.is_dir():

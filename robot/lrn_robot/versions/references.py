@@ -16,8 +16,8 @@ from lrn_core.data.archive import Archive, Version, as_of
 from lrn_core.durations import as_iso
 from lrn_core.errors import LrnError
 from lrn_robot.diffing.snapshots import Snapshot
-from lrn_robot.network.fetching import Fetcher
-from lrn_robot.network.pacing import Pace
+from lrn_robot.net.client import Client
+from lrn_robot.net.pacing import Pace
 from lrn_robot.versions.live import capture_own, capture_remote
 
 OWN = "lrn://"  # an infostructure's own pages are kept under such URLs, so that their links resolve
@@ -81,7 +81,7 @@ class Sources(ExitStack):
     def __init__(self, directory: Path, named: list[str]) -> None:
         super().__init__()
         self._directory = directory
-        self._fetcher = self.enter_context(Fetcher(named, Pace()))
+        self._client = self.enter_context(Client(named, Pace()))
 
     @cached_property
     def database(self) -> data.Database:
@@ -130,5 +130,5 @@ class Sources(ExitStack):
         return Snapshot(label, version.found_at, body, version.media_type, version.charset or None)
 
     def live(self, url: str) -> Snapshot:
-        now = capture_remote(self._fetcher, url) if is_web_url(url) else capture_own(self._directory, url)
+        now = capture_remote(self._client, url) if is_web_url(url) else capture_own(self._directory, url)
         return Snapshot(f"{url}, as it is now", now.found_at, now.body, now.media_type, now.charset or None)

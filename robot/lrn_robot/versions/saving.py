@@ -15,9 +15,9 @@ from lrn_core.home import Infostructure
 from lrn_core.media import HTML
 from lrn_robot.batching import batches
 from lrn_robot.findings import Progress
-from lrn_robot.network.fetching import Fetcher
-from lrn_robot.network.verdicts import GOOD
-from lrn_robot.network.visiting import Visit
+from lrn_robot.net.client import Client
+from lrn_robot.net.verdicts import GOOD
+from lrn_robot.net.visiting import Visit
 from lrn_robot.traversal.site import Site
 from lrn_robot.versions.live import capture_own
 from lrn_robot.versions.references import own_url
@@ -41,8 +41,8 @@ def remember(directory: Path, url: str, trusted: list[str]) -> tuple[Version, bo
 
 
 def _captured(url: str, trusted: list[str]) -> Capture:
-    with Fetcher(trusted) as fetcher:
-        visit = Visit(fetcher, lambda media_type: limits.PDF_BYTES)
+    with Client(trusted) as client:
+        visit = Visit(client, lambda media_type: limits.PDF_BYTES)
         if visit.robots_allow(url) is False:
             raise LrnError(f"cannot save {url}: its site's robots.txt forbids it")
         verdict, reply, _ = sighting = visit.look(url)

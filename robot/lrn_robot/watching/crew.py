@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from lrn_core import limits
 from lrn_core.data.health import Sign
-from lrn_robot.network.fetching import Fetcher
-from lrn_robot.network.pacing import Pace
-from lrn_robot.network.visiting import Visit
-from lrn_robot.watching.inspecting import Baseline, Sight, appetite, inspect
+from lrn_robot.net.client import Client
+from lrn_robot.net.pacing import Pace
+from lrn_robot.net.visiting import Visit
+from lrn_robot.watching.inspecting import Baseline, Sight, inspect, size_limit
 from lrn_robot.watching.leases import Job
 from lrn_robot.watching.recording import UNWANTED, Checked
 
@@ -75,8 +75,8 @@ class Crew:
             self._errands.put(None)
 
     def can_reach(self, job: Job) -> bool:
-        with Fetcher(job.terms.trusted, self._pace) as fetcher:
-            visit = Visit(fetcher)
+        with Client(job.terms.trusted, self._pace) as client:
+            visit = Visit(client)
             visit.robots_allow(job.target.url)
         return bool(visit.was_reached)
 
@@ -89,12 +89,12 @@ class Crew:
 
     def _visit(self, errand: _Errand) -> Visited:
         unreached = []
-        with Fetcher((), self._pace) as fetcher:
-            visit = Visit(fetcher, appetite, is_routine=True)
+        with Client((), self._pace) as client:
+            visit = Visit(client, size_limit, is_routine=True)
             for job in errand.jobs:
                 if errand.is_called_off.is_set():
                     break
-                fetcher.trust(job.terms.trusted)
+                client.trust(job.terms.trusted)
                 sight = _inspect(visit, job)
                 if sight.is_unreached and not visit.was_reached:
                     unreached.append(Checked(job, sight))

@@ -8,10 +8,10 @@ from lrn_core.data.archive import Capture
 from lrn_core.data.health import Sign
 from lrn_core.html.gist import content_links
 from lrn_core.media import HTML_TYPES, PDF, TEXT
-from lrn_robot.network.fetching import Reply
-from lrn_robot.network.policy import forbids_archiving, seconds_asked
-from lrn_robot.network.verdicts import GOOD, NOT_REACHED, Condition, Verdict
-from lrn_robot.network.visiting import SAME_FOR_ANY_ADDRESS, Sighting, Visit
+from lrn_robot.net.client import Reply
+from lrn_robot.net.policy import forbids_archiving, seconds_asked
+from lrn_robot.net.verdicts import GOOD, NOT_REACHED, Condition, Verdict
+from lrn_robot.net.visiting import SAME_FOR_ANY_ADDRESS, Sighting, Visit
 
 _SIGNS = {
     Condition.GOOD: Sign.GOOD,
@@ -47,7 +47,7 @@ class Sight(NamedTuple):
     is_withdrawn: bool = False  # no older copy may be shown either
 
 
-def appetite(media_type: str) -> int:
+def size_limit(media_type: str) -> int:
     if media_type == PDF or media_type in _UNTYPED:
         return limits.PDF_BYTES
     return limits.OUTSIDE_PAGE_BYTES if media_type in (*HTML_TYPES, TEXT) else 0
@@ -108,7 +108,7 @@ def _keep(visit: Visit, url: str, sighting: Sighting, checksum: str) -> Sight:
     if media_type not in (*HTML_TYPES, TEXT, PDF):
         return without_copy("only pages, text and PDFs are kept")
     if not reply.is_whole:
-        return without_copy(f"it is over the limit of {reply.limit_passed(appetite(media_type))}")
+        return without_copy(f"it is over the limit of {reply.limit_passed(size_limit(media_type))}")
     if not (gist.text if gist else reply.body.strip()):
         return without_copy("it shows no text without its scripts")
     return Sight(Sign.GOOD, baseline=baseline, capture=capture, length=len(gist.text if gist else reply.body))

@@ -8,7 +8,7 @@ from lrn_core.data.health import Health
 from lrn_core.data.schema import AnyRow
 from lrn_core.durations import seconds_of
 from lrn_core.settings.model import Settings, Watch
-from lrn_robot.network.policy import origin_of
+from lrn_robot.net.policy import origin_of
 
 _BACK_OFF = 4  # a link may wait this fraction of the time for which it has not changed
 _SLOWED = 4

@@ -8,7 +8,7 @@ from lrn_core.data.database import upsert
 from lrn_core.data.health import Health
 from lrn_core.data.places import key_of
 from lrn_core.data.schema import hosts, targets
-from lrn_robot.network.visiting import host_of
+from lrn_robot.net.visiting import host_of
 
 FIRST_DUE = select(func.min(targets.c.due)).where(targets.c.host == hosts.c.host).scalar_subquery()
 

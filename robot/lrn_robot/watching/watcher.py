@@ -8,7 +8,7 @@ from typing import Self
 
 from lrn_core import limits
 from lrn_core.data.database import Database, DatabaseError
-from lrn_robot.network.verdicts import HOSTS_TO_BLAME_OURSELVES, is_own_network_down
+from lrn_robot.net.verdicts import HOSTS_TO_BLAME_OURSELVES, is_own_network_down
 from lrn_robot.watching.crew import Crew, Visited
 from lrn_robot.watching.leases import Leases
 from lrn_robot.watching.recording import Checked, Event, record

@@ -10,7 +10,7 @@ from lrn_core.addresses import is_page
 from lrn_core.settings.model import Habits
 from lrn_core.visibility import PublicFolder
 from lrn_robot.findings import Finding, Progress, Severity, no_progress
-from lrn_robot.network.verdicts import Condition, Verdict
+from lrn_robot.net.verdicts import Condition, Verdict
 from lrn_robot.parallel import read_all
 from lrn_robot.traversal.folder import Listing, read_within_limit, sizes_of
 from lrn_robot.traversal.root import NOWHERE, Root

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 from lrn_robot.findings import Finding
-from lrn_robot.network.verdicts import GOOD, Verdict
+from lrn_robot.net.verdicts import GOOD, Verdict
 from lrn_robot.traversal.root import Root
 from lrn_robot.weblet.documents import Document
 

@@ -17,12 +17,12 @@ from lrn_core.html.gist import Gist, read_gist
 from lrn_core.html.links import Use
 from lrn_core.media import HTML_TYPES, SVG
 from lrn_core.urls import join
-from lrn_robot.network import disguises, policy
-from lrn_robot.network.fetching import content_type
-from lrn_robot.network.policy import origin_of
-from lrn_robot.network.robots import Robots
-from lrn_robot.network.verdicts import GOOD, NOT_A_URL, Condition, Verdict, of_status
-from lrn_robot.network.visiting import SAME_FOR_ANY_ADDRESS, made_up_address
+from lrn_robot.net import disguises, policy
+from lrn_robot.net.client import content_type
+from lrn_robot.net.policy import origin_of
+from lrn_robot.net.robotstxt import Robots
+from lrn_robot.net.verdicts import GOOD, NOT_A_URL, Condition, Verdict, of_status
+from lrn_robot.net.visiting import SAME_FOR_ANY_ADDRESS, made_up_address
 from lrn_robot.traversal.spider import Spider, header, run, why_endless, why_failed, why_told_to_go
 from lrn_robot.weblet.documents import Document, Form, read_document
 from lrn_robot.weblet.scope import steps

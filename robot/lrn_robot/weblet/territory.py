@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from lrn_core.addresses import with_index
-from lrn_robot.network.policy import origin_of
-from lrn_robot.network.verdicts import Verdict
+from lrn_robot.net.policy import origin_of
+from lrn_robot.net.verdicts import Verdict
 from lrn_robot.traversal.root import Root
 from lrn_robot.weblet.documents import Document
 from lrn_robot.weblet.scope import Scope

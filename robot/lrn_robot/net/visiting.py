@@ -11,11 +11,11 @@ import ada_url
 from lrn_core import limits
 from lrn_core.html.gist import Gist, read_gist
 from lrn_core.media import HTML_TYPES
-from lrn_robot.network import disguises
-from lrn_robot.network.fetching import Appetite, DroppedError, Fetcher, FetchError, Reply, patiently
-from lrn_robot.network.policy import ACCEPT, is_passing, origin_of, seconds_asked
-from lrn_robot.network.robots import Robots, ask_for_robots, rules_in
-from lrn_robot.network.verdicts import GOOD, NOT_REACHED, Condition, Verdict, of_status
+from lrn_robot.net import disguises
+from lrn_robot.net.client import Client, DroppedError, FetchError, Reply, SizeLimit, with_retries
+from lrn_robot.net.policy import ACCEPT, is_transient, origin_of, seconds_asked
+from lrn_robot.net.robotstxt import Robots, ask_for_robots, rules_in
+from lrn_robot.net.verdicts import GOOD, NOT_REACHED, Condition, Verdict, of_status
 
 _FAILURES_BEFORE_DOUBT = 3
 _APOLOGY = Verdict(Condition.FALSE, "it answers 200, but says that the page was not found (soft 404)")
@@ -45,11 +45,11 @@ def made_up_address(folder: str) -> str:
 
 
 class Visit:
-    def __init__(self, fetcher: Fetcher, appetite: Appetite = only_pages, is_routine: bool = False) -> None:
+    def __init__(self, client: Client, size_limit: SizeLimit = only_pages, is_routine: bool = False) -> None:
         """A routine visit will be made again, so it repeats no request, and it heeds robots.txt."""
         self.was_reached: bool | None = None  # None until the network was tried
-        self._fetcher = fetcher
-        self._appetite = appetite
+        self._client = client
+        self._size_limit = size_limit
         self._is_routine = is_routine
         self._robots: dict[str, Robots | None] = {}
         self._crawl_delay = self._asked_pause = 0.0
@@ -63,7 +63,7 @@ class Visit:
         if origin not in self._robots:
             try:
                 self._robots[origin] = Robots(
-                    rules_in(self._noting_reach(lambda: ask_for_robots(url, self._fetcher)))
+                    rules_in(self._noting_reach(lambda: ask_for_robots(url, self._client)))
                 )
             except FetchError:
                 self._robots[origin] = None
@@ -125,16 +125,16 @@ class Visit:
 
         def fetch() -> Reply:
             with suppress(DroppedError):
-                return self._fetcher.look(url, self._appetite, headers, limits.PAGE_SECONDS)
-            return self._fetcher.look(url, self._appetite, headers, limits.PAGE_SECONDS)
+                return self._client.look(url, self._size_limit, headers, limits.PAGE_SECONDS)
+            return self._client.look(url, self._size_limit, headers, limits.PAGE_SECONDS)
 
         time.sleep(min(max(self._crawl_delay, self._asked_pause), limits.RETRY_AFTER_SECONDS))
         try:
-            reply = self._noting_reach(fetch if self._is_routine else lambda: patiently(fetch))
+            reply = self._noting_reach(fetch if self._is_routine else lambda: with_retries(fetch))
         except FetchError as error:
             return Sighting(error.verdict)
         # A longer wait may be meant for this one page; if the next is refused too, the host is left alone.
-        asked = seconds_asked(reply.headers.get("Retry-After")) if is_passing(reply.status) else None
+        asked = seconds_asked(reply.headers.get("Retry-After")) if is_transient(reply.status) else None
         self._asked_pause = (asked or 0.0) if (asked or 0.0) <= limits.ROUTINE_PAUSE_SECONDS else 1.0
         start = reply.body[: limits.OUTSIDE_PAGE_BYTES]  # reading takes many times a page's size
         gist = read_gist(start, reply.charset) if reply.media_type in HTML_TYPES and start else None

@@ -4,8 +4,8 @@ import ada_url
 from protego import Protego
 
 from lrn_core import limits
-from lrn_robot.network.fetching import Fetcher, FetchError, Reply, patiently
-from lrn_robot.network.policy import PRODUCT, is_passing
+from lrn_robot.net.client import Client, FetchError, Reply, with_retries
+from lrn_robot.net.policy import PRODUCT, is_transient
 
 
 class Robots:
@@ -20,16 +20,16 @@ class Robots:
         return self._rules.crawl_delay(PRODUCT) or 0.0
 
 
-def fetch_robots(url: str, fetcher: Fetcher) -> str:
-    return rules_in(patiently(lambda: ask_for_robots(url, fetcher)))
+def fetch_robots(url: str, client: Client) -> str:
+    return rules_in(with_retries(lambda: ask_for_robots(url, client)))
 
 
-def ask_for_robots(url: str, fetcher: Fetcher) -> Reply:
-    return fetcher.get(ada_url.join_url(url, "/robots.txt"), limits.ROBOTS_BYTES, seconds=limits.PAGE_SECONDS)
+def ask_for_robots(url: str, client: Client) -> Reply:
+    return client.get(ada_url.join_url(url, "/robots.txt"), limits.ROBOTS_BYTES, seconds=limits.PAGE_SECONDS)
 
 
 def rules_in(reply: Reply) -> str:
     """A missing file allows everything; a failing one, nothing."""
-    if is_passing(reply.status):
+    if is_transient(reply.status):
         raise FetchError(f"its robots.txt answers {reply.status}")
     return reply.body.decode("utf-8-sig", "replace")

@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 from rapidfuzz.distance import Indel
 
 from lrn_core.html.gist import Gist
-from lrn_robot.network.fetching import Reply
+from lrn_robot.net.client import Reply
 
 _SHORT_WORDS = 150  # a longer page that speaks of such things is about them
 _MOST_DIFFERENCES = 60  # characters, as of a request's id

@@ -21,14 +21,14 @@ PERMANENT_REDIRECTS = (301, 308)
 ABSENT = (404, 410)
 
 
-def is_passing(status: int) -> bool:
+def is_transient(status: int) -> bool:
     """Whether asking again later may give another answer."""
     return status in (408, 429) or status >= 500
 
 
 def seconds_to_wait(status: int, retry_after: str | None, attempt: int) -> float | None:
     """How long to wait before asking again, or None to give up (RFC 9110, section 10.2.3)."""
-    if not is_passing(status) or attempt >= limits.RETRIES:
+    if not is_transient(status) or attempt >= limits.RETRIES:
         return None
     seconds = seconds_asked(retry_after)
     if seconds is None:

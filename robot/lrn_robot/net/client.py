@@ -20,11 +20,11 @@ from lrn_core import environment, limits
 from lrn_core.addresses import is_web_url, quote_target
 from lrn_core.html.density import affordable_length
 from lrn_core.media import HTML_TYPES
-from lrn_robot.network import transport
-from lrn_robot.network.decoding import GARBLED, read_body
-from lrn_robot.network.pacing import Pace
-from lrn_robot.network.policy import PERMANENT_REDIRECTS, REDIRECTS, USER_AGENT, origin_of, seconds_to_wait
-from lrn_robot.network.verdicts import NOT_A_URL, Condition, Verdict
+from lrn_robot.net import transport
+from lrn_robot.net.decoding import GARBLED, read_body
+from lrn_robot.net.pacing import Pace
+from lrn_robot.net.policy import PERMANENT_REDIRECTS, REDIRECTS, USER_AGENT, origin_of, seconds_to_wait
+from lrn_robot.net.verdicts import NOT_A_URL, Condition, Verdict
 
 logging.getLogger("requests_hardened").addHandler(logging.NullHandler())  # a refusal is raised anyway
 
@@ -63,10 +63,10 @@ class Reply(NamedTuple):
 
 
 #: How many bytes are wanted of a body of some media type.
-Appetite = Callable[[str], int]
+SizeLimit = Callable[[str], int]
 
 
-class Fetcher:
+class Client:
     """Reaches a private, loopback or link-local address only at an origin that the author named.
 
     It keeps connections open, and is for one thread.
@@ -99,7 +99,7 @@ class Fetcher:
     def look(
         self,
         url: str,
-        appetite: Appetite,
+        size_limit: SizeLimit,
         headers: Mapping[str, str] | None = None,
         seconds: float | None = None,
     ) -> Reply:
@@ -110,7 +110,7 @@ class Fetcher:
         moved_to, is_permanent = "", True
         for _ in range(limits.REDIRECTS + 1):
             try:
-                reply = self._ask(url, appetite, headers or {}, cookies)
+                reply = self._ask(url, size_limit, headers or {}, cookies)
             except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError) as error:
                 raise _explained(error, url, seconds) from None
             if reply.status not in REDIRECTS or "Location" not in reply.headers:
@@ -123,7 +123,7 @@ class Fetcher:
     def _ask(
         self,
         url: str,
-        appetite: Appetite,
+        size_limit: SizeLimit,
         headers: Mapping[str, str],
         cookies: requests.cookies.RequestsCookieJar,
     ) -> Reply:
@@ -139,7 +139,7 @@ class Fetcher:
             status = response.status_code
             media_type, charset = content_type(response.headers.get("Content-Type"))
             # Only a 503 may be a challenge in disguise; a 304 is read so that its connection is kept.
-            limit = appetite(media_type) if status < 300 else _ERROR_PAGE_BYTES * (status in (304, 503))
+            limit = size_limit(media_type) if status < 300 else _ERROR_PAGE_BYTES * (status in (304, 503))
             body = read_body(response.raw, limit) if limit else b""
         kept = body[:limit]
         end = affordable_length(kept) if media_type in HTML_TYPES else len(kept)
@@ -160,7 +160,7 @@ def _origins(urls: tuple[str, ...]) -> set[str]:
     return set(map(origin_of, urls))
 
 
-def patiently(fetch: Callable[[], Reply]) -> Reply:
+def with_retries(fetch: Callable[[], Reply]) -> Reply:
     """Asks again while the answer is one that may pass, after the pause that the server wants."""
     for attempt in itertools.count():
         reply = fetch()

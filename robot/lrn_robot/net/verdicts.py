@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import Enum, auto
 from typing import NamedTuple
 
-from lrn_robot.network.policy import ABSENT
+from lrn_robot.net.policy import ABSENT
 
 HOSTS_TO_BLAME_OURSELVES = 3
 
