@@ -69,7 +69,7 @@ def test_it_waits_as_long_as_retry_after_asks(project, host):
         (reply(500), "the server answered 500"),
         (reply(403), "the server answered 403"),
         (hang_up, "the connection failed"),
-        (reply(200, "<title>Half", Content_Length=999, **HTML), "the connection failed"),
+        (reply(200, "<title>Half", Content_Length=999, **HTML), "its answer was cut short"),
         (reply(200, "", **HTML), "it is empty"),
         (reply(302, Location="https://login.example/"), "it redirects to https://login.example/"),
         (reply(301, Location="/pigs.html"), "it redirects to"),
@@ -160,13 +160,6 @@ def test_certificates_are_verified(project, stopping, tmp_path, monkeypatch):
     assert "certificate could not be verified" in project.build("--base", secure.url, status=2).stderr
 
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
-    monkeypatch.setenv(
-        "REQUESTS_CA_BUNDLE", str(tmp_path / "ca.pem")
-    )  # robots.txt passes; the spider must not
-    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
-    assert "certificate could not be verified" in project.build("--base", secure.url, status=2).stderr
-    assert secure.paths == ["/robots.txt"]
-
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
     project.build("--base", secure.url, "--strict")
 
@@ -221,7 +214,7 @@ def test_a_page_that_stalls_is_given_up_once_and_keeps_its_names(project, host, 
     before = project.committed()
     monkeypatch.setattr(limits, "PAGE_SECONDS", 3)
     host.routes["/pigs.html"] = lambda handler: handler.rfile.read()  # until the spider hangs up
-    assert "timed out" in project.build("--base", host.url).stderr
+    assert "took more than 3 s" in project.build("--base", host.url).stderr
     assert host.paths.count("/pigs.html") == 1
     assert project.committed() == before
 

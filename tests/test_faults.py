@@ -317,7 +317,7 @@ def test_a_crawl_gives_up_on_slow_pages_and_endless_addresses(project, host, hos
     before, build = project.committed(), ["build", "DOCS", "--base", host.url]
     host.routes = {"/stall.html": stall, "/drip.html": hostile.routes["/drip"], "/certificates.html": stall}
     outcome = with_little_memory(project, *build, PAGE_SECONDS=1)
-    assert (outcome.status, outcome.stderr.count("failed or timed out")) == (0, 3)
+    assert (outcome.status, outcome.stderr.count("could not be read")) == (0, 3)
     host.routes = {"*": html(page("Calendar", links("next/")))}
     outcome = with_little_memory(project, *build)
     assert (outcome.status, project.committed()) == (2, before)

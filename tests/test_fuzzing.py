@@ -13,7 +13,7 @@ from lrn_core.html.parsing import parse
 from lrn_core.inventory import load_inventory
 from lrn_core.rows import Format
 from lrn_robot.linking.remote import parse_frags
-from lrn_robot.net.client import FetchError
+from lrn_robot.net.errors import FetchError
 from support.fuzzing import mutants
 from support.mock_server import reply
 from support.pages import links, page, section

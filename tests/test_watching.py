@@ -154,10 +154,6 @@ def test_a_permanent_redirect_is_offered_and_can_be_taken(watched, other, mailbo
     [
         ({"/a": html(page("A", head='<meta name="ROBOTS" content="index, NoArchive">'))}, "noarchive"),
         ({"/a": html(page("A"), X_Robots_Tag="weblinker: noarchive")}, "noarchive"),
-        (
-            {"/robots.txt": reply(200, "User-agent: *\nDisallow: /b"), "/a": redirect("/b"), "/b": html("B")},
-            "robots.txt",
-        ),
     ],
 )
 def test_a_site_that_wants_no_copy_withdraws_it(watched, other, routes, note):

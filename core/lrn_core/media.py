@@ -7,3 +7,7 @@ SVG = "image/svg+xml"
 TEXT = "text/plain"
 
 IMAGE_SUFFIXES = (".avif", ".bmp", ".gif", ".ico", ".jpeg", ".jpg", ".png", ".svg", ".webp")
+
+
+def is_xml(media_type: str) -> bool:
+    return media_type.endswith(("/xml", "+xml"))

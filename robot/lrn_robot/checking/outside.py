@@ -42,7 +42,7 @@ def judge_outside(wanted: Mapping[str, Collection[str]], trusted: list[str], pro
                 problems.update(
                     ((url, fragment), problem) for fragment, problem in _judge(visit, url, wanted[url])
                 )
-        return problems, visit.was_reached
+        return problems, client.was_reached
 
     with ThreadPool(max(1, min(len(by_host), limits.HOSTS_AT_ONCE))) as pool:
         visits = pool.map(visit_host, sorted(by_host.values(), key=len, reverse=True), chunksize=1)
@@ -54,7 +54,7 @@ def judge_outside(wanted: Mapping[str, Collection[str]], trusted: list[str], pro
 
 
 def _judge(visit: Visit, url: str, fragments: Collection[str]) -> Iterator[tuple[str, Problem]]:
-    verdict, reply, gist = sighting = visit.look(url)
+    verdict, reply, gist, _ = sighting = visit.look(url)
     if verdict == GOOD:
         verdict = visit.unmask(url, sighting)
     if verdict != GOOD:

@@ -26,7 +26,7 @@ def typesetter() -> ModuleType:
 def as_pdf(book: str) -> bytes:
     """It reads only what the book embeds: a drawing may name any file or address."""
     weasyprint = typesetter()
-    client = weasyprint.URLFetcher(allowed_protocols=["data"])
+    fetcher = weasyprint.URLFetcher(allowed_protocols=["data"])
     formulas = weasyprint.CSS(string=render("formulas.css"))
-    data: bytes = weasyprint.HTML(string=book, url_client=client).write_pdf(stylesheets=[formulas])
+    data: bytes = weasyprint.HTML(string=book, url_fetcher=fetcher).write_pdf(stylesheets=[formulas])
     return data

@@ -2,7 +2,6 @@
 
 import mimetypes
 import posixpath
-import time
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -11,12 +10,12 @@ from urllib.request import url2pathname
 
 from lrn_core import limits
 from lrn_core.addresses import is_page, is_url, is_web_url
-from lrn_core.html.density import affordable_length
 from lrn_core.media import HTML, HTML_TYPES
 from lrn_core.urls import join
-from lrn_robot.net.client import Client, FetchError, with_retries
-from lrn_robot.net.policy import ACCEPT, origin_of
-from lrn_robot.net.robotstxt import Robots, fetch_robots
+from lrn_robot.net.client import Client, with_retries
+from lrn_robot.net.errors import FetchError
+from lrn_robot.net.policy import ACCEPT
+from lrn_robot.net.robotstxt import Gate
 from lrn_robot.net.verdicts import GOOD, of_status
 from lrn_robot.traversal.folder import read_within_limit
 from lrn_robot.traversal.root import NOWHERE
@@ -44,7 +43,7 @@ class Shelf:
         self._host = host
         self._is_fenced = is_fenced
         self._public = public
-        self._robots = cache(self._read_robots)
+        self._gate = Gate(client)
         self.canonical = cache(self._canonical)
 
     def resolve(self, base: str, reference: str) -> str | None:
@@ -124,30 +123,17 @@ class Shelf:
         def size_limit(media_type: str) -> int:
             return limit + 1 if is_image or media_type in (*HTML_TYPES, "") else 0
 
-        robots = self._robots(origin_of(url))
-        if isinstance(robots, str) or not robots.allow(url):
-            raise UnavailableError(robots if isinstance(robots, str) else "robots.txt forbids it")
-        time.sleep(min(robots.delay, limits.RETRY_AFTER_SECONDS))
         headers = {} if is_image else {"Accept": ACCEPT}
         try:
-            reply = with_retries(lambda: self._client.look(url, size_limit, headers, limits.PAGE_SECONDS))
+            reply = with_retries(lambda: self._client.look(url, size_limit, headers, self._gate.admit))
         except FetchError as error:
             raise UnavailableError(str(error)) from None
-        # A page with no type is parsed too, and the client has not measured that.
-        is_untyped = not (reply.media_type or is_image)
-        if reply.is_dense or (is_untyped and affordable_length(reply.body) < len(reply.body)):
+        if reply.is_dense:
             raise UnavailableError(f"it is over the limit of {limits.FETCHED_ELEMENTS:,} elements")
         if reply.status != 200:
             raise UnavailableError(of_status(reply.status).reason or f"it answers {reply.status}")
         media_type = reply.media_type or (HTML if reply.body.lstrip().startswith(b"<") else "")
         return Found(reply.url.partition("#")[0], reply.body, media_type, reply.charset)
-
-    def _read_robots(self, origin: str) -> Robots | str:
-        """Or why the host cannot be asked, so that a dead one costs one wait."""
-        try:
-            return Robots(fetch_robots(origin, self._client))
-        except FetchError as error:
-            return str(error)
 
 
 def _from_disk(url: str, file: Path, is_image: bool) -> Found:

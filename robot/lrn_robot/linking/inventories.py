@@ -7,7 +7,8 @@ from lrn_core.addresses import is_web_url, quote_name, quote_target
 from lrn_core.inventory import load_inventory
 from lrn_core.spelling import did_you_mean
 from lrn_robot.linking.peer import BadLinkError, Peer
-from lrn_robot.net.client import FetchError, Reply
+from lrn_robot.net.client import Reply
+from lrn_robot.net.errors import FetchError
 
 _ROLES = {
     "function": "func",

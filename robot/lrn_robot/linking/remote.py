@@ -12,7 +12,8 @@ from pydantic import TypeAdapter
 from lrn_core import limits
 from lrn_core.atomic import write_if_changed
 from lrn_robot.linking.peer import Entry
-from lrn_robot.net.client import Client, FetchError, Reply
+from lrn_robot.net.client import Client, Reply
+from lrn_robot.net.errors import FetchError
 from lrn_robot.net.policy import ABSENT
 
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}

@@ -1,49 +1,39 @@
-"""Single fetches, under the outbound rule."""
+"""The one HTTP client. The checker, the watcher and the spiders all ask through it."""
 
+import base64
+import io
 import itertools
-import logging
-import os
-import socket
-import ssl
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import urllib.request
+import urllib.response
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from email.message import Message
 from functools import lru_cache
+from http.cookiejar import CookieJar
 from typing import NamedTuple, Self
+from urllib.parse import unquote_to_bytes
 
 import ada_url
-import requests
-import urllib3
-from requests_hardened.ip_filter import InvalidIPAddress
+import httpcore2
+from requests.structures import CaseInsensitiveDict
 from werkzeug.http import parse_options_header
 
 from lrn_core import environment, limits
-from lrn_core.addresses import is_web_url, quote_target
+from lrn_core.addresses import is_page, is_web_url, quote_target
 from lrn_core.html.density import affordable_length
-from lrn_core.media import HTML_TYPES
-from lrn_robot.net import transport
-from lrn_robot.net.decoding import GARBLED, read_body
+from lrn_core.media import HTML_TYPES, is_xml
+from lrn_core.urls import join
+from lrn_robot.net.decoding import ACCEPTED_ENCODINGS, Body, read_body
+from lrn_robot.net.errors import EndlessRedirectsError, FetchError
 from lrn_robot.net.pacing import Pace
 from lrn_robot.net.policy import PERMANENT_REDIRECTS, REDIRECTS, USER_AGENT, origin_of, seconds_to_wait
-from lrn_robot.net.verdicts import NOT_A_URL, Condition, Verdict
+from lrn_robot.net.transport import Connections, Deadline
+from lrn_robot.net.verdicts import NOT_A_URL, NOT_REACHED, Condition
 
-logging.getLogger("requests_hardened").addHandler(logging.NullHandler())  # a refusal is raised anyway
-
-_HEADERS = {**requests.utils.default_headers(), "User-Agent": USER_AGENT}
+_HEADERS = {"User-Agent": USER_AGENT, "Accept": "*/*", "Accept-Encoding": ACCEPTED_ENCODINGS}
 _ORIGINS_KEPT_OPEN = 4
-_ERROR_PAGE_BYTES = 64 * 1024
-_UNKNOWN_ISSUER = (20, 21)  # OpenSSL's codes. A browser fetches a missing link of the chain by itself
-
-
-class FetchError(Exception):
-    """No usable answer came. The text says why, in a few words."""
-
-    def __init__(self, reason: str, condition: Condition = Condition.FAILING) -> None:
-        super().__init__(reason)
-        self.verdict = Verdict(condition, reason)
-
-
-class DroppedError(FetchError):
-    """The server hung up, as it may at any time on a connection that was kept open."""
+_SMALL_BODY = 64 * 1024
 
 
 class Reply(NamedTuple):
@@ -58,12 +48,28 @@ class Reply(NamedTuple):
     is_dense: bool = False  # it was cut for its elements, not for its bytes
 
     def limit_passed(self, size: int) -> str:
-        """In words, for a body that is not whole, of which `size` bytes were wanted."""
+        """Names the limit that cut a body of which `size` bytes were wanted."""
         return f"{limits.FETCHED_ELEMENTS:,} elements" if self.is_dense else f"{size // limits.MEGABYTE} MB"
+
+    @property
+    def is_redirect(self) -> bool:
+        return self.status in REDIRECTS and "Location" in self.headers
+
+    @property
+    def leads_to(self) -> str | None:
+        """Where a redirect leads, if that is a URL."""
+        # Headers arrive as Latin-1; browsers pass a Location's bytes on as they are.
+        return join(self.url, quote_target(self.headers["Location"].replace("\\", "/").encode("latin-1")))
 
 
 #: How many bytes are wanted of a body of some media type.
 SizeLimit = Callable[[str], int]
+
+
+class _Wish(NamedTuple):
+    size_limit: SizeLimit
+    headers: Mapping[str, str]
+    takes_a_part: bool  # of a body that is too large
 
 
 class Client:
@@ -74,24 +80,26 @@ class Client:
 
     def __init__(self, trusted: Iterable[str], pace: Pace | None = None) -> None:
         self.trust(trusted)
+        self.was_reached: bool | None = None  # any host at all; None until the network was tried
         self._pace = pace
-        self._open: dict[tuple[str, bool], transport.Connections] = {}
+        self._open: dict[tuple[str, bool], Connections] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         while self._open:
-            self._open.popitem()[1].close()
+            _, connections = self._open.popitem()
+            connections.close()
 
     def trust(self, urls: Iterable[str]) -> None:
-        """In place of those that were trusted before."""
+        """Replaces the origins that may be private."""
         self._trusted = _origins(tuple(urls))
 
-    def get(
-        self, url: str, limit: int, headers: Mapping[str, str] | None = None, seconds: float | None = None
-    ) -> Reply:
-        reply = self.look(url, lambda media_type: limit, headers, seconds)
+    def get(self, url: str, limit: int, headers: Mapping[str, str] | None = None) -> Reply:
+        """Follows redirects, and returns a whole body of at most `limit` bytes."""
+        wish = _Wish(lambda media_type: limit, headers or {}, takes_a_part=False)
+        reply = self._follow(url, wish, limits.DOWNLOAD_SECONDS, None)
         if reply.status == 200 and not reply.is_whole:
             raise FetchError(f"its answer is larger than the limit of {reply.limit_passed(limit)}")
         return reply
@@ -101,63 +109,64 @@ class Client:
         url: str,
         size_limit: SizeLimit,
         headers: Mapping[str, str] | None = None,
-        seconds: float | None = None,
+        admit: Callable[[str], None] | None = None,
     ) -> Reply:
-        """Follows redirects, with the cookies that they set. The body may be only the beginning."""
-        seconds = seconds or limits.DOWNLOAD_SECONDS
-        transport.deadline.set(time.monotonic() + seconds)
-        cookies = requests.cookies.RequestsCookieJar()
-        moved_to, is_permanent = "", True
+        """Follows redirects. The body may be only the beginning. `admit` may refuse any URL on the way."""
+        return self._follow(
+            url, _Wish(size_limit, headers or {}, takes_a_part=True), limits.PAGE_SECONDS, admit
+        )
+
+    def ask_once(self, url: str, size_limit: SizeLimit, headers: Mapping[str, str], seconds: float) -> Reply:
+        """Makes one request, and follows no redirect. A body that is not whole is of no use."""
+        deadline = Deadline(time.monotonic() + seconds, seconds)
+        return self._ask(url, _Wish(size_limit, headers, takes_a_part=False), deadline, CookieJar())
+
+    def _follow(self, url: str, wish: _Wish, seconds: float, admit: Callable[[str], None] | None) -> Reply:
+        cookies = CookieJar()
+        moved_to, is_permanent, seconds_left = "", True, seconds
         for _ in range(limits.REDIRECTS + 1):
-            try:
-                reply = self._ask(url, size_limit, headers or {}, cookies)
-            except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError) as error:
-                raise _explained(error, url, seconds) from None
-            if reply.status not in REDIRECTS or "Location" not in reply.headers:
+            if admit:
+                admit(url)
+            deadline = Deadline(time.monotonic() + seconds_left, seconds)
+            reply = self._ask(url, wish, deadline, cookies)
+            if not reply.is_redirect:
                 return reply._replace(moved_to=moved_to)
-            url = _onward(url, reply.headers["Location"])
+            seconds_left = deadline.at - time.monotonic()
+            if not (url := reply.leads_to or ""):
+                raise FetchError(NOT_A_URL.reason, NOT_A_URL.condition)
+            if not is_web_url(url):
+                raise FetchError(f"it redirects to {url}, which is not on the web", Condition.UNKNOWN)
             is_permanent = is_permanent and reply.status in PERMANENT_REDIRECTS
             moved_to = url if is_permanent else moved_to
-        raise FetchError(f"it redirects more than {limits.REDIRECTS} times", Condition.UNUSABLE)
+        raise EndlessRedirectsError(f"it redirects more than {limits.REDIRECTS} times", Condition.UNUSABLE)
 
-    def _ask(
-        self,
-        url: str,
-        size_limit: SizeLimit,
-        headers: Mapping[str, str],
-        cookies: requests.cookies.RequestsCookieJar,
-    ) -> Reply:
-        origin = origin_of(url)
+    def _ask(self, url: str, wish: _Wish, deadline: Deadline, cookies: CookieJar) -> Reply:
+        try:
+            parts = ada_url.URL(url)
+        except ValueError:
+            raise FetchError("its address cannot be asked for", Condition.UNKNOWN) from None
         if self._pace:
-            self._pace.wait(origin.partition("://")[2])
-        connections = self._connections(origin)
-        request = requests.Request("GET", url, {**_HEADERS, **headers}, cookies=cookies).prepare()
-        verify = os.environ.get("SSL_CERT_FILE") or os.environ.get("REQUESTS_CA_BUNDLE") or True
-        with connections.send(request, verify) as response:
-            if "Set-Cookie" in response.headers:
-                cookies.update(response.cookies)
-            status = response.status_code
-            media_type, charset = content_type(response.headers.get("Content-Type"))
-            # Only a 503 may be a challenge in disguise; a 304 is read so that its connection is kept.
-            limit = size_limit(media_type) if status < 300 else _ERROR_PAGE_BYTES * (status in (304, 503))
-            body = read_body(response.raw, limit) if limit else b""
-        kept = body[:limit]
-        end = affordable_length(kept) if media_type in HTML_TYPES else len(kept)
-        is_whole, is_dense = limit > 0 and end == len(body), end < len(kept)
-        return Reply(url, status, response.headers, media_type, charset, kept[:end], is_whole, "", is_dense)
+            self._pace.wait(parts.host)
+        headers = {"Host": parts.host, **_HEADERS, **_credentials(parts, cookies), **wish.headers}
+        try:
+            with self._connections(parts.origin).get(
+                parts.pathname + parts.search, headers, deadline
+            ) as response:
+                self.was_reached = True
+                _keep_cookies(cookies, parts, response)
+                return _read(url, response, wish)
+        except FetchError as error:
+            if error.verdict.condition is not Condition.UNKNOWN:
+                self.was_reached = self.was_reached or error.verdict.condition not in NOT_REACHED
+            raise
 
-    def _connections(self, origin: str) -> transport.Connections:
+    def _connections(self, origin: str) -> Connections:
         key = origin, origin in self._trusted or environment.allow_private()
-        connections = self._open.pop(key, None) or transport.Connections(*key)
+        connections = self._open.pop(key, None) or Connections(*key)
         if len(self._open) >= _ORIGINS_KEPT_OPEN:
             self._open.pop(next(iter(self._open))).close()
         self._open[key] = connections
         return connections
-
-
-@lru_cache
-def _origins(urls: tuple[str, ...]) -> set[str]:
-    return set(map(origin_of, urls))
 
 
 def with_retries(fetch: Callable[[], Reply]) -> Reply:
@@ -171,56 +180,75 @@ def with_retries(fetch: Callable[[], Reply]) -> Reply:
     return reply
 
 
-def content_type(header: str | None) -> tuple[str, str | None]:
-    media_type, options = parse_options_header(header)
-    return media_type.lower(), options.get("charset")
+@lru_cache
+def _origins(urls: tuple[str, ...]) -> set[str]:
+    return set(map(origin_of, urls))
 
 
-def _onward(url: str, location: str) -> str:
-    try:
-        # Headers arrive as Latin-1; browsers pass a Location's bytes on as they are.
-        onward = ada_url.join_url(url, quote_target(location.replace("\\", "/").encode("latin-1")))
-    except ValueError:
-        raise FetchError(NOT_A_URL.reason, NOT_A_URL.condition) from None
-    if not is_web_url(onward):
-        raise FetchError(f"it redirects to {onward}, which is not on the web", Condition.UNKNOWN)
-    return onward
+def _credentials(url: ada_url.URL, cookies: CookieJar) -> dict[str, str]:
+    """Returns the headers for the login in a URL, and for the cookies that earlier redirects set."""
+    headers = {}
+    if url.username or url.password:
+        login = unquote_to_bytes(f"{url.username}:{url.password}")
+        headers["Authorization"] = f"Basic {base64.b64encode(login).decode()}"
+    if len(cookies):
+        cookies.add_cookie_header(request := urllib.request.Request(url.origin + url.pathname))
+        headers.update(request.header_items())
+    return headers
 
 
-def _explained(error: Exception, url: str, seconds: float) -> FetchError:
-    causes = list(_causes(error))
-
-    def found(*kinds: type[BaseException]) -> BaseException | None:
-        return next((cause for cause in causes if isinstance(cause, kinds)), None)
-
-    if isinstance(error, InvalidIPAddress):
-        cause = "is a private address that the settings do not name (LRN_ALLOW_PRIVATE=1 allows it)"
-        return FetchError(f"{ada_url.URL(url).origin} {cause}", Condition.UNKNOWN)
-    if isinstance(refusal := found(ssl.SSLCertVerificationError), ssl.SSLCertVerificationError):
-        condition = Condition.UNKNOWN if refusal.verify_code in _UNKNOWN_ISSUER else Condition.UNUSABLE
-        return FetchError(f"its certificate could not be verified: {refusal.verify_message}", condition)
-    if isinstance(error, requests.exceptions.SSLError):
-        return FetchError("no secure connection could be made", Condition.UNUSABLE)
-    if isinstance(unresolved := found(socket.gaierror), socket.gaierror):
-        condition = Condition.UNREACHABLE if unresolved.errno == socket.EAI_AGAIN else Condition.NO_SERVER
-        return FetchError("its host's name could not be resolved", condition)
-    if found(urllib3.exceptions.ConnectTimeoutError, urllib3.exceptions.ProxyError):  # any failure to connect
-        is_refused = found(ConnectionRefusedError) and not found(urllib3.exceptions.ProxyError)
-        return FetchError(
-            "the connection failed", Condition.NO_SERVER if is_refused else Condition.UNREACHABLE
-        )
-    if time.monotonic() > transport.deadline.get():
-        return FetchError(f"its answer took more than {seconds:g} s")
-    if found(TimeoutError):
-        return FetchError(f"it was silent for {limits.SILENCE_SECONDS:g} s")
-    if isinstance(error, ValueError):
-        return FetchError("its address cannot be asked for", Condition.UNKNOWN)
-    if isinstance(error, requests.ConnectionError):
-        return DroppedError("the connection failed")
-    return FetchError(GARBLED)
+def _keep_cookies(cookies: CookieJar, url: ada_url.URL, response: httpcore2.Response) -> None:
+    if response.status in REDIRECTS:
+        message = Message()
+        for name, value in response.headers:
+            message[name.decode("latin-1")] = value.decode("latin-1")
+        answer = urllib.response.addinfourl(io.BytesIO(), message, url.href)
+        cookies.extract_cookies(answer, urllib.request.Request(url.origin + url.pathname))  # type: ignore[arg-type]
 
 
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error:
-        yield error
-        error = error.__cause__ or error.__context__
+def _read(url: str, response: httpcore2.Response, wish: _Wish) -> Reply:
+    headers = _headers_of(response)
+    media_type, options = parse_options_header(headers.get("Content-Type"))
+    media_type = media_type.lower()
+    if response.status < 300:
+        limit = wish.size_limit(media_type)
+    else:
+        limit = _SMALL_BODY if response.status == 503 else 0  # it may be a challenge in disguise
+    data, is_whole = _body_of(response, headers, limit, wish.takes_a_part)
+    may_be_parsed = media_type in (*HTML_TYPES, "") or is_xml(media_type) or is_page(url)
+    end = affordable_length(data) if may_be_parsed else len(data)
+    is_dense = end < len(data)
+    return Reply(
+        url,
+        response.status,
+        headers,
+        media_type,
+        options.get("charset"),
+        data[:end],
+        is_whole and not is_dense,
+        is_dense=is_dense,
+    )
+
+
+def _headers_of(response: httpcore2.Response) -> Mapping[str, str]:
+    """Joins the values of a repeated header. One that is repeated word for word counts once."""
+    values: dict[str, dict[str, None]] = {}
+    for name, value in response.headers:
+        values.setdefault(name.decode("latin-1").lower(), {})[value.decode("latin-1")] = None
+    if response.status in REDIRECTS and len(values.get("location", ())) > 1:
+        raise FetchError("it redirects to several addresses at once", Condition.UNKNOWN)
+    return CaseInsensitiveDict({name: ", ".join(distinct) for name, distinct in values.items()})
+
+
+def _body_of(
+    response: httpcore2.Response, headers: Mapping[str, str], limit: int, takes_a_part: bool
+) -> Body:
+    declared = headers.get("Content-Length", "")
+    length = int(declared) if declared.isdecimal() else None
+    if limit and (takes_a_part or length is None or length <= limit):
+        return read_body(response.iter_stream(), headers.get("Content-Encoding", ""), limit)
+    is_small = length is not None and length <= _SMALL_BODY and "Transfer-Encoding" not in headers
+    if is_small or response.status == 304:
+        with suppress(httpcore2.NetworkError, httpcore2.ProtocolError, httpcore2.TimeoutException):
+            response.read()  # a body that is left unread costs the connection
+    return Body(b"", is_whole=False)

@@ -1,37 +1,90 @@
 """Unpacking a body: no further than a limit, and never taking a part for the whole."""
 
-import io
-from typing import Any
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
-from urllib3 import HTTPResponse
-from urllib3.exceptions import DecodeError
+import brotli
+import zstandard
 
-GARBLED = "its answer was cut short or garbled"
+from lrn_robot.net.errors import GARBLED, FetchError
 
-
-def read_body(response: HTTPResponse, limit: int) -> bytes:
-    """Somewhat more than `limit` bytes, if there are more. Raises urllib3's errors."""
-    body = bytearray()
-    while len(body) <= limit and (piece := response.read1(64 * 1024, decode_content=True)):
-        body += piece
-    if len(body) <= limit and response.tell() and not _has_ended(response._decoder):
-        raise DecodeError(GARBLED)
-    return bytes(body)
+_GZIP_START = b"\x1f\x8b"
+_GZIP_WINDOW = zlib.MAX_WBITS | 16
+_BITE = 512  # bytes, which unpack to at most 16 MB
 
 
-def is_garbled(packed: bytes, encoding: str, limit: int) -> bool:
-    try:
-        read_body(
-            HTTPResponse(io.BytesIO(packed), {"Content-Encoding": encoding}, preload_content=False), limit
-        )
-    except DecodeError:
-        return True
-    return False
+class Body(NamedTuple):
+    data: bytes
+    is_whole: bool
 
 
-def _has_ended(decoder: object) -> bool:
-    """urllib3 asks this only of Zstandard, and has no public way to."""
-    if getattr(decoder, "_state", 0):  # gzip, past its first member: servers append stray bytes
-        return True
-    stream: Any = getattr(decoder, "_obj", None)
-    return bool(stream.is_finished() if hasattr(stream, "is_finished") else getattr(stream, "eof", True))
+def read_body(pieces: Iterable[bytes], encodings: str, limit: int) -> Body:
+    """Returns at most `limit` bytes, unpacked as the header `Content-Encoding` says."""
+    received = bytearray()
+    for piece in pieces:
+        received += piece
+        if len(received) > limit:
+            break
+    data, is_cut = bytes(received), len(received) > limit
+    for encoding in reversed(encodings.lower().split(",")):
+        if data and (unpack := _UNPACKERS.get(encoding.strip())):
+            try:
+                data, has_ended = unpack(data, limit + 1)
+            except (zlib.error, brotli.error, zstandard.ZstdError):
+                raise FetchError(GARBLED) from None
+            is_cut = is_cut or len(data) > limit
+            if not has_ended and not is_cut:
+                raise FetchError(GARBLED)
+    return Body(data[:limit], not is_cut)
+
+
+def _gunzip(packed: bytes, limit: int) -> Body:
+    data = bytearray()
+    member = zlib.decompressobj(_GZIP_WINDOW)
+    for bite in _bites(packed):
+        while bite and len(data) < limit:
+            if member.eof:
+                if not _GZIP_START.startswith(bite[:2]):  # servers append stray bytes
+                    return Body(bytes(data), is_whole=True)
+                member = zlib.decompressobj(_GZIP_WINDOW)
+            data += member.decompress(bite)
+            bite = member.unused_data
+    return Body(bytes(data), member.eof)
+
+
+def _undeflate(packed: bytes, limit: int) -> Body:
+    has_header = packed[0] & 0x0F == zlib.DEFLATED and int.from_bytes(packed[:2]) % 31 == 0
+    stream = zlib.decompressobj(zlib.MAX_WBITS if has_header else -zlib.MAX_WBITS)
+    return Body(stream.decompress(packed, limit), stream.eof)
+
+
+def _unbrotli(packed: bytes, limit: int) -> Body:
+    stream = brotli.Decompressor()
+    return Body(stream.process(packed, output_buffer_limit=limit), stream.is_finished())
+
+
+def _unzstd(packed: bytes, limit: int) -> Body:
+    data = bytearray()
+    decompressor = zstandard.ZstdDecompressor()
+    frame = decompressor.decompressobj()
+    for bite in _bites(packed):
+        while bite and len(data) < limit:
+            frame = decompressor.decompressobj() if frame.eof else frame
+            data += frame.decompress(bite)
+            bite = frame.unused_data
+    return Body(bytes(data), frame.eof)
+
+
+def _bites(packed: bytes) -> Iterator[bytes]:
+    return (packed[start : start + _BITE] for start in range(0, len(packed), _BITE))
+
+
+_UNPACKERS: dict[str, Callable[[bytes, int], Body]] = {
+    "gzip": _gunzip,
+    "x-gzip": _gunzip,
+    "deflate": _undeflate,
+    "br": _unbrotli,
+    "zstd": _unzstd,
+}
+ACCEPTED_ENCODINGS = "gzip, deflate, br, zstd"

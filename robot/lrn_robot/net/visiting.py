@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -12,10 +12,11 @@ from lrn_core import limits
 from lrn_core.html.gist import Gist, read_gist
 from lrn_core.media import HTML_TYPES
 from lrn_robot.net import disguises
-from lrn_robot.net.client import Client, DroppedError, FetchError, Reply, SizeLimit, with_retries
-from lrn_robot.net.policy import ACCEPT, is_transient, origin_of, seconds_asked
-from lrn_robot.net.robotstxt import Robots, ask_for_robots, rules_in
-from lrn_robot.net.verdicts import GOOD, NOT_REACHED, Condition, Verdict, of_status
+from lrn_robot.net.client import Client, Reply, SizeLimit, with_retries
+from lrn_robot.net.errors import DroppedError, FetchError, ForbiddenError
+from lrn_robot.net.policy import ACCEPT, is_transient, seconds_asked
+from lrn_robot.net.robotstxt import Gate
+from lrn_robot.net.verdicts import GOOD, Condition, Verdict, of_status
 
 _FAILURES_BEFORE_DOUBT = 3
 _APOLOGY = Verdict(Condition.FALSE, "it answers 200, but says that the page was not found (soft 404)")
@@ -28,6 +29,7 @@ class Sighting(NamedTuple):
     verdict: Verdict
     reply: Reply | None = None
     gist: Gist | None = None
+    is_forbidden: bool = False  # by robots.txt
 
 
 def only_pages(media_type: str) -> int:
@@ -45,31 +47,22 @@ def made_up_address(folder: str) -> str:
 
 
 class Visit:
-    def __init__(self, client: Client, size_limit: SizeLimit = only_pages, is_routine: bool = False) -> None:
-        """A routine visit will be made again, so it repeats no request, and it heeds robots.txt."""
-        self.was_reached: bool | None = None  # None until the network was tried
+    def __init__(
+        self,
+        client: Client,
+        size_limit: SizeLimit = only_pages,
+        gate: Gate | None = None,
+        is_routine: bool = False,
+    ) -> None:
+        """With a `gate` it heeds robots.txt. A routine visit will be made again, so it repeats no request."""
         self._client = client
         self._size_limit = size_limit
+        self._admit = gate.admit if gate else None
         self._is_routine = is_routine
-        self._robots: dict[str, Robots | None] = {}
-        self._crawl_delay = self._asked_pause = 0.0
+        self._asked_pause = 0.0
         self._failures = 0
         self._for_the_rest: Verdict | None = None
         self._made_up: dict[str, tuple[str, Sighting]] = {}
-
-    def robots_allow(self, url: str) -> bool | None:
-        """None if the rules could not be read."""
-        origin = origin_of(url)
-        if origin not in self._robots:
-            try:
-                self._robots[origin] = Robots(
-                    rules_in(self._noting_reach(lambda: ask_for_robots(url, self._client)))
-                )
-            except FetchError:
-                self._robots[origin] = None
-        robots = self._robots[origin]
-        self._crawl_delay = max(self._crawl_delay, robots.delay if robots else 0.0)
-        return robots.allow(url) if robots else None
 
     def look(self, url: str, conditions: Mapping[str, str] | None = None) -> Sighting:
         """A host that has stopped answering, or has told us to go, is asked no more."""
@@ -81,13 +74,13 @@ class Visit:
         self._failures = self._failures + 1 if is_silent or is_refusing else 0
         if self._failures == _FAILURES_BEFORE_DOUBT:
             self._failures = 0
-            if self._ask_aside(ada_url.join_url(url, "/")).verdict == sighting.verdict:
+            if self._ask(ada_url.join_url(url, "/")).verdict == sighting.verdict:
                 self._for_the_rest = sighting.verdict
         return sighting
 
     def unmask(self, url: str, sighting: Sighting, former_title: str = "") -> Verdict:
         """Whether a 200 is the page that was asked for."""
-        _, reply, gist = sighting
+        reply, gist = sighting.reply, sighting.gist
         assert reply
         if disguises.is_parked(url, reply, gist):
             return Verdict(Condition.FALSE, "its domain is parked or for sale")
@@ -110,29 +103,25 @@ class Visit:
         folder = ada_url.join_url(url, "." if sighting.gist and disguises.apologises(sighting.gist) else "/")
         if folder not in self._made_up:
             made_up = made_up_address(folder)
-            self._made_up[folder] = made_up, self._ask_aside(made_up)._replace(reply=None)
+            self._made_up[folder] = made_up, self._ask(made_up)._replace(reply=None)
         made_up, other = self._made_up[folder]
         if not sighting.gist or not other.gist or other.verdict != GOOD:
             return False
         return disguises.is_same_answer(url, sighting.gist, made_up, other.gist)
-
-    def _ask_aside(self, url: str) -> Sighting:
-        is_forbidden = self._is_routine and self.robots_allow(url) is False
-        return Sighting(Verdict(Condition.UNKNOWN)) if is_forbidden else self._ask(url)
 
     def _ask(self, url: str, conditions: Mapping[str, str] | None = None) -> Sighting:
         headers = {"Accept": ACCEPT, **(conditions or {})}
 
         def fetch() -> Reply:
             with suppress(DroppedError):
-                return self._client.look(url, self._size_limit, headers, limits.PAGE_SECONDS)
-            return self._client.look(url, self._size_limit, headers, limits.PAGE_SECONDS)
+                return self._client.look(url, self._size_limit, headers, self._admit)
+            return self._client.look(url, self._size_limit, headers, self._admit)
 
-        time.sleep(min(max(self._crawl_delay, self._asked_pause), limits.RETRY_AFTER_SECONDS))
+        time.sleep(self._asked_pause)
         try:
-            reply = self._noting_reach(fetch if self._is_routine else lambda: with_retries(fetch))
+            reply = fetch() if self._is_routine else with_retries(fetch)
         except FetchError as error:
-            return Sighting(error.verdict)
+            return Sighting(error.verdict, is_forbidden=isinstance(error, ForbiddenError))
         # A longer wait may be meant for this one page; if the next is refused too, the host is left alone.
         asked = seconds_asked(reply.headers.get("Retry-After")) if is_transient(reply.status) else None
         self._asked_pause = (asked or 0.0) if (asked or 0.0) <= limits.ROUTINE_PAUSE_SECONDS else 1.0
@@ -141,13 +130,3 @@ class Visit:
         if disguises.is_challenge(reply, gist):
             return Sighting(Verdict(Condition.UNKNOWN, "it challenges robots"), reply)
         return Sighting(of_status(reply.status), reply, gist)
-
-    def _noting_reach(self, fetch: Callable[[], Reply]) -> Reply:
-        try:
-            reply = fetch()
-        except FetchError as error:
-            if error.verdict.condition is not Condition.UNKNOWN:
-                self.was_reached = self.was_reached or error.verdict.condition not in NOT_REACHED
-            raise
-        self.was_reached = True
-        return reply

@@ -8,12 +8,17 @@ from tempfile import TemporaryFile
 from typing import NamedTuple
 
 from lrn_core.errors import LrnError
-from lrn_robot.net.client import Client, FetchError
+from lrn_robot.net.client import Client
+from lrn_robot.net.errors import FetchError
 from lrn_robot.net.robotstxt import fetch_robots
 
 
 class Finished(NamedTuple):
     stopped_because: str
+
+
+class Crashed(NamedTuple):
+    cause: str
 
 
 def rules_for_crawling(url: str, reassurance: str = "") -> str:
@@ -39,6 +44,8 @@ def run_spider(module: str, order: object, url: str, delay: float, fix: str) -> 
             with child.stdin:
                 pickle.dump((order, delay), child.stdin)
             while not isinstance(message := pickle.load(child.stdout), Finished):
+                if isinstance(message, Crashed):
+                    raise LrnError(f"the crawl of {url} could not go on: {message.cause}")
                 yield message
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             complaints.seek(0)

@@ -1,25 +1,26 @@
 """The spider of a build. It goes by paths, since names do: it drops queries, and stays below the base."""
 
 from collections.abc import AsyncIterator, Iterator
+from functools import partial
 from typing import BinaryIO
 
 import scrapy
-from scrapy.http import Response
-from twisted.python.failure import Failure
 
+from lrn_core import limits
 from lrn_core.addresses import is_page, with_index, without_index
+from lrn_core.errors import LrnError
 from lrn_core.html.links import read_style
 from lrn_core.html.page import read_page
 from lrn_core.media import HTML_TYPES
 from lrn_core.urls import join
 from lrn_core.visibility import Patterns, is_plain
 from lrn_robot.net import policy
-from lrn_robot.net.client import content_type
+from lrn_robot.net.client import Reply
 from lrn_robot.net.robotstxt import Robots
 from lrn_robot.traversal.messages import Failed, Fetched, Linked, Message, Order, Redirected
 from lrn_robot.traversal.root import Root
 from lrn_robot.traversal.site import EMPTY, Unread
-from lrn_robot.traversal.spider import Spider, header, run, why_endless, why_failed, why_told_to_go
+from lrn_robot.traversal.spider import Spider, run, why_endless, why_told_to_go
 
 
 class SiteSpider(Spider):
@@ -56,26 +57,30 @@ class SiteSpider(Spider):
     def _request(self, path: str, address: str, first: Message | None = None) -> Iterator[scrapy.Request]:
         url = self._root.url_of(address)
         if self._robots.allow(url):
-            context = {"path": path, "address": address, "first": first}
-            meta = {"download_timeout": self._order.page_seconds} if is_page(path) else {}
-            yield scrapy.Request(
-                url, self._answered, errback=self._failed, cb_kwargs=context, meta=meta, dont_filter=True
+            yield self.request(
+                url,
+                partial(self._answered, path, address, first),
+                lambda unread: self.send(Failed(path, unread)),
+                lambda media_type: limits.PAGE_BYTES,
+                self._order.page_seconds if is_page(path) else limits.DOWNLOAD_SECONDS,
             )
+        elif address != without_index(path):  # a rule against `index.html` says nothing about its folder
+            yield from self._request(path, without_index(path))
         else:
             self.send(Failed(path, Unread("robots.txt forbids it", is_transient=False)))
 
     def _answered(
-        self, response: Response, path: str, address: str, first: Message | None
+        self, path: str, address: str, first: Message | None, reply: Reply
     ) -> Iterator[scrapy.Request]:
-        if response.status == 200:
+        if reply.status == 200:
             # A server may send `dir/index.html` on to `dir/`; both then work.
             only_bare = address != path and not isinstance(first, Redirected)
-            yield from self._keep(response, path, only_bare)
+            yield from self._keep(reply, path, only_bare)
             return
-        if reason := why_told_to_go(response):
+        if reason := why_told_to_go(reply):
             self.stop(reason)
-        message = self._verdict(response, path)
-        if address != without_index(path) and not policy.is_transient(response.status):
+        message = self._verdict(reply, path)
+        if address != without_index(path) and not policy.is_transient(reply.status):
             yield from self._request(path, without_index(path), first=message)
         elif message := message or self._unless_to_itself(first):
             self.send(message)
@@ -83,15 +88,12 @@ class SiteSpider(Spider):
                 self._naming.add(onward)
                 yield from self._visit(onward)
 
-    def _verdict(self, response: Response, path: str) -> Message | None:
-        if response.status in policy.ABSENT:
+    def _verdict(self, reply: Reply, path: str) -> Message | None:
+        if reply.status in policy.ABSENT:
             return None
-        location = header(response, "Location")
-        if response.status in policy.REDIRECTS and location and (url := join(response.url, location)):
-            return Redirected(path, url, response.status in policy.PERMANENT_REDIRECTS)
-        return Failed(
-            path, Unread(f"the server answered {response.status}", policy.is_transient(response.status))
-        )
+        if reply.is_redirect and (url := reply.leads_to):
+            return Redirected(path, url, reply.status in policy.PERMANENT_REDIRECTS)
+        return Failed(path, Unread(f"the server answered {reply.status}", policy.is_transient(reply.status)))
 
     def _unless_to_itself(self, first: Message | None) -> Message | None:
         """What `dir/index.html` answered, given that `dir/` does not exist."""
@@ -99,14 +101,13 @@ class SiteSpider(Spider):
             return None
         return first
 
-    def _keep(self, response: Response, path: str, only_bare: bool) -> Iterator[scrapy.Request]:
-        media_type, charset = content_type(header(response, "Content-Type"))
-        is_html = media_type in HTML_TYPES or is_page(path)
-        if is_html and not response.body.strip():
+    def _keep(self, reply: Reply, path: str, only_bare: bool) -> Iterator[scrapy.Request]:
+        is_html = reply.media_type in HTML_TYPES or is_page(path)
+        if is_html and not reply.body.strip():
             self.send(Failed(path, EMPTY))
             return
-        self._order.stored(path).write_bytes(response.body)
-        page = read_page(response.body, charset) if is_html else None
+        self._store(path, reply.body)
+        page = read_page(reply.body, reply.charset) if is_html else None
         self.send(Fetched(path, page, only_bare))
         if page and not page.exported_by:
             for linked, earns_name in self._root.paths_linked(path, page, self._order.with_assets):
@@ -114,17 +115,20 @@ class SiteSpider(Spider):
                     self._linked.add(with_index(linked))
                     self._naming.update([linked] if earns_name or page.redirect else [])
                 yield from self._visit(linked)
-        elif self._order.with_assets and media_type == "text/css":
-            yield from self._visit_assets_of_style(response, charset)
+        elif self._order.with_assets and reply.media_type == "text/css":
+            yield from self._visit_assets_of_style(reply)
 
-    def _visit_assets_of_style(self, response: Response, charset: str | None) -> Iterator[scrapy.Request]:
-        for link in read_style(response.body, charset):
-            if (url := join(response.url, link.url)) and (path := self._root.path_of(url)):
+    def _store(self, path: str, body: bytes) -> None:
+        try:
+            self._order.stored(path).write_bytes(body)
+        except OSError as error:
+            cause = f"cannot keep {path} in the temporary folder {self._order.spool.parent}: {error.strerror}"
+            raise LrnError(cause, "Make room there, or name another folder in TMPDIR.") from None
+
+    def _visit_assets_of_style(self, reply: Reply) -> Iterator[scrapy.Request]:
+        for link in read_style(reply.body, reply.charset):
+            if (url := join(reply.url, link.url)) and (path := self._root.path_of(url)):
                 yield from self._visit(path)
-
-    def _failed(self, failure: Failure) -> None:
-        path = failure.request.cb_kwargs["path"]  # type: ignore[attr-defined]
-        self.send(Failed(path, why_failed(failure)))
 
 
 if __name__ == "__main__":

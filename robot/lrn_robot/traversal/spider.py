@@ -8,22 +8,55 @@ import asyncio
 import pickle
 import sys
 import time
-from typing import Any, BinaryIO
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from queue import SimpleQueue
+from typing import Any, BinaryIO, Self
 
 import scrapy
-from scrapy.crawler import AsyncCrawlerProcess
-from scrapy.exceptions import CloseSpider, DownloadCancelledError, DownloadTimeoutError, IgnoreRequest
-from scrapy.http import HtmlResponse, Response, XmlResponse
-from scrapy.settings import default_settings
+from scrapy import signals
+from scrapy.core.downloader.handlers.base import BaseDownloadHandler
+from scrapy.crawler import AsyncCrawlerProcess, Crawler
+from scrapy.downloadermiddlewares.retry import RetryMiddleware
+from scrapy.exceptions import CloseSpider
+from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from lrn_core import limits
-from lrn_core.addresses import is_page
-from lrn_core.html.density import affordable_length
+from lrn_core.errors import LrnError
 from lrn_robot.net import policy
-from lrn_robot.net.decoding import GARBLED, is_garbled
-from lrn_robot.traversal.child import Finished
+from lrn_robot.net.client import Client, Reply, SizeLimit
+from lrn_robot.net.errors import DroppedError, FetchError, NoConnectionError
+from lrn_robot.traversal.child import Crashed, Finished
 from lrn_robot.traversal.site import TOO_LARGE, Unread
+
+Requests = Iterable[scrapy.Request]
+
+_TOO_DENSE = Unread(f"it is over the limit of {limits.FETCHED_ELEMENTS:,} elements", False, is_notable=True)
+
+
+class ThroughClient(BaseDownloadHandler):
+    """Scrapy schedules, but our client asks: so a crawl trusts, proxies and unpacks as all else does."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._threads = ThreadPoolExecutor(limits.CRAWL_CONNECTIONS)
+        self._idle: SimpleQueue[Client] = SimpleQueue()
+        for _ in range(limits.CRAWL_CONNECTIONS):
+            self._idle.put(Client(()))
+
+    async def download_request(self, request: scrapy.Request) -> Response:
+        reply = await asyncio.wrap_future(self._threads.submit(self._ask, *request.meta["question"]))
+        request.meta["reply"] = reply
+        return Response(request.url, reply.status, body=reply.body)  # Scrapy slows down as bodies pile up
+
+    def _ask(self, url: str, size_limit: SizeLimit, seconds: float) -> Reply:
+        client = self._idle.get()
+        try:
+            client.trust([url])
+            return client.ask_once(url, size_limit, {"Accept": policy.ACCEPT}, seconds)
+        finally:
+            self._idle.put(client)
 
 
 class RetryAfter:
@@ -37,42 +70,16 @@ class RetryAfter:
             await asyncio.sleep(seconds)
 
     def process_response(self, request: scrapy.Request, response: Response) -> scrapy.Request | Response:
-        attempt = request.meta.get("attempt", 0)
-        seconds = policy.seconds_to_wait(response.status, header(response, "Retry-After"), attempt)
+        attempt, retry_after = (
+            request.meta.get("attempt", 0),
+            request.meta["reply"].headers.get("Retry-After"),
+        )
+        seconds = policy.seconds_to_wait(response.status, retry_after, attempt)
         if seconds is None:
             return response
-        if response.status == 429 or header(response, "Retry-After"):
+        if response.status == 429 or retry_after:
             self._resume_at = max(self._resume_at, time.monotonic() + seconds)
         return request.replace(meta={**request.meta, "attempt": attempt + 1})
-
-
-class _GarbledError(Exception):
-    pass
-
-
-class WholeBodies:
-    """Downloader middleware: Scrapy would unpack what there is, and the rest of the page would seem lost."""
-
-    def process_response(self, request: scrapy.Request, response: Response) -> Response:
-        is_complete = response.status == 200 and "download_stopped" not in response.flags
-        encoding = header(response, "Content-Encoding")
-        if is_complete and encoding and is_garbled(response.body, encoding, limits.PAGE_BYTES):
-            raise _GarbledError
-        return response
-
-
-class _DenseError(Exception):
-    pass
-
-
-class AffordablePages:
-    """Downloader middleware: a page of few bytes can still make more elements than memory holds."""
-
-    def process_response(self, request: scrapy.Request, response: Response) -> Response:
-        is_markup = isinstance(response, HtmlResponse | XmlResponse) or is_page(request.url)
-        if is_markup and affordable_length(response.body) < len(response.body):
-            raise _DenseError
-        return response
 
 
 class Spider(scrapy.Spider):
@@ -83,9 +90,45 @@ class Spider(scrapy.Spider):
         self._output = output
         self._stopped_because = ""
 
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
+        spider = super().from_crawler(crawler, *args, **kwargs)
+        crawler.signals.connect(spider._crashed, signals.spider_error)
+        return spider
+
+    def request(
+        self,
+        url: str,
+        answered: Callable[[Reply], Requests],
+        failed: Callable[[Unread], Requests | None],
+        size_limit: SizeLimit,
+        seconds: float,
+    ) -> scrapy.Request:
+        """Makes the request for `url`. A body that is wanted, but over a limit, counts as a failure."""
+
+        def on_response(response: Response) -> Requests | None:
+            reply: Reply = response.meta.pop("reply")
+            if reply.is_dense:
+                return failed(_TOO_DENSE)
+            is_cut = reply.status == 200 and not reply.is_whole and size_limit(reply.media_type)
+            return failed(TOO_LARGE) if is_cut else answered(reply)
+
+        def on_failure(failure: Failure) -> Requests | None:
+            if isinstance(failure.value, FetchError):
+                return failed(Unread(str(failure.value), is_transient=True))
+            self._crashed(failure)
+            return None
+
+        meta = {"question": (url, size_limit, seconds)}
+        return scrapy.Request(url, on_response, errback=on_failure, meta=meta, dont_filter=True)
+
+    def _crashed(self, failure: Failure) -> None:
+        """Ends the crawl with the cause of an exception, which Scrapy would only log."""
+        error = LrnError.of(failure.value) if isinstance(failure.value, OSError) else failure.value
+        self.send(Crashed(str(error) if isinstance(error, LrnError) else repr(error)))
+
     def closed(self, reason: str) -> None:
-        assert self.crawler.stats
-        if reason != "finished" or self.crawler.stats.get_value("spider_exceptions/count"):
+        if reason != "finished":
             self._stopped_because = self._stopped_because or "the spider failed"
         self.send(Finished(self._stopped_because))
 
@@ -107,56 +150,29 @@ def why_endless(path: str) -> str:
     return f"its addresses seem endless, as at {path[:100]}" if is_endless else ""
 
 
-def why_told_to_go(response: Response) -> str:
-    seconds = policy.seconds_asked(header(response, "Retry-After")) if response.status in (429, 503) else None
+def why_told_to_go(reply: Reply) -> str:
+    seconds = policy.seconds_asked(reply.headers.get("Retry-After")) if reply.status in (429, 503) else None
     is_too_long = seconds and seconds > limits.RETRY_AFTER_SECONDS
     return f"it asks robots to wait more than {limits.RETRY_AFTER_SECONDS} s" if is_too_long else ""
 
 
-def why_failed(failure: Failure) -> Unread:
-    if isinstance(failure.value, DownloadCancelledError | IgnoreRequest):
-        return TOO_LARGE
-    if isinstance(failure.value, _GarbledError):
-        return Unread(GARBLED, is_transient=True)
-    if isinstance(failure.value, _DenseError):
-        return Unread(f"it is over the limit of {limits.FETCHED_ELEMENTS:,} elements", False, is_notable=True)
-    if "certificate" in repr(failure.value).lower() and not isinstance(failure.value, DownloadTimeoutError):
-        return Unread("the server's certificate could not be verified", is_transient=True)
-    return Unread("the connection failed or timed out", is_transient=True)
-
-
-def header(response: Response, name: str) -> str | None:
-    value = response.headers.get(name)
-    return value.decode(errors="replace") if value else None
-
-
 def _settings(delay: float) -> dict[str, Any]:
     return {
-        "USER_AGENT": policy.USER_AGENT,
-        "DEFAULT_REQUEST_HEADERS": {"Accept": policy.ACCEPT},
         "LOG_ENABLED": False,
         "EXTENSIONS_BASE": {},  # two of them open ports, and none is needed
-        "COOKIES_ENABLED": False,
-        "DOWNLOAD_HANDLERS": dict.fromkeys(["data", "file", "ftp", "s3"]),
-        "DOWNLOAD_VERIFY_CERTIFICATES": True,
-        "DOWNLOAD_MAXSIZE": limits.PAGE_BYTES,
-        "DOWNLOAD_TIMEOUT": limits.DOWNLOAD_SECONDS,
+        # The spider sees every answer itself: a redirect or a refusal is a fact about a name.
+        "SPIDER_MIDDLEWARES_BASE": {},
+        "DOWNLOADER_MIDDLEWARES_BASE": {},
+        "DOWNLOADER_MIDDLEWARES": {RetryMiddleware: 550, RetryAfter: 560},
+        "DOWNLOAD_HANDLERS_BASE": {},
+        "DOWNLOAD_HANDLERS": dict.fromkeys(["http", "https"], ThroughClient),
         "DOWNLOAD_DELAY": delay,
         "RANDOMIZE_DOWNLOAD_DELAY": False,
         "CONCURRENT_REQUESTS": limits.CRAWL_CONNECTIONS,
         "CONCURRENT_REQUESTS_PER_DOMAIN": limits.CRAWL_CONNECTIONS,
-        "TWISTED_DNS_RESOLVER": "scrapy.resolver.CachingHostnameResolver",  # the default lacks IPv6
-        "URLLENGTH_LIMIT": 0,
         "RETRY_TIMES": limits.RETRIES,
         "RETRY_HTTP_CODES": [],
-        "RETRY_EXCEPTIONS": [
-            kind for kind in default_settings.RETRY_EXCEPTIONS if "Timeout" not in str(kind)
-        ],
-        "DOWNLOADER_MIDDLEWARES": {RetryAfter: 560, AffordablePages: 585, WholeBodies: 595},  # 590 unpacks
-        # The spider sees every answer itself: a redirect or a refusal is a fact about a name.
-        "REDIRECT_ENABLED": False,
-        "METAREFRESH_ENABLED": False,
-        "HTTPERROR_ALLOW_ALL": True,
+        "RETRY_EXCEPTIONS": [DroppedError, NoConnectionError],
     }
 
 

@@ -9,7 +9,8 @@ from lrn_core.data.archive import Capture
 from lrn_core.errors import LrnError
 from lrn_core.media import HTML
 from lrn_core.settings.file import read_settings
-from lrn_robot.net.client import Client, FetchError
+from lrn_robot.net.client import Client
+from lrn_robot.net.errors import FetchError
 from lrn_robot.net.policy import ABSENT, ACCEPT
 from lrn_robot.traversal.folder import read_within_limit
 from lrn_robot.traversal.site import Unread

@@ -16,6 +16,7 @@ from lrn_core.media import HTML
 from lrn_robot.batching import batches
 from lrn_robot.findings import Progress
 from lrn_robot.net.client import Client
+from lrn_robot.net.robotstxt import Gate
 from lrn_robot.net.verdicts import GOOD
 from lrn_robot.net.visiting import Visit
 from lrn_robot.traversal.site import Site
@@ -42,14 +43,11 @@ def remember(directory: Path, url: str, trusted: list[str]) -> tuple[Version, bo
 
 def _captured(url: str, trusted: list[str]) -> Capture:
     with Client(trusted) as client:
-        visit = Visit(client, lambda media_type: limits.PDF_BYTES)
-        if visit.robots_allow(url) is False:
-            raise LrnError(f"cannot save {url}: its site's robots.txt forbids it")
-        verdict, reply, _ = sighting = visit.look(url)
-        if verdict != GOOD or reply is None:
-            raise LrnError(f"cannot save {url}: {verdict.reason}")
-        if reason := why_forbidden(visit, url, sighting):
-            raise LrnError(f"cannot save {url}: {reason}")
+        verdict, reply, gist, _ = Visit(client, lambda media_type: limits.PDF_BYTES, Gate(client)).look(url)
+    if verdict != GOOD or reply is None:
+        raise LrnError(f"cannot save {url}: {verdict.reason}")
+    if reason := why_forbidden(reply, gist):
+        raise LrnError(f"cannot save {url}: {reason}")
     if not reply.is_whole:
         raise LrnError(f"cannot save {url}: it is over the limit of {reply.limit_passed(limits.PDF_BYTES)}")
     return capture_of(reply)

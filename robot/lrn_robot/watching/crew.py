@@ -10,7 +10,9 @@ from typing import NamedTuple
 from lrn_core import limits
 from lrn_core.data.health import Sign
 from lrn_robot.net.client import Client
+from lrn_robot.net.errors import FetchError
 from lrn_robot.net.pacing import Pace
+from lrn_robot.net.robotstxt import Gate, fetch_robots
 from lrn_robot.net.visiting import Visit
 from lrn_robot.watching.inspecting import Baseline, Sight, inspect, size_limit
 from lrn_robot.watching.leases import Job
@@ -75,10 +77,9 @@ class Crew:
             self._errands.put(None)
 
     def can_reach(self, job: Job) -> bool:
-        with Client(job.terms.trusted, self._pace) as client:
-            visit = Visit(client)
-            visit.robots_allow(job.target.url)
-        return bool(visit.was_reached)
+        with Client(job.terms.trusted, self._pace) as client, suppress(FetchError):
+            fetch_robots(job.target.url, client, is_patient=False)
+        return bool(client.was_reached)
 
     def _work(self) -> None:
         while errand := self._errands.get():
@@ -90,17 +91,19 @@ class Crew:
     def _visit(self, errand: _Errand) -> Visited:
         unreached = []
         with Client((), self._pace) as client:
-            visit = Visit(client, size_limit, is_routine=True)
+            gate = Gate(client, is_patient=False)
+            visit = Visit(client, size_limit, gate, is_routine=True)
             for job in errand.jobs:
                 if errand.is_called_off.is_set():
                     break
                 client.trust(job.terms.trusted)
+                gate.allowed_before = (job.target.url, job.target.found_at) if job.target.found_at else ()
                 sight = _inspect(visit, job)
-                if sight.is_unreached and not visit.was_reached:
+                if sight.is_unreached and not client.was_reached:
                     unreached.append(Checked(job, sight))
                 else:
                     self._results.put(Checked(job, sight))
-        return Visited(errand.host, visit.was_reached, unreached)
+        return Visited(errand.host, client.was_reached, unreached)
 
 
 def _inspect(visit: Visit, job: Job) -> Sight:

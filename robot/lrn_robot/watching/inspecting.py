@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 from lrn_core import limits
 from lrn_core.data.archive import Capture
 from lrn_core.data.health import Sign
-from lrn_core.html.gist import content_links
+from lrn_core.html.gist import Gist, content_links
 from lrn_core.media import HTML_TYPES, PDF, TEXT
 from lrn_robot.net.client import Reply
 from lrn_robot.net.policy import forbids_archiving, seconds_asked
 from lrn_robot.net.verdicts import GOOD, NOT_REACHED, Condition, Verdict
-from lrn_robot.net.visiting import SAME_FOR_ANY_ADDRESS, Sighting, Visit
+from lrn_robot.net.visiting import SAME_FOR_ANY_ADDRESS, Visit
 
 _SIGNS = {
     Condition.GOOD: Sign.GOOD,
@@ -54,13 +54,13 @@ def size_limit(media_type: str) -> int:
 
 
 def inspect(visit: Visit, url: str, baseline: Baseline, with_links: bool) -> Sight:
-    if visit.robots_allow(url) is False:
-        return Sight(Sign.FORBIDDEN, "its site's robots.txt forbids asking")
     conditions = {"If-None-Match": baseline.etag, "If-Modified-Since": baseline.last_modified}
     sighting = visit.look(url, {name: value for name, value in conditions.items() if value})
     if sighting.reply and sighting.reply.status == 304 and sighting.reply.url != baseline.found_at:
         sighting = visit.look(url)  # some other page that it now leads to is no newer than ours
-    verdict, reply, gist = sighting
+    verdict, reply, gist, is_forbidden = sighting
+    if is_forbidden:
+        return Sight(Sign.FORBIDDEN, "its site's robots.txt forbids asking")
     if verdict != GOOD or reply is None:
         return _failed(verdict, reply)
     moved_to = reply.moved_to if reply.moved_to.partition("#")[0] != url else ""
@@ -77,9 +77,7 @@ def inspect(visit: Visit, url: str, baseline: Baseline, with_links: bool) -> Sig
     if verdict != GOOD:
         return _failed(verdict, reply)
     links = content_links(reply.body, reply.charset, reply.url) if with_links and gist else []
-    return _keep(visit, url, sighting, checksum)._replace(
-        moved_to=moved_to, links=links if with_links else None
-    )
+    return _keep(reply, gist, checksum)._replace(moved_to=moved_to, links=links if with_links else None)
 
 
 def _failed(verdict: Verdict, reply: Reply | None) -> Sight:
@@ -88,9 +86,7 @@ def _failed(verdict: Verdict, reply: Reply | None) -> Sight:
     return Sight(sign, verdict.reason, verdict.condition in NOT_REACHED, min(wait, limits.POSTPONE_SECONDS))
 
 
-def _keep(visit: Visit, url: str, sighting: Sighting, checksum: str) -> Sight:
-    _, reply, gist = sighting
-    assert reply
+def _keep(reply: Reply, gist: Gist | None, checksum: str) -> Sight:
     capture = capture_of(reply)
     media_type = capture.media_type
     title = f"{gist.title} | {gist.heading}" if gist else ""
@@ -101,10 +97,8 @@ def _keep(visit: Visit, url: str, sighting: Sighting, checksum: str) -> Sight:
     def without_copy(note: str, **more: Any) -> Sight:
         return Sight(Sign.GOOD, baseline=baseline, copy_note=note)._replace(**more)
 
-    if reason := why_forbidden(visit, url, sighting):
+    if reason := why_forbidden(reply, gist):
         return without_copy(reason, is_withdrawn=True)
-    if None in map(visit.robots_allow, {url, reply.url}):  # without validators, so that it is fetched again
-        return without_copy("its site's robots.txt could not be read", baseline=Baseline(checksum, title))
     if media_type not in (*HTML_TYPES, TEXT, PDF):
         return without_copy("only pages, text and PDFs are kept")
     if not reply.is_whole:
@@ -114,15 +108,11 @@ def _keep(visit: Visit, url: str, sighting: Sighting, checksum: str) -> Sight:
     return Sight(Sign.GOOD, baseline=baseline, capture=capture, length=len(gist.text if gist else reply.body))
 
 
-def why_forbidden(visit: Visit, url: str, sighting: Sighting) -> str:
-    """Why no copy may be kept, if so."""
-    _, reply, gist = sighting
-    assert reply
+def why_forbidden(reply: Reply, gist: Gist | None) -> str:
+    """Says why no copy may be kept, if so."""
     if forbids_archiving(reply.headers.get("X-Robots-Tag", ""), gist.directives if gist else ()):
         return "its site asks that no copy be kept (noarchive)"
-    return (
-        "its site's robots.txt forbids a copy" if False in map(visit.robots_allow, {url, reply.url}) else ""
-    )
+    return ""
 
 
 def capture_of(reply: Reply) -> Capture:

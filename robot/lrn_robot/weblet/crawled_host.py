@@ -6,9 +6,10 @@ from urllib.parse import urlsplit
 from lrn_core import limits
 from lrn_core.errors import LrnError
 from lrn_robot.findings import Finding, Progress
-from lrn_robot.net.client import Client, FetchError
+from lrn_robot.net.client import Client
+from lrn_robot.net.errors import FetchError
 from lrn_robot.net.policy import origin_of
-from lrn_robot.net.robotstxt import Robots
+from lrn_robot.net.robotstxt import Gate, Robots
 from lrn_robot.net.verdicts import GOOD, Condition, Verdict
 from lrn_robot.traversal.child import rules_for_crawling, run_spider
 from lrn_robot.traversal.root import Root
@@ -88,8 +89,7 @@ def settled_address(url: str) -> str:
     """Where an address that the author typed leads: it may lack a slash, or the `s` of `https`."""
     try:
         with Client(trusted=[url]) as client:
-            is_allowed = Robots(rules_for_crawling(url)).allow(url)
-            final = client.look(url, lambda media_type: 0).url.partition("#")[0] if is_allowed else url
+            final, _, _ = client.look(url, lambda media_type: 0, admit=Gate(client).admit).url.partition("#")
     except FetchError as error:
         raise LrnError(f"cannot crawl {url}: {error}", "Check the address and its server.") from None
     if urlsplit(final).hostname != urlsplit(url).hostname:
