@@ -2,6 +2,7 @@
 
 import json
 import ssl
+from urllib.parse import quote
 
 import pytest
 import trustme
@@ -84,7 +85,8 @@ def test_a_rejected_message_holds_no_later_one_up(lecture, other, mailbox, clock
 
 @pytest.mark.filterwarnings("ignore")  # aiosmtpd's, about its own settings
 @pytest.mark.parametrize("scheme", ["smtp", "smtps"])
-def test_tls_and_login(lecture, stopping, tmp_path, monkeypatch, scheme):
+@pytest.mark.parametrize("password", ["p@ss", "pässwörd€"])
+def test_tls_and_login(lecture, stopping, tmp_path, monkeypatch, scheme, password):
     authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(context)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
@@ -92,7 +94,7 @@ def test_tls_and_login(lecture, stopping, tmp_path, monkeypatch, scheme):
 
     def authenticator(server, session, envelope, mechanism, login):
         passwords.append(login.password)
-        return AuthResult(success=login == (b"ann", b"p@ss"), handled=False)
+        return AuthResult(success=login == (b"ann", password.encode()), handled=False)
 
     tls = (
         {"tls_context": context} if scheme == "smtp" else {"ssl_context": context, "auth_require_tls": False}
@@ -106,7 +108,7 @@ def test_tls_and_login(lecture, stopping, tmp_path, monkeypatch, scheme):
     complaint = lecture.run("watch", "--once").stderr
     assert "535" in complaint
     assert "wrong" not in complaint
-    monkeypatch.setenv("LRN_SMTP", f"{scheme}://ann:p%40ss@127.0.0.1:{box.port}")
+    monkeypatch.setenv("LRN_SMTP", f"{scheme}://ann:{quote(password)}@127.0.0.1:{box.port}")
     lecture.watch()
     assert [message["From"] for message in box.messages] == ["robot@agri.test"]
 
@@ -150,3 +152,11 @@ def test_a_wrong_set_up_is_refused_before_any_check(lecture, other, monkeypatch,
 def test_an_owner_is_one_address(project, owner):
     project.configure(f"owner: {owner}")
     assert "DOCS.yaml:2" in project.build(status=2).stderr
+
+
+def test_mail_reaches_an_international_domain(project, other, mailbox):
+    other.routes["/a"] = html(page("A"))
+    project.protect(f"{other.url}/a")
+    project.file(".yaml").write_text(project.file(".yaml").read_text().replace("agri.test", "straße.test"))
+    project.watch()
+    assert [message["To"] for message in mailbox.messages] == ["ann@xn--strae-oqa.test"]

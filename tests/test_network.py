@@ -10,6 +10,7 @@ import ssl
 import subprocess
 import sys
 import zlib
+from pathlib import Path
 
 import brotli
 import pytest
@@ -292,9 +293,7 @@ def test_a_failing_robots_txt_is_no_permission_but_hides_no_outage(project, othe
 def test_a_spider_that_cannot_keep_a_page_says_why(project, host):
     project.write({"index.html": page("Home", "<p>word " * 20_000)})
     command = [
-        sys.executable,
-        "-m",
-        "lrn_console",
+        Path(sys.executable).with_name("lrn"),
         "--dir",
         project.home,
         "build",

@@ -7,6 +7,7 @@ import pytest
 from sqlalchemy import text
 from warcio.archiveiterator import ArchiveIterator
 
+from lrn_core import limits
 from lrn_core.data.database import Database
 from lrn_core.durations import as_iso
 from support.mock_server import MockServer, html, redirect, reply
@@ -301,3 +302,64 @@ def test_a_page_that_is_briefly_away_keeps_the_news_of_those_it_leads_to(project
         other.routes |= routes
         project.watch("--all")
     assert "a" in news(project, "ann")
+
+
+@pytest.mark.parametrize(
+    ("media_type", "body"),
+    [
+        ("application/json", b'{"price": %d}'),
+        ("application/xml", b"<price>%d</price>"),
+        ("application/atom+xml", b"<feed><entry><title>%d</title></entry></feed>"),
+        ("text/csv", b"price\n%d"),
+        ("text/plain", b"%d"),
+        ("application/octet-stream", b"price = %d"),
+        ("application/pdf", b"%%PDF-%d"),
+        ("image/png", b"\x89PNG\0%d"),
+    ],
+)
+def test_any_tracked_file_can_be_news(project, other, media_type, body):
+    project.run("track", f"{other.url}/a", "--as", "ann")
+    events = []
+    for price in (1, 1, 2):
+        other.routes["/a"] = reply(200, body % price, Content_Type=media_type)
+        events.append(project.watch("--all"))
+    assert events == [[], [], ["changed /a"]]
+    assert news(project, "ann") == ["a"]
+    assert project.run("history", f"{other.url}/a@2", "-o", "-").stdout_bytes == body % 2
+
+
+def test_a_feed_that_only_has_a_new_date_is_no_news(project, other):
+    project.run("track", f"{other.url}/a", "--as", "ann")
+    feed = "<rss><channel><lastBuildDate>{}</lastBuildDate><item><pubDate>{}</pubDate></item></channel></rss>"
+    events = []
+    for dates in ("11", "21", "22"):
+        other.routes["/a"] = reply(200, feed.format(*dates), Content_Type="application/rss+xml")
+        events.append(project.watch("--all"))
+    assert events == [[], [], ["changed /a"]]
+
+
+def test_a_file_over_the_limit_is_news_when_its_length_changes(project, other, monkeypatch):
+    monkeypatch.setattr(limits, "OUTSIDE_FILE_BYTES", 100)
+    project.run("track", f"{other.url}/a", "--as", "ann")
+    for rows in (200, 201):
+        other.routes["/a"] = reply(200, "row\n" * rows, Content_Type="text/csv")
+        events = project.watch("--all")
+    assert events == ["changed /a"]
+
+
+@pytest.mark.parametrize(("options", "count"), [(["--keep", 1], 2), (["--remove"], 3)])
+def test_a_dry_run_removes_no_version(project, other, save, options, count):
+    url = f"{other.url}/a"
+    for body in ("one", "two", "three"):
+        save(body)
+    assert f"Would remove {count} versions" in project.run("history", url, *options, "--dry-run").stdout
+    assert project.json("history", url, *options) == [{"removed": count}]
+
+
+def test_a_warc_names_the_address_that_answered(project, other, tmp_path):
+    other.routes = {"/a": redirect("/b"), "/b": html("B")}
+    project.run("remember", f"{other.url}/a")
+    project.run("history", "--warc", tmp_path / "a.warc")
+    with (tmp_path / "a.warc").open("rb") as stream:
+        *_, headers = (record.rec_headers for record in ArchiveIterator(stream))
+    assert (headers.protocol, headers["WARC-Target-URI"]) == ("WARC/1.1", f"{other.url}/b")

@@ -210,7 +210,7 @@ def test_a_page_that_defeats_a_library_stops_no_other(project, other, monkeypatc
 
 
 def test_what_is_not_kept_says_why(project, other, monkeypatch):
-    monkeypatch.setattr(limits, "PDF_BYTES", limits.MEGABYTE)
+    monkeypatch.setattr(limits, "OUTSIDE_FILE_BYTES", limits.MEGABYTE)
     other.routes = {
         "/big.pdf": reply(200, b"%PDF-" + bytes(limits.MEGABYTE), Content_Type="application/pdf"),
         "/film": reply(200, Content_Type="video/mp4", Content_Length=10**11),
@@ -220,7 +220,7 @@ def test_what_is_not_kept_says_why(project, other, monkeypatch):
     assert project.watch() == project.watch("--all") == []
     assert list(project.health("copy_note").values()) == [
         "it is over the limit of 1 MB",
-        "only pages, text and PDFs are kept",
+        "files of its kind are kept only while someone tracks them",
         "",
     ]
 
@@ -336,3 +336,27 @@ def test_a_deleted_infostructure_is_dropped_after_its_directory_has_moved(watche
     other.seen.clear()
     watched.watch("--all")
     assert other.paths == []
+
+
+@pytest.mark.parametrize("title", ["Site under maintenance", "Huoltokatko", "Forecast"])
+def test_a_notice_replaces_the_copy_only_if_it_lasts(project, other, clock, title):
+    other.routes["/a"] = html(page("Forecast", intro=prose("rain", 400)), ETag='"1"')
+    project.protect(f"{other.url}/a", settings="watch: {lost_after: 30d}")
+    project.watch()
+    real = project.health("copy")
+    clock("1d")
+    other.routes["/a"] = html(page(title, intro=prose("sorry", 110)), ETag='"2"')
+    assert project.watch("--all") + project.watch("--all") == ["changed /a"]
+    assert project.health("copy_note")["/a"].startswith("it may be a notice")
+    assert project.health("copy") == real
+    clock("31d")
+    project.watch("--all")
+    assert project.health("copy") != real
+    assert project.health("copy_note") == {"/a": ""}
+
+
+def test_a_link_with_an_endless_host_fails_alone(project, other):
+    other.routes["/a"] = GOOD
+    project.protect(f"{other.url}/a", f"http://{prose('host', 900).replace(' ', '')}test/long")
+    project.watch()
+    assert project.health() == {"/a": "up", "/long": "suspect"}

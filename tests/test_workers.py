@@ -141,3 +141,17 @@ def test_the_migrations_make_the_schema_and_a_newer_one_is_refused(database, pro
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
         connection.execute(text("UPDATE alembic_version SET version_num = '99'"))
     assert "Upgrade WebLinker" in project.run("watch", "--once", status=2).stderr
+
+
+@pytest.mark.parametrize("encoding", ["SQL_ASCII", "LATIN1"])
+def test_postgresql_in_another_encoding_is_refused_with_the_need(project, postgresql, monkeypatch, encoding):
+    monkeypatch.setenv("LRN_DATABASE", postgresql.new_database(encoding))
+    assert (
+        f"encoding is {encoding}, and pages' text needs UTF8"
+        in project.run("watch", "--once", status=2).stderr
+    )
+
+
+def test_an_old_sqlite_is_refused_with_the_need(project, monkeypatch):
+    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 31, 1))
+    assert "needs 3.35 or later" in project.run("watch", "--once", status=2).stderr

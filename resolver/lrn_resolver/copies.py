@@ -3,6 +3,7 @@
 import time
 from email.utils import formatdate
 from functools import lru_cache
+from mimetypes import guess_extension
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -16,7 +17,7 @@ from lrn_core.data.places import key_of
 from lrn_core.data.schema import AnyRow, targets
 from lrn_core.durations import as_iso, as_words
 from lrn_core.html.inert import Inert, make_inert
-from lrn_core.media import HTML, PDF
+from lrn_core.media import HTML, is_textual
 from lrn_core.names.record import Record
 from lrn_core.pages.render import render
 from lrn_resolver.outages import Outages
@@ -37,7 +38,7 @@ def stand_in(routed: NameRequest, record: Record, outages: Outages, wants_copy: 
     fragment = record.target.partition("#")[2]
     if outage is None:
         response = _redirect(quote_target(record.target))
-    elif outage.version and outage.version.media_type != PDF and fragment and not wants_copy:
+    elif outage.version and is_textual(outage.version.media_type) and fragment and not wants_copy:
         response = _redirect(f"{routed.lrn_of(record)}?copy#{fragment}")  # no script may go there for us
     else:
         response = _answer(record, outage, wants_copy)
@@ -74,17 +75,16 @@ def _answer(record: Record, outage: _Outage, wants_copy: bool) -> Response:
         "elsewhere": f"https://web.archive.org/web/{last_good}/{quote_target(target.url)}",
         "page": None,
     }
-    # A PDF has no room for the notice, so a person is shown that first.
+    # A download has no room for the notice, so a person is shown that first.
     is_person = "text/html" in request.headers.get("Accept", "")
-    if version is None or (version.media_type == PDF and is_person and not wants_copy):
+    if version is None or (not is_textual(version.media_type) and is_person and not wants_copy):
         facts = {"error": target.state, "message": target.reason, "since": as_iso(target.since)}
         data = record.summary() | facts | {"archive": context["elsewhere"]}
         return page_or_json(data, "outage.html", context, 200 if version else 404)
-    if version.media_type == PDF:
-        response = Response(body, mimetype=PDF)
-        response.headers.set(
-            "Content-Disposition", "attachment", filename=f"{record.name.rpartition('/')[2]}.pdf"
-        )
+    if not is_textual(version.media_type):
+        response = Response(body, mimetype=version.media_type)
+        name = record.name.rpartition("/")[2] + (guess_extension(version.media_type) or "")
+        response.headers.set("Content-Disposition", "attachment", filename=name)
         response.vary.add("Accept")
     else:
         response = Response(

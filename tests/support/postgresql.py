@@ -40,10 +40,10 @@ class PostgreSQL:
     def stop(self):
         self._run("pg_ctl", "stop", "--wait", "--mode", "fast")
 
-    def new_database(self):
+    def new_database(self, encoding="UTF8"):
         server, name = f"postgresql://lrn@127.0.0.1:{self._port}", f"test{next(self._numbers)}"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} ENCODING {encoding} TEMPLATE template0")
         return f"{server}/{name}"
 
     def _run(self, program, *arguments):

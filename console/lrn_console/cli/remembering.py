@@ -59,6 +59,7 @@ def remember(ctx: click.Context, urls: tuple[str, ...], as_json: bool) -> None:
 @click.option("--keep", type=click.IntRange(min=1), help="Prune all but so many of the newest versions.")
 @click.option("--older-than", metavar="TIME", callback=duration, help="Prune the versions older than this.")
 @click.option("--remove", is_flag=True, help="Remove every version of the URL.")
+@click.option("--dry-run", is_flag=True, help="Say how many versions would be removed, and remove none.")
 @click.option("--warc", type=Output(), help="Export to this WARC file; compressed if it ends in .gz.")
 @json_option
 @click.pass_obj
@@ -69,6 +70,7 @@ def history(
     keep: int | None,
     older_than: float | None,
     remove: bool,
+    dry_run: bool,
     warc: Path | None,
     as_json: bool,
 ) -> None:
@@ -92,13 +94,10 @@ def history(
         if warc:
             _say_count("exported", keeping.export_warc(sources.database, urls, warc), as_json)
         if remove:
-            _say_count("removed", keeping.remove(sources.database, urls[0]), as_json)
+            _say_removed(keeping.remove(sources.database, urls[0], dry_run), dry_run, as_json)
         elif keep or older_than:
-            _say_count(
-                "removed",
-                sum(keeping.prune(sources.database, url, keep, older_than) for url in urls),
-                as_json,
-            )
+            pruned = sum(keeping.prune(sources.database, url, keep, older_than, dry_run) for url in urls)
+            _say_removed(pruned, dry_run, as_json)
         elif not output and not warc:
             _list(sources, version.url if version else None, as_json)
 
@@ -124,6 +123,10 @@ def _describe(version: "Version") -> dict[str, Any]:
     return {"url": version.url, "version": version.number, **moments} | {
         field: getattr(version, field) for field in ("size", "media_type", "sha256")
     }
+
+
+def _say_removed(number: int, dry_run: bool, as_json: bool) -> None:
+    _say_count("would remove" if dry_run and not as_json else "removed", number, as_json)
 
 
 def _say_count(verb: str, number: int, as_json: bool) -> None:

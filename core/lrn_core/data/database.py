@@ -19,6 +19,7 @@ from lrn_core.errors import LrnError
 from lrn_core.home import make_unversioned
 
 _OUR_LOCK = 0x4C524E  # PostgreSQL's advisory locks are numbers that the programs agree on
+_OLDEST_SQLITE = (3, 35)  # for RETURNING
 _FORMS = "LRN_DATABASE is postgresql://USER:PASSWORD@HOST/NAME, or sqlite:///FILE."
 
 
@@ -81,6 +82,9 @@ class Database:
 
     def _migrate(self) -> None:
         with self.reading() as connection:
+            if not self._file and (encoding := connection.scalar(text("SHOW server_encoding"))) != "UTF8":
+                cause = f"the database's encoding is {encoding}, and pages' text needs UTF8"
+                raise LrnError(cause, "Make one with: createdb --encoding=UTF8 --template=template0 NAME")
             has_tables = sqlalchemy.inspect(connection).has_table("alembic_version")
             revision = (
                 connection.scalar(text("SELECT version_num FROM alembic_version")) if has_tables else None
@@ -117,7 +121,10 @@ def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any
 
 def _sqlite(file: Path, read_only: bool, seconds: float) -> Engine:
     """With the rollback journal: a user who cannot write cannot read a database in WAL mode."""
-    uri = file.absolute().as_uri() + "?mode=ro" * read_only
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        cause = f"this Python has SQLite {sqlite3.sqlite_version}, and the database needs 3.35 or later"
+        raise LrnError(cause, "Use a newer Python, or name a PostgreSQL database in LRN_DATABASE.")
+    uri = file.absolute().as_uri() + ("?mode=ro" if read_only else "")
 
     def connect() -> sqlite3.Connection:
         connection = sqlite3.connect(
@@ -143,7 +150,9 @@ def _postgresql(seconds: float) -> Engine:
     waits = {"connect_timeout": round(seconds), "tcp_user_timeout": round(1000 * seconds)}
     try:
         return sqlalchemy.create_engine(
-            url.set(drivername="postgresql+psycopg"), connect_args=waits, pool_pre_ping=True
+            url.set(drivername="postgresql+psycopg"),
+            connect_args={**waits, "client_encoding": "utf8"},
+            pool_pre_ping=True,
         )
     except ImportError:
         raise LrnError(

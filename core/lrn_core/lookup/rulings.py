@@ -9,10 +9,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
-from os.path import commonprefix
 from typing import Any, NamedTuple
 
 from lrn_core.errors import LrnError
+from lrn_core.prefixes import shared_start
 from lrn_core.rules.patterns import Group, literal_start
 from lrn_core.rules.rule import Match, Origin, Rule
 
@@ -62,7 +62,7 @@ class Rulings:
         while rows := self._query("SELECT key FROM rules WHERE key <= ? ORDER BY key DESC LIMIT 1", start):
             key = rows[0][0]
             if not start.startswith(key):
-                start = commonprefix([key, start])
+                start = shared_start(key, start)
                 continue
             yield key
             if not key:

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cache
-from os.path import commonprefix
 from typing import Any
 
 import re2
 
 from lrn_core import limits
+from lrn_core.prefixes import shared_start
 from lrn_core.rules.rule import Match, Rule
 
 _LONGEST_START = 256
@@ -31,7 +31,7 @@ def literal_start(rule: Rule) -> str:
         least, most = compile_regex(rule.pattern).possiblematchrange(_LONGEST_START)
     except re2.error:  # as for `.*`, which has no greatest match
         return ""
-    shared: bytes = commonprefix([least, most])
+    shared: bytes = shared_start(least, most)
     return shared.decode(errors="ignore")
 
 

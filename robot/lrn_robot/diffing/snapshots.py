@@ -14,7 +14,7 @@ from lrn_core.html.inert import UNSEEN
 from lrn_core.html.labels import silence_permalinks
 from lrn_core.html.landmarks import FURNITURE, SHOWN_MAIN
 from lrn_core.html.parsing import decode_text, is_text, parse
-from lrn_core.media import HTML, HTML_TYPES, TEXT
+from lrn_core.media import BINARY, HTML, HTML_TYPES, TEXT, is_textual
 from lrn_robot.traversal.folder import read_within_limit
 from lrn_robot.traversal.site import Unread
 
@@ -31,9 +31,7 @@ class Snapshot(NamedTuple):
 
     @property
     def is_binary(self) -> bool:
-        return not self.media_type.startswith("text/") and not self.media_type.endswith(
-            ("json", "xml", "script")
-        )
+        return not is_textual(self.media_type)
 
 
 #: Takes a link's full URL, and gives what it must share with another to count as the same.
@@ -46,7 +44,7 @@ def of_file(file: Path, label: str) -> Snapshot:
         raise LrnError(data.reason, file=file)
     has_no_type = _TYPES.guess_type(file.name)[0] is None
     is_markup = is_page(file.name) or (has_no_type and data[:1024].lstrip(b"\xef\xbb\xbf \t\r\n")[:1] == b"<")
-    media_type = HTML if is_markup else TEXT if is_text(data) else "application/octet-stream"
+    media_type = HTML if is_markup else TEXT if is_text(data) else BINARY
     return Snapshot(label, file.absolute().as_uri(), data, media_type)
 
 

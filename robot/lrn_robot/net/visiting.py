@@ -19,6 +19,7 @@ from lrn_robot.net.robotstxt import Gate
 from lrn_robot.net.verdicts import GOOD, Condition, Verdict, of_status
 
 _FAILURES_BEFORE_DOUBT = 3
+_LONGEST_HOST = 300  # DNS allows 253 characters
 _APOLOGY = Verdict(Condition.FALSE, "it answers 200, but says that the page was not found (soft 404)")
 SAME_FOR_ANY_ADDRESS = Verdict(
     Condition.FALSE, "its site gives the same answer for a made-up address (soft 404)"
@@ -37,8 +38,8 @@ def only_pages(media_type: str) -> int:
 
 
 def host_of(url: str) -> str:
-    """With its port. `url` is normalised, as all that are fetched are."""
-    return url.split("/", 3)[2].rpartition("@")[2]
+    """Returns the host and port of a normalised URL, cut to a length that a database can index."""
+    return url.split("/", 3)[2].rpartition("@")[2][:_LONGEST_HOST]
 
 
 def made_up_address(folder: str) -> str:
@@ -47,16 +48,9 @@ def made_up_address(folder: str) -> str:
 
 
 class Visit:
-    def __init__(
-        self,
-        client: Client,
-        size_limit: SizeLimit = only_pages,
-        gate: Gate | None = None,
-        is_routine: bool = False,
-    ) -> None:
+    def __init__(self, client: Client, gate: Gate | None = None, is_routine: bool = False) -> None:
         """With a `gate` it heeds robots.txt. A routine visit will be made again, so it repeats no request."""
         self._client = client
-        self._size_limit = size_limit
         self._admit = gate.admit if gate else None
         self._is_routine = is_routine
         self._asked_pause = 0.0
@@ -64,11 +58,13 @@ class Visit:
         self._for_the_rest: Verdict | None = None
         self._made_up: dict[str, tuple[str, Sighting]] = {}
 
-    def look(self, url: str, conditions: Mapping[str, str] | None = None) -> Sighting:
+    def look(
+        self, url: str, size_limit: SizeLimit = only_pages, conditions: Mapping[str, str] | None = None
+    ) -> Sighting:
         """A host that has stopped answering, or has told us to go, is asked no more."""
         if self._for_the_rest:
             return Sighting(self._for_the_rest)
-        sighting = self._ask(url, conditions)
+        sighting = self._ask(url, size_limit, conditions)
         is_silent = sighting.reply is None and sighting.verdict.condition is not Condition.UNKNOWN
         is_refusing = sighting.reply is not None and sighting.reply.status == 429
         self._failures = self._failures + 1 if is_silent or is_refusing else 0
@@ -109,13 +105,15 @@ class Visit:
             return False
         return disguises.is_same_answer(url, sighting.gist, made_up, other.gist)
 
-    def _ask(self, url: str, conditions: Mapping[str, str] | None = None) -> Sighting:
+    def _ask(
+        self, url: str, size_limit: SizeLimit = only_pages, conditions: Mapping[str, str] | None = None
+    ) -> Sighting:
         headers = {"Accept": ACCEPT, **(conditions or {})}
 
         def fetch() -> Reply:
             with suppress(DroppedError):
-                return self._client.look(url, self._size_limit, headers, self._admit)
-            return self._client.look(url, self._size_limit, headers, self._admit)
+                return self._client.look(url, size_limit, headers, self._admit)
+            return self._client.look(url, size_limit, headers, self._admit)
 
         time.sleep(self._asked_pause)
         try:

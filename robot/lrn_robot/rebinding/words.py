@@ -16,6 +16,7 @@ _NUMBERING = re.compile(
     )\ (?=.*[^\W\d])""",
     re.VERBOSE,
 )
+_ALL_BITS = 0xFFFFFFFF
 _MASK = HASHES - 1
 
 
@@ -32,5 +33,5 @@ def hashes_of(text: str) -> tuple[set[int], set[int]]:
     """Of the words, and of the pairs of neighbouring words."""
     words = " ".join(words_of(text)).encode().split()
     singles = list(map(crc32, words))
-    pairs = set(map(_MASK.__and__, map(crc32, words[1:], map(int.__invert__, singles))))
+    pairs = set(map(_MASK.__and__, map(crc32, words[1:], map(_ALL_BITS.__xor__, singles))))
     return set(map(_MASK.__and__, singles)), pairs

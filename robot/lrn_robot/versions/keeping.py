@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
 from lrn_core import __version__
 from lrn_core.atomic import replacing
-from lrn_core.data.archive import Archive, as_of
+from lrn_core.data.archive import Archive, Version, as_of
 from lrn_core.data.database import Database
 from lrn_core.data.places import key_of
 from lrn_core.data.schema import followers, targets, versions
@@ -27,7 +27,7 @@ def holdings(database: Database, url: str | None = None) -> list[dict[str, Any]]
     ]
 
 
-def prune(database: Database, url: str, keep: int | None, age: float | None) -> int:
+def prune(database: Database, url: str, keep: int | None, age: float | None, dry_run: bool) -> int:
     """With both rules, only what neither keeps goes. It takes from the old end, on which nothing depends."""
     with database.writing(alone=True) as connection:
         history = Archive(connection).history(url)
@@ -37,17 +37,22 @@ def prune(database: Database, url: str, keep: int | None, age: float | None) -> 
         moments = filter(None, [seen, age and database.now() - age]) if history else ()
         kept += [(as_of(history, moment) or history[0]).number for moment in moments]
         older = (versions.c.key == key_of(url)) & (versions.c.number < min(kept, default=0))
-        return connection.execute(delete(versions).where(older)).rowcount
+        return _delete(connection, older, dry_run)
 
 
-def remove(database: Database, url: str) -> int:
+def remove(database: Database, url: str, dry_run: bool) -> int:
     with database.writing(alone=True) as connection:
-        # Without its validators, a watched page is fetched in full, and so gets a copy again.
-        forgotten = (
-            update(targets).where(targets.c.key == key_of(url)).values(copy=None, etag="", last_modified="")
-        )
-        connection.execute(forgotten)
-        return connection.execute(delete(versions).where(versions.c.key == key_of(url))).rowcount
+        if not dry_run:
+            # Without its validators, a watched page is fetched in full, and so gets a copy again.
+            target = update(targets).where(targets.c.key == key_of(url))
+            connection.execute(target.values(copy=None, etag="", last_modified=""))
+        return _delete(connection, versions.c.key == key_of(url), dry_run)
+
+
+def _delete(connection: Connection, which: ColumnElement[bool], dry_run: bool) -> int:
+    if dry_run:
+        return connection.execute(select(func.count()).where(which)).scalar_one()
+    return connection.execute(delete(versions).where(which)).rowcount
 
 
 def export_warc(database: Database, urls: Iterable[str], file: Path) -> int:
@@ -56,7 +61,7 @@ def export_warc(database: Database, urls: Iterable[str], file: Path) -> int:
 
     count = 0
     with replacing(file) as draft, draft.open("wb") as stream:
-        writer = WARCWriter(stream, gzip=file.suffix.lower() == ".gz")
+        writer = WARCWriter(stream, gzip=file.suffix.lower() == ".gz", warc_version="1.1")
         writer.write_record(
             writer.create_warcinfo_record(file.name, {"software": f"WebLinker/{__version__}"})
         )
@@ -65,14 +70,17 @@ def export_warc(database: Database, urls: Iterable[str], file: Path) -> int:
                 archive = Archive(connection)
                 for version in archive.history(url):
                     record = writer.create_warc_record(
-                        url,
+                        version.found_at.partition("#")[0] or url,
                         "resource",
                         payload=io.BytesIO(archive.read(version)),
                         length=version.size,
-                        warc_content_type=version.media_type
-                        + f"; charset={version.charset}" * bool(version.charset),
+                        warc_content_type=_content_type(version),
                         warc_headers_dict={"WARC-Date": as_iso(version.taken)},
                     )
                     writer.write_record(record)
                     count += 1
     return count
+
+
+def _content_type(version: Version) -> str:
+    return f"{version.media_type}; charset={version.charset}" if version.charset else version.media_type

@@ -43,13 +43,17 @@ def remember(directory: Path, url: str, trusted: list[str]) -> tuple[Version, bo
 
 def _captured(url: str, trusted: list[str]) -> Capture:
     with Client(trusted) as client:
-        verdict, reply, gist, _ = Visit(client, lambda media_type: limits.PDF_BYTES, Gate(client)).look(url)
+        verdict, reply, gist, _ = Visit(client, Gate(client)).look(
+            url, lambda media_type: limits.OUTSIDE_FILE_BYTES
+        )
     if verdict != GOOD or reply is None:
         raise LrnError(f"cannot save {url}: {verdict.reason}")
     if reason := why_forbidden(reply, gist):
         raise LrnError(f"cannot save {url}: {reason}")
     if not reply.is_whole:
-        raise LrnError(f"cannot save {url}: it is over the limit of {reply.limit_passed(limits.PDF_BYTES)}")
+        raise LrnError(
+            f"cannot save {url}: it is over the limit of {reply.limit_passed(limits.OUTSIDE_FILE_BYTES)}"
+        )
     return capture_of(reply)
 
 

@@ -14,9 +14,9 @@ from lrn_robot.net.errors import FetchError
 from lrn_robot.net.pacing import Pace
 from lrn_robot.net.robotstxt import Gate, fetch_robots
 from lrn_robot.net.visiting import Visit
-from lrn_robot.watching.inspecting import Baseline, Sight, inspect, size_limit
+from lrn_robot.watching.inspecting import Baseline, Sight, inspect
 from lrn_robot.watching.leases import Job
-from lrn_robot.watching.recording import UNWANTED, Checked
+from lrn_robot.watching.recording import ON_PROBATION, UNWANTED, Checked
 
 _GATHERING_SECONDS = 0.1
 
@@ -92,7 +92,7 @@ class Crew:
         unreached = []
         with Client((), self._pace) as client:
             gate = Gate(client, is_patient=False)
-            visit = Visit(client, size_limit, gate, is_routine=True)
+            visit = Visit(client, gate, is_routine=True)
             for job in errand.jobs:
                 if errand.is_called_off.is_set():
                     break
@@ -109,12 +109,14 @@ class Crew:
 def _inspect(visit: Visit, job: Job) -> Sight:
     target, terms = job
     # A 304 would leave us without what is now wanted of the page.
-    lacks = (terms.follows_links and target.links is None) or (
-        terms.archives and target.copy_note == UNWANTED
+    lacks = (
+        (terms.follows_links and target.links is None)
+        or (terms.archives and target.copy_note in (UNWANTED, ON_PROBATION))
+        or (terms.is_tracked and not target.checksum)
     )
     validators = () if lacks else (target.etag, target.last_modified)
     try:
         baseline = Baseline(target.checksum, target.title, target.found_at, *validators)
-        return inspect(visit, target.url, baseline, terms.follows_links)
+        return inspect(visit, target.url, baseline, terms)
     except Exception as error:  # one page that defeats a library must not stop every run at the same place
         return Sight(Sign.NOTHING, f"its answer could not be examined ({type(error).__name__})")

@@ -1,5 +1,7 @@
 """Sending one message by SMTP."""
 
+import base64
+import re
 import smtplib
 import ssl
 from contextlib import closing, suppress
@@ -8,10 +10,15 @@ from email.utils import formatdate
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
+import ada_url
+
 from lrn_core import environment, limits
 from lrn_core.errors import LrnError
+from lrn_robot.net.trust import trust_store
 
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+_DOMAIN = re.compile(r"(?<=@)[^\s<>@]+")
+_GO_ON, _LOGGED_IN = 334, 235
 
 
 class UndeliveredError(Exception):
@@ -62,7 +69,7 @@ class MailServer:
     def _connect(self) -> smtplib.SMTP:
         host, seconds = self._url.hostname or "", limits.SILENCE_SECONDS
         if self._url.scheme == "smtps":
-            return smtplib.SMTP_SSL(host, self._port, timeout=seconds, context=ssl.create_default_context())
+            return smtplib.SMTP_SSL(host, self._port, timeout=seconds, context=trust_store())
         return smtplib.SMTP(host, self._port, timeout=seconds)
 
     def _secure(self, server: smtplib.SMTP) -> None:
@@ -70,20 +77,45 @@ class MailServer:
         is_local = url.hostname in _THIS_MACHINE
         server.ehlo()
         if url.scheme == "smtp" and server.has_extn("starttls"):
-            context = ssl.create_default_context()
-            if is_local and not url.username:  # a local relay's certificate is usually its own
-                context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-            server.starttls(context=context)
+            is_relay = is_local and not url.username
+            server.starttls(context=_trusting_all() if is_relay else trust_store())
+            server.ehlo()
         elif url.scheme == "smtp" and url.username and not is_local:
             raise UndeliveredError(f"{url.hostname} offers no TLS, so the password was not sent")
         if url.username:
-            server.login(unquote(url.username), unquote(url.password or ""))
+            _log_in(server, unquote(url.username), unquote(url.password or ""))
+
+
+def _trusting_all() -> ssl.SSLContext:
+    """For a relay on this machine, whose certificate is usually its own."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    return context
+
+
+def _log_in(server: smtplib.SMTP, user: str, password: str) -> None:
+    if (user + password).isascii():
+        server.login(user, password)
+        return
+    # RFC 4616 has these in UTF-8, which smtplib will not send.
+    is_plain = "PLAIN" in server.esmtp_features.get("auth", "").upper()
+    code, answer = server.docmd("AUTH", "PLAIN" if is_plain else "LOGIN")
+    for secret in [f"\0{user}\0{password}"] if is_plain else [user, password]:
+        if code == _GO_ON:
+            code, answer = server.docmd(base64.b64encode(secret.encode()).decode())
+    if code != _LOGGED_IN:
+        raise smtplib.SMTPAuthenticationError(code, answer)
+
+
+def _with_ascii_domains(addresses: str) -> str:
+    """Spells domains as DNS does, since few mail servers take them otherwise."""
+    return _DOMAIN.sub(lambda domain: ada_url.idna_to_ascii(domain.group()).decode(), addresses)
 
 
 def _message(letter: Letter) -> EmailMessage:
     message = EmailMessage()
-    message["From"] = environment.mail_from() or letter.recipient
-    message["To"] = letter.recipient
+    message["From"] = _with_ascii_domains(environment.mail_from() or letter.recipient)
+    message["To"] = _with_ascii_domains(letter.recipient)
     message["Subject"] = " ".join(letter.subject.split())
     message["Date"] = formatdate(letter.written)
     message["Message-ID"] = f"<{letter.id}@weblinker.invalid>"  # the same on a retry, so that a double shows

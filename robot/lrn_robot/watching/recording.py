@@ -1,6 +1,7 @@
 """What a check changes in the database, and which of that is news."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -10,15 +11,19 @@ from lrn_core import limits
 from lrn_core.data.archive import Archive, Capture, Version
 from lrn_core.data.health import OUT, Health, Sign, next_health
 from lrn_core.data.schema import events, followers, targets
-from lrn_core.media import PDF
+from lrn_core.errors import LrnError
+from lrn_core.html.gist import read_gist
+from lrn_core.media import HTML_TYPES, PDF
 from lrn_robot.watching.following import spread
 from lrn_robot.watching.inspecting import Baseline, Sight
 from lrn_robot.watching.leases import Job
+from lrn_robot.watching.likeness import may_stand_in
 
 UNWANTED = "nobody asked for one"
-_NO_PDF = "it is no longer a PDF, so the last one is kept"
+ON_PROBATION = "it may be a notice in place of the page, so the last copy is kept for now"
+_OTHER_KIND = "it is no longer the same kind of file, so the last one is kept"
 _SHRUNK = "it has shrunk to a few lines, so the last full one is kept"
-_PASSED_OVER = (_NO_PDF, _SHRUNK)
+_PASSED_OVER = (ON_PROBATION, _OTHER_KIND, _SHRUNK)
 
 _UPDATE = update(targets).where(targets.c.key == bindparam("which"))
 _KEPT = (
@@ -65,7 +70,7 @@ def record(connection: Connection, checks: Sequence[Checked], now: float) -> lis
     for job, sight in checks:
         row = _advanced(job, sight, now)
         if sight.sign is Sign.GOOD:
-            row |= _copy(archive, job, sight, added.get(job.target.url))
+            row |= _copy(archive, job, sight, added.get(job.target.url), now - (row["changed"] or now))
             if row["copy"] and row["copy"] == job.target.copy and not row["copy_note"]:
                 unchanged.append((job.target.url, row["copy"]))
         if row["links"] != job.target.links:
@@ -117,7 +122,8 @@ def _new_captures(checks: Sequence[Checked]) -> Iterator[tuple[str, Capture]]:
                 yield target.url, sight.capture
 
 
-def _copy(archive: Archive, job: Job, sight: Sight, version: Version | None) -> dict[str, Any]:
+def _copy(archive: Archive, job: Job, sight: Sight, version: Version | None, age: float) -> dict[str, Any]:
+    """Chooses the version that readers get in an outage. `age` is how long the page has been as it is."""
     target, capture = job.target, sight.capture
     if sight.baseline is None:
         return {}
@@ -128,15 +134,32 @@ def _copy(archive: Archive, job: Job, sight: Sight, version: Version | None) -> 
         }
     if not job.terms.archives:
         return {"copy_note": UNWANTED}
+    has_lasted = age >= job.terms.lost_after
+    if target.copy_note == ON_PROBATION and has_lasted:
+        version = version or archive.newest(target.url)
     if version is None:
         return {}
     kept = archive.version(target.url, target.copy) if target.copy else None
-    if kept and kept.media_type == PDF and capture.media_type != PDF:
-        return {"copy_note": _NO_PDF}
-    # Servers say "back soon", or greet with their default page, in more ways than any list could hold.
-    if kept and sight.length < _A_FEW_LINES and target.copy_length > max(2 * _A_FEW_LINES, 4 * sight.length):
-        return {"copy_note": _SHRUNK, "links": target.links}
+    if kept and (note := _why_passed_over(archive, kept, target.copy_length, sight, has_lasted)):
+        return {"copy_note": note, "links": target.links}
     return {"copy": version.number, "copy_length": sight.length, "copy_note": ""}
+
+
+def _why_passed_over(
+    archive: Archive, kept: Version, kept_length: int, sight: Sight, has_lasted: bool
+) -> str:
+    assert sight.capture
+    is_page_now, was_page = sight.gist is not None, kept.media_type in HTML_TYPES
+    if (kept.media_type == PDF and sight.capture.media_type != PDF) or (is_page_now and not was_page):
+        return _OTHER_KIND
+    # Servers say "back soon", or greet with their default page, in more ways than any list could hold.
+    if sight.length < _A_FEW_LINES and kept_length > max(2 * _A_FEW_LINES, 4 * sight.length):
+        return _SHRUNK
+    if sight.gist and not has_lasted:
+        with suppress(LrnError):  # a damaged copy is not worth keeping
+            if may_stand_in(sight.gist, read_gist(archive.read(kept), kept.charset or None)):
+                return ON_PROBATION
+    return ""
 
 
 def _news(job: Job, row: dict[str, Any]) -> Iterator[tuple[Happening, str]]:

@@ -26,6 +26,7 @@ class Terms(NamedTuple):
     owners: tuple[str, ...] = ()
     archives: bool = True
     follows_links: bool = False
+    is_tracked: bool = False  # someone wants to hear of changes, in whatever kind of file
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
@@ -43,6 +44,7 @@ class Terms(NamedTuple):
             trusted=tuple(row.trusted for row in rows),
             archives=any(row.archives for row in rows),
             follows_links=any(row.depth for row in rows),
+            is_tracked=True,
         )
 
     @classmethod
@@ -51,6 +53,7 @@ class Terms(NamedTuple):
             trusted=tuple(origin for terms in several for origin in terms.trusted),
             archives=any(terms.archives for terms in several),
             follows_links=any(terms.follows_links for terms in several),
+            is_tracked=any(terms.is_tracked for terms in several),
         )
 
     @classmethod
