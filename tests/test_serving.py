@@ -1,13 +1,15 @@
 """`lrn serve` as it runs: reloading, broken files, prefixes and roots."""
 
+import itertools
 import os
 import shutil
-import signal
+import socket
 import subprocess
-import sys
 import threading
+import time
+from contextlib import ExitStack
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import pytest
 
@@ -216,17 +218,148 @@ def test_every_page_of_a_search_has_what_reading_each_name_finds(project, serve)
         assert (found, listed["total"]) == (expected, len(expected))
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux keeps workers to cores")
-def test_workers_have_a_core_each_even_after_one_died(project, serve):
-    pid, cores = serve("--workers", 2).process.pid, len(os.sched_getaffinity(0))
+def test_idle_half_sent_and_unread_connections_hold_up_no_reader(project, serve):
+    project.publish({**SITE, "film.mp4": bytes(30_000_000)})
+    server = serve()
+    starts = [
+        b"",
+        b"GET /lrn/DOCS/feeding HTTP/1.1\r\nHost: a",
+        b"GET /lrn/DOCS/feeding HTTP/1.1\r\nHost: a\r\n\r\nGET /",
+    ]
+    unread = b"GET /lrn/DOCS/film.mp4 HTTP/1.1\r\nHost: a\r\n\r\n"
+    with ExitStack() as stack:
+        slow = []
+        for start in starts * 170 + [unread] * 20:
+            slow.append(
+                stack.enter_context(socket.create_connection(("127.0.0.1", urlsplit(server.url).port)))
+            )
+            slow[-1].sendall(start)
+        assert [server.get(f"/lrn/DOCS/{name}").status for name in ("feeding", "", "no")] == [302, 200, 404]
+        slow[1].sendall(b"\r\n\r\n")  # it was not waited out, or dropped to make room
+        assert slow[1].recv(12) == b"HTTP/1.1 302"
 
-    def workers():
-        return list(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
 
-    def are_spread(without=None):
-        held = [os.sched_getaffinity(worker) for worker in workers() if worker != without]
-        return list(map(len, held)) == [1, 1] and len(set.union(*held)) == min(2, cores)
+def damage(file):
+    size = file.stat().st_size
+    with file.open("r+b") as stream:
+        stream.seek(size // 4)
+        stream.write(bytes(size // 2))
 
-    eventually(are_spread)
-    os.kill(victim := workers()[1], signal.SIGKILL)
-    eventually(lambda: are_spread(without=victim))
+
+@pytest.mark.parametrize("healer", ["index", "build", "names", "serve", "running", "unprivileged", "cgi"])
+def test_a_damaged_cache_heals(project, serve, healer):
+    project.publish(SITE)
+    file = project.home / ".cache" / "DOCS.sqlite"
+    sound = file.read_bytes()
+    server = serve() if healer == "running" else None
+    assert not server or server.get("/lrn/-/health").status == 200
+    damage(file)
+    if healer == "cgi":
+        request = {"REQUEST_METHOD": "GET", "PATH_INFO": "/lrn/DOCS/feeding", "SERVER_PROTOCOL": "HTTP/1.1"}
+        assert "302" in cgi_request(request | {"LRN_DIR": str(project.home)})[0]
+    elif healer in ("index", "build", "names"):
+        project.run(healer, "DOCS")
+    else:
+        server = server or serve(before=unprivileged() if healer == "unprivileged" else ())
+        assert [server.get(f"/lrn/DOCS/{name}").status for name in ("feeding", "?List")] == [302, 200]
+    if healer != "unprivileged":
+        eventually(lambda: (not server or server.get("/lrn/-/health").status) and file.read_bytes() == sound)
+
+
+def test_health_fails_while_names_cannot_be_answered(project, serve):
+    server = serve()
+
+    def health():
+        reply = server.get("/lrn/-/health")
+        return reply.status, reply.json["status"]
+
+    assert health() == (503, "down")
+    project.publish(SITE)
+    eventually(lambda: health() == (200, "ok"))
+    project.site.rename(project.root / "away")
+    assert (health(), server.get("/lrn/DOCS/index.html").status) == ((503, "down"), 503)
+    project.site.mkdir()
+    project.sibling("OTHER").publish(SITE)
+    eventually(lambda: health() == (200, "degraded"))
+    project.configure("site: https://agri.test/")
+    eventually(lambda: health() == (200, "ok"))
+
+
+def test_a_build_works_where_an_open_file_cannot_be_replaced(project, serve, monkeypatch):
+    def is_open_here(file):
+        return any(os.path.realpath(link) == str(file) for link in Path("/proc/self/fd").iterdir())
+
+    def replace(draft, file):
+        if file.suffix == ".sqlite" and (is_open_here(file) or server):
+            raise PermissionError(13, "Access is denied", str(draft), None, str(file))
+        os.replace(draft, file)
+
+    server = None
+    project.publish(SITE)
+    monkeypatch.setattr(Path, "replace", replace)
+    project.write({"a.html": page("Apples")})
+    project.build()
+    assert b"apples" in (project.home / ".cache" / "DOCS.sqlite").read_bytes().lower()
+    server = serve()
+    project.write({"b.html": page("Beans")})
+    project.build()
+    eventually(lambda: "b.html" in server.get("/lrn/DOCS?frags").text)
+
+
+def test_pages_answer_all_through_a_move(project, serve):
+    project.publish({**SITE, "a/p.html": page("Plums")})
+    server, statuses, done = serve(), set(), threading.Event()
+
+    def read():
+        while not done.is_set():
+            statuses.update(server.get(f"/lrn/DOCS/{name}").status for name in ("a/p.html", "plums"))
+
+    reader = threading.Thread(target=read)
+    reader.start()
+    try:
+        for old, new in itertools.pairwise("abacad"):
+            project.run("move", "DOCS", old, new)
+            time.sleep(0.25)
+    finally:
+        done.set()
+        reader.join()
+    assert {200, 301} <= statuses <= {200, 301, 302, 307}
+
+
+@pytest.mark.parametrize(
+    "accept", ["application/json; charset=utf-8", "text/html;q=.1, application/json;q=.9"]
+)
+def test_json_is_given_however_it_is_asked_for(project, serve, accept):
+    project.publish(SITE)
+    assert serve().get("/lrn/DOCS/no", Accept=accept).json["error"] == "unknown"
+
+
+def test_ranges_and_preconditions_follow_rfc_9110(project, serve):
+    project.publish({**SITE, "a.pdf": "0123456789"})
+    server = serve()
+    etag = server.get("/lrn/DOCS/a.pdf").headers["ETag"]
+    whole = (200, "0123456789")
+    for headers, (status, text) in [
+        ({"Range": "bytes=0-1,4-5"}, whole),
+        ({"Range": "lines=1-2"}, whole),
+        ({"Range": "bytes=5-2"}, whole),
+        ({"Range": "bytes=-99"}, (206, "0123456789")),
+        ({"Range": "bytes=8-99", "If_Match": etag}, (206, "89")),
+        ({"Range": "bytes=0-1", "If_Range": '"old"'}, whole),
+        ({"Range": "bytes=0-1", "If_None_Match": etag}, (304, "")),
+        ({"Range": "bytes=10-"}, (416, None)),
+        ({"If_Match": "*"}, whole),
+        ({"If_Match": '"old"', "Range": "bytes=0-1"}, (412, None)),
+        ({"If_Unmodified_Since": "Mon, 01 Jan 2001 00:00:00 GMT"}, (412, None)),
+    ]:
+        reply = server.get("/lrn/DOCS/a.pdf", **headers)
+        assert (reply.status, text and reply.text) == (status, text), headers
+
+
+@pytest.mark.parametrize("token", ["x", "x" * 40])
+@pytest.mark.parametrize(
+    "options", [["--bind", "0.0.0.0:0"], ["--bind", "127.0.0.1:0", "--allow-host", "a.test"]]
+)
+def test_a_console_that_others_can_reach_refuses_a_weak_token(project, monkeypatch, token, options):
+    monkeypatch.setenv("LRN_TOKEN", token)
+    assert "too easy to guess" in project.run("console", *options, status=2).stderr

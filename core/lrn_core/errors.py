@@ -11,6 +11,7 @@ class LrnError(Exception):
     def __init__(
         self, cause: str, fix: str = "", *, file: str | PathLike[str] | None = None, line: int | None = None
     ) -> None:
+        self.line = line
         place = ":".join(str(part) for part in (file, line) if part)
         super().__init__(f"{place}{': ' if place else ''}{cause.rstrip('.')}. {fix}".rstrip())
 
@@ -25,3 +26,7 @@ class LrnError(Exception):
             yield
         except OSError as error:
             raise cls.of(error) from error
+
+
+class HidingError(LrnError):
+    """Something that is meant to hide files cannot be read, so nothing may be shown."""

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl
 from lrn_core import environment
 from lrn_resolver.catalog import Catalog
 from lrn_resolver.outages import Outages
-from lrn_resolver.redirects import redirect_for
+from lrn_resolver.redirects import Redirect, redirect_for
 from lrn_resolver.routing import NameRequest, Router, as_text
 from lrn_resolver.shortcuts import Shortcuts
 
@@ -22,20 +22,27 @@ IS_OUT = "lrn.is_out"
 
 
 class Resolver:
-    def __init__(self) -> None:
-        self.catalog = Catalog(environment.directory())
+    def __init__(self, verifies: bool = True) -> None:
+        """Unless it `verifies`, it finds damage to a compiled table only by meeting it."""
+        self.catalog = Catalog(environment.directory(), verifies)
         self._outages = Outages(environment.directory())
         self._router = Router(self.catalog, environment.prefix(), environment.root())
         self._shortcuts = Shortcuts(self._router, self._outages)
 
     def __call__(self, environ: "WSGIEnvironment", start_response: "StartResponse") -> Iterable[bytes]:
-        is_plain = not environ.get("QUERY_STRING") and environ["REQUEST_METHOD"] in ("GET", "HEAD")
-        if is_plain and (
-            redirect := self._shortcuts.find(environ.get("SCRIPT_NAME", ""), environ.get("PATH_INFO", ""))
-        ):
+        if redirect := self._shortcut(environ, may_wait=True):
             start_response(*redirect)
             return []
         return self._answer(environ, start_response)
+
+    def ready_redirect(self, environ: "WSGIEnvironment") -> Redirect | None:
+        """Returns the answer, if it is a redirect that needs no look at the files or the database."""
+        return self._shortcut(environ, may_wait=False)
+
+    def _shortcut(self, environ: "WSGIEnvironment", may_wait: bool) -> Redirect | None:
+        if environ.get("QUERY_STRING") or environ["REQUEST_METHOD"] not in ("GET", "HEAD"):
+            return None
+        return self._shortcuts.find(environ.get("SCRIPT_NAME", ""), environ.get("PATH_INFO", ""), may_wait)
 
     def _answer(self, environ: "WSGIEnvironment", start_response: "StartResponse") -> Iterable[bytes]:
         request = self._router.route(

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from threading import Lock
 
-from lrn_core.errors import LrnError
+from lrn_core.errors import HidingError, LrnError
 from lrn_core.home import Infostructure, infostructures, match_case
 from lrn_core.lookup.sources import open_compiled, open_table, sources_stamp, stamp_of
 from lrn_core.lookup.table import Table
@@ -16,7 +16,8 @@ RECHECK_SECONDS = 0.2
 class Served:
     """One infostructure's last good table."""
 
-    def __init__(self, infostructure: Infostructure) -> None:
+    def __init__(self, infostructure: Infostructure, verifies: bool) -> None:
+        self._verifies = verifies
         self.infostructure = infostructure
         self.is_broken = False
         self._table: Table | None = None
@@ -24,10 +25,10 @@ class Served:
         self._recheck_at = 0.0
         self._loading = Lock()
 
-    def table(self) -> Table | None:
-        # While one thread loads a new table, the others answer from the old one.
-        is_due = time.monotonic() >= self._recheck_at
-        if is_due and self._loading.acquire(blocking=self._table is None):
+    def table(self, is_urgent: bool = False) -> Table | None:
+        """While one thread loads a new table, the others answer from the old one, unless it `is_urgent`."""
+        is_due = is_urgent or time.monotonic() >= self._recheck_at
+        if is_due and self._loading.acquire(blocking=is_urgent or self._table is None):
             try:
                 self._refresh()
                 self._recheck_at = time.monotonic() + RECHECK_SECONDS
@@ -42,14 +43,15 @@ class Served:
             return
         self._stamp = stamp
         try:
-            table = open_table(files)
+            table = open_table(files, self._verifies)
             if self._table and self._table.about.is_built and not table.about.is_built:
                 raise LrnError(
                     "the file is missing", "Restore it from version control.", file=files.names_file
                 )
         except (LrnError, OSError) as error:
             self.is_broken = True
-            self._table = self._table or open_compiled(files)
+            # The last good table may show what the author has just tried to hide.
+            self._table = None if isinstance(error, HidingError) else self._table or open_compiled(files)
             outcome = "Serving its last good table" if self._table else "It has no good table to serve"
             print(f"{files.name}: {error} {outcome}.", file=sys.stderr, flush=True)
         else:
@@ -57,7 +59,8 @@ class Served:
 
 
 class Catalog:
-    def __init__(self, directory: Path) -> None:
+    def __init__(self, directory: Path, verifies: bool) -> None:
+        self._verifies = verifies
         self._directory = directory.absolute()
         self._served: dict[str, Served] = {}
         self._relist_at = 0.0
@@ -69,7 +72,9 @@ class Catalog:
             if self._served.keys() - found.keys():
                 time.sleep(0.05)
                 found = infostructures(self._directory)
-            self._served = {name: self._served.get(name) or Served(files) for name, files in found.items()}
+            self._served = {
+                name: self._served.get(name) or Served(files, self._verifies) for name, files in found.items()
+            }
             self._relist_at = time.monotonic() + RECHECK_SECONDS
         return self._served
 

@@ -12,7 +12,7 @@ def main() -> None:
 
     from lrn_resolver.application import Resolver
 
-    CGIHandler().run(Resolver())
+    CGIHandler().run(Resolver(verifies=False))
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(0)

@@ -6,7 +6,7 @@ from html import escape
 from pathlib import Path
 from urllib.parse import urljoin
 
-from flask import Response, request, send_file
+from flask import Response, send_file
 
 from lrn_core import limits
 from lrn_core.addresses import Location, is_page, quote_target
@@ -15,6 +15,7 @@ from lrn_core.html.editing import Editor
 from lrn_core.html.parsing import charset_of
 from lrn_core.pages.render import set_forwarding
 from lrn_core.resolving import Answer, Outcome
+from lrn_resolver.conditions import conditional
 from lrn_resolver.routing import NameRequest
 
 # Python's own table lacks these, and a small server may have no other.
@@ -53,11 +54,13 @@ def file_for(routed: NameRequest, answer: Answer) -> Response | None:
 
 
 def _plain_file(file: Path, path: str) -> Response:
-    response = send_file(file, mimetype="application/octet-stream", download_name=path.rpartition("/")[2])
+    response = send_file(
+        file, mimetype="application/octet-stream", download_name=path.rpartition("/")[2], conditional=False
+    )
     response.content_type = _content_type(file, path)
     if path.lower().endswith(".svgz"):
         response.content_encoding = "gzip"
-    return response
+    return conditional(response, response.content_length)
 
 
 def _edited_page(routed: NameRequest, answer: Answer, file: Path, is_inline: bool) -> Response | None:
@@ -78,8 +81,7 @@ def _edited_page(routed: NameRequest, answer: Answer, file: Path, is_inline: boo
     response = Response(data, content_type=_content_type(file, place.path))
     response.cache_control.no_cache = True
     response.add_etag()
-    response.make_conditional(request, accept_ranges=True, complete_length=len(data))
-    return response
+    return conditional(response, len(data))
 
 
 def _keep_relative_links(editor: Editor, url: str) -> None:

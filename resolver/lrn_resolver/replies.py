@@ -5,7 +5,9 @@ from typing import Any
 
 from flask import Response, jsonify, request
 
+from lrn_core.negotiation import wants_json
 from lrn_core.pages.render import forwarding_script_hash, render
+from lrn_resolver.conditions import conditional
 from lrn_resolver.routing import NameRequest
 
 NOTHING_REMOTE = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -14,7 +16,7 @@ NOTHING_REMOTE = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 def page_or_json(
     data: Mapping[str, Any], template: str, context: Mapping[str, Any], status: int = 200
 ) -> Response:
-    if request.accept_mimetypes.best_match(["text/html", "application/json"]) == "application/json":
+    if wants_json(request.headers.get("Accept", "")):
         response = jsonify(data)
     else:
         response = Response(render(template, **context), mimetype="text/html")
@@ -26,7 +28,7 @@ def page_or_json(
     response.cache_control.no_cache = True
     if status == 200:
         response.add_etag()
-        response.make_conditional(request)
+        return conditional(response)
     return response
 
 

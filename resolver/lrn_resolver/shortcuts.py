@@ -28,12 +28,12 @@ class Shortcuts:
         self._outages = outages
         self._mounts: dict[str, _Mount] = {}  # by infostructure, so requests cannot make it grow
 
-    def find(self, script: str, path: str) -> Redirect | None:
+    def find(self, script: str, path: str, may_wait: bool) -> Redirect | None:
         for mount in self._mounts.values():
             if path.startswith(mount.start) and script == mount.script and time.monotonic() < mount.until:
                 break
         else:
-            if not (found := self._route(script, path)):
+            if not may_wait or not (found := self._route(script, path)):
                 return None
             mount = found
         name = as_text(path[len(mount.start) :])
@@ -41,7 +41,7 @@ class Shortcuts:
         if shortcut is None:
             return None
         target = shortcut[4:]
-        if shortcut[3] == WATCHED and self._outages.is_out(target):
+        if shortcut[3] == WATCHED and (not may_wait or self._outages.is_out(target)):
             return None
         location = mount.pages_url + target[2:] if target[0] == "." else join_target(mount.pages_url, target)
         return redirect(int(shortcut[:3]), location)

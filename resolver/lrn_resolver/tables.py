@@ -8,6 +8,7 @@ from flask import Response, request
 
 from lrn_core.inventory import dump_inventory
 from lrn_core.pages.render import by_page
+from lrn_resolver.conditions import conditional
 from lrn_resolver.replies import page_or_json, site_context
 from lrn_resolver.routing import NameRequest
 
@@ -36,8 +37,7 @@ def _streamed(response: Response, etag: str) -> Response:
     response.automatically_set_content_length = False  # it would have to hold the whole text
     response.cache_control.no_cache = True
     response.set_etag(etag)
-    response.make_conditional(request)
-    return response
+    return conditional(response)
 
 
 def preflight() -> Response:

@@ -1,22 +1,27 @@
 """The Flask application: which view answers a request that is not a redirect."""
 
 from flask import Flask, Response, jsonify, request
-from werkzeug.exceptions import HTTPException, MethodNotAllowed
+from werkzeug.exceptions import HTTPException, MethodNotAllowed, ServiceUnavailable
 
-from lrn_core.addresses import INVENTORY, STATIC_FULL_TABLE, STATIC_TABLE, quote_name
+from lrn_core import environment
+from lrn_core.addresses import INVENTORY, STATIC_FULL_TABLE, STATIC_TABLE, Location, quote_name
 from lrn_core.forwarding import routes_of
+from lrn_core.lookup.table import Table
+from lrn_core.moves import moving_to
 from lrn_core.pages import wording
 from lrn_core.pages.render import forwarding_script
 from lrn_core.resolving import Answer, Outcome, suggestions
 from lrn_core.spelling import near
 from lrn_resolver import delivery, tables
 from lrn_resolver.application import ANSWER, IS_OUT, KEYWORD, ROUTED
-from lrn_resolver.catalog import Catalog
+from lrn_resolver.catalog import Catalog, Served
 from lrn_resolver.outages import Outages
+from lrn_resolver.redirects import redirect, redirect_for
 from lrn_resolver.replies import page_or_json, site_context
 from lrn_resolver.routing import NameRequest, OtherRequest
 
 _HEALTH = "/-/health"
+_OUT_OF_ORDER = "This site cannot be served just now. Please try again later."
 
 
 def create_app(catalog: Catalog, outages: Outages) -> Flask:
@@ -36,7 +41,7 @@ def create_app(catalog: Catalog, outages: Outages) -> Flask:
             from lrn_resolver.copies import stand_in  # most servers never need its libraries
 
             return stand_in(routed, resolved.record, outages, wants_copy="copy" in request.args)
-        return _named(routed, resolved, keyword)
+        return _named(routed, resolved, keyword, catalog)
 
     @app.errorhandler(HTTPException)
     def refuse(error: HTTPException) -> Response:
@@ -59,7 +64,7 @@ def _is_for_robots(routed: NameRequest | OtherRequest, keyword: str | None) -> b
     return keyword in ("frags", "inventory") or (isinstance(routed, NameRequest) and routed.name in files)
 
 
-def _named(routed: NameRequest, answer: Answer, keyword: str | None) -> Response:
+def _named(routed: NameRequest, answer: Answer, keyword: str | None, catalog: Catalog) -> Response:
     if keyword == "frags":
         return tables.frags(routed, everything=tables.argument("frags").lower() == "all")
     if keyword == "list":
@@ -71,7 +76,38 @@ def _named(routed: NameRequest, answer: Answer, keyword: str | None) -> Response
     if keyword == "info" and answer.outcome is not Outcome.UNKNOWN:
         return _info(routed, answer)
     file = delivery.file_for(routed, answer) if answer.target else None
-    return file or _absent(routed, Answer(Outcome.UNKNOWN) if answer.target else answer)
+    if file is None and answer.target and _lacks_base(routed.table):
+        raise ServiceUnavailable(_OUT_OF_ORDER)
+    return (
+        file
+        or _just_moved(routed, answer, catalog)
+        or _absent(routed, Answer(Outcome.UNKNOWN) if answer.target else answer)
+    )
+
+
+def _just_moved(routed: NameRequest, answer: Answer, catalog: Catalog) -> Response | None:
+    """Follows a file that went before our table heard of it: by the move's plan, or else by a newer table."""
+    folder, served = routed.table.folder, catalog.get(routed.table.name)
+    path = Location.of(answer.target).path if answer.target else routed.name or ""
+    if folder and (new := moving_to(folder.root, path)) and folder.find(new):
+        onward = redirect(307, routed.url_of(Location(new).target))
+    elif served and (table := served.table(is_urgent=True)) and table is not routed.table:
+        routed, accept = routed._replace(table=table), request.headers.get("Accept", "")
+        answer = routed.answer(accept)
+        if not (found := redirect_for(routed, answer, request.environ.get("QUERY_STRING", ""), accept)):
+            return _named(routed, answer, None, catalog)
+        onward = found
+    else:
+        return None
+    return Response(b"", *onward)
+
+
+def _lacks_base(table: Table) -> bool:
+    """An empty folder is as bad as none: it is what a volume leaves that was not mounted."""
+    try:
+        return table.folder is not None and not any(table.folder.root.iterdir())
+    except OSError:
+        return True
 
 
 def _info(routed: NameRequest, answer: Answer) -> Response:
@@ -115,11 +151,7 @@ def _infostructures(routed: OtherRequest, catalog: Catalog) -> Response:
     }
     shown, data = list(entries.values()), {}
     if routed.is_unavailable:
-        status, headline, message = (
-            503,
-            "Out of order",
-            "This site cannot be served just now. Please try again later.",
-        )
+        status, headline, message = 503, "Out of order", _OUT_OF_ORDER
         shown, data = [], {"error": "unavailable", "message": message}
     elif routed.path in ("", "/"):
         status, headline = 200, "Infostructures"
@@ -135,11 +167,19 @@ def _infostructures(routed: OtherRequest, catalog: Catalog) -> Response:
 
 
 def _health(catalog: Catalog) -> Response:
-    """200 whenever the server can answer: one broken file is no reason to take it out of a pool."""
-    states = {
-        name: "down" if served.table() is None else "stale" if served.is_broken else "ok"
-        for name, served in catalog.all().items()
-    }
-    response = jsonify(status="ok" if set(states.values()) <= {"ok"} else "degraded", infostructures=states)
+    """200 while any site is answered: one broken file is no reason to take a server out of a pool."""
+    states = {name: _state_of(served) for name, served in catalog.all().items()}
+    kinds = set(states.values())
+    status = "down" if kinds <= {"down"} else "ok" if kinds == {"ok"} else "degraded"
+    response = jsonify(status=status, infostructures=states)
+    response.status_code = 503 if status == "down" else 200
     response.cache_control.no_store = True
     return response
+
+
+def _state_of(served: Served) -> str:
+    table = served.table()
+    if table is None or table.about.is_empty:
+        return "down"
+    serves_pages = not table.serving.site or table.name == environment.root()
+    return "down" if serves_pages and _lacks_base(table) else "stale" if served.is_broken else "ok"

@@ -6,14 +6,17 @@ import secrets
 import signal
 import socket
 from contextlib import suppress
+from ipaddress import ip_address
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
 
 from lrn_console.cli.output import say
-from lrn_core import environment, home
+from lrn_core import environment, home, limits
 from lrn_core.errors import LrnError
+
+_DISTINCT_CHARACTERS = 6
 
 
 @click.command()
@@ -73,6 +76,11 @@ def console(directory: Path, bind: str, hosts: tuple[str, ...]) -> None:
 
     host, listener = _listen(bind)
     port, chosen = listener.getsockname()[1], environment.token()
+    is_reached_by_others = hosts or not ip_address(listener.getsockname()[0]).is_loopback
+    if chosen and is_reached_by_others and _is_guessable(chosen):
+        listener.close()
+        cause = "LRN_TOKEN is too easy to guess for a console that other machines can reach"
+        raise LrnError(cause, f"Use {limits.TOKEN_LENGTH} or more random characters, or unset it to get one.")
     token = chosen or secrets.token_urlsafe(24)
     logging.getLogger("werkzeug").setLevel(logging.WARNING)  # its log of requests would show the token
     with TemporaryDirectory(prefix="lrn-") as scratch, suppress(KeyboardInterrupt):
@@ -81,6 +89,10 @@ def console(directory: Path, bind: str, hosts: tuple[str, ...]) -> None:
         say(f"Sign in at {address} with LRN_TOKEN" if chosen else f"Sign in at {address}?token={token}")
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the scratch folder goes
         make_server(host.strip("[]"), port, app, threaded=True, fd=listener.fileno()).serve_forever()
+
+
+def _is_guessable(token: str) -> bool:
+    return len(token) < limits.TOKEN_LENGTH or len(set(token)) < _DISTINCT_CHARACTERS
 
 
 def _listen(bind: str) -> tuple[str, socket.socket]:

@@ -11,6 +11,7 @@ from lrn_console.web import changes, guard, jobs, links, mapping, names, overvie
 from lrn_console.web.state import State
 from lrn_core import limits
 from lrn_core.errors import LrnError
+from lrn_core.negotiation import wants_json
 
 
 def create_app(directory: Path, token: str, hosts: list[str], scratch: Path) -> Flask:
@@ -33,6 +34,6 @@ def create_app(directory: Path, token: str, hosts: list[str], scratch: Path) -> 
 
 
 def _refusal(headline: str, message: str, status: int) -> ResponseReturnValue:
-    if request.accept_mimetypes.best == "application/json":
+    if wants_json(request.headers.get("Accept", "")):
         return {"error": headline.lower(), "message": message}, status
     return render_template("refusal.html", headline=headline, message=message), status

@@ -16,6 +16,7 @@ from lrn_console.web.guard import sandboxed
 from lrn_console.web.state import state
 from lrn_core import limits
 from lrn_core.errors import LrnError
+from lrn_core.negotiation import wants_json
 
 views = Blueprint("jobs", __name__, url_prefix="/jobs")
 
@@ -97,7 +98,7 @@ def page_of(job: Job, **context: Any) -> str:
 @views.get("/<id_>")
 def show(id_: str) -> ResponseReturnValue:
     job = state().jobs[id_]
-    if request.accept_mimetypes.best == "application/json":
+    if wants_json(request.headers.get("Accept", "")):
         return {"title": job.title, "over": job.is_over, "error": job.error, **job.doing}
     return page_of(job)
 

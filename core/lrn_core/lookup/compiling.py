@@ -12,6 +12,7 @@ from lrn_core.atomic import replacing
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.lookup import rulings
+from lrn_core.lookup.sealing import is_damaged, seal
 from lrn_core.lookup.sources import Sources, open_compiled
 from lrn_core.lookup.table import (
     BATCH,
@@ -21,7 +22,6 @@ from lrn_core.lookup.table import (
     WATCHED,
     About,
     Serving,
-    Table,
     fold,
     is_listed,
 )
@@ -38,24 +38,38 @@ from lrn_core.visibility import Patterns
 def refresh_compiled(infostructure: Infostructure, published: Records | None = None) -> None:
     """`published` is what the names file holds, if the caller has that in hand."""
     sources = Sources.read(infostructure)
-    compiled = open_compiled(infostructure)
-    if compiled and (compiled.about.stamp, compiled.about.digest) == (sources.stamp, sources.digest):
+    if _is_compiled(infostructure, sources):
         return
     infostructure.make_cache()
     try:
-        with replacing(infostructure.compiled_file) as draft, closing(sqlite3.connect(draft)) as database:
-            database.execute("PRAGMA journal_mode = OFF")
-            _fill(database, infostructure, sources, published)
+        with replacing(infostructure.compiled_file) as draft:
+            with closing(sqlite3.connect(draft)) as database:
+                database.execute("PRAGMA journal_mode = OFF")
+                _fill(database, infostructure, sources, published)
+            seal(draft)
+    except PermissionError as error:
+        # On Windows a running resolver holds the old file. It sees that it is old, and reads the sources.
+        is_held = getattr(error.__cause__, "filename2", None) is not None
+        if not is_held:
+            raise
     except sqlite3.OperationalError as error:
         raise LrnError(
             str(error), "Mend that, then run `lrn index`.", file=infostructure.compiled_file
         ) from None
 
 
-def compile_in_memory(infostructure: Infostructure, sources: Sources) -> Table:
+def _is_compiled(infostructure: Infostructure, sources: Sources) -> bool:
+    compiled = None if is_damaged(infostructure.compiled_file) else open_compiled(infostructure)
+    if compiled is None:
+        return False
+    with closing(compiled):
+        return (compiled.about.stamp, compiled.about.digest) == (sources.stamp, sources.digest)
+
+
+def compile_in_memory(infostructure: Infostructure, sources: Sources) -> sqlite3.Connection:
     database = sqlite3.connect(":memory:", check_same_thread=False)
     _fill(database, infostructure, sources)
-    return Table(infostructure, database)
+    return database
 
 
 def _fill(

@@ -2,11 +2,15 @@
 
 import os
 import sqlite3
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from lrn_core import __version__
+from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure, not_built
+from lrn_core.lookup.sealing import is_damaged
 from lrn_core.lookup.table import SCHEMA_VERSION, Table
 
 
@@ -49,8 +53,10 @@ def sources_stamp(infostructure: Infostructure) -> list[int]:
     return stamp_of(infostructure.settings_file, infostructure.names_file, infostructure.rules_file)
 
 
-def open_table(infostructure: Infostructure) -> Table:
-    """The table as the files now stand. Writes nothing."""
+def open_table(infostructure: Infostructure, verifies: bool = True) -> Table:
+    """Opens the table as the files now stand. It writes only to replace a damaged compiled file."""
+    if verifies and is_damaged(infostructure.compiled_file):
+        return Table(infostructure, _healed(infostructure))
     compiled = open_compiled(infostructure)
     if compiled and compiled.about.stamp == sources_stamp(infostructure):
         return compiled
@@ -59,7 +65,7 @@ def open_table(infostructure: Infostructure) -> Table:
         return compiled
     from lrn_core.lookup.compiling import compile_in_memory
 
-    return compile_in_memory(infostructure, sources)
+    return Table(infostructure, compile_in_memory(infostructure, sources))
 
 
 def open_published(infostructure: Infostructure) -> Table:
@@ -71,14 +77,33 @@ def open_published(infostructure: Infostructure) -> Table:
 
 
 def open_compiled(infostructure: Infostructure) -> Table | None:
-    """The table as it was last compiled, current or not."""
-    # The file is replaced, never changed, so SQLite needs no lock and no writable directory.
-    uri = f"{infostructure.compiled_file.absolute().as_uri()}?mode=ro&immutable=1"
+    """Opens the table as it was last compiled, current or not."""
     try:
-        database = sqlite3.connect(uri, uri=True, check_same_thread=False)
-        if database.execute("PRAGMA user_version").fetchone()[0] == SCHEMA_VERSION:
-            return Table(infostructure, database)
+        database = _connect(infostructure.compiled_file)
     except sqlite3.Error:
         return None
+    with suppress(sqlite3.Error, ValueError, LookupError):
+        if database.execute("PRAGMA user_version").fetchone() == (SCHEMA_VERSION,):
+            table = Table(infostructure, database)
+            table.heal_with(partial(_healed, infostructure))
+            return table
     database.close()
     return None
+
+
+def _healed(infostructure: Infostructure) -> sqlite3.Connection:
+    """Compiles the sources again: into the file if we may write it, and otherwise into memory."""
+    from lrn_core.lookup.compiling import compile_in_memory, refresh_compiled
+
+    with suppress(LrnError, OSError):
+        refresh_compiled(infostructure)
+        if not is_damaged(infostructure.compiled_file):
+            return _connect(infostructure.compiled_file)
+    return compile_in_memory(infostructure, Sources.read(infostructure))
+
+
+def _connect(file: Path) -> sqlite3.Connection:
+    # The file is replaced, never changed, so SQLite needs no lock and no writable directory.
+    return sqlite3.connect(
+        f"{file.absolute().as_uri()}?mode=ro&immutable=1", uri=True, check_same_thread=False
+    )

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from threading import Lock
@@ -18,7 +18,7 @@ from lrn_core.visibility import PublicFolder
 if TYPE_CHECKING:
     from lrn_core.lookup.rulings import Rulings
 
-SCHEMA_VERSION = 7
+SCHEMA_VERSION = 8
 SCHEMA = f"""
 PRAGMA user_version = {SCHEMA_VERSION};
 CREATE TABLE about (facts TEXT NOT NULL);
@@ -90,11 +90,19 @@ class Table:
     def __init__(self, infostructure: Infostructure, database: sqlite3.Connection) -> None:
         self.infostructure = infostructure
         self.name = infostructure.name
-        self._query = _Reader(database).query
+        self._reader = _Reader(database)
+        self._query = self._reader.query
         self._shortcuts: dict[str, str] = {}  # the first to be asked for, which tend to be the popular ones
         facts = json.loads(self._query("SELECT facts FROM about")[0][0])
         self.serving = Serving(**facts["serving"])
         self.about = About(**facts["about"])
+
+    def heal_with(self, compile_again: Callable[[], sqlite3.Connection]) -> None:
+        """Says where to get a sound database, should this one turn out to be damaged."""
+        self._reader.compile_again = compile_again
+
+    def close(self) -> None:
+        self._reader.close()
 
     @property
     def folder(self) -> PublicFolder | None:
@@ -209,16 +217,28 @@ class _Reader:
     """A connection that threads take in turns, and that closes with its last user."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
         self._lock = Lock()
-        self._cursor = database.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
+        self.compile_again: Callable[[], sqlite3.Connection] | None = None
+        self._use(database)
 
-    def __del__(self) -> None:
+    def close(self) -> None:
         self._database.close()
+
+    __del__ = close
 
     def query(self, sql: str, *values: object) -> list[Any]:
         with self._lock:
+            try:
+                return self._cursor.execute(sql, values).fetchall()
+            except sqlite3.DatabaseError as error:
+                if self.compile_again is None or type(error) is not sqlite3.DatabaseError:
+                    raise
+            self._use(self.compile_again())
             return self._cursor.execute(sql, values).fetchall()
+
+    def _use(self, database: sqlite3.Connection) -> None:
+        self._database = database
+        self._cursor = database.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
 
 
 def is_listed(record: Record) -> bool:

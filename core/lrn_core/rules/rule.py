@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 from enum import StrEnum
-from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote
 
 from lrn_core.addresses import is_url
+from lrn_core.negotiation import negotiate
 
 GONE = 410
 STATUSES = (301, 302, 303, 307, 308, GONE)
@@ -51,7 +51,7 @@ class Rule(NamedTuple):
 
     def target_for(self, accept: str) -> str:
         offers = tuple(self.targets)
-        return self.targets[_negotiate(accept, offers) if self.varies else offers[0]]
+        return self.targets[negotiate(accept, offers) if self.varies else offers[0]]
 
     def pieces(self, target: str) -> list[str | int]:
         """A target as its own text, and the numbers of the captures that go between."""
@@ -93,13 +93,3 @@ def _escaped(capture: str, after: str) -> str:
 
 def _path(target: str) -> str:
     return target.partition("#")[0].partition("?")[0]
-
-
-@lru_cache(maxsize=1024)
-def _negotiate(accept: str, offers: tuple[str, ...]) -> str:
-    from werkzeug.datastructures import MIMEAccept
-    from werkzeug.http import parse_accept_header
-
-    # Clients of linked data add a charset or a profile, which no offer has.
-    wanted = MIMEAccept((value.partition(";")[0], quality) for value, quality in parse_accept_header(accept))
-    return wanted.best_match(offers, default=offers[0])

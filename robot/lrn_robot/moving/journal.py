@@ -16,11 +16,10 @@ from typing import NamedTuple
 
 from lrn_core.atomic import copy_access, holds, write_durably, write_if_changed
 from lrn_core.errors import LrnError
+from lrn_core.moves import JOURNAL, PLAN
 from lrn_core.visibility import is_plain
 from lrn_robot.locking import locked
 
-_FOLDER = ".lrn-move"
-_PLAN = "plan.json"
 _VERSION = 1
 
 
@@ -40,12 +39,12 @@ class _Plan(NamedTuple):
 
 
 def folder_lock(root: Path, purpose: str) -> AbstractContextManager[None]:
-    return locked(root / _FOLDER, str(root), purpose)
+    return locked(root / JOURNAL, str(root), purpose)
 
 
 def settle_if_interrupted(root: Path) -> None:
     """Also waits for a move that is under way."""
-    if (root / _FOLDER).exists():
+    if (root / JOURNAL).exists():
         with folder_lock(root, "move"):
             settle(root)
 
@@ -55,7 +54,7 @@ def moving(
     root: Path, old: str, new: str, rewrites: Mapping[str, Rewrite], table: tuple[Path, bytes] | None
 ) -> Iterator[None]:
     """Hold the `folder_lock`. If there is a `table`, write those bytes to it within this block."""
-    journal = root / _FOLDER
+    journal = root / JOURNAL
     made = [str(folder.as_posix()) for folder in Path(new).parents if not (root / folder).exists()]
     pages = [[path, _digest(rewrite.new)] for path, rewrite in rewrites.items()]
     plan = _Plan(
@@ -72,7 +71,7 @@ def moving(
             for version, data in zip(Rewrite._fields, rewrite, strict=True):
                 write_durably(journal / f"{number}.{version}", data)
                 copy_access(root / path, journal / f"{number}.{version}")
-        write_if_changed(journal / _PLAN, json.dumps({"version": _VERSION, **plan._asdict()}).encode())
+        write_if_changed(journal / PLAN, json.dumps({"version": _VERSION, **plan._asdict()}).encode())
         for number, (path, rewrite) in enumerate(rewrites.items()):
             if not holds(root / path, rewrite.old):
                 raise LrnError("someone changed it meanwhile", "Nothing was moved. Try again.", file=path)
@@ -82,7 +81,7 @@ def moving(
             raise LrnError("someone made it meanwhile", "Nothing was moved.", file=new)
         os.rename(root / old, root / new)
         yield
-        (journal / _PLAN).unlink()
+        (journal / PLAN).unlink()
     except OSError as error:
         raise LrnError(
             str(error.strerror), "Nothing was moved.", file=error.filename2 or error.filename or root
@@ -93,13 +92,13 @@ def moving(
 
 def settle(root: Path) -> tuple[str, str] | None:
     """Hold the `folder_lock`. Gives the old and new path of a move that lacked only this tidying."""
-    journal = root / _FOLDER
-    plan = _read_plan(root) if (journal / _PLAN).exists() else None
+    journal = root / JOURNAL
+    plan = _read_plan(root) if (journal / PLAN).exists() else None
     is_done = plan is not None and _has_digest(Path(plan.table), plan.table_digest)
     if plan and not is_done:
         _undo(root, plan)
     if journal.exists():
-        (journal / _PLAN).unlink(missing_ok=True)
+        (journal / PLAN).unlink(missing_ok=True)
         shutil.rmtree(journal)
     return (plan.old, plan.new) if plan and is_done else None
 
@@ -114,7 +113,7 @@ def _undo(root: Path, plan: _Plan) -> None:
         with suppress(OSError):  # it was not made yet, or someone has put something there
             (root / folder).rmdir()
     for number, (path, digest) in enumerate(plan.pages):
-        saved = root / _FOLDER / f"{number}.old"
+        saved = root / JOURNAL / f"{number}.old"
         if saved.exists() and _has_digest(root / path, digest):  # otherwise its author has edited it since
             os.replace(saved, root / path)
 
@@ -126,7 +125,7 @@ def has_entry(path: Path) -> bool:
 
 def _read_plan(root: Path) -> _Plan:
     """It lies within the site, so it may have come with someone else's files."""
-    file = root / _FOLDER / _PLAN
+    file = root / JOURNAL / PLAN
     try:
         fields = json.loads(file.read_bytes())
         if fields.pop("version") == _VERSION and not file.parent.is_symlink():
@@ -136,7 +135,7 @@ def _read_plan(root: Path) -> _Plan:
                 return plan
     except (ValueError, TypeError, KeyError, AttributeError):
         pass
-    fix = f"Restore the site from version control, and delete {_FOLDER}."
+    fix = f"Restore the site from version control, and delete {JOURNAL}."
     raise LrnError("an interrupted move left this, and this WebLinker cannot read it", fix, file=file)
 
 
