@@ -170,7 +170,7 @@ def test_tag_soup_loses_no_page_and_no_text(project, seed):
     [
         ([], "Say where"),
         (["-o", "book.docx"], ".html or .pdf"),
-        (["-o", "site/index.html"], "own pages"),
+        (["-o", "site/index.html"], "no earlier book"),
         (["--dry-run", "--drop", "a["], "not a CSS selector"),
     ],
 )

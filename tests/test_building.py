@@ -158,7 +158,7 @@ def test_a_table_reads_the_same_reordered_doubled_and_with_crlf(project, suffix)
     [
         (lambda lines: [*lines[:2], b"<<<<<<< HEAD", *lines[2:]], ":3: a merge left conflict markers"),
         (lambda lines: lines[:4], ":4: the file was cut short"),
-        (lambda lines: [lines[0][:-1] + b"2", *lines[1:]], ":1: this file has format 2"),
+        (lambda lines: [lines[0][:-1] + b"9", *lines[1:]], ":1: this file has format 9"),
         (lambda lines: [lines[0], b"junk\tjunk", *lines[1:]], ":2: this line is not"),
         (lambda lines: [lines[0], b"caf\xe9", *lines[1:]], ":2: this is not UTF-8"),
         (lambda lines: [], ":1: the line `# weblinker"),

@@ -204,7 +204,7 @@ def test_a_crawled_site_is_rewritten_into_a_copy_with_its_assets(project, host, 
     assert "Use --out DIR" in project.build().stderr
     project.build("--out", tmp_path / "copy")
     copy = snapshot(tmp_path / "copy")
-    assert set(copy) == {"index.html", *files}
+    assert set(copy) == {".lrn-files", "index.html", *files}
     assert b'href="/lrn/Games/chess"' in copy["index.html"]
     assert set(project.targets("path")) == {"index.html"}
 
@@ -224,4 +224,4 @@ def test_a_copy_has_room_for_a_page_and_a_folder_of_one_name(project, host, tmp_
     host.routes = {path: reply(200, text, **HTML) for path, text in pages.items()}
     project.configure(base=f"{host.url}/")
     project.build("--out", tmp_path / "out")
-    assert set(snapshot(tmp_path / "out")) == {"index.html", "guide.html", "guide/intro"}
+    assert set(snapshot(tmp_path / "out")) == {".lrn-files", "index.html", "guide.html", "guide/intro"}

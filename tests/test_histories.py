@@ -2,13 +2,13 @@
 
 import copy
 import random
-import subprocess
+from functools import partial
 from urllib.parse import unquote
 
 import pytest
 
+from support.git import git as run_git
 from support.pages import page, prose, reworded, section, stub
-from support.servers import program
 
 
 class Manual:
@@ -120,12 +120,7 @@ def test_no_sequence_of_edits_drops_or_misleads_a_name(project, seed):
 
 @pytest.fixture
 def git(project):
-    executable = program("git")
-
-    def run(*arguments):
-        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]
-        subprocess.run([executable, *identity, *arguments], cwd=project.home, check=True, capture_output=True)
-
+    run = partial(run_git, project.home)
     project.file(".yaml").unlink()
     project.run("add", "DOCS", project.site)
     run("init", "--initial-branch=main")

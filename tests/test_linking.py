@@ -101,13 +101,13 @@ def test_no_other_byte_changes(project, games, charset, codec, text):
         rng.shuffle(pieces)
         documents[f"{number}.html"] = f'<meta charset="{charset}">' + "".join(pieces)
     project.write({path: document.encode(codec) for path, document in documents.items()})
-    (project.site / "0.html").chmod(0o440)
+    (project.site / "0.html").chmod(0o640)
     project.build("--strict")
     lrn = "https://games.example/lrn/Games/"
     assert snapshot(project.site) == {
         path: text.replace("@", lrn).encode(codec) for path, text in documents.items()
     }
-    assert (project.site / "0.html").stat().st_mode & 0o777 == 0o440
+    assert (project.site / "0.html").stat().st_mode & 0o777 == 0o640
 
 
 def test_bytes_that_do_not_decode_stay(project, games):
@@ -243,7 +243,7 @@ def test_out_writes_a_public_copy_and_leaves_the_base_alone(project, games, tmp_
     before = snapshot(project.site)
     project.build("--out", tmp_path / "out")
     assert snapshot(project.site) == before
-    assert set(snapshot(tmp_path / "out")) == {"a.html", "img/a.png"}
+    assert set(snapshot(tmp_path / "out")) == {".lrn-files", "a.html", "img/a.png"}
     assert "https://games.example/lrn/Games/" in (tmp_path / "out/a.html").read_text()
     assert "within the base" in project.build("--out", project.site / "out", status=2).stderr
 

@@ -43,8 +43,7 @@ SITE = {
         ("a/x.html", "b/y.html", " a/x.html ", " b/y.html "),
         ("a/x.html", "b/y.html", "a/x.html.bak", "a/x.html.bak"),
         ("a/x.html", "a:b 'c'#?%&.html", "a/x.html", "a%3Ab%20%27c%27%23%3F%25&amp;.html"),
-        ("a/x.html", "b", "a/x.html", "b"),
-        ("a/x.html", "b,", "a/x.html", "b%2C"),
+        ("a", "b,", "a", "b%2C"),
         ("a/x.html", "a/x/index.html", "a/x", "a/x"),
         ("a/x.html", "b/index.html", "a/x", "b"),
         ("a/x.html", "a.html", "a", "a/index.html"),
@@ -269,7 +268,7 @@ def test_paths_as_a_shell_completes_them(project, monkeypatch):
         ("pigs.html", "../out.html", "not a public path"),
         ("../infostructures/DOCS.yaml", "x", "not a public path"),
         (".", "x", "not a public path"),
-        ("pigs.html", "feeding", "published short name"),
+        ("pigs.html", "pinned.html", "published short name"),
         ("pig.png", "x.png", "cannot be edited"),
         ("farm", "ranch", "break the symbolic link latest"),
         ("farm/cows.html", "x.html", "also reached as latest/cows.html"),
@@ -277,6 +276,7 @@ def test_paths_as_a_shell_completes_them(project, monkeypatch):
     ],
 )
 def test_refusals_change_nothing(project, old, new, message):
+    project.configure("names: {pinned.html: index.html}")
     project.publish(
         {**SITE, "odd.html": '<iframe srcdoc="<img src=pig.png>"></iframe>' + links("latest/cows.html")}
     )
@@ -299,7 +299,10 @@ def test_a_move_that_is_killed_at_any_step_is_all_or_nothing(project, has_table)
         }
         return files, (project.site / "a").exists(), has_table and project.committed()
 
-    move = ["move", "DOCS", "pigs.html", "a/b/swine.html"]
+    target = "DOCS" if has_table else project.site
+    if not has_table:
+        project.file(".yaml").unlink()
+    move = ["move", target, "pigs.html", "a/b/swine.html"]
     prepare()
     nothing = state()
     project.run(*move)
@@ -308,7 +311,7 @@ def test_a_move_that_is_killed_at_any_step_is_all_or_nothing(project, has_table)
         prepare()
         if not killed_at_step(step, project, *move):
             break
-        project.run("check", "DOCS")
+        project.run("check", target)
         outcomes.append([nothing, everything].index(state()))
     assert outcomes == sorted(outcomes)
     assert set(outcomes) == {0, 1}
@@ -364,8 +367,7 @@ def test_moves_at_the_same_time_do_not_interleave(project):
     assert "16 links: 0 errors" in project.run("check", project.site).stdout
 
 
-@pytest.mark.parametrize("new", ["private/a.html", "no-suffix"])
-def test_a_move_that_would_lose_names_warns(project, new):
+def test_a_move_that_would_lose_names_warns(project):
     project.configure("exclude: [private]")
     project.publish({"index.html": page("Home"), "a.html": page("A")})
-    assert "names lost" in project.run("move", "DOCS", "a.html", new, "--dry-run").stderr
+    assert "names lost" in project.run("move", "DOCS", "a.html", "private/a.html", "--dry-run").stderr

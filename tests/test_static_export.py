@@ -104,13 +104,10 @@ def test_another_site_links_by_name_through_the_exported_table(project, stopping
     ]
 
 
-def test_a_folder_that_is_out_of_date_or_holds_private_files_gets_a_warning(project, tmp_path):
-    project.run("export", "static", "DOCS", "-o", tmp_path / "out")
+def test_a_site_that_holds_excluded_files_is_not_called_ready(project):
     project.configure("exclude: [cows.html]")
-    project.publish(AFTER | {"new.html": page("New")})
-    warnings = project.run("export", "static", "DOCS", "-o", tmp_path / "out").stderr
-    assert "holds excluded files, such as cows.html" in warnings
-    assert "lacks new.html" in warnings
+    assert "holds excluded files, such as cows.html" in export(project, status=1).stderr
+    assert (project.site / "cows.html").exists()
 
 
 def test_a_real_file_that_is_not_a_page_is_never_overwritten_either(project):
@@ -127,9 +124,9 @@ def test_a_real_file_that_is_not_a_page_is_never_overwritten_either(project):
     ],
     ids=["edited", "not rewritten"],
 )
-def test_a_site_that_was_generated_but_not_built_gets_a_warning(project, text, flaw):
+def test_a_site_that_was_generated_but_not_built_is_not_called_ready(project, text, flaw):
     project.write({"index.html": text})
-    assert flaw in export(project).stderr
+    assert flaw in export(project, status=1).stderr
 
 
 def test_a_folder_that_is_published_despite_its_htaccess_forwards_too(project):

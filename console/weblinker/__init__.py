@@ -57,6 +57,7 @@ def build(
     out: _Path | None = None,
     dry_run: bool = False,
     frozen: bool = False,
+    allow_loss: bool = False,
 ) -> Build:
     """As `lrn build NAME`."""
     from lrn_core.settings.model import check_base
@@ -66,7 +67,7 @@ def build(
         place = check_base(os.fspath(base)) if base else None
     except ValueError as error:
         raise LrnError(f"base: {error}") from None
-    options = robot.Options(dry_run, frozen, Path(out) if out else None, place)
+    options = robot.Options(dry_run, frozen, Path(out) if out else None, place, allow_loss=allow_loss)
     with LrnError.for_os_errors():
         [report] = robot.build([home.find(_directory(directory), infostructure)], options)
     if isinstance(report, LrnError):

@@ -1,7 +1,6 @@
 """Writes that happen whole or not at all."""
 
 import errno
-import filecmp
 import os
 import shutil
 from collections.abc import Iterator
@@ -53,15 +52,3 @@ def write_if_changed(path: Path, data: bytes) -> bool:
     with replacing(path) as draft:
         write_durably(draft, data)
     return True
-
-
-def copy_file(source: Path, path: Path, data: bytes | None = None) -> None:
-    """A copy, with other `data` if that is given. One that is already right is left alone."""
-    if path.is_file() and (filecmp.cmp(source, path, shallow=False) if data is None else holds(path, data)):
-        return
-    with replacing(path) as draft:
-        if data is None:
-            shutil.copyfile(source, draft)
-        else:
-            write_durably(draft, data)
-        shutil.copymode(source, draft)

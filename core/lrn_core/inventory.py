@@ -4,7 +4,9 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
+from urllib.parse import unquote
 
+from lrn_core import limits
 from lrn_core.addresses import is_page, quote_name
 from lrn_core.lookup.table import Table, is_listed
 from lrn_core.names.record import Kind, Record, State
@@ -51,6 +53,17 @@ def load_inventory(data: bytes, limit: int) -> Iterator[Item]:
         if found := _OBJECT.fullmatch(line.rstrip("\r")):
             name, role, address, _ = found.groups()
             yield Item(name, role, address[:-1] + name if address.endswith("$") else address)
+
+
+def is_inventory_of(name: str, data: bytes) -> bool:
+    """Says whether we wrote it. Each label of ours is its own address, which none of Sphinx's is."""
+    try:
+        items = list(load_inventory(data, limits.REMOTE_TABLE_BYTES))
+    except ValueError:
+        return False
+    labels = (item for item in items if item.role != "std:doc")
+    is_titled = data.startswith(_FIRST_LINE + f"\n# Project: {name}\n# Version: \n".encode())
+    return is_titled and all(unquote(item.address).lower() == item.name.lower() for item in labels)
 
 
 def _spellings(record: Record, table: Table) -> Iterator[tuple[str, str]]:

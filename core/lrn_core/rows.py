@@ -5,6 +5,7 @@ Git may merge, re-order or re-terminate the lines; none of that changes what is 
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,8 +25,8 @@ class Format(NamedTuple):
     name: str
     version: int
 
-    def dump(self, rows: Iterable[Sequence[str]]) -> bytes:
-        lines = sorted(to_line(row).encode() for row in rows)
+    def dump(self, rows: Iterable[Sequence[str]], remarks: Iterable[str] = ()) -> bytes:
+        lines = sorted(line.encode() for line in chain(remarks, map(to_line, rows)))
         return b"\n".join([f"# weblinker {self.name} {self.version}".encode(), *lines, _END.encode(), b""])
 
     def load(self, data: bytes, file: Path) -> Iterator[tuple[int, list[str]]]:

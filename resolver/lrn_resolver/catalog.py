@@ -7,8 +7,9 @@ from threading import Lock
 
 from lrn_core.errors import HidingError, LrnError
 from lrn_core.home import Infostructure, infostructures, match_case
-from lrn_core.lookup.sources import open_compiled, open_table, sources_stamp, stamp_of
+from lrn_core.lookup.sources import open_compiled, open_table, sources_stamp
 from lrn_core.lookup.table import Table
+from lrn_core.stamps import stamp_of
 
 RECHECK_SECONDS = 0.2
 

@@ -17,16 +17,19 @@ from lrn_core.lookup.compiling import refresh_compiled
 from lrn_core.names.record import Record, Records, State
 from lrn_core.settings.file import read_settings
 from lrn_core.settings.model import Settings
+from lrn_core.visibility.patterns import Patterns
 from lrn_robot.findings import Finding, Progress, Severity, no_progress, warning
 from lrn_robot.last_runs import note_build
 from lrn_robot.linking.peers import Tables
 from lrn_robot.linking.publishing import link
 from lrn_robot.memory import release_cycles
 from lrn_robot.moving.journal import settle_if_interrupted
+from lrn_robot.naming.losses import Vanished, about_vanished, refuse_great_loss, vanished_records
 from lrn_robot.naming.updating import about_pins, update
 from lrn_robot.protecting.link_names import with_link_names
 from lrn_robot.protecting.protection import Protection
 from lrn_robot.store import Store
+from lrn_robot.traversal.left_out import about_idle_patterns, summary_of
 from lrn_robot.traversal.site import Site
 from lrn_robot.traversal.survey import public_folder, survey
 from lrn_robot.unchanged import Memo
@@ -39,6 +42,8 @@ class Options:
     out: Path | None = None
     base: str | None = None
     lrn: str | None = None
+    allow_loss: bool = False
+    vanished: Vanished | None = None
 
 
 class Changes(NamedTuple):
@@ -55,6 +60,7 @@ class Report:
     pages: int
     orphans: list[str]  # of a first build
     findings: list[Finding]
+    notes: list[str] = field(default_factory=list)  # worth knowing, but no fault
     links_rewritten: int = 0
     pages_rewritten: list[str] = field(default_factory=list)
 
@@ -150,23 +156,32 @@ def _name(
     clashes: list[Record] = []
     memo = _memo(infostructure, settings)
     before, file = store.records(clashes), infostructure.settings_file.name
-    if memo and (recalled := memo.recall()):
+    vanished = vanished_records(infostructure, before, store.forgotten())
+    published = before | vanished if options.vanished is Vanished.KEEP else before
+    store.forget(vanished if options.vanished is Vanished.FORGET else ())
+    about_past = [] if options.vanished else about_vanished(infostructure, list(vanished))
+    if memo and not options.vanished and (recalled := memo.recall()):
         if not options.dry_run:
             refresh_compiled(infostructure)
         tables.built[infostructure.name] = public, before
-        findings = [*recalled.findings, *about_pins(before, settings, file)]
-        return _Named(
-            Report(infostructure, before, before, recalled.pages, [], findings), settings, recalled.site
-        )
+        findings = [*about_past, *recalled.findings, *about_pins(before, settings, file)]
+        notes = _notes(infostructure, settings, recalled.site, is_first=False)
+        report = Report(infostructure, before, before, recalled.pages, [], findings, notes)
+        return _Named(report, settings, recalled.site)
 
     prints = store.prints()
     about_table = list(_about_table(infostructure, before, bool(prints), clashes))
     listing = memo.listing if memo else None
-    site = survey(infostructure, settings, before, listing, spool, options.out is not None, progress)
+    site = survey(infostructure, settings, published, listing, spool, options.out is not None, progress)
+    notes = _notes(infostructure, settings, site, is_first=not any(r.content for r in before.values()))
     progress("Naming", 0, None)
-    after, prints, findings = update(before, prints, site, settings, today(), options.frozen)
+    after, prints, findings = update(published, prints, site, settings, today(), options.frozen)
+    if not options.allow_loss:
+        refuse_great_loss(infostructure, settings, before, after)
+    excluded = Patterns(settings.exclude)
+    users = Protection(infostructure, settings, after).users(site)
     after = with_link_names(
-        after, Protection(infostructure, settings, after).users(site), today(), options.frozen
+        after, users, today(), options.frozen, lambda path: path in excluded or path in site.withheld
     )
     site.forget_text()
     release_cycles(len(prints))
@@ -176,11 +191,17 @@ def _name(
     tables.built[infostructure.name] = public, after
 
     about_site = [*site.findings, *findings]
-    findings = [*about_table, *about_site, *about_pins(after, settings, file)]
+    findings = [*about_table, *about_past, *about_site, *about_pins(after, settings, file)]
     orphans = [] if before or options.frozen else site.orphans(settings.start_paths)
-    report = Report(infostructure, before, after, len(site.pages), orphans, findings)
+    report = Report(infostructure, before, after, len(site.pages), orphans, findings, notes)
     is_whole = not (options.dry_run or options.frozen)
     return _Named(report, settings, site, partial(memo.note, site, about_site) if memo and is_whole else None)
+
+
+def _notes(infostructure: Infostructure, settings: Settings, site: Site, is_first: bool) -> list[str]:
+    paths = {*site.present, *site.private, *site.linked, *site.unread}
+    idle = list(about_idle_patterns(infostructure, settings, paths))
+    return [*idle, *summary_of(site.private)] if is_first or site.withheld else idle
 
 
 def _memo(infostructure: Infostructure, settings: Settings) -> Memo | None:

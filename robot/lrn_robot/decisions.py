@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 
-from lrn_core.addresses import Location, files_for, is_url, is_web_url, with_index
+from lrn_core.addresses import Location, files_for, is_elsewhere, is_url, is_web_url, with_index
 from lrn_core.durations import today
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure, match_case, not_built
@@ -16,6 +16,7 @@ from lrn_core.settings.file import read_settings
 from lrn_core.settings.model import check_target
 from lrn_core.spelling import did_you_mean
 from lrn_core.urls import join
+from lrn_robot.naming.typed_targets import as_own
 from lrn_robot.rebinding.prints import Print
 from lrn_robot.store import Store
 from lrn_robot.traversal.places import Places
@@ -31,8 +32,10 @@ def deciding(
         if not infostructure.names_file.exists():
             raise not_built(infostructure.name)
         decisions = Decisions(infostructure, store.records(), store.prints(), only_lost)
+        published = set(decisions.records)
         yield decisions
         if not dry_run:
+            store.forget(published - decisions.records.keys())
             store.save(decisions.records, decisions.prints)
 
 
@@ -52,7 +55,10 @@ class Decisions:
         """With one `*` in both, what it matched in a name is put into the target."""
 
         def bound(record: Record, chosen: Record) -> Record:
-            place, found = self._locate(_filled(pattern, chosen.name, target))
+            written = _filled(pattern, chosen.name, target)
+            place, found = self._locate(written)
+            if found and found.family == record.family and found.name == chosen.name:
+                raise LrnError(f"{written} is {chosen.name} itself", "Give another name or place.")
             moved = record.pointed(place, today(), "bound by the author")
             moved = moved._replace(kin=record.kin or record.content or record.name)
             return (
@@ -82,10 +88,19 @@ class Decisions:
     def forget(self, pattern: str) -> list[Record]:
         chosen = self._matching(pattern)
         self._refuse_if_none(forgotten := [record for record in chosen if not self._is_pinned(record)])
+        pages = {record.name for record in forgotten if record.kind is Kind.PATH}
+        chosen_names = {record.name for record in forgotten}
+        forgotten += [
+            record
+            for record in self.records.values()
+            if record.name not in chosen_names and _belongs_to(record, pages) and not self._is_pinned(record)
+        ]
         for record in forgotten:
             del self.records[record.name]
-        pages = {record.name for record in forgotten}
         for record in self.records.values():
+            if record.successors:
+                left = tuple(name for name in record.successors if name in self.records)
+                self.records[record.name] = record._replace(successors=left)
             if (place := record.location) and place.path in pages:
                 fix = f"`lrn forget {self._infostructure.name} {shlex.quote(record.name)}` erases it too."
                 self.left_alone.append(LrnError(f"{record.name} still tells of {place.path}", fix))
@@ -153,7 +168,7 @@ class Decisions:
     def _locate(self, written: str) -> tuple[str, Record | None]:
         """A target as the table spells it, and a name of its content. It may be given as a name."""
         try:
-            target = check_target(written)
+            target = check_target(as_own(written, self._infostructure.name, self._settings))
         except ValueError as error:
             raise LrnError(str(error), "Give a name, a place such as page.html#id, or a URL.") from None
         if is_url(target):
@@ -167,6 +182,19 @@ class Decisions:
         usable = [name for name, record in self.records.items() if record.resolves]
         fix = did_you_mean(place.name, usable, "Give a name, a place such as page.html#id, or a URL.")
         raise LrnError(f"the site has no {written}", fix)
+
+
+def _belongs_to(record: Record, pages: set[str]) -> bool:
+    """A name that has moved to one of the pages was published for another, and may be in use."""
+    if record.kind is Kind.LINK:
+        return bool(record.pages) and not record.more_pages and pages.issuperset(record.pages)
+    if record.kind is Kind.ANCHOR:
+        return any(record.name[:at] in pages for at, character in enumerate(record.name) if character == "#")
+    return (
+        record.kind is Kind.SHORT
+        and not is_elsewhere(record.original)
+        and Location.of(record.original).path in pages
+    )
 
 
 def _links_to(url: str, records: Records) -> list[Record]:

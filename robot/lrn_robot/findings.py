@@ -28,3 +28,7 @@ class Finding(NamedTuple):
 
 def warning(page: str, problem: str, line: int | None = None) -> Finding:
     return Finding(page, line, "", problem, Severity.WARNING)
+
+
+def error(page: str, problem: str) -> Finding:
+    return Finding(page, None, "", problem, Severity.ERROR)

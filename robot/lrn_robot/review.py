@@ -10,6 +10,7 @@ from lrn_core.html.labels import tidy
 from lrn_core.html.page import read_page
 from lrn_core.names.record import Kind, Record, Records, State
 from lrn_core.settings.file import read_settings
+from lrn_robot.traversal.folder import read_within_limit
 from lrn_robot.traversal.survey import public_folder
 
 _LEADING_KINDS = (Kind.PATH, Kind.SHORT, Kind.ANCHOR, Kind.LINK)
@@ -55,9 +56,9 @@ class Excerpts:
 
     def at(self, place: Location | None) -> str:
         file = self._folder.find(place.path) if self._folder and place and is_page(place.path) else None
-        if place is None or file is None or not file.is_file():
+        if place is None or file is None or not isinstance(data := read_within_limit(file), bytes):
             return ""
-        sections = read_page(file.read_bytes()).sections
+        sections = read_page(data).sections
         section = next(
             (s for s in sections if place.fragment in (s.fragment, *s.anchors, *s.other_ids)), None
         )

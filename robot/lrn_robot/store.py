@@ -1,11 +1,11 @@
 """The committed files of one infostructure, changed by one writer at a time, together or not at all.
 
-Both files are first written beside their places, names first. Renaming the names is the moment of
-commit, so whatever a crash leaves says what to do: with pending names, nothing happened; with only pending
-prints, those are the ones that belong to the names.
+All files are first written beside their places, names first. Renaming the names is the moment of commit,
+so whatever a crash leaves says what to do: with pending names, nothing happened; without, the other pending
+files are the ones that belong to the names.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from lrn_core.atomic import copy_access, holds, write_durably
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.lookup.compiling import refresh_compiled
-from lrn_core.names.file import dump_names, read_names
+from lrn_core.names.file import dump_names, forgotten_in, read_names, trace_of
 from lrn_core.names.record import Record, Records
 from lrn_core.rows import RESTORE
 from lrn_robot.locking import locked
@@ -25,6 +25,8 @@ class Store:
         self.infostructure = infostructure
         self._names = infostructure.names_file
         self._prints = infostructure.prints_file
+        self._rules = infostructure.rules_file
+        self._newly_forgotten: set[str] = set()
 
     def records(self, clashes: list[Record] | None = None) -> Records:
         if self._prints.exists() and not self._names.exists():
@@ -48,12 +50,27 @@ class Store:
             self._settle()
             yield
 
-    def save(self, records: Records, prints: list[Print]) -> None:
+    def dump(self, records: Records) -> bytes:
+        """Returns the names file as `save` would write it."""
+        forgotten = self.forgotten() | self._newly_forgotten
+        if forgotten:
+            forgotten -= set(map(trace_of, records))
+        return dump_names(records.values(), forgotten)
+
+    def forgotten(self) -> set[str]:
+        return forgotten_in(self._names.read_bytes()) if self._names.exists() else set()
+
+    def forget(self, names: Iterable[str]) -> None:
+        """Notes with the next `save` that these are missing on purpose."""
+        self._newly_forgotten.update(map(trace_of, names))
+
+    def save(self, records: Records, prints: list[Print], rules: bytes | None = None) -> None:
         """Call this while `locked`."""
-        contents = {self._names: dump_names(records.values()), self._prints: dump_prints(prints)}
+        contents = {self._names: self.dump(records), self._prints: dump_prints(prints)}
+        contents |= {self._rules: rules} if rules else {}
         changed = [file for file, data in contents.items() if not holds(file, data)]
         try:
-            for file in contents if self._prints in changed else changed:
+            for file in dict.fromkeys([self._names, *changed]) if changed else ():
                 _write_pending(file, contents[file])
             if changed:
                 _pending(self._names).replace(self._names)
@@ -66,9 +83,11 @@ class Store:
         return _pending(self._prints).exists() and not _pending(self._names).exists()
 
     def _settle(self) -> None:
-        if self._is_half_done():
-            _pending(self._prints).replace(self._prints)
-        _pending(self._prints).unlink(missing_ok=True)
+        is_committed = not _pending(self._names).exists()
+        for file in (self._prints, self._rules):
+            if is_committed and _pending(file).exists():
+                _pending(file).replace(file)
+            _pending(file).unlink(missing_ok=True)
         _pending(self._names).unlink(missing_ok=True)
 
 

@@ -15,7 +15,7 @@ from lrn_core.addresses import is_page
 from lrn_core.atomic import write_if_changed
 from lrn_core.home import Infostructure, infostructures
 from lrn_core.settings.model import Settings
-from lrn_core.visibility import PublicFolder
+from lrn_core.visibility.folders import PublicFolder
 from lrn_robot.findings import Finding, Severity
 from lrn_robot.traversal.folder import Listing, read_pages
 from lrn_robot.traversal.root import Root
@@ -50,6 +50,7 @@ class Memo:
         except (OSError, ValueError, KeyError, TypeError):
             return None
         site = Site(Root(self._settings.site), self._folder.root.joinpath, set(self.listing.paths))
+        site.private = self.listing.private
         read_pages(site, self._folder, noted["linking"], is_named=lambda path: False)
         return Recalled(site, noted["pages"], findings)
 

@@ -23,6 +23,8 @@ def emit_report(report: Report, dry_run: bool) -> None:
             emit({"event": event, **about, **record.details(), "candidates": candidates})
     for page in report.orphans:
         emit({"event": "orphan", **about, "page": page})
+    for note in report.notes:
+        emit({"event": "note", **about, "note": note})
     for finding in report.findings:
         emit({"event": "finding", **about, **finding._asdict()})
     totals = {
@@ -67,6 +69,8 @@ def say_report(report: Report, dry_run: bool, verbose: bool) -> None:
     section(
         "Links would be rewritten in:" if dry_run else "Links were rewritten in:", report.pages_rewritten, str
     )
+    for note in report.notes:
+        say(note)
     for finding in report.findings:
         say_finding(finding)
 

@@ -46,6 +46,12 @@ def add(directory: Path, name: str, base: str, as_json: bool) -> None:
 )
 @click.option("--strict", is_flag=True, help="Exit 1 on a warning, or while a lost name is undecided.")
 @click.option("--frozen", is_flag=True, help="Re-bind the published names, but mint none.")
+@click.option("--allow-loss", is_flag=True, help="Go on even if nearly every name would be lost.")
+@click.option(
+    "--vanished",
+    type=click.Choice(["keep", "forget"], case_sensitive=False),
+    help="What to do with published names that git has and the table lacks.",
+)
 @click.option("--base", help="Read this folder or URL instead of the base in the settings.")
 @click.option("--lrn", help="Use this LRN instead of the one in the settings.")
 @click.option("--verbose", "-v", is_flag=True, help="List every change, however many there are.")
@@ -58,6 +64,8 @@ def build(
     out: Path | None,
     strict: bool,
     frozen: bool,
+    allow_loss: bool,
+    vanished: str | None,
     base: str | None,
     lrn: str | None,
     verbose: bool,
@@ -67,12 +75,19 @@ def build(
     from lrn_console.cli.build_report import emit_report, say_report
     from lrn_core.settings.model import check_base, check_lrn
     from lrn_robot import build as robot
+    from lrn_robot.naming.losses import Vanished
 
     chosen = _chosen(ctx.obj, names)
     if len(chosen) > 1 and (out or base or lrn):
         raise LrnError("--out, --base and --lrn apply to one infostructure", "Name it: `lrn build NAME ...`.")
     options = robot.Options(
-        dry_run, frozen, out, checked(check_base, base, "--base"), checked(check_lrn, lrn, "--lrn")
+        dry_run,
+        frozen,
+        out,
+        checked(check_base, base, "--base"),
+        checked(check_lrn, lrn, "--lrn"),
+        allow_loss,
+        Vanished(vanished) if vanished else None,
     )
     with progress_bar() as progress:
         results = list(robot.build(chosen, options, progress))

@@ -62,7 +62,7 @@ def diff(
         raise LrnError("--depth goes with --recursive")
     if os.path.isdir(old) or (new and os.path.isdir(new)):
         with progress_bar() as progress:
-            site = asking.folders(old, new, list(patterns(exclude, "--exclude")), progress)
+            site = asking.folders(ctx.obj, old, new, list(patterns(exclude, "--exclude")), progress)
         ctx.exit(_report_site(site, output, as_json))
     if exclude:
         raise LrnError("--exclude goes with two folders")

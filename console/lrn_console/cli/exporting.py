@@ -1,19 +1,21 @@
 """`lrn export`."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from lrn_console.cli.options import Output, checked
-from lrn_console.cli.output import emit, json_option, progress_bar, say, say_finding
+from lrn_console.cli.output import FOUND_ERRORS, emit, json_option, progress_bar, say, say_finding
 from lrn_console.wording import count
 from lrn_core import home
 from lrn_robot.findings import Severity
 
 if TYPE_CHECKING:
     from lrn_core.lookup.table import Table
+    from lrn_robot.export.installing import Exported
     from lrn_robot.export.redirects import Written
 
 
@@ -29,16 +31,16 @@ def export() -> None:
     "--output",
     required=True,
     type=click.Path(file_okay=False, path_type=Path),
-    help="The built site to add to. An empty or new folder first gets a copy of the base.",
+    help="The built site to add to. Any other folder also gets a copy of the base, kept up to date.",
 )
 @click.option("--prefix", metavar="FOLDER", help="Where the names go within the site. Default: lrn/NAME.")
 @json_option
-@click.pass_obj
-def static(directory: Path, name: str, output: Path, prefix: str | None, as_json: bool) -> None:
+@click.pass_context
+def static(ctx: click.Context, name: str, output: Path, prefix: str | None, as_json: bool) -> None:
     """Add what makes old links and short names work on a static host."""
     from lrn_robot.export.installing import export_static
 
-    infostructure = home.find(directory, name)
+    infostructure = home.find(ctx.obj, name)
     with progress_bar() as progress:
         done = export_static(infostructure, output, prefix, progress)
     for finding in done.findings:
@@ -46,7 +48,15 @@ def static(directory: Path, name: str, output: Path, prefix: str | None, as_json
     if as_json:
         findings = [finding._asdict() for finding in done.findings]
         emit({"infostructure": infostructure.name, **done._asdict(), "findings": findings})
-        return
+    else:
+        _say_exported(done, output)
+    if any(finding.severity is Severity.ERROR for finding in done.findings):
+        ctx.exit(FOUND_ERRORS)
+
+
+def _say_exported(done: "Exported", output: Path) -> None:
+    for note in done.notes:
+        say(note, aside=True)
     for path in done.kept:
         say(f"Left {path} alone: the site has its own.", aside=True)
     if done.copied:
@@ -86,7 +96,7 @@ def nginx(directory: Path, name: str, output: Path, at_root: bool, as_json: bool
 @_to_file
 @_root_option
 def netlify(directory: Path, name: str, output: Path, root: str | None, as_json: bool) -> None:
-    """Write a _redirects file."""
+    """Write a _redirects file, or add to yours."""
     from lrn_core.settings.model import check_root
     from lrn_robot.export.lists import netlify_file
 
@@ -95,7 +105,7 @@ def netlify(directory: Path, name: str, output: Path, root: str | None, as_json:
         name,
         output,
         as_json,
-        lambda table: netlify_file(table, checked(check_root, root, "--root")),
+        lambda table: netlify_file(table, checked(check_root, root, "--root"), output),
     )
 
 
@@ -114,11 +124,17 @@ def tsv(directory: Path, name: str, output: Path, root: str | None, as_json: boo
 @_to_file
 def inventory(directory: Path, name: str, output: Path, as_json: bool) -> None:
     """Write a Sphinx objects.inv of the names."""
-    from lrn_core.inventory import dump_inventory
+    from lrn_core.inventory import dump_inventory, is_inventory_of
     from lrn_robot.export.redirects import Written
 
     def written(table: "Table") -> Written:
-        return Written({"": b"".join(dump_inventory(table))}, table.about.listed, 0, [])
+        return Written(
+            {"": b"".join(dump_inventory(table))},
+            table.about.listed,
+            0,
+            [],
+            partial(is_inventory_of, table.name),
+        )
 
     _write(directory, name, output, as_json, written)
 
@@ -128,17 +144,21 @@ def _write(
 ) -> None:
     from lrn_core.atomic import write_if_changed
     from lrn_core.lookup.sources import open_published
+    from lrn_robot.publish.files import refuse_if_theirs
 
     table = open_published(home.find(directory, name))
     written = make(table)
     files = {f"{output}{suffix}": data for suffix, data in written.files.items()}
+    for file in files:
+        refuse_if_theirs(Path(file), written.is_replaceable, "export of this kind")
     for file, data in files.items():
         write_if_changed(Path(file), data)
     for finding in written.findings:
         say_finding(finding._replace(severity=Severity.WARNING))
     if as_json:
         findings = [finding._asdict() for finding in written.findings]
-        emit({"infostructure": table.name, **written._asdict(), "files": list(files), "findings": findings})
+        counts = {"names": written.names, "rules": written.rules}
+        emit({"infostructure": table.name, "files": list(files), **counts, "findings": findings})
     else:
         what = f"{count(written.names, 'name')} and {count(written.rules, 'rule')}"
         say(f"Wrote {what} to {' and '.join(files)}.")

@@ -37,9 +37,7 @@ def move(
     summary = f"Would move {old} to {new}, and change" if dry_run else f"Moved {old} to {new}, and changed"
     say(f"{summary} {changes}", bold=True, aside=as_json)
     if done.loses_names:
-        say(
-            f"warning: {new} is private, unnamed or no page, so a build will find its names lost.", aside=True
-        )
+        say(f"warning: {new} is private or unnamed, so a build will find its names lost.", aside=True)
     if done.takes_start:
         say(f"warning: {old} holds the start page. Set `start:`, or put a page in its place.", aside=True)
 

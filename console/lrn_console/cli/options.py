@@ -67,9 +67,13 @@ def subject_of(directory: Path, target: str, habits: dict[str, Any]) -> "Subject
 
 
 def patterns(values: tuple[str, ...], option: str) -> tuple[str, ...]:
+    from lrn_core.settings.hiding import readings
     from lrn_core.settings.model import check_pattern
 
-    return tuple(filter(None, (checked(check_pattern, value, option) for value in values)))
+    try:
+        return tuple(check_pattern(pattern) for value in values for pattern in readings(value, []))
+    except ValueError as error:
+        raise LrnError(f"{option}: {error}") from None
 
 
 def checked(check: Callable[[str], str], value: str | None, option: str) -> str | None:

@@ -10,7 +10,7 @@ from flask.typing import ResponseReturnValue
 from lrn_console.web import jobs
 from lrn_console.web.state import infostructure_called, subject_called
 from lrn_core.addresses import is_web_url, quote_name
-from lrn_core.visibility import is_plain
+from lrn_core.visibility.patterns import is_plain
 from lrn_robot.flattening import PAPERS
 from lrn_robot.flattening.flatten import check_output, drafting, write_book
 from lrn_robot.flattening.planning import Choices

@@ -10,6 +10,7 @@ from lrn_console.web.guard import is_signed_in, sandboxed
 from lrn_console.web.state import state, subject_called
 from lrn_core.addresses import Location, is_elsewhere, is_page, join_target, with_index
 from lrn_core.html.parsing import charset_of
+from lrn_robot.traversal.folder import read_within_limit
 
 views = Blueprint("visiting", __name__)
 
@@ -41,6 +42,6 @@ def asset(key: str, site: str, path: str) -> Response:
     if file is None or not file.is_file():
         abort(404, "The site has no such public file.")
     response = send_file(file)
-    if is_page(path):
-        response.content_type = f"text/html; charset={charset_of(file.read_bytes(), is_html=True)}"
+    if is_page(path) and isinstance(data := read_within_limit(file), bytes):
+        response.content_type = f"text/html; charset={charset_of(data, is_html=True)}"
     return sandboxed(response)

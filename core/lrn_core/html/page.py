@@ -18,6 +18,7 @@ from lrn_core.urls import join
 GENERATOR = "WebLinker export of "
 
 _UNREAD = "script, style, svg, select, textarea, iframe, noembed, noframes"
+_NOINDEX = re.compile(r"(?:^|[\s,;])noindex\b|(?:^|,)\s*none\b", re.IGNORECASE)
 _STUB_WORDS = 100
 _STUB_DELAY = re.compile(r"\s*[01](?!\d)")
 
@@ -40,6 +41,7 @@ class Page:
     links: list[Link]
     outside: list[OutsideLink]
     is_flagged: bool | None  # for the protection of its outside links
+    is_noindex: bool  # it asks to be left out of search engines, as drafts do
     marks: list[Mark]
     redirect: str | None  # where it leads, if it is a redirect stub
     exported_by: str | None  # the infostructure, if `lrn export` wrote it
@@ -67,6 +69,7 @@ def read_page(data: bytes, charset: str | None = None, in_full: bool = True) -> 
         links=links,
         outside=outside,
         is_flagged=is_flagged(document),
+        is_noindex=_is_noindex(document),
         marks=marks,
         redirect=redirect_of(document),
         exported_by=(exported.attr("content") or "").removeprefix(GENERATOR) if exported else None,
@@ -89,6 +92,11 @@ def ids_of(document: Document) -> list[str]:
     ids = [element.attr("id") for element in document.select("[id]")]
     ids += [element.attr("name") for element in document.select("a[name]")]
     return [anchor for anchor in ids if anchor]
+
+
+def _is_noindex(document: Document) -> bool:
+    metas = document.select('meta[name="robots" i], meta[name="weblinker" i]')
+    return any(_NOINDEX.search(meta.attr("content") or "") for meta in metas)
 
 
 def _marks(document: Document, ids: list[str]) -> list[Mark]:

@@ -5,7 +5,6 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from functools import cache
 
 from lrn_core.addresses import OTHER_INDEX, Location, join_target, quote_name
 from lrn_core.atomic import replacing
@@ -27,12 +26,12 @@ from lrn_core.lookup.table import (
 )
 from lrn_core.names.file import load_names, to_row
 from lrn_core.names.pins import apply_pins
+from lrn_core.names.public import public_records
 from lrn_core.names.record import Kind, Record, Records, State
 from lrn_core.resolving import Outcome, answer_of
 from lrn_core.rules.file import load_rules
 from lrn_core.settings.file import load_settings
 from lrn_core.settings.model import Settings
-from lrn_core.visibility import Patterns
 
 
 def refresh_compiled(infostructure: Infostructure, published: Records | None = None) -> None:
@@ -47,15 +46,14 @@ def refresh_compiled(infostructure: Infostructure, published: Records | None = N
                 database.execute("PRAGMA journal_mode = OFF")
                 _fill(database, infostructure, sources, published)
             seal(draft)
-    except PermissionError as error:
+    except (OSError, sqlite3.OperationalError) as error:
         # On Windows a running resolver holds the old file. It sees that it is old, and reads the sources.
-        is_held = getattr(error.__cause__, "filename2", None) is not None
+        is_held = isinstance(error, PermissionError) and getattr(error.__cause__, "filename2", None)
         if not is_held:
-            raise
-    except sqlite3.OperationalError as error:
-        raise LrnError(
-            str(error), "Mend that, then run `lrn index`.", file=infostructure.compiled_file
-        ) from None
+            cause = getattr(error, "strerror", None) or str(error)
+            raise LrnError(
+                cause, "Mend that, then run `lrn index`.", file=infostructure.compiled_file
+            ) from None
 
 
 def _is_compiled(infostructure: Infostructure, sources: Sources) -> bool:
@@ -81,7 +79,7 @@ def _fill(
     settings = load_settings(sources.settings, infostructure.settings_file)
     if published is None:
         published = {} if sources.names is None else load_names(sources.names, infostructure.names_file)
-    records = _public(apply_pins(published, settings.names, today=""), settings)
+    records = public_records(apply_pins(published, settings.names, today=""), settings.exclude)
     listed = sorted(filter(is_listed, records.values()), key=_listing_order)
     serving = _serving(settings, records)
     start = records.get(serving.start)
@@ -131,21 +129,6 @@ def _searchable(listed: list[Record]) -> Iterator[tuple[int, str]]:
         yield first, fold("\n".join(lines))
 
 
-def _public(records: Records, settings: Settings) -> Records:
-    """What was published and has since been excluded must not even be described."""
-    if not settings.exclude:
-        return records
-    excluded = cache(Patterns(settings.exclude).__contains__)
-
-    def is_private(record: Record) -> bool:
-        place = record.location
-        return bool(place and excluded(place.path)) or (
-            record.is_address and excluded(record.name.partition("#")[0])
-        )
-
-    return {name: record for name, record in records.items() if not is_private(record)}
-
-
 def _serving(settings: Settings, records: Records) -> Serving:
     start = settings.start_paths[0]
     if not settings.start and start not in records and OTHER_INDEX in records:
@@ -155,8 +138,7 @@ def _serving(settings: Settings, records: Records) -> Serving:
         site=settings.hosted_at,
         lrn=settings.lrn,
         start=start,
-        exclude=settings.exclude,
-        despite_htaccess=settings.despite_htaccess,
+        publishing=settings.publishing,
         inline=settings.deliver == "inline",
         forward=settings.forward,
     )

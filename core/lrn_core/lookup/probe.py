@@ -4,7 +4,7 @@ from lrn_core.addresses import Location
 from lrn_core.lookup.table import Table
 from lrn_core.media import IMAGE_SUFFIXES
 from lrn_core.resolving import Answer, Entry, Outcome, resolve
-from lrn_core.visibility import Patterns, is_plain
+from lrn_core.visibility.patterns import Patterns, is_plain
 
 _ASSET_SUFFIXES = (*IMAGE_SUFFIXES, ".css", ".js", ".woff2")
 
@@ -28,4 +28,8 @@ def _probe(path: str, table: Table) -> Entry | None:
         return (Entry.FOLDER if found.is_dir() else Entry.FILE) if found else None
     # A crawl names no images or styles, so only their own site knows whether it has them.
     is_asset = table.serving.site and path.lower().endswith(_ASSET_SUFFIXES)
-    return Entry.FILE if is_asset and is_plain(path) and path not in Patterns(table.serving.exclude) else None
+    return (
+        Entry.FILE
+        if is_asset and is_plain(path) and path not in Patterns(table.serving.publishing.exclude)
+        else None
+    )

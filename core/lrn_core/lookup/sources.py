@@ -1,6 +1,5 @@
 """Opening an infostructure's table: the compiled file if it is current, else the sources themselves."""
 
-import os
 import sqlite3
 from contextlib import suppress
 from functools import partial
@@ -12,18 +11,7 @@ from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure, not_built
 from lrn_core.lookup.sealing import is_damaged
 from lrn_core.lookup.table import SCHEMA_VERSION, Table
-
-
-def stamp_of(*files: Path) -> list[int]:
-    """Changes whenever one of `files` does."""
-    stamp = []
-    for file in files:
-        try:
-            status = os.stat(file)
-            stamp += [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-        except OSError:
-            stamp += [0, 0, 0]
-    return stamp
+from lrn_core.stamps import stamp_of
 
 
 class Sources(NamedTuple):

@@ -12,8 +12,8 @@ from unicodedata import normalize
 from lrn_core.addresses import quote_name, quote_target
 from lrn_core.home import Infostructure
 from lrn_core.names.file import from_row
-from lrn_core.names.record import Kind, Record
-from lrn_core.visibility import PublicFolder
+from lrn_core.names.record import Kind, Record, is_file_name
+from lrn_core.visibility.folders import Memory, PublicFolder, Publishing
 
 if TYPE_CHECKING:
     from lrn_core.lookup.rulings import Rulings
@@ -51,8 +51,7 @@ class Serving(NamedTuple):
     site: str | None
     lrn: str | None
     start: str
-    exclude: list[str]
-    despite_htaccess: list[str]
+    publishing: Publishing
     inline: bool
     forward: bool
 
@@ -94,7 +93,10 @@ class Table:
         self._query = self._reader.query
         self._shortcuts: dict[str, str] = {}  # the first to be asked for, which tend to be the popular ones
         facts = json.loads(self._query("SELECT facts FROM about")[0][0])
-        self.serving = Serving(**facts["serving"])
+        self.serving = Serving(
+            **facts["serving"] | {"publishing": Publishing(*facts["serving"]["publishing"])}
+        )
+        self._memory = Memory()
         self.about = About(**facts["about"])
 
     def heal_with(self, compile_again: Callable[[], sqlite3.Connection]) -> None:
@@ -109,9 +111,9 @@ class Table:
         """The base on disk. Found anew each time, since a deploy may swap a symlink."""
         if self._base is None:
             return None
-        serving = self.serving
+        home, publishing = self.infostructure.directory, self.serving.publishing
         return PublicFolder(
-            self._base, self.infostructure.directory, serving.exclude, serving.despite_htaccess
+            self._base, home, publishing, lambda path: is_file_name(self.get(path)), self._memory
         )
 
     @cached_property
@@ -141,7 +143,11 @@ class Table:
         return found[0] if len(found) == 1 else None
 
     def successors(self, record: Record) -> list[Record]:
-        return [other for other in map(self.get, record.successors) if other and other.resolves]
+        return [
+            other
+            for other in map(self.get, record.successors)
+            if other and other.resolves and not other.hidden
+        ]
 
     def near(self, name: str) -> list[Record]:
         """Names that resolve and are spelt much like `name`; in a large table, among its neighbours."""
@@ -160,7 +166,9 @@ class Table:
         elsewhere = sorted(other for other in neighbours if f"/{other}".endswith(leaf))
         likely = dict.fromkeys([*elsewhere[:5], *near(folded, sorted(neighbours), limit=10)])
         found = (self._records("SELECT row FROM names WHERE folded = ?", other) for other in likely)
-        return [record for records in found for record in records if record.resolves][:5]
+        return [record for records in found for record in records if record.resolves and not record.hidden][
+            :5
+        ]
 
     def __iter__(self) -> Iterator[Record]:
         for batch in self._batches():
@@ -170,7 +178,11 @@ class Table:
         """The text of `?frags` or `?frags=all`, a piece at a time."""
         for batch in self._batches():
             if everything:
-                lines = (f"{_frag(record)}\t{record.kind}\t{record.state}\n" for record in batch)
+                lines = (
+                    f"{_frag(record)}\t{record.kind}\t{record.state}\n"
+                    for record in batch
+                    if not record.hidden
+                )
             else:
                 lines = (f"{_frag(record)}\n" for record in batch if is_listed(record))
             yield "".join(lines).encode()
@@ -242,7 +254,7 @@ class _Reader:
 
 
 def is_listed(record: Record) -> bool:
-    return record.resolves and record.kind in (Kind.PATH, Kind.SHORT)
+    return record.resolves and record.kind in (Kind.PATH, Kind.SHORT) and not record.hidden
 
 
 def _record(row: str) -> Record:

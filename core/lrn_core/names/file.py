@@ -1,14 +1,17 @@
 """`NAME.names`: a name a line. docs/files.md describes the columns."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any
 
 from lrn_core.errors import LrnError
-from lrn_core.names.record import Kind, Record, Records, State
+from lrn_core.names.record import Hidden, Kind, Record, Records, State
 from lrn_core.rows import RESTORE, Format
 
-FORMAT = Format("names", 1)
+FORMAT = Format("names", 2)
+_UNLESS_HIDDEN = FORMAT._replace(version=1)  # a colleague's older WebLinker can still read that
+_FORGOTTEN = "# forgotten "
 
 _COLUMNS = 7
 _KINDS = {kind.value: kind for kind in Kind if kind is not Kind.RULE}
@@ -24,6 +27,7 @@ _OPTIONAL: dict[str, Callable[[str], Any]] = {
     "decided": str,
     "more_pages": int,
     "status": int,
+    "hidden": Hidden,
     "revision": int,
 }
 _REPEATED = {"successor": "successors", "page": "pages"}
@@ -50,8 +54,21 @@ def from_row(row: list[str]) -> Record:
     return record._replace(**optional)
 
 
-def dump_names(records: Iterable[Record]) -> bytes:
-    return FORMAT.dump(map(to_row, records))
+def dump_names(records: Collection[Record], forgotten: Iterable[str] = ()) -> bytes:
+    """`forgotten` has the `trace_of` each name that was dropped on purpose."""
+    needed = FORMAT if any(record.hidden for record in records) else _UNLESS_HIDDEN
+    return needed.dump(map(to_row, records), [_FORGOTTEN + trace for trace in forgotten])
+
+
+def trace_of(name: str) -> str:
+    """Returns a digest by which a forgotten name is known again, but cannot be read."""
+    import hashlib
+
+    return hashlib.sha256(name.encode()).hexdigest()[:12]
+
+
+def forgotten_in(data: bytes) -> set[str]:
+    return {trace.decode() for trace in re.findall(rf"\n{_FORGOTTEN}(\w+)".encode(), data)}
 
 
 def load_names(data: bytes, file: Path, clashes: list[Record] | None = None) -> Records:

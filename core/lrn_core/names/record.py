@@ -21,6 +21,11 @@ class State(StrEnum):
     GONE = "gone"
 
 
+class Hidden(StrEnum):
+    NOINDEX = "noindex"  # it answers, but is in no list
+    PRIVATE = "private"  # it does not even answer, while its file is private
+
+
 class Record(NamedTuple):
     name: str
     kind: Kind
@@ -41,6 +46,7 @@ class Record(NamedTuple):
     pages: tuple[str, ...] = ()  # of a link name: the first few that use it
     more_pages: int = 0
     status: int = 0  # of the redirect, where an import or a rule chose it
+    hidden: Hidden | None = None
     revision: int = 0  # tells the later of two lines that a merge kept
 
     @property
@@ -108,6 +114,11 @@ class Record(NamedTuple):
     def details(self) -> dict[str, str]:
         was = self.first if self.resolves else self.target
         return {**self.summary(), "since": self.since, "why": self.why, "was": was}
+
+
+def is_file_name(record: Record | None) -> bool:
+    """Says whether this is the name of a file that is where it was published."""
+    return record is not None and record.kind is Kind.PATH and record.state is State.LIVE
 
 
 def _place(target: str) -> str | Location:

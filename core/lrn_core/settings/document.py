@@ -22,6 +22,7 @@ class Document:
         self._file = file
         self._seen: set[int] = set()
         self.lines: dict[Keys, int] = {}
+        self.folded: dict[Keys, int] = {}  # values that YAML has joined from so many lines
         root = self._compose(data)
         self.value = {} if root is None else self._plain(root, ())
 
@@ -50,6 +51,8 @@ class Document:
 
     def _plain(self, node: yaml.Node, keys: Keys) -> Any:
         if isinstance(node, yaml.ScalarNode):
+            if node.style != "|" and (lines := _lines_of(node)) > 1:
+                self.folded[keys] = lines
             return self._text(node)
         line = node.start_mark.line + 1
         if len(keys) > limits.SETTINGS_DEPTH:
@@ -100,6 +103,11 @@ class Document:
     def _too_deep(self, line: int | None) -> LrnError:
         cause = f"settings nest at most {limits.SETTINGS_DEPTH} deep"
         return LrnError(cause, "See docs/limits.md.", file=self._file, line=line)
+
+
+def _lines_of(node: yaml.ScalarNode) -> int:
+    breaks = node.end_mark.line - node.start_mark.line
+    return breaks - 1 if node.style == ">" else breaks + 1
 
 
 def _is_blank(node: yaml.Node) -> bool:

@@ -1,17 +1,20 @@
 """Reading settings, with errors that name the line."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from lrn_core.errors import LrnError
+from lrn_core.errors import HidingError, LrnError
 from lrn_core.home import Infostructure, infostructures
 from lrn_core.settings.document import Document
-from lrn_core.settings.model import Habits, Link, Settings, Watch, WrittenRule, WrittenTest
-from lrn_core.spelling import did_you_mean
+from lrn_core.settings.hiding import HIDING_SETTINGS, readings, refuse_base_within_base
+from lrn_core.settings.model import Habits, Link, Settings, Watch, WrittenRule, WrittenTest, check_pattern
+from lrn_core.spelling import did_you_mean, near
 
+_KEY = re.compile(r"^(\w+)", re.MULTILINE)
 _SEE_DOCS = "See docs/settings.md."
 _SECTIONS: dict[str, type[BaseModel]] = {
     "host": Habits,
@@ -45,6 +48,21 @@ def siblings(directory: Path) -> dict[Infostructure, Settings]:
 
 
 def load_settings(data: bytes, file: Path) -> Settings:
+    try:
+        return _load(data, file)
+    except LrnError as error:
+        if _is_about_hiding(data, error.line or 0):
+            raise HidingError(str(error)) from None
+        raise
+
+
+def _is_about_hiding(data: bytes, line: int) -> bool:
+    """Says whether that line is part of `exclude`, however that is spelt."""
+    keys = _KEY.findall("\n".join(data.decode(errors="replace").splitlines()[:line]))
+    return bool(keys and near(keys[-1].lower(), ["exclude"])) and keys[-1] != "include"
+
+
+def _load(data: bytes, file: Path) -> Settings:
     document = Document(data, file)
     try:
         settings = Settings.model_validate(document.value)
@@ -53,7 +71,36 @@ def load_settings(data: bytes, file: Path) -> Settings:
     if not settings.base and not {"names", "rules"} & set(document.value):
         raise LrnError("there is no `base`", "Add `base:` with the site's folder or URL.", file=file, line=1)
     settings._lines = document.lines
+    for setting in HIDING_SETTINGS:
+        settings = settings.model_copy(update={setting: _as_meant(settings, setting, document, file)})
     return settings
+
+
+def _as_meant(settings: Settings, setting: str, document: Document, file: Path) -> list[str]:
+    base = Infostructure(file.parent, file.stem).base(settings.base_folder) if settings.base_folder else None
+    spellings = [settings.hosted_at, settings.lrn, base and base.resolve().as_posix()]
+    spellings.append(settings.base if (settings.base or "").startswith(("../", "/", "~")) else None)
+    prefixes = [f"{spelling.rstrip('/')}/" for spelling in spellings if spelling]
+    meant = []
+    for index, written in enumerate(getattr(settings, setting)):
+        keys = (setting, str(index)) if (setting, str(index)) in document.lines else (setting,)
+        try:
+            for line in _unfolded(written, document.folded.get(keys)):
+                patterns = list(map(check_pattern, readings(line, prefixes)))
+                if base:
+                    refuse_base_within_base(patterns, base)
+                settings._readings[(*keys, line)] = patterns
+                meant += patterns
+        except ValueError as error:
+            raise LrnError(f"`{setting}`: {error}", file=file, line=document.lines.get(keys)) from None
+    return meant
+
+
+def _unfolded(written: str, lines: int | None) -> list[str]:
+    """Undoes YAML's joining of a list that has no dashes."""
+    if lines and len(written.split()) != lines:
+        raise ValueError("these lines are read as one pattern. Start each with a dash and a space")
+    return written.split() if lines else [line.strip() for line in written.splitlines() if line.strip()]
 
 
 def _explain(error: ErrorDetails, document: Document, file: Path) -> LrnError:

@@ -19,7 +19,9 @@ from lrn_core.durations import seconds_of
 from lrn_core.rules.checks import checked_rule
 from lrn_core.rules.file import RuleBook
 from lrn_core.rules.rule import ANY_TYPE, Expectation, Match, Origin, Rule
-from lrn_core.visibility import compile_patterns, is_plain
+from lrn_core.urls import NOWHERE
+from lrn_core.visibility.folders import Publishing
+from lrn_core.visibility.patterns import compile_patterns, is_plain
 
 VERSION = 1
 
@@ -233,9 +235,12 @@ class Settings(_Section):
         [], description="Where a crawl begins. The first is the start page."
     )
     exclude: _PatternList = Field([], description="Private files: never named, described or served.")
+    include: _PatternList = Field(
+        [], description="Files to publish besides those that are public by default."
+    )
     unnamed: _PatternList = Field([], description="Files that are served but given no names.")
     despite_htaccess: _PatternList = Field(
-        [], description="Sub-folders to publish although they have their own `.htaccess`."
+        [], description="Folders to publish although their own `.htaccess` may guard them."
     )
     publish: Annotated[Literal["all", "marked"], _AnyCase] = Field(
         "all", description="`all` mints a short name for every page and section; `marked` mints none."
@@ -266,6 +271,21 @@ class Settings(_Section):
     history: bool = Field(False, description="Whether each build saves a version of the pages that changed.")
 
     _lines: dict[tuple[str, ...], int] = PrivateAttr(default_factory=dict)
+
+    #: For each pattern that hides files, by its keys in the file, all that it is taken to mean.
+    _readings: dict[tuple[str, ...], list[str]] = PrivateAttr(default_factory=dict)
+
+    def hiding_patterns(self) -> dict[tuple[str, ...], list[str]]:
+        return self._readings
+
+    @property
+    def publishing(self) -> Publishing:
+        return Publishing(self.exclude, self.include, self.despite_htaccess, self.site or self.host_url)
+
+    @property
+    def host_url(self) -> str | None:
+        root = self.host.root
+        return NOWHERE + root.lstrip("/") if root and root.startswith("/") else root
 
     def line_of(self, *keys: str) -> int | None:
         return self._lines.get(keys)

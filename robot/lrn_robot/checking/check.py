@@ -11,7 +11,7 @@ from lrn_core.home import Infostructure
 from lrn_core.html.links import Link, Use
 from lrn_core.resolving import Answer
 from lrn_core.settings.model import Settings
-from lrn_core.urls import join
+from lrn_core.urls import NOWHERE, join
 from lrn_robot.checking.advice import Adviser
 from lrn_robot.checking.by_name import Names
 from lrn_robot.checking.flaws import Flaw, Problem
@@ -19,7 +19,6 @@ from lrn_robot.checking.inside import Inside, judge_scheme
 from lrn_robot.findings import Progress, Severity, no_progress
 from lrn_robot.last_runs import note_check
 from lrn_robot.net.verdicts import GOOD
-from lrn_robot.traversal.root import NOWHERE
 from lrn_robot.weblet.documents import Aim, Document, Form
 from lrn_robot.weblet.hosts import Host
 from lrn_robot.weblet.scope import Scope

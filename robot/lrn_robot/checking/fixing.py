@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 
-from lrn_core.atomic import write_if_changed
 from lrn_core.errors import LrnError
 from lrn_robot.checking.check import check
 from lrn_robot.checking.flaws import Flaw
 from lrn_robot.findings import Progress
+from lrn_robot.publish.output import writing_into
 from lrn_robot.store import Store
 from lrn_robot.weblet.mending import mended
 from lrn_robot.weblet.scope import Scope
@@ -14,7 +14,7 @@ from lrn_robot.weblet.subject import Subject, as_infostructure, existing_folder
 
 
 def fix(subject: Subject, scope: Scope, progress: Progress) -> list[Flaw]:
-    """Says which were mended."""
+    """Returns those that were mended. A read-only page is left, so the next check reports its links."""
     subject = as_infostructure(subject)
     if subject.infostructure is None:
         cause = "--fix applies what a name table is sure of, and this is no infostructure"
@@ -33,6 +33,6 @@ def fix(subject: Subject, scope: Scope, progress: Progress) -> list[Flaw]:
             for page, links in changes.items()
             if (document := report.host.document(page))
         }
-        for page, data in results.items():
-            write_if_changed(root / page, data)
-    return sure
+        with writing_into(root, "check --fix") as folder:
+            left = {page for page, data in results.items() if not folder.edit(page, data)}
+    return [flaw for flaw in sure if flaw.page not in left]

@@ -6,11 +6,11 @@ from urllib.parse import unquote
 from lrn_core import limits
 from lrn_core.addresses import TEXT_DIRECTIVE, Location
 from lrn_core.spelling import near
+from lrn_core.urls import NOWHERE
 from lrn_robot.checking.advice import Adviser
 from lrn_robot.checking.flaws import Problem, Proposal
 from lrn_robot.findings import Severity
 from lrn_robot.net.verdicts import GOOD, Condition
-from lrn_robot.traversal.root import NOWHERE
 from lrn_robot.weblet.documents import Document, Form, has_fragment, is_script_route
 from lrn_robot.weblet.hosts import Arrival, Host
 

@@ -63,12 +63,14 @@ def _since_seen(sources: "Sources", reference: "Reference", person: str) -> Iter
         news.mark_seen(connection, person, url, now, with_linked=False)
 
 
-def folders(old: str, new: str | None, exclude: list[str], progress: Progress) -> "SiteComparison":
+def folders(
+    directory: Path, old: str, new: str | None, exclude: list[str], progress: Progress
+) -> "SiteComparison":
     from lrn_robot.diffing.folders import compare_folders
 
     if not new or not os.path.isdir(old) or not os.path.isdir(new):
         raise LrnError("a folder can be compared only with another folder")
-    return compare_folders(Path(old), Path(new), exclude, progress)
+    return compare_folders(directory, Path(old), Path(new), exclude, progress)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from lrn_core.media import IMAGE_SUFFIXES
 from lrn_core.names.record import Kind, Records
 from lrn_core.names.record import State as NameState
 from lrn_core.settings.model import Settings
-from lrn_core.visibility import Patterns, PublicFolder
+from lrn_core.visibility.patterns import Patterns
 from lrn_robot.diffing.sites import SiteComparison, State
 from lrn_robot.diffing.snapshots import of_file
 from lrn_robot.findings import Progress
@@ -17,27 +17,29 @@ from lrn_robot.naming.updating import update
 from lrn_robot.traversal.folder import Listing, read_folder
 from lrn_robot.traversal.root import Root
 from lrn_robot.traversal.site import Site, digest_of
+from lrn_robot.weblet.guests import GuestFolder
 
 
-def compare_folders(old: Path, new: Path, exclude: list[str], progress: Progress) -> SiteComparison:
-    before, after = (_read(folder, exclude, progress) for folder in (old, new))
+def compare_folders(
+    directory: Path, old: Path, new: Path, exclude: list[str], progress: Progress
+) -> SiteComparison:
+    before = _read(GuestFolder(old, directory, exclude, edition_of=new), progress)
+    after = _read(GuestFolder(new, directory, exclude, edition_of=old), progress)
     progress("Pairing pages", 0, None)
     return SiteComparison(_state(old, before), _state(new, after), _successors(before, after), progress)
 
 
-def _read(folder: Path, exclude: list[str], progress: Progress) -> Site:
-    site = read_folder(
-        Listing(PublicFolder(folder, folder, exclude, ["*"])), Root(None), Patterns([]), set(), progress
-    )
+def _read(folder: GuestFolder, progress: Progress) -> Site:
+    site = read_folder(Listing(folder), Root(None), Patterns([]), set(), progress)
     unread = next((path for path, why in site.unread.items() if why.is_transient or why.is_notable), None)
     if unread:
         raise LrnError(
             f"it could not be read, as {site.unread[unread].reason}",
             "Mend it, or --exclude it.",
-            file=folder / unread,
+            file=folder.root / unread,
         )
     if not site.pages:
-        raise LrnError("there are no pages here", file=folder)
+        raise LrnError("there are no pages here", file=folder.root)
     return site
 
 

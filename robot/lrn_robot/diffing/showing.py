@@ -9,13 +9,13 @@ from urllib.parse import quote, unquote, urlsplit
 from turbohtml import Element
 
 from lrn_core.addresses import is_web_url
-from lrn_core.errors import LrnError
 from lrn_core.html.inert import sanitised
 from lrn_core.html.making import made
 from lrn_core.pages.render import render
 from lrn_core.urls import join
 from lrn_robot.diffing.comparing import Comparison
 from lrn_robot.diffing.marking import CLASSES
+from lrn_robot.publish.files import refuse_if_theirs
 
 GRAPH_SUFFIXES = (".json", ".dot", ".gv")
 
@@ -83,11 +83,8 @@ def _show_image(image: Element, written: str, address: str) -> None:
 
 
 def refuse_to_overwrite(file: Path) -> None:
-    if file.is_file() and file.stat().st_size and not is_diff(file):
-        raise LrnError("this exists, and is no earlier diff", "Choose another place with -o.", file=file)
+    refuse_if_theirs(file, is_diff, "diff")
 
 
-def is_diff(file: Path) -> bool:
-    with file.open("rb") as stream:
-        start = stream.read(1024)
-    return _SIGNATURE in start or start.startswith(_STARTS_OF_GRAPHS)
+def is_diff(data: bytes) -> bool:
+    return _SIGNATURE in data[:1024] or data.startswith(_STARTS_OF_GRAPHS)

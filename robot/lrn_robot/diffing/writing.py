@@ -1,8 +1,6 @@
 """A comparison of sites on disk: an overview with the graph, and a linked page for each that differs."""
 
 import json
-import os
-import re
 from pathlib import Path
 
 from lrn_core.addresses import INDEX, is_page, quote_name
@@ -12,9 +10,9 @@ from lrn_robot.diffing.showing import GRAPH_SUFFIXES, is_diff, refuse_to_overwri
 from lrn_robot.diffing.sites import Entry, SiteComparison
 from lrn_robot.diffing.structure import COLOURS, as_dot, structure
 from lrn_robot.findings import Progress
+from lrn_robot.publish.output import OutputFolder, writing_into
 
 _AS_JSON, _AS_DOT = "structure.json", "structure.dot"
-_NUMBERED = re.compile(r"\d+\.html")
 
 
 def write_site(site: SiteComparison, out: Path, progress: Progress) -> Path:
@@ -26,28 +24,35 @@ def write_site(site: SiteComparison, out: Path, progress: Progress) -> Path:
         write_if_changed(out, (json.dumps(graph) + "\n" if suffix == ".json" else as_dot(graph)).encode())
         return out
     is_one_file = is_page(suffix)
-    overview, pages = (
-        (out, out.with_name(f"{out.stem}-pages")) if is_one_file else (out / INDEX, out / "pages")
+    root, overview, pages = (
+        (out.parent, out.name, f"{out.stem}-pages") if is_one_file else (out, INDEX, "pages")
     )
-    for file in [overview] if is_one_file else [overview, out / _AS_JSON, out / _AS_DOT]:
-        refuse_to_overwrite(file)
     shown = [entry for entry in site.entries if entry.is_news or entry is site.start]
     files = {entry: f"{number}.html" for number, entry in enumerate(shown, 1)}
-    _write_pages(site, files, pages, f"../{quote_name(overview.name)}", progress)
-
-    graph = structure(site, {entry: f"./{quote_name(pages.name)}/{file}" for entry, file in files.items()})
+    graph = structure(site, {entry: f"./{quote_name(pages)}/{file}" for entry, file in files.items()})
     library = vendored("cytoscape/LICENSE"), vendored("cytoscape/cytoscape.min.js")
-    write_if_changed(
-        overview, render("structure.html", graph=graph, colours=COLOURS, library=library).encode()
-    )
-    if not is_one_file:
-        write_if_changed(out / _AS_JSON, json.dumps(graph).encode() + b"\n")
-        write_if_changed(out / _AS_DOT, as_dot(graph).encode())
-    return overview
+
+    def is_signed(path: str) -> bool:
+        return (root / path).is_file() and is_diff((root / path).read_bytes())
+
+    with writing_into(root, "diff", is_signed=is_signed) as folder:
+        for earlier in (root / pages).glob("[0-9]*.html"):
+            folder.remove(f"{pages}/{earlier.name}")
+        folder.put(overview, render("structure.html", graph=graph, colours=COLOURS, library=library).encode())
+        if not is_one_file:
+            folder.put(_AS_JSON, json.dumps(graph).encode() + b"\n")
+            folder.put(_AS_DOT, as_dot(graph).encode())
+        _put_pages(site, files, folder, pages, f"../{quote_name(overview)}", progress)
+    return root / overview
 
 
-def _write_pages(
-    site: SiteComparison, files: dict[Entry, str], folder: Path, up: str, progress: Progress
+def _put_pages(
+    site: SiteComparison,
+    files: dict[Entry, str],
+    folder: OutputFolder,
+    pages: str,
+    up: str,
+    progress: Progress,
 ) -> None:
     def onward(url: str, is_old: bool) -> tuple[str, str] | None:
         entry = site.entry_at(url, is_old)
@@ -55,11 +60,6 @@ def _write_pages(
             return None
         return files[entry], f"That page: {entry.status if entry.differences else 'moved'}"
 
-    for file in files.values():
-        refuse_to_overwrite(folder / file)
     for done, (current, file) in enumerate(files.items()):
         progress("Writing", done, len(files))
-        write_if_changed(folder / file, show(site.compare(current), folder, onward, up))
-    for outdated in set(filter(_NUMBERED.fullmatch, os.listdir(folder))) - set(files.values()):
-        if is_diff(folder / outdated):
-            (folder / outdated).unlink()
+        folder.put(f"{pages}/{file}", show(site.compare(current), folder.root / pages, onward, up))

@@ -1,6 +1,7 @@
 """`lrn export netlify` and `lrn export tsv`: a redirect a line, with paths from the host's root."""
 
 import re
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from lrn_core.addresses import is_elsewhere, join_target, quote_name, quote_target
@@ -12,7 +13,9 @@ from lrn_robot.export.installing import names_folder
 from lrn_robot.export.redirects import Written, is_redirect, left_out, listed_answers
 from lrn_robot.findings import Finding, warning
 from lrn_robot.importing.netlify import ANY_ENDING, ANYTHING, BELOW, ONE_PART
+from lrn_robot.publish.redirects_file import merged
 
+_HEADER = "old\tnew\tstatus\n"
 _WILDCARDS = {BELOW: "/*", ANYTHING: "*", ONE_PART: ":part{}"}
 _TOKEN = re.compile("|".join([*map(re.escape, _WILDCARDS), r"\\\W", r"[\w/~@,;=!-]"]))
 
@@ -39,11 +42,17 @@ def tsv_file(table: Table, root: str | None) -> Written:
             )
         else:
             findings.append(left_out(rule, "a table has no patterns, and one target a row"))
-    text = "old\tnew\tstatus\n" + "".join(f"{old}\t{new}\t{status}\n" for old, new, status in lines)
-    return Written({"": text.encode()}, names, len(lines) - names, findings)
+    text = _HEADER + "".join(f"{old}\t{new}\t{status}\n" for old, new, status in lines)
+    return Written(
+        {"": text.encode()},
+        names,
+        len(lines) - names,
+        findings,
+        lambda data: data.startswith(_HEADER.encode()),
+    )
 
 
-def netlify_file(table: Table, root: str | None) -> Written:
+def netlify_file(table: Table, root: str | None, file: Path) -> Written:
     """Old paths and rules are at the site's root, and the other names in their own folder."""
     paths, folder = _Paths(table, root), names_folder(table, None)
     lines = []
@@ -61,7 +70,8 @@ def netlify_file(table: Table, root: str | None) -> Written:
     rules = [line for rule in table.rules if (line := _netlify_rule(rule, paths, findings))]
     if any(rule.ignore_case for rule in table.rules):
         findings.append(warning(table.name, "some rules ignore letter case, which Netlify's do not"))
-    return Written({"": "".join(lines + rules).encode()}, names, len(rules), findings)
+    data = merged(file, table.name, "".join(lines + rules).encode(), paths.source(""), quote_name(folder))
+    return Written({"": data}, names, len(rules), findings, is_replaceable=lambda theirs: True)
 
 
 class _Paths:

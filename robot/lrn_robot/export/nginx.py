@@ -20,6 +20,7 @@ LOCATION_SUFFIX = ".location"
 _LONGEST_WORD = 4000  # nginx reads no longer one
 _START_ANCHOR = re.compile(r"(\\.|\[\^)|\^")  # but not an escaped one, nor one that negates
 _CLIMBING = r"~*^[^?]*(\\|(/|%2f)(\.|%2e){1,2}(/|%2f|[?]|$))"  # browsers read a backslash as a slash
+_FIRST_WORDS = (b"# The redirects of ", b"# What no name or rule answers ")
 
 
 def nginx_files(table: Table, output: Path, at_root: bool) -> Written:
@@ -47,7 +48,9 @@ map "{variable}_path\\n$http_accept" {variable}_rule {{
 {"".join(rules)}}}
 """
     files = {"": maps.encode(), LOCATION_SUFFIX: export.location().encode()}
-    return Written(files, len(names), table.about.rules, export.findings)
+    return Written(
+        files, len(names), table.about.rules, export.findings, lambda data: data.startswith(_FIRST_WORDS)
+    )
 
 
 class _Export:

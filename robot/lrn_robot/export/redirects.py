@@ -1,6 +1,6 @@
 """What the resolver would answer, name by name, for servers that take a list."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from lrn_core.addresses import INDEX
@@ -25,6 +25,7 @@ class Written(NamedTuple):
     names: int
     rules: int
     findings: list[Finding]
+    is_replaceable: Callable[[bytes], bool]  # what a file holds that is in the way
 
 
 def listed_answers(table: Table) -> Iterator[Listed]:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 from lrn_core.addresses import (
     INDEX,
@@ -16,17 +17,28 @@ from lrn_core.addresses import (
     quote_target,
 )
 from lrn_core.forwarding import Route
-from lrn_core.html.page import GENERATOR
+from lrn_core.html.page import GENERATOR, read_page
 from lrn_core.inventory import dump_inventory
-from lrn_core.lookup.table import Stray, Table
+from lrn_core.lookup.table import Stray, Table, is_listed
 from lrn_core.names.record import Kind, Record, State
 from lrn_core.pages import wording
 from lrn_core.pages.render import by_page, forwarding_script, render
-from lrn_core.visibility import is_plain
+from lrn_core.visibility.patterns import is_plain
+from lrn_robot.traversal.folder import read_within_limit
 
 _LIST = "-/list.html"
 _OTHERS = "-/others.json"
 NOT_FOUND = "404.html"
+#: The files beside the look-up page that cannot be signed. They belong to whoever signed that page.
+TABLES = (STATIC_TABLE, STATIC_FULL_TABLE, INVENTORY, _OTHERS)
+
+
+def exporter_of(file: Path) -> str | None:
+    """Returns the infostructure whose export wrote a page, if one did."""
+    data = read_within_limit(file) if file.is_file() else b""
+    if isinstance(data, bytes) and GENERATOR.encode() in data:
+        return read_page(data, in_full=False).exported_by
+    return None
 
 
 class StaticFiles:
@@ -149,8 +161,13 @@ class StaticFiles:
                     record.name,
                     {"headline": wording.headline(record), "story": story, "successors": successors},
                 )
-            elif record.kind is Kind.LINK or (record.kind is Kind.ANCHOR and record.state is State.MOVED):
+            elif _is_unlisted(record):
                 yield record.name, {"target": quote_target(record.target)}
+
+
+def _is_unlisted(record: Record) -> bool:
+    """Says whether a name answers although it is neither in `?frags` nor an address that exists."""
+    return not is_listed(record) and not (record.is_address and record.state is State.LIVE)
 
 
 def _page_at(name: str) -> str | None:

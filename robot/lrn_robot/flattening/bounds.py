@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from lrn_core.addresses import is_web_url, with_index
 from lrn_core.urls import join
-from lrn_core.visibility import Patterns
+from lrn_core.visibility.patterns import Patterns
 from lrn_robot.net.policy import origin_of
 from lrn_robot.weblet.scope import matcher
 

@@ -20,6 +20,7 @@ from lrn_robot.flattening.pdf import as_pdf, typesetter
 from lrn_robot.flattening.planning import Choices, Plan, plan_book
 from lrn_robot.flattening.shelf import Shelf
 from lrn_robot.net.client import Client
+from lrn_robot.publish.files import refuse_if_theirs
 from lrn_robot.weblet.subject import Subject
 
 
@@ -46,12 +47,11 @@ def check_output(file: Path) -> None:
         typesetter()
     elif not is_page(file.name):
         raise LrnError("a book is .html or .pdf", "Give the file one of those endings.", file=file)
+    else:
+        refuse_if_theirs(file, lambda data: f'content="{SIGNATURE}"'.encode() in data, "book")
 
 
 def write_book(draft: Draft, file: Path, title: str, paper: str, progress: Progress) -> Book:
-    sources = (draft.shelf.file_of(url) for url, leaf in draft.plan.leaves.items() if leaf.is_page)
-    if file.is_file() and any(source and source.exists() and source.samefile(file) for source in sources):
-        raise LrnError("this is one of the site's own pages", "Choose another place with -o.", file=file)
     book = Binder(draft.plan, draft.shelf).bind(title, progress)
     text = render("book.html", book=book, paper=paper, generator=SIGNATURE)
     progress("Typesetting" if _is_pdf(file) else "Writing", 0, None)

@@ -51,7 +51,7 @@ def open_book(subject: Subject, client: Client, trusted: list[str]) -> Opening:
         is_folder = subject.infostructure and not settings.start and not is_page(settings.base)
         first = settings.base_url if is_folder else url or settings.base
         return _at(Opening(Shelf(client), first.partition("#")[0], tuple(settings.exclude)))
-    subject = _from_its_index(subject)
+    subject = replace(_from_its_index(subject), is_for_readers=True)
     host, start = open_subject(subject, Scope(), no_progress)
     assert isinstance(host, FolderHost)
     public = f"{settings.lrn}/" if is_web_url(settings.lrn or "") else subject.habits.root or ""

@@ -11,16 +11,16 @@ from urllib.request import url2pathname
 from lrn_core import limits
 from lrn_core.addresses import is_page, is_url, is_web_url
 from lrn_core.media import HTML, HTML_TYPES
-from lrn_core.urls import join
+from lrn_core.urls import NOWHERE, join
 from lrn_robot.net.client import Client, with_retries
 from lrn_robot.net.errors import FetchError
 from lrn_robot.net.policy import ACCEPT
 from lrn_robot.net.robotstxt import Gate
 from lrn_robot.net.verdicts import GOOD, of_status
 from lrn_robot.traversal.folder import read_within_limit
-from lrn_robot.traversal.root import NOWHERE
 from lrn_robot.traversal.site import Unread
 from lrn_robot.weblet.folder_host import NO_FILE, FolderHost
+from lrn_robot.weblet.guests import GuestFolder
 
 
 class Found(NamedTuple):
@@ -110,6 +110,9 @@ class Shelf:
         if self._host and (verdict := self._host.find(url).verdict) != GOOD:
             raise UnavailableError(verdict.reason)
         if file := self.file_of(url):
+            folder = self._host.folder if self._host else None
+            if isinstance(folder, GuestFolder) and (why := folder.bases.why_private(file)):
+                raise UnavailableError(f"that file is private: it is {why}")
             found = _from_disk(url, file, is_image)
         elif is_web_url(url) and not url.startswith(NOWHERE):
             found = self._from_web(url, limit, is_image)

@@ -5,10 +5,10 @@ from urllib.parse import unquote
 
 from lrn_core.addresses import is_url, is_web_url
 from lrn_core.html.links import Use
+from lrn_core.urls import NOWHERE
 from lrn_robot.findings import Progress
 from lrn_robot.graph.model import Edge, Graph, Node, Sort
 from lrn_robot.net.verdicts import Condition
-from lrn_robot.traversal.root import NOWHERE
 from lrn_robot.weblet.documents import Form
 from lrn_robot.weblet.hosts import Arrival
 from lrn_robot.weblet.scope import Scope

@@ -10,6 +10,7 @@ from lrn_core.durations import today
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.lookup.compiling import refresh_compiled
+from lrn_core.names.record import Records
 from lrn_core.rules.file import RuleBook, dump_rules, read_rules
 from lrn_core.settings.file import load_settings
 from lrn_robot import adding
@@ -42,7 +43,7 @@ class Imported(NamedTuple):
 def import_redirects(
     directory: Path, name: str, format_: str, path: Path, site: str | None = None, dry_run: bool = False
 ) -> Imported:
-    """Each file is replaced whole, and a second run changes nothing, so it finishes an interrupted one."""
+    """Imports all or nothing. A second run changes nothing."""
     infostructure = adding.named(directory, name)
     haul = _READERS[format_](path)
     file, store = infostructure.settings_file, Store(infostructure)
@@ -59,16 +60,26 @@ def import_redirects(
         names = sum(record != before.get(record.name) for record in adopter.records.values())
         if not dry_run and (names or new.rules):
             book = _merged(read_rules(infostructure.rules_file), new)
-            if not file.exists():
-                adding.start(infostructure, fresh)
-            if book.rules:
-                write_if_changed(infostructure.rules_file, dump_rules(book))
-            if names:
-                store.save(adopter.records, store.prints())
+            _save(store, fresh, adopter.records if names else None, dump_rules(book) if book.rules else None)
         if not dry_run and file.exists():
             refresh_compiled(infostructure)
     findings = sorted(haul.findings, key=lambda finding: (finding.page, finding.line or 0))
     return Imported(infostructure, names, adopter.known, len(new.rules), len(new.tests), findings)
+
+
+def _save(store: Store, settings: str, records: Records | None, rules: bytes | None) -> None:
+    own = store.infostructure
+    is_new = not own.settings_file.exists()
+    try:
+        if is_new:
+            adding.start(own, settings)
+        if records is not None:
+            store.save(records, store.prints(), rules)
+        elif rules:
+            write_if_changed(own.rules_file, rules)
+    finally:
+        if is_new and not own.names_file.exists() and not own.rules_file.exists():
+            own.settings_file.unlink(missing_ok=True)
 
 
 def _merged(old: RuleBook, new: RuleBook) -> RuleBook:

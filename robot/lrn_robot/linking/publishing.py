@@ -1,21 +1,27 @@
 """Writing a site's rewritten pages: in place, or into a copy."""
 
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
-from lrn_core.addresses import is_web_url
-from lrn_core.atomic import copy_file, write_if_changed
+from lrn_core.addresses import is_page, is_web_url
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.html.outside import OutsideLink
 from lrn_core.html.page import Page
 from lrn_core.settings.model import Settings
-from lrn_robot.findings import Finding, Progress, warning
+from lrn_core.visibility.folders import Folder
+from lrn_robot.export.static import exporter_of
+from lrn_robot.findings import Finding, Progress, error, warning
 from lrn_robot.linking.peers import Peers, Tables
 from lrn_robot.linking.rewriting import Rewriter
 from lrn_robot.protecting import markup
 from lrn_robot.protecting.protection import Markup, Protection
-from lrn_robot.traversal.folder import private_leftovers
+from lrn_robot.publish.output import OutputFolder, writing_into
+from lrn_robot.publish.writers import READ_ONLY, Writers
+from lrn_robot.traversal.folder import Listing
+from lrn_robot.traversal.left_out import about_excluded
 from lrn_robot.traversal.site import Site, digest_of_bytes
 
 
@@ -41,43 +47,70 @@ def link(
     pages = site.pages | site.unnamed_pages
     protection = Protection(infostructure, settings, tables.built[infostructure.name][1])
     changed, linking, protected = {}, [], 0
+    findings: list[Finding] = []
     # A crawl may find both `guide` and `guide/intro`. With clean URLs, guide.html answers for the first.
     folders = site.folders() if out else set()
-    for done, path in enumerate(sorted(site.present)):
-        progress("Copying" if out else "Checking links", done, len(site.present))
-        source, data = site.stored(path), None
-        page = pages.get(path)
-        markups = dict(protection.changes(path, page)) if page else {}
-        if page and (markups or rewriter.concerns(page)):
-            original = source.read_bytes()
-            data, links = _rewritten(path, page, original, markups, rewriter)
-            protected += links
-            linking.append(path)
-            if data != original:
-                changed[path] = digest_of_bytes(data)
-        if dry_run:
-            continue
-        if out:
-            copy_file(source, out / (f"{path}.html" if path in folders else path), data)
-        elif data and settings.base_folder:
-            write_if_changed(source, data)
+    places = {path: f"{path}.html" if path in folders else path for path in sorted(site.present)}
+    with _destination(infostructure, settings, out, dry_run) as folder:
+        if folder and out:
+            _copy(site, places, folder, Writers.of(infostructure.name), progress)
+        for done, path in enumerate(places):
+            progress("Checking links", done, len(places))
+            page = pages.get(path)
+            markups = dict(protection.changes(path, page)) if page else {}
+            if page and (markups or rewriter.concerns(page)):
+                original = site.stored(path).read_bytes()
+                data, links = _rewritten(path, page, original, markups, rewriter)
+                protected += links
+                linking.append(path)
+                if folder and not folder.edit(places[path], data):
+                    findings.append(error(path, READ_ONLY))
+                elif data != original:
+                    changed[path] = digest_of_bytes(data)
 
     file = infostructure.settings_file.name
-    findings = list(rewriter.findings)
-    findings += private_leftovers(out, infostructure.directory, settings.exclude) if out else []
-    for peer in peers.used():
-        line = settings.line_of("links", peer.name)
-        if peer.trouble:
-            findings.append(
-                warning(file, f"{peer.trouble}. Links to {peer.name} were written unchecked.", line)
-            )
-        elif settings.site and not is_web_url(peer.lrn):
-            problem = f"links to {peer.lrn} work only if {settings.site} passes them to the resolver."
-            findings.append(warning(file, f"{problem} Set `lrn:` of {peer.name} to its full URL.", line))
+    findings += rewriter.findings
+    findings += _about_leftovers(out, infostructure, settings) if out and not dry_run else []
+    findings += _about_peers(peers, settings, file)
     if changed and settings.base_url and not out:
         problem = f"{len(changed)} crawled pages have links to rewrite. Use --out DIR for a rewritten copy."
         return Linked(0, [], [*findings, warning(file, problem, settings.line_of("base"))], linking, {})
     return Linked(rewriter.changed + protected, list(changed), findings, linking, changed)
+
+
+def _about_peers(peers: Peers, settings: Settings, file: str) -> Iterator[Finding]:
+    for peer in peers.used():
+        line = settings.line_of("links", peer.name)
+        if peer.trouble:
+            yield warning(file, f"{peer.trouble}. Links to {peer.name} were written unchecked.", line)
+        elif settings.site and not is_web_url(peer.lrn):
+            problem = f"links to {peer.lrn} work only if {settings.site} passes them to the resolver."
+            yield warning(file, f"{problem} Set `lrn:` of {peer.name} to its full URL.", line)
+
+
+def _destination(
+    infostructure: Infostructure, settings: Settings, out: Path | None, dry_run: bool
+) -> AbstractContextManager[OutputFolder | None]:
+    if out and not dry_run:
+        return writing_into(out, "build", True, lambda path: is_page(path) and bool(exporter_of(out / path)))
+    if settings.base_folder and not dry_run:
+        return writing_into(infostructure.base(settings.base_folder), "build")
+    return nullcontext()
+
+
+def _copy(
+    site: Site, places: dict[str, str], folder: OutputFolder, writers: Writers, progress: Progress
+) -> None:
+    folder.redo(writers.build)
+    folder.redo(writers.copy)
+    for done, (path, place) in enumerate(places.items()):
+        progress("Copying", done, len(places))
+        folder.put(place, site.stored(path), writers.build)
+
+
+def _about_leftovers(out: Path, infostructure: Infostructure, settings: Settings) -> list[Finding]:
+    paths = Listing(Folder(out, infostructure.directory)).paths if settings.exclude else []
+    return about_excluded(out, paths, settings.exclude)
 
 
 def _rewritten(
@@ -87,5 +120,5 @@ def _rewritten(
     try:
         data, links = markup.apply(data, page.charset, markups) if markups else (data, 0)
         return rewriter.rewrite(path, page, data), links  # an original that came back may be under `was:`
-    except LrnError as error:
-        raise LrnError(str(error), file=path) from None
+    except LrnError as refusal:
+        raise LrnError(str(refusal), file=path) from None

@@ -9,11 +9,11 @@ from lrn_core.html.editing import Editor
 from lrn_core.html.links import ANCHORS, logical_name
 from lrn_core.html.page import Page
 from lrn_core.settings.model import Settings
-from lrn_core.urls import join
+from lrn_core.urls import NOWHERE, join
 from lrn_robot.findings import Finding, Severity
 from lrn_robot.linking.peer import BadLinkError
 from lrn_robot.linking.peers import Peers
-from lrn_robot.traversal.root import NOWHERE, schemeless
+from lrn_robot.traversal.root import schemeless
 
 _LINKS = "a:not(template *), area:not(template *)"
 _ABSOLUTE = re.compile(r"\s*(https?:)?//", re.IGNORECASE)

@@ -9,7 +9,7 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from typing import NamedTuple
 from lrn_core.atomic import copy_access, holds, write_durably, write_if_changed
 from lrn_core.errors import LrnError
 from lrn_core.moves import JOURNAL, PLAN
-from lrn_core.visibility import is_plain
+from lrn_core.visibility.patterns import TWIN_SUFFIXES, is_plain
 from lrn_robot.locking import locked
 
 _VERSION = 1
@@ -36,6 +36,7 @@ class _Plan(NamedTuple):
     folders: list[str]  # that the move makes, the deepest first
     table: str
     table_digest: str  # once it holds the move
+    twins: Sequence[str] = ()  # the suffixes of the compressed twins that go along
 
 
 def folder_lock(root: Path, purpose: str) -> AbstractContextManager[None]:
@@ -64,6 +65,7 @@ def moving(
         pages,
         made,
         *((str(table[0].absolute()), _digest(table[1])) if table else ("", "")),
+        [suffix for suffix in TWIN_SUFFIXES if has_entry(root / (old + suffix))],
     )
     try:
         journal.mkdir()
@@ -79,7 +81,8 @@ def moving(
         (root / new).parent.mkdir(parents=True, exist_ok=True)
         if has_entry(root / new):
             raise LrnError("someone made it meanwhile", "Nothing was moved.", file=new)
-        os.rename(root / old, root / new)
+        for suffix in ("", *plan.twins):
+            os.rename(root / (old + suffix), root / (new + suffix))
         yield
         (journal / PLAN).unlink()
     except OSError as error:
@@ -104,6 +107,9 @@ def settle(root: Path) -> tuple[str, str] | None:
 
 
 def _undo(root: Path, plan: _Plan) -> None:
+    for suffix in set(plan.twins).intersection(TWIN_SUFFIXES):
+        if has_entry(root / (plan.new + suffix)) and not has_entry(root / (plan.old + suffix)):
+            os.rename(root / (plan.new + suffix), root / (plan.old + suffix))
     if has_entry(root / plan.new) and not has_entry(root / plan.old):
         os.rename(root / plan.new, root / plan.old)
     elif has_entry(root / plan.new) and os.lstat(root / plan.new).st_ino == plan.inode:

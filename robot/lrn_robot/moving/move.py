@@ -8,9 +8,9 @@ from typing import NamedTuple
 from lrn_core.addresses import is_page
 from lrn_core.durations import today
 from lrn_core.errors import LrnError
-from lrn_core.lookup.sources import stamp_of
-from lrn_core.names.file import dump_names
-from lrn_core.visibility import Patterns, PublicFolder
+from lrn_core.stamps import stamp_of
+from lrn_core.visibility.folders import Folder
+from lrn_core.visibility.patterns import Patterns
 from lrn_robot.findings import Progress, no_progress
 from lrn_robot.moving import journal
 from lrn_robot.moving.paths import Move, as_typed, refuse_if_unsafe
@@ -54,7 +54,7 @@ def move(
         wish = as_typed(root, old, new)
         if wish == finished:
             return Moved(wish, [], 0)
-        everything = PublicFolder(root, subject.directory, [], ["*"])  # private pages have links to mend too
+        everything = Folder(root, subject.directory)  # private pages have links to mend too
         host = FolderHost(everything, subject.habits, progress=progress)
         found = _stamp(host)
         if stamp not in (None, found):
@@ -62,6 +62,11 @@ def move(
                 "the site has changed since the preview, so nothing was moved", "Preview the move again."
             )
         return _move(subject, host, wish, dry_run)._replace(stamp=found)
+
+
+def _public_pages(subject: Subject, move: Move, paths: list[str]) -> list[str]:
+    folder = existing_folder(subject)
+    return [path for path in paths if move.takes(path) and is_page(path) and folder.find(path)]
 
 
 def _stamp(host: FolderHost) -> str:
@@ -78,25 +83,20 @@ def _move(subject: Subject, host: FolderHost, wish: Move, dry_run: bool) -> Move
 
     store = Store(subject.infostructure) if subject.infostructure else None
     before = store.records() if store else {}
-    after = recorded(before, wish, subject.settings, today())
+    pages = _public_pages(subject, wish, host.names()) if store else []
+    after = recorded(before, wish, pages, subject.settings, today())
     if not dry_run:
-        table = (
-            (store.infostructure.names_file, dump_names(after.values()))
-            if store and after != before
-            else None
-        )
+        table = (store.infostructure.names_file, store.dump(after)) if store and after != before else None
         prints = store.prints() if store and table else []
         with journal.moving(root, *wish, rewrites, table):
             if store and table:
                 store.save(after, prints)
         with suppress(OSError):  # as git does with a folder that is left empty
             os.removedirs((root / wish.old).parent)
-    names = sum(after[name].target != record.target for name, record in before.items())
+    names = sum(1 for name, record in before.items() if after[name].target != record.target)
     start = host.find(
         host.root.url_of(subject.settings.start_paths[0] if subject.settings.start else "")
     ).name
     hidden = Patterns([*subject.settings.exclude, *subject.settings.unnamed])
-    is_hidden = (wish.new in hidden and wish.old not in hidden) or (
-        is_page(wish.old) and not is_page(wish.new)
-    )
+    is_hidden = wish.new in hidden and wish.old not in hidden
     return Moved(wish, mends, names, wish.takes(start), bool(before) and is_hidden)

@@ -5,9 +5,10 @@ import posixpath
 from pathlib import Path
 from typing import NamedTuple
 
+from lrn_core.addresses import is_page
 from lrn_core.errors import LrnError
 from lrn_core.spelling import did_you_mean
-from lrn_core.visibility import is_plain
+from lrn_core.visibility.patterns import TWIN_SUFFIXES, is_plain, unpacked
 from lrn_robot.moving.journal import has_entry
 
 _BY_HAND = "Move it by hand; `lrn check` then shows what to mend."
@@ -18,8 +19,9 @@ class Move(NamedTuple):
     new: str
 
     def of(self, path: str) -> str:
-        """Where `path` is afterwards."""
-        return self.new + path[len(self.old) :] if f"{path}/".startswith(f"{self.old}/") else path
+        """Returns where `path` is afterwards. A file's compressed twins go with it."""
+        goes_along = f"{path}/".startswith(f"{self.old}/") or unpacked(path) == self.old
+        return self.new + path[len(self.old) :] if goes_along else path
 
     def takes(self, path: str) -> bool:
         return self.of(path) != path
@@ -28,6 +30,10 @@ class Move(NamedTuple):
 def as_typed(root: Path, old: str, new: str) -> Move:
     """Paths count from the site's folder, or, as a shell completes them, from the working directory."""
     old, new = old.replace("\\", "/"), new.replace("\\", "/")
+    if url := next((typed for typed in (old, new) if "://" in typed), None):
+        raise LrnError(
+            f"{url} is a URL, and a move is from file to file", "Give a path such as guide/pigs.html."
+        )
     is_from_here = not os.path.lexists(root / old.lstrip("/")) and os.path.lexists(old)
     old_path, new_path = (_below(root, path, is_from_here) for path in (old, new))
     if not (root / old_path).is_dir() and (new.endswith("/") or (root / new_path).is_dir()):
@@ -46,6 +52,11 @@ def refuse_if_unsafe(root: Path, move: Move, known: list[str]) -> None:
     is_respelling = move.new.lower() == move.old.lower() and not has_entry(new)
     if os.path.lexists(new) and not is_respelling:
         raise LrnError(f"{move.new} exists, and a move overwrites nothing", "Choose another name.", file=root)
+    if twin := next((move.new + end for end in TWIN_SUFFIXES if has_entry(root / (move.new + end))), None):
+        raise LrnError(f"{twin} exists, and would be served in its place", "Choose another name.", file=root)
+    if old.is_file() and is_page(move.old) and not is_page(move.new):
+        fix = f"Give {move.new}{old.suffix}, or {move.new}/ for a folder."
+        raise LrnError(f"as {move.new}, {move.old} would no longer be a page", fix)
     if move.takes(move.new):
         raise LrnError(f"{move.old} cannot be moved into itself", "Choose a place outside it.")
     if file := next((folder for folder in new.parents if folder.is_file()), None):

@@ -12,6 +12,10 @@ from lrn_robot.findings import Severity
 from lrn_robot.moving.journal import Rewrite
 from lrn_robot.moving.paths import Move, refusal_of_alias
 from lrn_robot.net.verdicts import GOOD
+from lrn_robot.publish.output import is_read_only
+from lrn_robot.publish.sitemaps import in_step, is_sitemap
+from lrn_robot.publish.twins import repacked_twins
+from lrn_robot.traversal.folder import read_within_limit
 from lrn_robot.weblet.documents import Document, Form
 from lrn_robot.weblet.folder_host import FolderHost, form_of
 from lrn_robot.weblet.mending import mended
@@ -42,7 +46,25 @@ def plan(host: FolderHost, move: Move) -> Plan:
             raise LrnError(
                 unread.problem, "It may hold links to mend, so nothing was moved.", file=unread.page
             )
+    _keep_in_step(host, move, result.rewrites)
     return result
+
+
+def _keep_in_step(host: FolderHost, move: Move, rewrites: dict[str, Rewrite]) -> None:
+    """Adds the sitemaps, and the compressed twins of all that is rewritten."""
+    root, names = host.folder.root, set(host.names())
+    for path in filter(is_sitemap, sorted(names)):
+        data = read_within_limit(root / path)
+        if (
+            isinstance(data, bytes)
+            and (new := in_step(data, host.root.url, names.__contains__, move.of)) != data
+        ):
+            rewrites[path] = Rewrite(data, new)
+    for path, (old, new) in list(rewrites.items()):
+        if is_read_only(root / path):
+            raise LrnError("it is read-only, and has links to mend", "Nothing was moved.", file=path)
+        for twin, packed in repacked_twins(path, old, new, root.joinpath):
+            rewrites[twin] = Rewrite((root / twin).read_bytes(), packed)
 
 
 class _Afterwards(FolderHost):

@@ -151,7 +151,8 @@ class Follower:
         if not self.may_lose:
             self.undecided.add(record.name)
             return record
-        return record.changed(State.LOST, self.today, "its content was not found")
+        lost = record.changed(State.LOST, self.today, "its content was not found")
+        return lost._replace(doubt=record.doubt, formerly=record.formerly)  # should the content come back
 
 
 def _is_left_over(mark: Location, record: Record) -> bool:

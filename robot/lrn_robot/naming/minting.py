@@ -21,9 +21,9 @@ def occupied_by(names: Iterable[str], files: Iterable[str]) -> set[str]:
     return taken
 
 
-def mint(contents: Contents, named: dict[str, str], taken: set[str]) -> dict[New, str]:
-    """`named` has a short name for each fingerprint that already has one."""
-    nodes = _nameable(contents)
+def mint(contents: Contents, named: dict[str, str], taken: set[str], drafts: set[str]) -> dict[New, str]:
+    """`named` has a short name for each fingerprint that already has one. Pages in `drafts` get none."""
+    nodes = [node for node in _nameable(contents) if node.path not in drafts]
     if all(node.id in named for node in nodes):
         return {}
     pages = _choose([node for node in nodes if node.role == Role.PAGE], _page_options, named, taken)

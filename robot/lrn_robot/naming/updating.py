@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from lrn_core.addresses import Location, is_url
 from lrn_core.names.pins import apply_pins
-from lrn_core.names.record import Kind, Record, Records, State
+from lrn_core.names.record import Hidden, Kind, Record, Records, State
 from lrn_core.settings.model import Settings
+from lrn_core.visibility.kinds import Why
 from lrn_robot.findings import Finding, Severity, warning
 from lrn_robot.naming.authors_word import final_redirects, marked_names
 from lrn_robot.naming.following import Follower, address_of, describe
@@ -52,6 +53,7 @@ def update(
             records.setdefault(record.name, record)
         if settings.publish == "all":
             records.update((record.name, record) for record in _minted(follower, records))
+    _mark_hidden(records, site, runs_scripts=settings.site is not None)
     _add_successors(records, published, rebinding)
 
     findings += _about_unread(site, published, blind_spots, len(follower.undecided))
@@ -87,9 +89,33 @@ def _addresses_and_marks(follower: Follower) -> Iterator[Record]:
 def _minted(follower: Follower, records: Records) -> Iterator[Record]:
     shorts = sorted((r for r in records.values() if r.kind is Kind.SHORT), key=lambda r: (not r.kin, r.name))
     named = {record.content: record.name for record in shorts}
-    taken = occupied_by(records, [*follower.site.present - follower.site.exported, *follower.redirects])
-    minted = mint(follower.contents, named, taken)
+    site = follower.site
+    unlinked = [
+        path for path, why in site.private.items() if why is Why.UNLINKED
+    ]  # one link makes them public
+    taken = occupied_by(records, [*site.present - site.exported, *unlinked, *follower.redirects])
+    minted = mint(follower.contents, named, taken, site.drafts())
     return (_fresh(follower, name, Kind.SHORT, node, node.location) for node, name in minted.items())
+
+
+def _mark_hidden(records: Records, site: Site, runs_scripts: bool) -> None:
+    """A script's name keeps answering where the site's own host runs it."""
+    hidden = dict.fromkeys(site.drafts(), Hidden.NOINDEX)
+    hidden |= {
+        path: Hidden.PRIVATE
+        for path, why in site.withheld.items()
+        if not (runs_scripts and why is Why.SCRIPT)
+    }
+    for name, record in records.items():
+        if (
+            (hidden or record.hidden)
+            and record.resolves
+            and (place := record.location)
+            and place.path not in site.unread
+        ):
+            how = hidden.get(place.path)
+            is_asked_for = how is Hidden.NOINDEX and (record.pin or record.marked)
+            records[name] = record._replace(hidden=None if is_asked_for else how)
 
 
 def _add_successors(records: Records, published: Records, rebinding: Rebinding) -> None:

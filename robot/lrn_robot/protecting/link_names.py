@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from urllib.parse import urlsplit
 
 from lrn_core import limits
@@ -30,7 +30,13 @@ def by_original(records: Records) -> dict[str, Record]:
     return {record.original: record for record in records.values() if record.kind is Kind.LINK}
 
 
-def with_link_names(records: Records, users: Mapping[str, set[str]], today: str, frozen: bool) -> Records:
+def with_link_names(
+    records: Records,
+    users: Mapping[str, set[str]],
+    today: str,
+    frozen: bool,
+    is_private: Callable[[str], bool],
+) -> Records:
     """`users` has the pages that link to each URL. A name that none uses now may be in print, so it stays."""
     known = by_original(records)
     result = dict(records)
@@ -40,6 +46,8 @@ def with_link_names(records: Records, users: Mapping[str, set[str]], today: str,
             name = next(name for name in names_for(url) if name not in result)
             record = Record(name, Kind.LINK, State.LIVE, url, since=today)
         pages = sorted(users.get(url, ()))
+        if not pages and record.pages and all(map(is_private, record.pages)):
+            continue  # its pages are what keeps it private
         listed = tuple(pages[: limits.PAGES_LISTED])
         result[record.name] = record._replace(pages=listed, more_pages=len(pages) - len(listed))
     return result

@@ -15,11 +15,11 @@ from lrn_core.html.outside import OutsideLink
 from lrn_core.html.page import Page
 from lrn_core.names.record import Kind, Records, State
 from lrn_core.settings.model import Settings
-from lrn_core.urls import join
-from lrn_core.visibility import Patterns
+from lrn_core.urls import NOWHERE, join
+from lrn_core.visibility.patterns import Patterns
 from lrn_robot.linking.peers import sibling_lrns
 from lrn_robot.protecting.link_names import PREFIX, by_original, names_for
-from lrn_robot.traversal.root import NOWHERE, schemeless
+from lrn_robot.traversal.root import schemeless
 from lrn_robot.traversal.site import Site
 from lrn_robot.weblet.scope import matcher
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from lrn_core import limits
 from lrn_core.addresses import INDEX, Location, is_url, is_web_url
 from lrn_core.settings.model import Settings
-from lrn_core.visibility import Patterns
+from lrn_core.visibility.patterns import Patterns
 from lrn_robot.findings import Progress
 from lrn_robot.net.robotstxt import Robots
 from lrn_robot.traversal.child import rules_for_crawling, run_spider

@@ -6,9 +6,8 @@ from urllib.parse import unquote
 from lrn_core.addresses import TEXT_DIRECTIVE, Location, is_page, quote_name, with_index
 from lrn_core.html.links import ANCHORS, Use
 from lrn_core.html.page import Page
-from lrn_core.urls import join
+from lrn_core.urls import NOWHERE, join
 
-NOWHERE = "https://base.invalid/"
 _NAVIGATING_TAGS = ("frame", "iframe", "meta", "link")
 
 

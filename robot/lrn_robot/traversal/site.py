@@ -10,6 +10,7 @@ from lrn_core import limits
 from lrn_core.addresses import Location, files_for, is_url, is_web_url, without_index
 from lrn_core.html.page import Page
 from lrn_core.urls import join
+from lrn_core.visibility.kinds import Why
 from lrn_robot.findings import Finding
 from lrn_robot.traversal.root import Root
 
@@ -45,6 +46,8 @@ class Site:
     files: dict[str, str] = field(default_factory=dict)  # other files that get names, with their digests
     redirects: dict[str, Redirect] = field(default_factory=dict)
     unread: dict[str, Unread] = field(default_factory=dict)
+    private: dict[str, Why] = field(default_factory=dict)  # a folder's key ends in a slash
+    withheld: dict[str, Why] = field(default_factory=dict)  # published once, and private by default now
     exported: set[str] = field(default_factory=set)
     linked: set[str] = field(default_factory=set)  # from some other page
     only_bare: set[str] = field(default_factory=set)  # served as `dir/` but not as `dir/index.html`
@@ -86,10 +89,15 @@ class Site:
         """Whether something is at `path`, or may be, that was not read for names."""
         if path in self.pages or path in self.files or path in self.redirects or path in self.exported:
             return False
-        return path in self.unread or path in self.present
+        return path in self.unread or path in self.present or path in self.withheld
 
     def has_unnamed(self, path: str) -> bool:
-        return self.hides(path) and path not in self.unread
+        return self.hides(path) and path in self.present and path not in self.unread
+
+    def drafts(self) -> set[str]:
+        """Returns the pages that ask not to be indexed. If all do, it is only a preview of the site."""
+        drafts = {path for path, page in self.pages.items() if page.is_noindex}
+        return drafts if len(drafts) < len(self.pages) else set()
 
     def folders(self) -> set[str]:
         return {path.rsplit("/", up)[0] for path in self.present for up in range(1, path.count("/") + 1)}

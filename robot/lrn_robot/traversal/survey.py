@@ -1,26 +1,40 @@
 """From an infostructure's settings to its site."""
 
+import os
 from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 
 from lrn_core.addresses import Location, is_elsewhere
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
-from lrn_core.names.record import Kind, Records
+from lrn_core.names.file import read_names
+from lrn_core.names.record import Kind, Records, is_file_name
 from lrn_core.settings.model import Settings
-from lrn_core.visibility import Patterns, PublicFolder
+from lrn_core.visibility.folders import PublicFolder
+from lrn_core.visibility.kinds import Why
+from lrn_core.visibility.patterns import Patterns
 from lrn_robot.findings import Progress
 from lrn_robot.moving.journal import settle_if_interrupted
 from lrn_robot.traversal.folder import Listing, read_folder
 from lrn_robot.traversal.root import Root
 from lrn_robot.traversal.site import Site
 
+# The author has taken these out, so their content may live on elsewhere.
+_LOST_WITH_THEIR_NAMES = (Why.EXCLUDED, Why.GUARDED, Why.OUTSIDE)
+
 
 def public_folder(infostructure: Infostructure, settings: Settings) -> PublicFolder | None:
     if not settings.base_folder:
         return None
+    records = cache(partial(read_names, infostructure.names_file))
+    pinned = {Location.of(target).path for target in settings.names.values()}
+
+    def has_name(path: str) -> bool:
+        return path in pinned or is_file_name(records().get(path))
+
     root = infostructure.base(settings.base_folder)
-    return PublicFolder(root, infostructure.directory, settings.exclude, settings.despite_htaccess)
+    return PublicFolder(root, infostructure.directory, settings.publishing, has_name)
 
 
 def survey(
@@ -53,6 +67,7 @@ def survey(
         site = read_folder(
             listing or Listing(folder), Root(settings.site), Patterns(settings.unnamed), known, progress
         )
+        site.withheld = _withheld(folder, records, site)
     elif settings.base:
         from lrn_robot.traversal.crawl import crawl
 
@@ -63,13 +78,21 @@ def survey(
         return Site(Root(settings.site), Path)
 
     if not site.pages:
-        cause = f"the base {settings.base} has no pages{_reason(site, settings.start_paths[0])}"
+        cause = f"the base {settings.base} has no pages{_reason(site, settings.start_paths[0], folder)}"
         raise refusal(cause, "Generate the site first, or correct `base` and `start`.")
     site.forget_inner_links()
     return site
 
 
-def _reason(site: Site, start: str) -> str:
+def _withheld(folder: PublicFolder, records: Records, site: Site) -> dict[str, Why]:
+    absent = (name for name, record in records.items() if is_file_name(record) and name not in site.present)
+    reasons = {path: folder.why_private(path) for path in absent if os.path.isfile(folder.root / path)}
+    return {path: why for path, why in reasons.items() if why and why not in _LOST_WITH_THEIR_NAMES}
+
+
+def _reason(site: Site, start: str, folder: PublicFolder | None) -> str:
+    if folder and (folder.root / start).is_file() and (why := folder.why_private(start)):
+        return f": {start} is {why}"
     if start in site.redirects:
         return f": {start} redirects to {site.redirects[start].target}"
     return f": {start} could not be read, as {site.unread[start].reason}" if start in site.unread else ""

@@ -11,10 +11,11 @@ from lrn_core.data.health import Health
 from lrn_core.data.places import key_of
 from lrn_core.data.schema import targets, uses
 from lrn_core.errors import LrnError
-from lrn_core.lookup.sources import open_table, stamp_of
+from lrn_core.lookup.sources import open_table
 from lrn_core.lookup.table import Table
 from lrn_core.names.record import Record
 from lrn_core.settings.file import read_settings
+from lrn_core.stamps import stamp_of
 from lrn_robot.batching import ROWS, batches
 from lrn_robot.watching.terms import Terms
 from lrn_robot.watching.wanting import hasten, want

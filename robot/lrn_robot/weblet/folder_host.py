@@ -6,21 +6,22 @@ from functools import cache, cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from lrn_core.addresses import is_page
+from lrn_core.addresses import is_page, is_web_url
 from lrn_core.settings.model import Habits
-from lrn_core.visibility import PublicFolder
+from lrn_core.urls import NOWHERE
+from lrn_core.visibility.folders import Folder
+from lrn_core.visibility.kinds import Why
 from lrn_robot.findings import Finding, Progress, Severity, no_progress
 from lrn_robot.net.verdicts import Condition, Verdict
 from lrn_robot.parallel import read_all
 from lrn_robot.traversal.folder import Listing, read_within_limit, sizes_of
-from lrn_robot.traversal.root import NOWHERE, Root
+from lrn_robot.traversal.root import Root
 from lrn_robot.traversal.site import Unread
 from lrn_robot.weblet.documents import Document, Form, read_document
 from lrn_robot.weblet.hosts import Arrival
 
 NO_FILE = Verdict(Condition.ABSENT, "there is no such file")
 NO_INDEX = Verdict(Condition.ABSENT, "that folder has no index file")
-PRIVATE = Verdict(Condition.ABSENT, "that file is private, so it is not served")
 
 _FORMS = {".css": Form.STYLE, ".svg": Form.DRAWING}
 
@@ -32,7 +33,7 @@ def form_of(path: str) -> Form:
 class FolderHost:
     def __init__(
         self,
-        folder: PublicFolder,
+        folder: Folder,
         habits: Habits,
         *,
         hides_private: bool = False,
@@ -103,7 +104,12 @@ class FolderHost:
             return Arrival(name) if self.habits.listings else Arrival(name, NO_INDEX)
         if file is None:
             return Arrival(asked, NO_FILE)
-        return Arrival(file, PRIVATE) if self._hides_private and not self.folder.find(file) else Arrival(file)
+        why = self.folder.why_private(file) if self._hides_private else None
+        if why is None or (why is Why.SCRIPT and is_web_url(self.habits.root or "")):  # its own host runs it
+            return Arrival(file)
+        return Arrival(
+            file, Verdict(Condition.ABSENT, f"that file is private, so it is not served: it is {why}")
+        )
 
     def _is_folder(self, path: str) -> bool | None:
         """None if there is nothing, in exactly that spelling: some file systems would overlook the case."""

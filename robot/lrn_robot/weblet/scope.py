@@ -10,7 +10,7 @@ import ada_url
 
 from lrn_core.errors import LrnError
 from lrn_core.html.links import Use
-from lrn_core.visibility import Patterns
+from lrn_core.visibility.patterns import Patterns
 
 
 @dataclass(frozen=True)

@@ -19,12 +19,15 @@ from lrn_core.settings.file import read_settings, siblings
 from lrn_core.settings.model import Habits, Settings
 from lrn_core.spelling import did_you_mean
 from lrn_core.urls import join
-from lrn_core.visibility import PublicFolder
+from lrn_core.visibility.folders import Folder
 from lrn_robot.findings import Progress
 from lrn_robot.moving.journal import settle_if_interrupted
+from lrn_robot.traversal.folder import read_within_limit
 from lrn_robot.traversal.root import Root
+from lrn_robot.traversal.site import Unread
 from lrn_robot.traversal.survey import public_folder
 from lrn_robot.weblet.folder_host import FolderHost
+from lrn_robot.weblet.guests import GuestFolder
 from lrn_robot.weblet.hosts import Host
 from lrn_robot.weblet.scope import Scope
 
@@ -37,13 +40,15 @@ class Subject:
     settings: Settings
     infostructure: Infostructure | None = None
     only: str | None = None  # the one page of the folder that was asked about
+    is_for_readers: bool = False  # so even a bare folder keeps private what an infostructure does
 
     @property
-    def folder(self) -> PublicFolder | None:
+    def folder(self) -> Folder | None:
         if self.infostructure:
             return public_folder(self.infostructure, self.settings)
         base = self.settings.base_folder
-        return PublicFolder(Path(base), self.directory, [], ["*"]) if base else None
+        kind = GuestFolder if self.is_for_readers else Folder
+        return kind(Path(base), self.directory) if base else None
 
     @property
     def habits(self) -> Habits:
@@ -85,7 +90,8 @@ def find_subject(directory: Path, target: str) -> Subject:
 
 def _root_around(page: Path) -> Path:
     """As far up as its links climb, and on through the folders that have an index."""
-    links = read_page(page.read_bytes(), in_full=False).links
+    data = read_within_limit(page)
+    links = [] if isinstance(data, Unread) else read_page(data, in_full=False).links
     climb = max((posixpath.normpath(link.url).split("/").count("..") for link in links), default=0)
     folders = page.parents[min(climb, len(page.parents) - 1) :]
     return [folders[0], *takewhile(lambda folder: (folder / INDEX).is_file(), folders[1:])][-1]
@@ -138,7 +144,7 @@ def open_subject(subject: Subject, scope: Scope, progress: Progress, with_headin
     return Opened(host, _urls(host.root, scope.start or settings.start or ["./"]))
 
 
-def existing_folder(subject: Subject) -> PublicFolder:
+def existing_folder(subject: Subject) -> Folder:
     folder = subject.folder
     if folder and folder.root.is_dir():
         return folder

@@ -1,0 +1,208 @@
+"""Which files an `.htaccess` keeps from a reader who is nobody in particular.
+
+This answers that one question, and errs towards hiding. It does not follow rewrites or redirects.
+"""
+
+import fnmatch
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import regex
+
+from lrn_core import limits
+from lrn_core.addresses import is_page
+from lrn_core.errors import HidingError
+from lrn_core.html.parsing import decode_text
+
+_WORD = re.compile(r""""((?:\\.|[^"\\])*)"|'([^']*)'|((?:\\ |\S)+)""")
+_REFUSALS = ("401", "403", "404", "410", "gone")
+_REFUSING_FLAGS = {"f", "forbidden", "g", "gone", *(f"{r}={s}" for r in ("r", "redirect") for s in _REFUSALS)}
+_RUNS_PROGRAMS = re.compile("cgi|php|wsgi|perl|python|proxy:", re.IGNORECASE)
+_A_STRANGER = {
+    "%{REQUEST_METHOD}": "GET",
+    "%{HTTP_USER_AGENT}": "Mozilla/5.0",
+    "%{REMOTE_ADDR}": "192.0.2.1",
+    **dict.fromkeys(["%{HTTP_REFERER}", "%{HTTP_COOKIE}", "%{QUERY_STRING}", "%{REMOTE_USER}"], ""),
+}
+_OF_THE_PATH = ("%{REQUEST_URI}", "%{REQUEST_FILENAME}", "%{SCRIPT_FILENAME}")
+
+
+class _Test(NamedTuple):
+    """A regular expression, which `!` may negate."""
+
+    pattern: "regex.Pattern[str]"
+    is_negated: bool = False
+
+    @classmethod
+    def of(cls, written: str, ignores_case: bool = False) -> "_Test":
+        pattern = written.removeprefix("!")
+        exact = {"-f": "", "-d": "(?!)"}.get(
+            pattern, f"^{regex.escape(pattern[1:])}$" if pattern[:1] == "=" else pattern
+        )
+        return cls(regex.compile(exact, regex.IGNORECASE if ignores_case else 0), written.startswith("!"))
+
+    def holds(self, text: str) -> bool:
+        return bool(self.pattern.search(text, timeout=limits.READER_SECONDS)) != self.is_negated
+
+
+class _Condition(NamedTuple):
+    variable: str
+    test: _Test
+    is_alternative: bool  # [OR]
+
+    def holds(self, url_path: str) -> bool:
+        value = url_path if self.variable in _OF_THE_PATH else _A_STRANGER.get(self.variable)
+        if self.variable == "%{THE_REQUEST}":
+            value = f"GET {url_path} HTTP/1.1"
+        return value is not None and self.test.holds(value)
+
+
+class _Rewrite(NamedTuple):
+    test: _Test
+    conditions: list[_Condition]
+    refuses: bool  # or else it ends the rules, and leaves the path as it is
+
+    def applies(self, path: str, url_path: str) -> bool:
+        is_met = False
+        for condition in self.conditions:
+            is_met = is_met or condition.holds(url_path)
+            if not condition.is_alternative:
+                if not is_met:
+                    return False
+                is_met = False
+        return self.test.holds(path)
+
+
+@dataclass
+class _Scope:
+    """The whole folder, or the files of one `<Files>` section."""
+
+    names: _Test | None = None
+    requirements: list[bool] = field(default_factory=list)  # for each, whether a stranger meets it
+    needs_all: bool = False
+    order: str = ""
+    for_all: set[str] = field(default_factory=set)  # `allow` and `deny`
+    runs_programs: bool = False
+
+    def meets_requirements(self) -> bool:
+        return all(self.requirements) if self.needs_all else any(self.requirements)
+
+    def is_allowed_by_order(self) -> bool:
+        if self.order == "allow,deny":
+            return self.for_all == {"allow"}
+        return self.for_all != {"deny"}
+
+
+class AccessRules:
+    """Those of one file."""
+
+    def __init__(self, file: Path) -> None:
+        self._file = file
+        self._scopes = [_Scope()]
+        self._refused_urls: list[_Test] = []
+        self._rewrites: list[_Rewrite] = []
+        self._conditions: list[_Condition] = []
+        self._program_suffixes: set[str] = set()
+        self._open: list[_Scope | None] = [self._scopes[0]]  # None for a section that is not about a stranger
+        for line, words in _directives(file):
+            try:
+                self._read(words[0].lower(), words[1:])
+            except (regex.error, IndexError, ValueError):
+                cause = f"cannot tell which files this `{words[0]}` hides"
+                raise HidingError(cause, "Correct it.", file=file, line=line) from None
+
+    def denies(self, path: str, url_path: str, is_folder_opened: bool) -> bool:
+        """`path` counts from this file's folder. `is_folder_opened` waives what holds for all of it."""
+        name = path.rpartition("/")[2]
+        try:
+            scopes = [s for s in self._scopes if (s.names.holds(name) if s.names else not is_folder_opened)]
+            rewrite = next((rule for rule in self._rewrites if rule.applies(path, url_path)), None)
+            is_refused = (rewrite and rewrite.refuses) or any(
+                url.holds(url_path) for url in self._refused_urls
+            )
+        except TimeoutError:
+            return True
+        required = [scope.meets_requirements() for scope in scopes if scope.requirements]
+        ordered = [scope.is_allowed_by_order() for scope in scopes if scope.order or scope.for_all]
+        is_run = (
+            any(scope.runs_programs for scope in scopes)
+            or Path(name).suffix.lower() in self._program_suffixes
+        )
+        # Of each kind of rule, the last section that has any decides.
+        return bool(is_refused) or not all(required[-1:] + ordered[-1:]) or (is_run and not is_page(name))
+
+    def _read(self, directive: str, arguments: list[str]) -> None:
+        scope = self._open[-1]
+        if directive.startswith("</"):
+            del self._open[max(1, len(self._open) - 1) :]
+        elif directive.startswith("<"):
+            self._open.append(scope and self._section(scope, directive[1:], arguments))
+        elif scope and directive.startswith(("rewrite", "redirect")):
+            self._read_routing(directive, arguments)
+        elif scope:
+            self._read_access(scope, directive, [argument.lower() for argument in arguments])
+
+    def _section(self, outer: _Scope, kind: str, arguments: list[str]) -> _Scope | None:
+        if kind in ("files", "filesmatch"):
+            is_regex = kind == "filesmatch" or arguments[0] == "~"
+            pattern = arguments[-1] if is_regex else f"^{fnmatch.translate(arguments[0])}"
+            self._scopes.append(_Scope(_Test(regex.compile(pattern))))
+            return self._scopes[-1]
+        outer.needs_all = outer.needs_all or kind == "requireall"
+        is_skipped = {
+            "ifmodule": "".join(arguments).startswith("!"),
+            "limit": "GET" not in arguments,
+            "limitexcept": "GET" in arguments,
+            "requirenone": True,
+        }
+        return None if is_skipped.get(kind) else outer
+
+    def _read_access(self, scope: _Scope, directive: str, arguments: list[str]) -> None:
+        if directive == "require" and arguments[0] != "not":
+            scope.requirements.append(arguments == ["all", "granted"] or "get" in arguments[1:])
+        elif directive == "order":
+            scope.order = "".join(arguments)
+        elif directive in ("allow", "deny") and "all" in arguments:
+            scope.for_all.add(directive)
+        elif directive in ("sethandler", "forcetype"):
+            scope.runs_programs = bool(_RUNS_PROGRAMS.search(arguments[0]))
+        elif directive in ("addhandler", "addtype") and _RUNS_PROGRAMS.search(arguments[0]):
+            self._program_suffixes.update(f".{suffix.lstrip('.')}" for suffix in arguments[1:])
+
+    def _read_routing(self, directive: str, arguments: list[str]) -> None:
+        flags = set("".join(arguments[2:]).lower().strip("[]").split(","))
+        ignores_case = not flags.isdisjoint(("nc", "nocase"))
+        if directive == "rewritecond":
+            test = _Test.of(arguments[1], ignores_case)
+            self._conditions.append(_Condition(arguments[0], test, not flags.isdisjoint(("or", "ornext"))))
+        elif directive == "rewriterule":
+            conditions, self._conditions = self._conditions, []
+            refuses = not flags.isdisjoint(_REFUSING_FLAGS)
+            if refuses or (arguments[1] == "-" and not flags.isdisjoint(("l", "last", "end"))):
+                self._rewrites.append(_Rewrite(_Test.of(arguments[0], ignores_case), conditions, refuses))
+        elif directive in ("redirect", "redirectmatch") and arguments[0].lower() in _REFUSALS:
+            prefix = f"^{regex.escape(arguments[1].rstrip('/'))}(/|$)"
+            self._refused_urls.append(
+                _Test(regex.compile(prefix if directive == "redirect" else arguments[1]))
+            )
+
+
+def _directives(file: Path) -> Iterator[tuple[int, list[str]]]:
+    """Yields the words of each directive, with the number of its last line."""
+    try:
+        lines = decode_text(file.read_bytes(), None).splitlines()
+    except OSError as error:
+        raise HidingError(f"cannot tell which files it hides: {error.strerror}", file=file) from None
+    text = ""
+    for number, line in enumerate(lines, 1):
+        text += line
+        if text.endswith("\\"):
+            text = text[:-1]
+            continue
+        directive, text = text.strip(), ""
+        if directive and not directive.startswith("#"):
+            words = _WORD.findall(directive.removesuffix(">") if directive.startswith("<") else directive)
+            yield number, ["".join(alternatives) for alternatives in words]

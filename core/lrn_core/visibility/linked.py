@@ -1,0 +1,53 @@
+"""Which files of unusual kinds a site's pages link to."""
+
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from urllib.parse import unquote
+
+from lrn_core import limits
+from lrn_core.addresses import is_page, quote_name
+from lrn_core.html.links import Use, read_links, read_style
+from lrn_core.html.page import base_url
+from lrn_core.html.parsing import parse
+from lrn_core.urls import NOWHERE, join
+
+_NEVER_ESCAPED = re.compile(r"[\w.-]*$", re.ASCII)
+_NAMES_WORTH_SEARCHING = 50  # beyond which parsing a page is quicker
+
+
+def linked_among(unusual: Collection[str], usual: Collection[str], root: Path, site: str | None) -> set[str]:
+    """Returns the `unusual` paths that the `usual` pages and styles lead to, in one step or several."""
+    names = {ending.group().encode() for path in unusual if (ending := _NEVER_ESCAPED.search(path))}
+    hints = names if len(names) <= _NAMES_WORTH_SEARCHING else {b""}
+    linked: set[str] = set()
+    waiting = list(usual) if unusual else []
+    while waiting:
+        path = waiting.pop()
+        data = _text_with_links(root, path)
+        if data and (b"\0" in data[:4] or any(hint in data for hint in hints)):  # UTF-16 hides the names
+            found = {target for target in _targets(path, data, site or NOWHERE) if target in unusual} - linked
+            linked |= found
+            waiting += found
+    return linked
+
+
+def _text_with_links(root: Path, path: str) -> bytes:
+    if not is_page(path) and not path.lower().endswith((".css", ".svg")):
+        return b""
+    try:
+        return (root / path).read_bytes() if (root / path).stat().st_size <= limits.PAGE_BYTES else b""
+    except OSError:
+        return b""
+
+
+def _targets(path: str, data: bytes, site: str) -> Iterator[str]:
+    base = site + quote_name(path)
+    if path.lower().endswith(".css"):
+        links = read_style(data)
+    else:
+        document = parse(data)
+        links, base = read_links(document), base_url(document, base)
+    for written in {link.url for link in links if link.use is not Use.MENTIONED}:
+        if (url := join(base, written)) and url.startswith(site):
+            yield unquote(re.split("[?#]", url.removeprefix(site))[0])

@@ -1,0 +1,1 @@
+"""Writing into folders and files that someone else may own."""

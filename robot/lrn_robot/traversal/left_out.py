@@ -1,0 +1,68 @@
+"""Telling the author what was kept from the public, and which of their patterns hide nothing."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from lrn_core.errors import HidingError
+from lrn_core.home import Infostructure
+from lrn_core.settings.model import Settings
+from lrn_core.spelling import did_you_mean
+from lrn_core.visibility.kinds import Why
+from lrn_core.visibility.patterns import Patterns, unpacked
+from lrn_robot.findings import Finding, error
+
+_EXAMPLES = 3
+# The author knows of these, or is told in a warning.
+_GO_WITHOUT_SAYING = (Why.EXCLUDED, Why.OURS, Why.GUARDED, Why.MISNAMED)
+_TOOLS = (".git", ".lrn-", ".cache", ".data", ".DS_Store", ".buildinfo", ".doctrees")
+
+
+def summary_of(private: Mapping[str, Why]) -> list[str]:
+    """Returns one line about what is private by default, or none."""
+    groups = defaultdict(list)
+    for path, why in sorted(private.items()):
+        if why not in _GO_WITHOUT_SAYING and not path.rstrip("/").rpartition("/")[2].startswith(_TOOLS):
+            groups[why].append(path)
+    told = "; ".join(f"{_some(paths)} ({why})" for why, paths in groups.items())
+    return [f"Left out as private: {told}. To publish one, list it under `include`."] if groups else []
+
+
+def _some(paths: list[str]) -> str:
+    more = len(paths) - _EXAMPLES
+    return ", ".join(paths[:_EXAMPLES]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def about_excluded(folder: Path, paths: list[str], exclude: Sequence[str]) -> list[Finding]:
+    """Tells of excluded files that are not ours to delete, in a folder that is about to be published."""
+    excluded = Patterns(exclude)
+    if private := next((path for path in paths if unpacked(path) in excluded), None):
+        return [
+            error(str(folder), f"holds excluded files, such as {private}. Delete them before publishing.")
+        ]
+    return []
+
+
+def about_idle_patterns(
+    infostructure: Infostructure, settings: Settings, paths: Collection[str]
+) -> Iterator[str]:
+    """Tells of each pattern that matches none of `paths`. One that is plainly several stops the command."""
+    file = infostructure.settings_file
+    for (*keys, written), readings in settings.hiding_patterns().items():
+        if written.startswith(("!", "#")) or _matches(readings, paths):
+            continue
+        line, pieces = settings.line_of(*keys), written.split()
+        if len(pieces) > 1 and any(_matches([piece], paths) for piece in pieces):
+            cause = f"`{keys[0]}`: {written!r} is read as one pattern, and matches nothing"
+            raise HidingError(cause, f"If it is several, write [{', '.join(pieces)}].", file=file, line=line)
+        advice = did_you_mean(written, {*paths, *(path.rpartition("/")[0] + "/" for path in paths)})
+        yield f"{file.name}:{line}: `{keys[0]}`: {written} matches nothing. {advice}".rstrip()
+
+
+def _matches(readings: list[str], paths: Collection[str]) -> bool:
+    """A private folder was not entered, so a pattern that points into it is taken at its word."""
+    patterns = Patterns(readings)
+    inside = tuple(path for path in paths if path.endswith("/"))
+    return any(one.lstrip("./").startswith(inside) for one in readings) or any(
+        path in patterns for path in paths
+    )
