@@ -69,7 +69,8 @@ def test_doubt_outlasts_a_build_without_the_page(project):
     assert unsure
     project.publish(SITE)
     project.publish(later)
-    assert project.json("review", "DOCS") == unsure
+    why = "it follows content that an earlier build was unsure of"
+    assert project.json("review", "DOCS") == [decision | {"why": why} for decision in unsure]
 
 
 @pytest.fixture

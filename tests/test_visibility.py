@@ -1,11 +1,12 @@
 """Which files are public: one answer for the build, the resolver, the exports, books and diffs."""
 
 import gzip
+import json
 
 import pytest
 
 from support.git import commit, git
-from support.pages import links, page, section
+from support.pages import links, page, prose, section
 from support.project import snapshot
 from support.servers import apache_with, eventually
 
@@ -211,6 +212,29 @@ def test_a_compressed_twin_is_as_private_as_its_file(project, public):
     project.configure("exclude: [answers.html]")
     project.write(SITE | {f"{name}.html.gz": gzip.compress(b"x") for name in ("answers", "index")})
     assert public(["answers.html", "answers.html.gz", "index.html.gz"]) == {"index.html.gz"}
+
+
+def test_a_copy_of_a_pages_source_is_as_private_as_the_page(project, public):
+    project.configure("exclude: [answers.html, /key/]")
+    sources = [
+        f"_sources/{name}" for name in ("answers.rst.txt", "answers.ipynb", "key.md.txt", "index.rst.txt")
+    ]
+    project.write(SITE | {"key/index.html": page("Key")} | dict.fromkeys(sources, "text"))
+    assert public(sources) == {"_sources/index.rst.txt"}
+
+
+@pytest.mark.parametrize("excluded", ["answers.html", "drafts/"])
+def test_a_search_index_that_quotes_an_excluded_page_fails_a_strict_build(project, excluded):
+    project.configure(f"exclude: [{excluded}]")
+    entries = {"answers.html": prose("Answers"), "drafts/a.html": prose("Draft")}
+    project.write(
+        SITE | {"search.json": json.dumps(entries), "app.js": "open('answers.html', 'drafts/a.html')"}
+    )
+    for _ in ("first", "unchanged"):
+        findings = [row for row in project.json("build", "--strict", status=1) if row["event"] == "finding"]
+        assert [finding["page"] for finding in findings] == ["search.json"]
+    project.write({"search.json": json.dumps({"index.html": prose("Home")})})
+    project.build("--strict")
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from lrn_core.lookup.compiling import refresh_compiled
 from lrn_core.names.record import Record, Records, State
 from lrn_core.settings.file import read_settings
 from lrn_core.settings.model import Settings
-from lrn_core.visibility.patterns import Patterns
+from lrn_core.visibility.patterns import Exclusions
 from lrn_robot.findings import Finding, Progress, Severity, no_progress, warning
 from lrn_robot.last_runs import note_build
 from lrn_robot.linking.peers import Tables
@@ -29,7 +29,7 @@ from lrn_robot.naming.updating import about_pins, update
 from lrn_robot.protecting.link_names import with_link_names
 from lrn_robot.protecting.protection import Protection
 from lrn_robot.store import Store
-from lrn_robot.traversal.left_out import about_idle_patterns, summary_of
+from lrn_robot.traversal.left_out import about_idle_patterns, about_quoted, summary_of
 from lrn_robot.traversal.site import Site
 from lrn_robot.traversal.survey import public_folder, survey
 from lrn_robot.unchanged import Memo
@@ -164,7 +164,8 @@ def _name(
         if not options.dry_run:
             refresh_compiled(infostructure)
         tables.built[infostructure.name] = public, before
-        findings = [*about_past, *recalled.findings, *about_pins(before, settings, file)]
+        about_site = [*recalled.findings, *about_quoted(recalled.site)]
+        findings = [*about_past, *about_site, *about_pins(before, settings, file)]
         notes = _notes(infostructure, settings, recalled.site, is_first=False)
         report = Report(infostructure, before, before, recalled.pages, [], findings, notes)
         return _Named(report, settings, recalled.site)
@@ -178,7 +179,7 @@ def _name(
     after, prints, findings = update(published, prints, site, settings, today(), options.frozen)
     if not options.allow_loss:
         refuse_great_loss(infostructure, settings, before, after)
-    excluded = Patterns(settings.exclude)
+    excluded = Exclusions(settings.exclude)
     users = Protection(infostructure, settings, after).users(site)
     after = with_link_names(
         after, users, today(), options.frozen, lambda path: path in excluded or path in site.withheld
@@ -191,7 +192,13 @@ def _name(
     tables.built[infostructure.name] = public, after
 
     about_site = [*site.findings, *findings]
-    findings = [*about_table, *about_past, *about_site, *about_pins(after, settings, file)]
+    findings = [
+        *about_table,
+        *about_past,
+        *about_site,
+        *about_quoted(site),
+        *about_pins(after, settings, file),
+    ]
     orphans = [] if before or options.frozen else site.orphans(settings.start_paths)
     report = Report(infostructure, before, after, len(site.pages), orphans, findings, notes)
     is_whole = not (options.dry_run or options.frozen)

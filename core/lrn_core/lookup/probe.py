@@ -4,7 +4,7 @@ from lrn_core.addresses import Location
 from lrn_core.lookup.table import Table
 from lrn_core.media import IMAGE_SUFFIXES
 from lrn_core.resolving import Answer, Entry, Outcome, resolve
-from lrn_core.visibility.patterns import Patterns, is_plain
+from lrn_core.visibility.patterns import Exclusions, is_plain
 
 _ASSET_SUFFIXES = (*IMAGE_SUFFIXES, ".css", ".js", ".woff2")
 
@@ -30,6 +30,6 @@ def _probe(path: str, table: Table) -> Entry | None:
     is_asset = table.serving.site and path.lower().endswith(_ASSET_SUFFIXES)
     return (
         Entry.FILE
-        if is_asset and is_plain(path) and path not in Patterns(table.serving.publishing.exclude)
+        if is_asset and is_plain(path) and path not in Exclusions(table.serving.publishing.exclude)
         else None
     )

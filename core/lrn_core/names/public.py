@@ -5,7 +5,7 @@ from functools import cache
 
 from lrn_core.addresses import Location, is_elsewhere
 from lrn_core.names.record import Hidden, Kind, Record, Records
-from lrn_core.visibility.patterns import Patterns, unpacked
+from lrn_core.visibility.patterns import Exclusions
 
 
 def public_records(records: Records, exclude: Sequence[str]) -> Records:
@@ -13,11 +13,11 @@ def public_records(records: Records, exclude: Sequence[str]) -> Records:
     withheld = {r.name for r in records.values() if r.hidden is Hidden.PRIVATE}
     if not exclude and not withheld:
         return records
-    excluded = Patterns(exclude)
+    excluded = Exclusions(exclude)
 
     @cache
     def is_private(path: str) -> bool:
-        return path in withheld or path in excluded or unpacked(path) in excluded
+        return path in withheld or path in excluded
 
     shown = (
         _without_private(record, is_private) for record in records.values() if record.name not in withheld

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from lrn_core.home import is_own_file
 from lrn_core.stamps import stamp_of
 from lrn_core.visibility.kinds import USUAL_DOT_NAMES, Why, is_usual, why_never_public
-from lrn_core.visibility.patterns import Patterns, is_below, is_plain, unpacked
+from lrn_core.visibility.patterns import Exclusions, Patterns, is_below, is_plain, unpacked
 
 if TYPE_CHECKING:
     from lrn_core.visibility.htaccess import AccessRules
@@ -151,7 +151,7 @@ class PublicFolder(Folder):
     ) -> None:
         """A path that `has_name` was published, and stays public when the last link to it goes."""
         super().__init__(root, home)
-        self.excluded = Patterns(settings.exclude)
+        self.excluded = Exclusions(settings.exclude)
         self._settings, self._has_name, self._memory = settings, has_name, memory or Memory()
         self._included = Patterns(settings.include)
         self._dot_names = {*USUAL_DOT_NAMES, *"/".join(settings.include).split("/")}

@@ -9,6 +9,7 @@ from unicodedata import normalize
 TWIN_SUFFIXES = (".gz", ".br", ".zst")
 
 _UNSAFE = re.compile(r"[\\\x00-\x08\n-\x1f\x7f]")
+_SOURCE_COPY = re.compile(r"((?:.*/)?)_sources/(.+?)(?:\.(?:rst|md|ipynb))?(?:\.txt)?")
 
 
 class Patterns:
@@ -19,6 +20,21 @@ class Patterns:
 
     def __contains__(self, path: str) -> bool:
         return bool(self._patterns) and compile_patterns(self._patterns)(_fold(path))
+
+
+class Exclusions(Patterns):
+    """The `exclude` setting. It also hides what repeats a file: its compressed twins, and its source."""
+
+    def __contains__(self, path: str) -> bool:
+        return bool(self._patterns) and any(map(super().__contains__, _originals(path)))
+
+
+def _originals(path: str) -> set[str]:
+    originals = {path, unpacked(path)}
+    if source := _SOURCE_COPY.fullmatch(unpacked(path)):
+        stem = "".join(source.groups())
+        originals |= {f"{stem}.html", f"{stem}/index.html"}
+    return originals
 
 
 @lru_cache

@@ -18,7 +18,7 @@ from lrn_core.names.record import State
 from lrn_core.pages.render import set_forwarding
 from lrn_core.settings.model import check_name
 from lrn_core.visibility.folders import Folder
-from lrn_core.visibility.patterns import Patterns, unpacked
+from lrn_core.visibility.patterns import Exclusions
 from lrn_robot.export.static import NOT_FOUND, TABLES, StaticFiles, exporter_of
 from lrn_robot.findings import Finding, Progress, error, warning
 from lrn_robot.moving.journal import settle_if_interrupted
@@ -66,7 +66,7 @@ class _Export:
         self._table, self._out, self._prefix, self._progress = table, out, prefix, progress
         self._writers = Writers.of(table.name)
         self._files = StaticFiles(table, prefix)
-        self._excluded = Patterns(table.serving.publishing.exclude)
+        self._excluded = Exclusions(table.serving.publishing.exclude)
         self._found = Listing(Folder(out.root, table.infostructure.directory)).paths
         self._findings: list[Finding] = []
         self._notes: list[str] = []
@@ -86,7 +86,7 @@ class _Export:
         for path in self._exported_among(self._found, self._out.root):
             self._out.remove(path)
         for path in self._out.written_by(self._writers.build):
-            if unpacked(path) in self._excluded:
+            if path in self._excluded:
                 self._out.remove(path)
 
     def _exported_among(self, paths: list[str], root: Path) -> set[str]:

@@ -4,7 +4,7 @@ from lrn_core.addresses import Location, is_page
 from lrn_core.errors import LrnError
 from lrn_core.names.record import Kind, Record, Records, State
 from lrn_core.settings.model import Settings
-from lrn_core.visibility.patterns import Patterns
+from lrn_core.visibility.patterns import Exclusions, Patterns
 from lrn_robot.moving.paths import Move
 
 _WHY = "it was moved with `lrn move`"
@@ -15,7 +15,7 @@ def recorded(records: Records, move: Move, pages: list[str], settings: Settings,
 
     What moves into an excluded place is left for the next build to find lost.
     """
-    excluded, unnamed = Patterns(settings.exclude), Patterns(settings.unnamed)
+    excluded, unnamed = Exclusions(settings.exclude), Patterns(settings.unnamed)
     unbuilt = [path for path in pages if path not in records and path not in unnamed]
     records = records | {
         path: Record(path, Kind.PATH, State.LIVE, Location(path).target, since=today) for path in unbuilt

@@ -19,6 +19,7 @@ from lrn_robot.rebinding.nodes import Contents, New
 from lrn_robot.traversal.site import Redirect, Site
 
 _EXISTS_AGAIN = "its address exists again"
+_AS_UNSURE = "it follows content that an earlier build was unsure of"
 
 
 def address_of(record: Record, site: Site) -> Location | None:
@@ -130,7 +131,8 @@ class Follower:
         if match is None:
             return None
         place = record.location
-        moved = self.at(record, match.new, place.fragment if place else "", match.why)
+        why = _AS_UNSURE if record.doubt > match.doubt else match.why
+        moved = self.at(record, match.new, place.fragment if place else "", why)
         moved = moved._replace(kin="") if moved.kin == moved.content and not moved.decided else moved
         is_news = moved.revision != record.revision and moved.state is State.MOVED
         doubt = max(match.doubt, record.doubt) if is_news else 0

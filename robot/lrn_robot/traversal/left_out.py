@@ -1,21 +1,33 @@
 """Telling the author what was kept from the public, and which of their patterns hide nothing."""
 
+import json
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from pathlib import Path
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path, PurePosixPath
 
+from lrn_core.addresses import is_page, without_index
 from lrn_core.errors import HidingError
 from lrn_core.home import Infostructure
+from lrn_core.html.parsing import parse
 from lrn_core.settings.model import Settings
 from lrn_core.spelling import did_you_mean
 from lrn_core.visibility.kinds import Why
-from lrn_core.visibility.patterns import Patterns, unpacked
-from lrn_robot.findings import Finding, error
+from lrn_core.visibility.patterns import Exclusions, Patterns
+from lrn_robot.findings import Finding, error, warning
+from lrn_robot.traversal.folder import read_within_limit
+from lrn_robot.traversal.site import Site
 
 _EXAMPLES = 3
 # The author knows of these, or is told in a warning.
 _GO_WITHOUT_SAYING = (Why.EXCLUDED, Why.OURS, Why.GUARDED, Why.MISNAMED)
 _TOOLS = (".git", ".lrn-", ".cache", ".data", ".DS_Store", ".buildinfo", ".doctrees")
+_INDEX_SUFFIXES = (".json", ".js", ".xml", ".txt")
+_PAGES_SAMPLED = 20
+# Short enough to be in a feed's summary, and free of what a format may escape or a generator may wrap.
+_PASSAGE = re.compile(r"\w[\w ]{29}")
 
 
 def summary_of(private: Mapping[str, Why]) -> list[str]:
@@ -35,12 +47,49 @@ def _some(paths: list[str]) -> str:
 
 def about_excluded(folder: Path, paths: list[str], exclude: Sequence[str]) -> list[Finding]:
     """Tells of excluded files that are not ours to delete, in a folder that is about to be published."""
-    excluded = Patterns(exclude)
-    if private := next((path for path in paths if unpacked(path) in excluded), None):
+    excluded = Exclusions(exclude)
+    if private := next((path for path in paths if path in excluded), None):
         return [
             error(str(folder), f"holds excluded files, such as {private}. Delete them before publishing.")
         ]
     return []
+
+
+def about_quoted(site: Site) -> Iterator[Finding]:
+    """Tells of public files that quote an excluded page, as its generator's search index or feed may."""
+    passages = {path: _passages(site.stored(path)) for path in islice(_excluded_pages(site), _PAGES_SAMPLED)}
+    indexes = sorted(path for path in site.present if path.endswith(_INDEX_SUFFIXES)) if passages else []
+    for index in indexes:
+        data = read_within_limit(site.stored(index))
+        if not isinstance(data, bytes):
+            continue
+        for path, quotes in passages.items():
+            stem = PurePosixPath(without_index(path)).stem.encode()
+            if stem in data and any(quote in data for quote in quotes):
+                problem = f"is public, and quotes the excluded {path}."
+                yield warning(
+                    index, f"{problem} Have your generator leave that page out, or exclude this too."
+                )
+                break
+
+
+def _excluded_pages(site: Site) -> Iterator[str]:
+    for path in sorted(path for path, why in site.private.items() if why is Why.EXCLUDED):
+        if path.endswith("/"):
+            folder = site.stored(path)
+            with suppress(OSError):
+                yield from (path + file.relative_to(folder).as_posix() for file in folder.rglob("*.htm*"))
+        elif is_page(path):
+            yield path
+
+
+def _passages(page: Path) -> set[bytes]:
+    """Returns a few words of each of a page's longest paragraphs, as text and as JSON would spell them."""
+    data = read_within_limit(page)
+    paragraphs = [p.text for p in parse(data).select("p")] if isinstance(data, bytes) else []
+    found = filter(None, map(_PASSAGE.search, sorted(paragraphs, key=len, reverse=True)))
+    texts = [passage.group() for passage in islice(found, _EXAMPLES)]
+    return {spelling.encode() for text in texts for spelling in (text, json.dumps(text).strip('"'))}
 
 
 def about_idle_patterns(

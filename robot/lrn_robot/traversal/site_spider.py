@@ -13,7 +13,7 @@ from lrn_core.html.links import read_style
 from lrn_core.html.page import read_page
 from lrn_core.media import HTML_TYPES
 from lrn_core.urls import join
-from lrn_core.visibility.patterns import Patterns, is_plain
+from lrn_core.visibility.patterns import Exclusions, Patterns, is_plain
 from lrn_robot.net import policy
 from lrn_robot.net.client import Reply
 from lrn_robot.net.robotstxt import Robots
@@ -29,7 +29,7 @@ class SiteSpider(Spider):
         self._order = order
         self._root = Root(order.root)
         self._robots = Robots(order.robots)
-        self._excluded = Patterns(order.exclude)
+        self._excluded = Exclusions(order.exclude)
         self._unnamed = Patterns(order.unnamed)
         self._seen: set[str] = set()
         self._linked: set[str] = set()

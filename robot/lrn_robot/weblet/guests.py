@@ -8,7 +8,7 @@ from lrn_core.home import infostructures
 from lrn_core.settings.file import read_settings
 from lrn_core.visibility.folders import Folder, PublicFolder
 from lrn_core.visibility.kinds import Why
-from lrn_core.visibility.patterns import Patterns, unpacked
+from lrn_core.visibility.patterns import Exclusions
 from lrn_robot.traversal.survey import public_folder
 
 
@@ -31,7 +31,7 @@ class Bases:
 
     def excludes(self, file: Path) -> bool:
         """Goes by the path alone, so the file need not exist."""
-        return any(unpacked(path) in base.excluded for base, path in self._around(file))
+        return any(path in base.excluded for base, path in self._around(file))
 
     def _around(self, file: Path) -> list[tuple[PublicFolder, str]]:
         """Returns the nearest bases that hold a file, each with the file's path in it."""
@@ -49,7 +49,7 @@ class GuestFolder(Folder):
         """If it is an edition of another folder, what is excluded there is excluded here too."""
         super().__init__(root, directory)
         self.bases = Bases(directory)
-        self._excluded = Patterns(exclude)
+        self._excluded = Exclusions(exclude)
         self._other = edition_of and edition_of.resolve()
 
     def _why_barred(self, path: str, is_folder: bool) -> Why | None:
