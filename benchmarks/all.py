@@ -18,7 +18,15 @@ import reading
 import scaling
 import serving
 
-PARTS = (serving.redirects, serving.rules, serving.million, reading.check, reading.build, scaling.pages)
+PARTS = (
+    serving.redirects,
+    serving.crowded,
+    serving.rules,
+    serving.million,
+    reading.check,
+    reading.build,
+    scaling.pages,
+)
 
 if __name__ == "__main__":
     known = {part.__name__: part for part in PARTS}

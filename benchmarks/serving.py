@@ -2,11 +2,12 @@
 
 import json
 import os
+import socket
 import statistics
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from measuring import BIN, best_time, row, run
@@ -15,6 +16,7 @@ from support.servers import Server, free_port, lrn_serve, nginx_with, program
 
 SECONDS = 2
 ROUNDS = 9
+SLOW_CLIENTS = 500
 
 FLASK = """
 from flask import Flask, redirect
@@ -112,6 +114,22 @@ def redirects(scratch: Path) -> None:
         measured = rates(servers, dict.fromkeys(servers, home))
     for name, speed in measured.items():
         row(name, f"{speed:,.0f}/s", f"{speed / measured['plain Flask under gunicorn']:.1f}x Flask")
+
+
+def crowded(scratch: Path) -> None:
+    """The default server beside clients that send nothing, or half a request."""
+    home = make_table(scratch / "crowded", 100_000)
+    with running({"lrn": ours(home, "gunicorn")}) as servers:
+        server, alone, beside = servers["lrn"], [], []
+        for _ in range(ROUNDS):
+            alone.append(rate(server, home))
+            with ExitStack() as stack:
+                for number in range(SLOW_CLIENTS):
+                    client = stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+                    client.sendall(b"GET /lrn/SITE/name-7 HTTP/1.1\r\nHo" if number % 2 else b"")
+                beside.append(rate(server, home))
+    row("alone", f"{statistics.median(alone):,.0f}/s")
+    row(f"beside {SLOW_CLIENTS} slow clients", f"{statistics.median(beside):,.0f}/s")
 
 
 def rules(scratch: Path) -> None:

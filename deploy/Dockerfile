@@ -4,6 +4,9 @@
 # A base outside that directory needs a volume too, at the same relative place.
 FROM python:3.13-slim
 
+# git says what is private in a base that is the root of a repository.
+RUN apt-get update && apt-get install --yes --no-install-recommends git && rm -rf /var/lib/apt/lists/*
+
 COPY pyproject.toml README.md LICENSE /src/
 COPY core /src/core
 COPY resolver /src/resolver
