@@ -9,6 +9,7 @@ import sys
 import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from measuring import BIN, best_time, row, run
 
@@ -125,7 +126,9 @@ def crowded(scratch: Path) -> None:
             alone.append(rate(server, home))
             with ExitStack() as stack:
                 for number in range(SLOW_CLIENTS):
-                    client = stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+                    client = stack.enter_context(
+                        socket.create_connection(("127.0.0.1", urlsplit(server.url).port))
+                    )
                     client.sendall(b"GET /lrn/SITE/name-7 HTTP/1.1\r\nHo" if number % 2 else b"")
                 beside.append(rate(server, home))
     row("alone", f"{statistics.median(alone):,.0f}/s")
