@@ -128,6 +128,60 @@ def test_an_export_adds_to_a_rewritten_copy(project, out):
     assert b"Feeding" not in b"".join(snapshot(out).values())
 
 
+def test_an_export_refuses_a_rewritten_copy_that_is_stale(project, out):
+    project.publish(SITE, "--out", out)
+    project.publish(SITE | {"a.css": "b {}"})
+    assert "a.css has changed since" in project.run(*WAYS["export"], out, status=2).stderr
+
+
+@both_ways
+def test_a_private_file_that_was_copied_earlier_is_reported(project, out, way):
+    project.publish(SITE | {"config.php": "<?php"})
+    shutil.copytree(project.site, out)
+    assert "holds private files, such as config.php" in project.run(*way, out, status=1).stderr
+
+
+def test_a_page_of_the_exports_own_is_kept_once_it_is_edited(project, out):
+    project.publish(SITE)
+    project.run(*WAYS["export"], out)
+    (out / "404.html").write_text(edited := (out / "404.html").read_text() + "<p>Mine")
+    for _ in range(2):
+        project.run(*WAYS["export"], out)
+        assert (out / "404.html").read_text() == edited
+
+
+def test_redirects_may_be_exported_into_a_copy_and_keep_rules_below_the_names(project, out):
+    project.publish(SITE | {"_redirects": "/lrn/DOCS/chat https://chat.test 302\n"})
+    for _ in range(2):
+        project.run(*WAYS["export"], out)
+        project.run("export", "netlify", "DOCS", "-o", out / "_redirects")
+        assert (out / "_redirects").read_text().startswith("/lrn/DOCS/chat https://chat.test 302\n# BEGIN")
+    assert (
+        "is no earlier" in project.run("export", "netlify", "DOCS", "-o", out / "pigs.html", status=2).stderr
+    )
+
+
+@both_ways
+def test_an_authors_copy_of_a_file_is_kept_up_to_date_but_never_removed(project, out, way):
+    project.publish(SITE)
+    out.mkdir()
+    shutil.copy(project.site / "a.css", out)
+    for files in (SITE, LATER, {"index.html": SITE["index.html"]}):
+        project.publish(files)
+        project.run(*way, out)
+    assert (out / "a.css").read_text() == LATER["a.css"]
+
+
+def test_the_lines_of_an_export_without_marks_are_replaced(project, out):
+    project.publish(SITE)
+    project.publish(LATER)
+    project.run("export", "netlify", "DOCS", "-o", out)
+    out.write_text(re.sub("# .*\n", "", out.read_text()))
+    project.publish(SITE | {"pigs.html": stub("hogs.html"), "hogs.html": SITE["pigs.html"]})
+    project.run("export", "netlify", "DOCS", "-o", out)
+    assert re.findall("^/pigs.html .*", out.read_text(), re.MULTILINE) == ["/pigs.html /hogs.html 301"]
+
+
 def test_no_stub_leads_to_a_page_that_the_folder_lacks(project, out):
     project.publish(SITE)
     shutil.copytree(project.site, out)

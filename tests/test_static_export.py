@@ -106,7 +106,7 @@ def test_another_site_links_by_name_through_the_exported_table(project, stopping
 
 def test_a_site_that_holds_excluded_files_is_not_called_ready(project):
     project.configure("exclude: [cows.html]")
-    assert "holds excluded files, such as cows.html" in export(project, status=1).stderr
+    assert "holds private files, such as cows.html" in export(project, status=1).stderr
     assert (project.site / "cows.html").exists()
 
 

@@ -124,6 +124,28 @@ def test_what_git_ignores_is_private_only_in_a_repositorys_root(project, public)
     assert project.where("out/a.html") == "live out/a.html"
 
 
+def test_a_repository_within_the_base_has_its_own_word(project, public):
+    project.write(SITE | {"sub/.gitignore": "local.json", "sub/local.json": "x", "sub/a.json": "x"})
+    for folder in (project.site, project.site / "sub"):
+        git(folder, "init")
+    assert public(["sub/local.json", "sub/a.json"]) == {"sub/a.json"}
+
+
+@pytest.mark.parametrize("hiding", ["exclude", ".gitignore", ".htaccess"])
+def test_moving_a_folder_publishes_nothing_that_is_private_in_it(project, hiding):
+    project.write(SITE | {"course/a.html": page("A"), "course/key.html": page("Key")})
+    git(project.site, "init")
+    rules = {".gitignore": "/course/key.html", ".htaccess": "Redirect 403 /course/key.html"}
+    if hiding in rules:
+        project.write({hiding: rules[hiding]})
+    else:
+        project.configure("exclude: [course/key.html]")
+    project.build()
+    assert "would be public" in project.run("move", "DOCS", "course", "lessons", status=2).stderr
+    assert not (project.site / "lessons").exists()
+    project.run("move", "DOCS", "course/key.html", "key.html")
+
+
 HTACCESS = r"""
 <Files grades.csv>
   Require all denied
@@ -155,9 +177,23 @@ HTACCESS = r"""
     Require not ip 10.0.0.1
   </RequireAll>
 </Files>
+<Files inside.txt>
+  <If "-R '10.0.0.0/8'">
+    Require all granted
+  </If>
+  <Else>
+    Require all denied
+  </Else>
+</Files>
+SetEnvIf Request_URI /exam is_exam
+Deny from env=is_exam
 RedirectMatch 404 /hidden/
 Redirect gone /past
 RewriteEngine on
+RewriteCond %{HTTP_HOST} !^intranet
+RewriteRule ^staff - [F]
+RewriteCond %{SERVER_PROTOCOL} !^HTTP
+RewriteRule . - [F]
 RewriteCond %{HTTP_REFERER} !^$
 RewriteRule \.png$ - [F]
 RewriteRule ^inner/logo - [L]
@@ -172,7 +208,7 @@ def test_htaccess_hides_what_apache_would(project, public, stopping, tmp_path):
     paths = [
         *("grades.csv", "sub/grades.csv", "marks.csv", "a.xlsx", "open.xlsx", "older.txt", "oldest.txt"),
         *("post.txt", "banned.txt", "hidden/a.html", "past/a.txt", "pasta.txt", "a.png", "inner/logo.txt"),
-        *("inner/a.txt", "inner/a.pdf"),
+        *("inner/a.txt", "inner/a.pdf", "inside.txt", "exam.txt", "staff.txt"),
     ]
     project.write(
         dict.fromkeys(paths, "x") | {"index.html": page("Home", links(*paths)), ".htaccess": HTACCESS}
@@ -180,7 +216,9 @@ def test_htaccess_hides_what_apache_would(project, public, stopping, tmp_path):
     (folder := tmp_path / "apache").mkdir(mode=0o777)
     folder.chmod(0o777)
     site = f"DocumentRoot {project.site}\n<Directory />\nAllowOverride All\n</Directory>"
-    apache = stopping(apache_with(site, ["authz_host", "access_compat", "alias", "rewrite"], folder))
+    apache = stopping(
+        apache_with(site, ["authz_host", "access_compat", "alias", "rewrite", "setenvif"], folder)
+    )
     open_to_all = {path for path in paths if apache.get(f"/{path}").status == 200}
     assert len(open_to_all) == 9
     assert public(paths) == open_to_all
@@ -212,6 +250,23 @@ def test_a_compressed_twin_is_as_private_as_its_file(project, public):
     project.configure("exclude: [answers.html]")
     project.write(SITE | {f"{name}.html.gz": gzip.compress(b"x") for name in ("answers", "index")})
     assert public(["answers.html", "answers.html.gz", "index.html.gz"]) == {"index.html.gz"}
+
+
+def test_a_download_that_is_linked_by_a_full_url_is_public(project, public):
+    urls = [
+        "https://agri.test/dl/a.bin",
+        "https://agri.test/docs/b.bin",
+        "https://code.test/ann/docs/blob/c.yml",
+    ]
+    paths = ["dl/a.bin", "b.bin", "c.yml", "client_secret_12.json", "site-backup.zip", "git-credential.txt"]
+    project.write(dict.fromkeys(paths, "x") | {"index.html": page("Home", links(*urls))})
+    assert public(paths) == {"dl/a.bin", "b.bin", "git-credential.txt"}
+
+
+def test_a_search_index_that_has_only_an_excluded_pages_title_is_reported(project):
+    project.configure("exclude: [answers.html]")
+    index = 'Search.setIndex({"docnames":["answers"],"titles":["Answers"]})'
+    assert "searchindex.js: is public" in project.publish(SITE | {"searchindex.js": index}).stderr
 
 
 def test_a_copy_of_a_pages_source_is_as_private_as_the_page(project, public):
@@ -285,7 +340,7 @@ def test_an_exclude_that_cannot_be_read_stops_everything(project, serve, tmp_pat
 
 
 def test_a_pattern_that_matches_nothing_is_reported(project):
-    project.configure("exclude:\n  - anwsers.html\n  - drafts/\n  - drafts/a.html")
+    project.configure("exclude:\n  - anwsers.html\n  - drafts/\n  - drafts/a.html\nunnamed: [404.html]")
     for _ in range(2):
         told = [line for line in project.publish(SITE).stdout.splitlines() if "nothing" in line]
         assert told[0].startswith(

@@ -142,9 +142,8 @@ def inventory(directory: Path, name: str, output: Path, as_json: bool) -> None:
 def _write(
     directory: Path, name: str, output: Path, as_json: bool, make: "Callable[[Table], Written]"
 ) -> None:
-    from lrn_core.atomic import write_if_changed
     from lrn_core.lookup.sources import open_published
-    from lrn_robot.publish.files import refuse_if_theirs
+    from lrn_robot.publish.files import refuse_if_theirs, write_file
 
     table = open_published(home.find(directory, name))
     written = make(table)
@@ -152,7 +151,7 @@ def _write(
     for file in files:
         refuse_if_theirs(Path(file), written.is_replaceable, "export of this kind")
     for file, data in files.items():
-        write_if_changed(Path(file), data)
+        write_file(Path(file), data)
     for finding in written.findings:
         say_finding(finding._replace(severity=Severity.WARNING))
     if as_json:

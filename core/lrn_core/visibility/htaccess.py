@@ -5,6 +5,7 @@ This answers that one question, and errs towards hiding. It does not follow rewr
 
 import fnmatch
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import NamedTuple
 import regex
 
 from lrn_core import limits
-from lrn_core.addresses import is_page
+from lrn_core.addresses import INDEX, is_page
 from lrn_core.errors import HidingError
 from lrn_core.html.parsing import decode_text
 
@@ -53,8 +54,9 @@ class _Condition(NamedTuple):
     test: _Test
     is_alternative: bool  # [OR]
 
-    def holds(self, url_path: str) -> bool:
-        value = url_path if self.variable in _OF_THE_PATH else _A_STRANGER.get(self.variable)
+    def holds(self, url_path: str, unknown: str | None) -> bool:
+        """`unknown` is the value of a variable that only a real request has. With None, the test fails."""
+        value = url_path if self.variable in _OF_THE_PATH else _A_STRANGER.get(self.variable, unknown)
         if self.variable == "%{THE_REQUEST}":
             value = f"GET {url_path} HTTP/1.1"
         return value is not None and self.test.holds(value)
@@ -66,9 +68,14 @@ class _Rewrite(NamedTuple):
     refuses: bool  # or else it ends the rules, and leaves the path as it is
 
     def applies(self, path: str, url_path: str) -> bool:
+        """A refusal that may or may not hold counts only if it singles out some files."""
+        is_doubtful = self.refuses and not self._holds(INDEX, f"/{INDEX}", unknown="")
+        return self._holds(path, url_path, unknown="" if is_doubtful else None)
+
+    def _holds(self, path: str, url_path: str, unknown: str | None) -> bool:
         is_met = False
         for condition in self.conditions:
-            is_met = is_met or condition.holds(url_path)
+            is_met = is_met or condition.holds(url_path, unknown)
             if not condition.is_alternative:
                 if not is_met:
                     return False
@@ -106,6 +113,8 @@ class AccessRules:
         self._rewrites: list[_Rewrite] = []
         self._conditions: list[_Condition] = []
         self._program_suffixes: set[str] = set()
+        self._paths_setting: dict[str, list[_Test]] = defaultdict(list)  # for each variable
+        self._denied_variables: list[str] = []
         self._open: list[_Scope | None] = [self._scopes[0]]  # None for a section that is not about a stranger
         for line, words in _directives(file):
             try:
@@ -113,6 +122,7 @@ class AccessRules:
             except (regex.error, IndexError, ValueError):
                 cause = f"cannot tell which files this `{words[0]}` hides"
                 raise HidingError(cause, "Correct it.", file=file, line=line) from None
+        self._refused_urls += [test for name in self._denied_variables for test in self._paths_setting[name]]
 
     def denies(self, path: str, url_path: str, is_folder_opened: bool) -> bool:
         """`path` counts from this file's folder. `is_folder_opened` waives what holds for all of it."""
@@ -140,7 +150,7 @@ class AccessRules:
             del self._open[max(1, len(self._open) - 1) :]
         elif directive.startswith("<"):
             self._open.append(scope and self._section(scope, directive[1:], arguments))
-        elif scope and directive.startswith(("rewrite", "redirect")):
+        elif scope and directive.startswith(("rewrite", "redirect", "setenvif")):
             self._read_routing(directive, arguments)
         elif scope:
             self._read_access(scope, directive, [argument.lower() for argument in arguments])
@@ -151,7 +161,8 @@ class AccessRules:
             pattern = arguments[-1] if is_regex else f"^{fnmatch.translate(arguments[0])}"
             self._scopes.append(_Scope(_Test(regex.compile(pattern))))
             return self._scopes[-1]
-        outer.needs_all = outer.needs_all or kind == "requireall"
+        # We cannot tell which branch a reader takes, so each must let a stranger in.
+        outer.needs_all = outer.needs_all or kind in ("requireall", "if", "elseif", "else")
         is_skipped = {
             "ifmodule": "".join(arguments).startswith("!"),
             "limit": "GET" not in arguments,
@@ -163,6 +174,10 @@ class AccessRules:
     def _read_access(self, scope: _Scope, directive: str, arguments: list[str]) -> None:
         if directive == "require" and arguments[0] != "not":
             scope.requirements.append(arguments == ["all", "granted"] or "get" in arguments[1:])
+        elif directive == "require" and arguments[1] == "env":
+            self._denied_variables += arguments[2:]
+        elif directive == "deny" and "all" not in arguments:
+            self._denied_variables += [word.removeprefix("env=") for word in arguments]
         elif directive == "order":
             scope.order = "".join(arguments)
         elif directive in ("allow", "deny") and "all" in arguments:
@@ -183,6 +198,10 @@ class AccessRules:
             refuses = not flags.isdisjoint(_REFUSING_FLAGS)
             if refuses or (arguments[1] == "-" and not flags.isdisjoint(("l", "last", "end"))):
                 self._rewrites.append(_Rewrite(_Test.of(arguments[0], ignores_case), conditions, refuses))
+        elif directive.startswith("setenvif") and arguments[0].lower() == "request_uri":
+            test = _Test.of(arguments[1], directive.endswith("nocase"))
+            for setting in arguments[2:]:
+                self._paths_setting[setting.partition("=")[0].lower()].append(test)
         elif directive in ("redirect", "redirectmatch") and arguments[0].lower() in _REFUSALS:
             prefix = f"^{regex.escape(arguments[1].rstrip('/'))}(/|$)"
             self._refused_urls.append(

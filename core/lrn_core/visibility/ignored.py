@@ -1,5 +1,6 @@
 """What git ignores, where a base is the root of a repository."""
 
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 from lrn_core.errors import HidingError
@@ -17,6 +18,7 @@ class Unignored:
         except GitError as error:
             fix = "Install git or mend the repository, or make `base` a folder within it."
             raise HidingError(f"cannot tell which files git ignores: {error}", fix, file=root) from None
+        self._root, self._nested = root, cache(Unignored)
         self._entries = {path.rstrip("/") for path in listed.decode(errors="replace").split("\0")}
         self._folders = {str(folder) for path in self._entries for folder in PurePosixPath(path).parents}
 
@@ -24,7 +26,10 @@ class Unignored:
         """A submodule, or a link to a folder, is one entry for all that is in it."""
         if path in self._entries or path in self._folders:
             return True
-        return any(str(folder) in self._entries for folder in PurePosixPath(path).parents)
+        folder = next((one for one in PurePosixPath(path).parents if str(one) in self._entries), None)
+        if folder and may_ignore(self._root / folder):
+            return path.removeprefix(f"{folder}/") in self._nested(self._root / folder)
+        return folder is not None
 
 
 def may_ignore(root: Path) -> bool:

@@ -21,7 +21,7 @@ class Why(StrEnum):
     SCRIPT = "a server script"
     BACKUP = "a backup"
     KEY = "a key"
-    UNLINKED = "not a usual web file, and no page links to it"
+    UNLINKED = "not plainly for the web, and no page links to it"
 
 
 _USUAL = {
@@ -47,8 +47,10 @@ USUAL_DOT_NAMES = (".nojekyll", WELL_KNOWN)
 _WORKSHOP = (
     r"(?:^|/)(?:node_modules|bower_components|site-packages|__pycache__)/"
     r"|(?:^|/)(?:package(?:-lock)?|composer|[jt]sconfig|appsettings[\w.]*)\.json$"
-    r"|(?:^|/)(?:[\w-]+[_-])?(?:secrets?|credentials?|passwords?|tokens?)\.(?:json|txt|csv|xml|xlsx?)$"
-    r"|(?:^|/)(?:backup|dump)[\w-]*\.(?:zip|tar|tgz|7z)$"
+    r"|(?:^|[/_-])(?:secrets?|credentials?|passwords?|tokens?|keys)\.(?:json|csv|xml|xlsx?)$"
+    r"|(?:^|[/_-])(?:secrets|credentials|passwords|tokens)\.txt$|(?:^|/)(?:secret|password|token)\.txt$"
+    r"|(?:^|/)(?:client[_-]secret|service[_-]account)[^/]*\.json$"
+    r"|(?:^|[/_-])(?:backup|dump)[\w-]*\.(?:zip|tar|tgz|7z)$"
 )
 _NEVER = {
     Why.BACKUP: r"(?:~|\.(?:bak|backup|old|orig|rej|save|sw[op]|tmp)|(?:^|/)#[^/]*#)$",

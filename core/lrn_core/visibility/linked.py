@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from lrn_core import limits
 from lrn_core.addresses import is_page, quote_name
@@ -49,5 +49,9 @@ def _targets(path: str, data: bytes, site: str) -> Iterator[str]:
         document = parse(data)
         links, base = read_links(document), base_url(document, base)
     for written in {link.url for link in links if link.use is not Use.MENTIONED}:
-        if (url := join(base, written)) and url.startswith(site):
-            yield unquote(re.split("[?#]", url.removeprefix(site))[0])
+        url = re.split("[?#]", join(base, written) or "")[0]
+        if url.startswith(site):
+            yield unquote(url.removeprefix(site))
+        elif site == NOWHERE:  # a full URL may be the site's own, at its host's root or a folder below
+            from_root = unquote(urlsplit(url).path).lstrip("/")
+            yield from (from_root, from_root.partition("/")[2])

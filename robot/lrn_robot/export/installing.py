@@ -18,6 +18,7 @@ from lrn_core.names.record import State
 from lrn_core.pages.render import set_forwarding
 from lrn_core.settings.model import check_name
 from lrn_core.visibility.folders import Folder
+from lrn_core.visibility.kinds import Why
 from lrn_core.visibility.patterns import Exclusions
 from lrn_robot.export.static import NOT_FOUND, TABLES, StaticFiles, exporter_of
 from lrn_robot.findings import Finding, Progress, error, warning
@@ -26,7 +27,7 @@ from lrn_robot.publish.output import OutputFolder, writing_into
 from lrn_robot.publish.sitemaps import in_step, is_sitemap
 from lrn_robot.publish.writers import READ_ONLY, Writers
 from lrn_robot.traversal.folder import Listing, read_within_limit
-from lrn_robot.traversal.left_out import about_excluded, summary_of
+from lrn_robot.traversal.left_out import about_private, summary_of
 from lrn_robot.traversal.site import Unread, digest_of
 
 _REBUILD = "Generate the site, run `lrn build`, and export into that very folder or an empty one."
@@ -70,6 +71,7 @@ class _Export:
         self._found = Listing(Folder(out.root, table.infostructure.directory)).paths
         self._findings: list[Finding] = []
         self._notes: list[str] = []
+        self._left_out: dict[str, Why] = {}  # of our copy of the base
 
     def run(self, is_in_place: bool) -> Exported:
         self._take_back_the_last_export()
@@ -99,7 +101,7 @@ class _Export:
     def _copy_site(self) -> list[str]:
         """Brings our copy of the base up to date, unless the folder has its pages from elsewhere."""
         base, out = self._table.folder, self._out
-        if base is None or out.written_by(self._writers.build):
+        if base is None:
             return []
         if not base.root.is_dir():
             if any(map(is_page, self._found)) and not out.written_by(self._writers.copy):
@@ -111,15 +113,30 @@ class _Export:
         if unread := next((path for path, why in listing.unread.items() if why.is_transient), None):
             raise LrnError(listing.unread[unread].reason, "Nothing was written.", file=base.root / unread)
         paths = sorted(set(listing.paths) - self._exported_among(listing.paths, base.root))
+        if out.written_by(self._writers.build):
+            self._keep_rewritten_copy(base.root, paths)
+            return []
         if not out.written_by(self._writers.copy) and (other := self._first_other_page(base.root, paths)):
             self._about_foreign_pages(other)
             return []
         out.redo(self._writers.copy)
+        adopts = self._is_unlisted_export()
         for done, path in enumerate(paths):
             self._progress("Copying", done, len(paths))
-            out.put(path, base.root / path, self._writers.copy)
+            out.put(path, base.root / path, self._writers.copy, adopts)
         self._notes += summary_of(listing.private)
+        self._findings += listing.findings
+        self._left_out = listing.private
         return paths
+
+    def _keep_rewritten_copy(self, base: Path, paths: list[str]) -> None:
+        """Only a build can bring its own copy up to date. What has become private goes all the same."""
+        if stale := next((path for path in paths if not self._out.is_copy_of(path, base / path)), None):
+            cause = f"it holds a copy that a build made, and {stale} has changed since"
+            fix = "Nothing was written. Run `lrn build --out` again, or empty the folder."
+            raise LrnError(cause, fix, file=self._out.root)
+        for path in set(self._out.written_by(self._writers.build)).difference(paths):
+            self._out.remove(path)
 
     def _first_other_page(self, base: Path, paths: list[str]) -> str | None:
         pages = (path for path in paths if is_page(path) and self._out.file_at(path).is_file())
@@ -127,17 +144,23 @@ class _Export:
             (path for path in pages if digest_of(self._out.file_at(path)) != digest_of(base / path)), None
         )
 
-    def _about_foreign_pages(self, other: str) -> None:
+    def _is_unlisted_export(self) -> bool:
+        """Says whether the folder holds an export, but no manifest of it."""
         out = self._out
-        if exporter_of(out.root / self._prefix / INDEX) and not out.written_by(self._writers.export):
+        return bool(exporter_of(out.root / self._prefix / INDEX)) and not out.written_by(self._writers.export)
+
+    def _about_foreign_pages(self, other: str) -> None:
+        if self._is_unlisted_export():
             cause = f"it holds an earlier export with no list of its files, and its {other} is not the base's"
-            raise LrnError(cause, "Empty it once; from then on it is kept up to date.", file=out.root)
+            raise LrnError(cause, "Empty it once; from then on it is kept up to date.", file=self._out.root)
         self._notes.append(f"The folder has pages of its own, such as {other}, so the base was not copied.")
 
     def _judge(self, site: list[str]) -> None:
         """Says what keeps the folder from being published as it is."""
         root, table = str(self._out.root), self._table
-        self._findings += about_excluded(self._out.root, site, table.serving.publishing.exclude)
+        self._findings += about_private(
+            self._out.root, site, table.serving.publishing.exclude, self._left_out
+        )
         if table.about.rules:
             problem = "has rules, which need a server. `lrn export netlify` or `nginx` has them."
             self._findings.append(warning(table.name, problem))

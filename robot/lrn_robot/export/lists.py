@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from lrn_core.addresses import is_elsewhere, join_target, quote_name, quote_target
+from lrn_core.addresses import is_elsewhere, is_page, join_target, quote_name, quote_target
 from lrn_core.lookup.table import Table
 from lrn_core.names.record import Kind, State
 from lrn_core.resolving import Outcome, answer_of
@@ -71,7 +71,9 @@ def netlify_file(table: Table, root: str | None, file: Path) -> Written:
     if any(rule.ignore_case for rule in table.rules):
         findings.append(warning(table.name, "some rules ignore letter case, which Netlify's do not"))
     data = merged(file, table.name, "".join(lines + rules).encode(), paths.source(""), quote_name(folder))
-    return Written({"": data}, names, len(rules), findings, is_replaceable=lambda theirs: True)
+    return Written(
+        {"": data}, names, len(rules), findings, is_replaceable=lambda theirs: not is_page(file.name)
+    )
 
 
 class _Paths:

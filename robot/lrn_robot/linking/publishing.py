@@ -21,7 +21,7 @@ from lrn_robot.protecting.protection import Markup, Protection
 from lrn_robot.publish.output import OutputFolder, writing_into
 from lrn_robot.publish.writers import READ_ONLY, Writers
 from lrn_robot.traversal.folder import Listing
-from lrn_robot.traversal.left_out import about_excluded
+from lrn_robot.traversal.left_out import about_private
 from lrn_robot.traversal.site import Site, digest_of_bytes
 
 
@@ -70,7 +70,7 @@ def link(
 
     file = infostructure.settings_file.name
     findings += rewriter.findings
-    findings += _about_leftovers(out, infostructure, settings) if out and not dry_run else []
+    findings += _about_leftovers(out, infostructure, settings, site) if out and not dry_run else []
     findings += _about_peers(peers, settings, file)
     if changed and settings.base_url and not out:
         problem = f"{len(changed)} crawled pages have links to rewrite. Use --out DIR for a rewritten copy."
@@ -108,9 +108,11 @@ def _copy(
         folder.put(place, site.stored(path), writers.build)
 
 
-def _about_leftovers(out: Path, infostructure: Infostructure, settings: Settings) -> list[Finding]:
-    paths = Listing(Folder(out, infostructure.directory)).paths if settings.exclude else []
-    return about_excluded(out, paths, settings.exclude)
+def _about_leftovers(
+    out: Path, infostructure: Infostructure, settings: Settings, site: Site
+) -> list[Finding]:
+    paths = Listing(Folder(out, infostructure.directory)).paths
+    return about_private(out, paths, settings.exclude, site.private)
 
 
 def _rewritten(

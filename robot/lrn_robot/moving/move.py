@@ -3,6 +3,7 @@
 import hashlib
 import os
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from lrn_core.addresses import is_page
@@ -10,6 +11,7 @@ from lrn_core.durations import today
 from lrn_core.errors import LrnError
 from lrn_core.stamps import stamp_of
 from lrn_core.visibility.folders import Folder
+from lrn_core.visibility.kinds import Why
 from lrn_core.visibility.patterns import Patterns
 from lrn_robot.findings import Progress, no_progress
 from lrn_robot.moving import journal
@@ -18,6 +20,7 @@ from lrn_robot.moving.planning import Mend, plan
 from lrn_robot.moving.recording import recorded
 from lrn_robot.store import Store
 from lrn_robot.weblet.folder_host import FolderHost
+from lrn_robot.weblet.guests import Bases
 from lrn_robot.weblet.subject import Subject, as_infostructure, existing_folder, infostructures_around
 
 
@@ -69,6 +72,22 @@ def _public_pages(subject: Subject, move: Move, paths: list[str]) -> list[str]:
     return [path for path in paths if move.takes(path) and is_page(path) and folder.find(path)]
 
 
+def _private_within(subject: Subject, root: Path, move: Move, paths: list[str]) -> dict[str, Why]:
+    """Returns the private files that a public folder takes along. To move a draft itself is to publish it."""
+    bases = Bases(subject.directory)
+    taken = [] if bases.why_private(root / move.old) else filter(move.takes, paths)
+    return {path: why for path in taken if (why := bases.why_private(root / path))}
+
+
+def _refuse_to_publish(subject: Subject, root: Path, move: Move, private: dict[str, Why]) -> None:
+    """Is asked once the files have moved, since only then can git and `.htaccess` tell."""
+    bases = Bases(subject.directory)
+    for path, why in private.items():
+        if not bases.why_private(root / move.of(path)):
+            cause = f"{path} is {why}, but would be public as {move.of(path)}"
+            raise LrnError(cause, "Nothing was moved. First make its new path private too.")
+
+
 def _stamp(host: FolderHost) -> str:
     names = host.names()
     return hashlib.sha256(
@@ -88,7 +107,9 @@ def _move(subject: Subject, host: FolderHost, wish: Move, dry_run: bool) -> Move
     if not dry_run:
         table = (store.infostructure.names_file, store.dump(after)) if store and after != before else None
         prints = store.prints() if store and table else []
+        private = _private_within(subject, root, wish, host.names())
         with journal.moving(root, *wish, rewrites, table):
+            _refuse_to_publish(subject, root, wish, private)
             if store and table:
                 store.save(after, prints)
         with suppress(OSError):  # as git does with a folder that is left empty

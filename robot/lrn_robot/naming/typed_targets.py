@@ -6,6 +6,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from lrn_core import environment
 from lrn_core.addresses import is_web_url
 from lrn_core.settings.model import Settings
+from lrn_core.urls import join
 
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 _CONSOLE_VIEW = re.compile(r"/view/[\w-]{16,}/[^/]+/")
@@ -16,6 +17,7 @@ def as_own(written: str, name: str, settings: Settings) -> str:
 
     Raises ValueError for an address that must not be published.
     """
+    written = (is_web_url(written) and join(written, written)) or written  # as a browser would spell it
     parts = urlsplit(written)
     if _CONSOLE_VIEW.match(parts.path):
         raise ValueError("that is an address of the console, which readers cannot open")

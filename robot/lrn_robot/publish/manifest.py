@@ -20,6 +20,7 @@ _FORMAT = Format("files", 1)
 
 class Claim(NamedTuple):
     writer: str
+    source: str  # the digest of the file that it was copied from, before any edit
     digests: tuple[str, ...]  # several while a run is under way, or was cut off
 
 
@@ -29,7 +30,7 @@ def read_manifest(root: Path) -> dict[str, Claim]:
         return {}
     try:
         rows = [row for _, row in _FORMAT.load(file.read_bytes(), file)]
-        claims = {key: Claim(writer, tuple(digests)) for key, writer, *digests in rows}
+        claims = {key: Claim(writer, source, tuple(digests)) for key, writer, source, *digests in rows}
     except (LrnError, ValueError):
         fix = "Empty the folder, and run the command again."
         raise LrnError("this list of WebLinker's own files cannot be read", fix, file=file) from None
@@ -37,7 +38,9 @@ def read_manifest(root: Path) -> dict[str, Claim]:
 
 
 def dump_manifest(claims: Mapping[str, Claim]) -> bytes:
-    return _FORMAT.dump([_key_of(path), claim.writer, *claim.digests] for path, claim in claims.items())
+    return _FORMAT.dump(
+        [_key_of(path), claim.writer, claim.source, *claim.digests] for path, claim in claims.items()
+    )
 
 
 def _key_of(path: str) -> str:

@@ -20,6 +20,7 @@ from lrn_robot.publish.twins import repacked_twins
 from lrn_robot.traversal.site import digest_of, digest_of_bytes
 
 _DRAFTS = ".lrn-drafts"
+_NOBODY = "-"
 
 
 def is_read_only(file: Path) -> bool:
@@ -64,19 +65,20 @@ class OutputFolder:
         self._drafts: dict[str, Path] = {}
         self._new_folders: set[str] = set()
         self._leaving: set[str] = set()
-        self._redone: set[str] = set()
 
     def written_by(self, writer: str) -> list[str]:
         return [path for path, claim in self._claimed.items() if claim.writer == writer]
 
+    def is_copy_of(self, path: str, source: Path) -> bool:
+        return path in self._claimed and self._claimed[path].source == digest_of(source)
+
     def redo(self, writer: str) -> None:
         """Says that this run puts all that `writer` still needs, so that the rest of its files go."""
-        self._redone.add(writer)
         self._leaving.update(path for path in self.written_by(writer) if self._is_as_claimed(path))
 
     def remove(self, path: str) -> None:
         """Removes a file if it is ours."""
-        if self._is_inside(path) and (self._is_as_claimed(path) or self._is_signed(path)):
+        if self._is_inside(path) and (self._is_as_claimed(path) or self._is_ours_by_content(path)):
             self._leaving.add(path)
 
     def file_at(self, path: str) -> Path:
@@ -99,13 +101,23 @@ class OutputFolder:
             within = (file for file in (self.root / path).rglob("*") if not file.is_dir())
             in_the_way += [file.relative_to(self.root).as_posix() for file in within]
         elif os.path.lexists(self.root / path) and path not in self._leaving:
-            return self._is_signed(path)
+            return self._is_ours_by_content(path)
         return self._leaving.issuperset(in_the_way)
 
-    def put(self, path: str, content: bytes | Path, writer: str = "") -> None:
-        """Makes `path` a file of ours. One that is there already with the same content becomes ours."""
+    def put(self, path: str, content: bytes | Path, writer: str = "", adopts: bool = False) -> None:
+        """Makes `path` a file of ours.
+
+        One that is there already with the same content is kept up to date from now on. It is nobody's, and
+        so is never removed, unless the caller `adopts` it.
+        """
         digest = digest_of(content) if isinstance(content, Path) else digest_of_bytes(content)
-        if not self.is_free(path) and not (self._is_inside(path) and self._digest_on_disk(path) == digest):
+        is_same = self._is_inside(path) and self._digest_on_disk(path) == digest
+        former = self._claimed[path].writer if path in self._claimed else None
+        if self.is_free(path) or (is_same and (adopts or former == writer)):
+            owner = writer
+        elif is_same or (self._is_as_claimed(path) and former == _NOBODY):
+            owner = _NOBODY
+        else:
             cause = (
                 f"exists, and no earlier {self._purpose} left it so"
                 if self._is_inside(path)
@@ -113,7 +125,7 @@ class OutputFolder:
             )
             fix = "Nothing was written. Move it away, or choose another place."
             raise LrnError(f"this {cause}", fix, file=self.root / path)
-        self._claims[path] = Claim(writer, (digest,))
+        self._claims[path] = Claim(owner, digest, (digest,))
         self._new_folders.update(map(str, PurePosixPath(path).parents))
         self._leaving.discard(path)
         self._draft(path, content, digest)
@@ -131,20 +143,16 @@ class OutputFolder:
             claim = self._claims.get(one) or (self._claimed[one] if self._is_as_claimed(one) else None)
             digest = digest_of_bytes(content)
             if claim:
-                self._claims[one] = Claim(claim.writer, (digest,))
+                self._claims[one] = claim._replace(digests=(digest,))
             self._draft(one, content, digest)
         return True
 
     def commit(self) -> None:
         if self._drafts or self._leaving:
             self._begin()
-        kept = {
-            path: claim
-            for path, claim in self._claimed.items()
-            if path not in self._leaving and claim.writer not in self._redone
-        }
+        kept = {path: claim for path, claim in self._claimed.items() if path not in self._leaving}
         meanwhile = {
-            path: Claim(claim.writer, (*claim.digests, *self._claimed.get(path, claim).digests))
+            path: claim._replace(digests=(*claim.digests, *self._claimed.get(path, claim).digests))
             for path, claim in self._claims.items()
             if path in self._drafts
         }
@@ -217,6 +225,10 @@ class OutputFolder:
     def _is_as_claimed(self, path: str) -> bool:
         claim = self._claimed.get(path)
         return claim is not None and self._is_inside(path) and self._digest_on_disk(path) in claim.digests
+
+    def _is_ours_by_content(self, path: str) -> bool:
+        """The manifest knows better: a signed page that differs from its claim has been edited."""
+        return path not in self._claimed and self._is_signed(path)
 
     def _digest_on_disk(self, path: str) -> str | None:
         return digest_of(self.root / path) if os.path.isfile(self.root / path) else None

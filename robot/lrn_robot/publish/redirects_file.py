@@ -26,11 +26,19 @@ def merged(file: Path, name: str, lines: bytes, root: str, names_folder: str) ->
         raise LrnError(
             cause, "Restore them, or delete both with what is between.", file=file, line=marks[0] + 1
         )
-    # What is below the names' folder can only come from an export that had no marks.
     ours = (root + names_folder).encode()
-    rows = [row if row.endswith(b"\n") else row + newline for row in rows if not row.startswith(ours)]
+    rows = [row if row.endswith(b"\n") else row + newline for row in _without_export(rows, lines, ours)]
     place = next((at for at, row in enumerate(rows) if _catches(row, ours)), len(rows))
     return b"".join([*rows[:place], block, *rows[place:]])
+
+
+def _without_export(rows: list[bytes], lines: bytes, names_folder: bytes) -> list[bytes]:
+    """Drops the lines of an export that had no marks, which would keep leading where they did then."""
+    named = {line for line in lines.splitlines() if line.startswith(names_folder)}
+    if named.isdisjoint(row.strip() for row in rows):
+        return rows
+    sources = tuple(line.partition(b" ")[0] + b" " for line in lines.splitlines())
+    return [row for row in rows if not row.startswith(sources)]
 
 
 def _catches(row: bytes, path: bytes) -> bool:

@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from lrn_core.addresses import is_page, without_index
 from lrn_core.errors import HidingError
 from lrn_core.home import Infostructure
+from lrn_core.html.labels import label
 from lrn_core.html.parsing import parse
 from lrn_core.settings.model import Settings
 from lrn_core.spelling import did_you_mean
@@ -37,7 +38,7 @@ def summary_of(private: Mapping[str, Why]) -> list[str]:
         if why not in _GO_WITHOUT_SAYING and not path.rstrip("/").rpartition("/")[2].startswith(_TOOLS):
             groups[why].append(path)
     told = "; ".join(f"{_some(paths)} ({why})" for why, paths in groups.items())
-    return [f"Left out as private: {told}. To publish one, list it under `include`."] if groups else []
+    return [f"Left out as private: {told}. Most can be published with `include`."] if groups else []
 
 
 def _some(paths: list[str]) -> str:
@@ -45,13 +46,17 @@ def _some(paths: list[str]) -> str:
     return ", ".join(paths[:_EXAMPLES]) + (f" and {more:,} more" if more > 0 else "")
 
 
-def about_excluded(folder: Path, paths: list[str], exclude: Sequence[str]) -> list[Finding]:
-    """Tells of excluded files that are not ours to delete, in a folder that is about to be published."""
-    excluded = Exclusions(exclude)
-    if private := next((path for path in paths if path in excluded), None):
-        return [
-            error(str(folder), f"holds excluded files, such as {private}. Delete them before publishing.")
-        ]
+def about_private(
+    folder: Path, paths: list[str], exclude: Sequence[str], left_out: Mapping[str, Why]
+) -> list[Finding]:
+    """Tells of private files that are not ours to delete, in a folder that is about to be published.
+
+    `left_out` has what we did not copy from the base, and so should not be there.
+    """
+    excluded, folders = Exclusions(exclude), tuple(path for path in left_out if path.endswith("/"))
+    private = (path for path in paths if path in excluded or path in left_out or path.startswith(folders))
+    if path := next(private, None):
+        return [error(str(folder), f"holds private files, such as {path}. Delete them before publishing.")]
     return []
 
 
@@ -63,8 +68,9 @@ def about_quoted(site: Site) -> Iterator[Finding]:
         data = read_within_limit(site.stored(index))
         if not isinstance(data, bytes):
             continue
-        for path, quotes in passages.items():
+        for path, (title, words) in passages.items():
             stem = PurePosixPath(without_index(path)).stem.encode()
+            quotes = words | title if "index" in index else words  # elsewhere, a title may be there by chance
             if stem in data and any(quote in data for quote in quotes):
                 problem = f"is public, and quotes the excluded {path}."
                 yield warning(
@@ -83,22 +89,29 @@ def _excluded_pages(site: Site) -> Iterator[str]:
             yield path
 
 
-def _passages(page: Path) -> set[bytes]:
-    """Returns a few words of each of a page's longest paragraphs, as text and as JSON would spell them."""
+def _passages(page: Path) -> tuple[set[bytes], set[bytes]]:
+    """Returns how an index would spell a page's title, and a few words of each of its longest paragraphs."""
     data = read_within_limit(page)
-    paragraphs = [p.text for p in parse(data).select("p")] if isinstance(data, bytes) else []
-    found = filter(None, map(_PASSAGE.search, sorted(paragraphs, key=len, reverse=True)))
-    texts = [passage.group() for passage in islice(found, _EXAMPLES)]
-    return {spelling.encode() for text in texts for spelling in (text, json.dumps(text).strip('"'))}
+    document = parse(data if isinstance(data, bytes) else b"")
+    paragraphs = sorted((paragraph.text for paragraph in document.select("p")), key=len, reverse=True)
+    words = [found.group() for found in islice(filter(None, map(_PASSAGE.search, paragraphs)), _EXAMPLES)]
+    titles = [label(heading) for heading in document.select("h1")]
+    return _spellings(titles, '"'), _spellings(words)
+
+
+def _spellings(texts: list[str], quote: str = "") -> set[bytes]:
+    return {
+        f"{quote}{one}{quote}".encode() for text in texts for one in (text, json.dumps(text)[1:-1]) if one
+    }
 
 
 def about_idle_patterns(
     infostructure: Infostructure, settings: Settings, paths: Collection[str]
 ) -> Iterator[str]:
-    """Tells of each pattern that matches none of `paths`. One that is plainly several stops the command."""
+    """Tells of each `exclude` that matches none of `paths`. One that is plainly several stops the command."""
     file = infostructure.settings_file
     for (*keys, written), readings in settings.hiding_patterns().items():
-        if written.startswith(("!", "#")) or _matches(readings, paths):
+        if "exclude" not in keys or written.startswith(("!", "#")) or _matches(readings, paths):
             continue
         line, pieces = settings.line_of(*keys), written.split()
         if len(pieces) > 1 and any(_matches([piece], paths) for piece in pieces):
