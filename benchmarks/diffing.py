@@ -13,7 +13,7 @@ from pathlib import Path
 
 from lrn_core.data.archive import Archive, Capture
 from lrn_core.data.database import Database
-from lrn_robot.versions.keeping import holdings
+from lrn_robot.archive.versions import holdings
 
 LRN = Path(sys.executable).with_name("lrn")
 RUNS = 7

@@ -41,8 +41,8 @@ class Build:
 
 def resolve(infostructure: str, name: str, *, directory: _Path | None = None, accept: str = "") -> Name:
     """What a name means now. Its `target` is empty unless it resolves."""
+    from lrn_core.lookup.opening import open_published
     from lrn_core.lookup.probe import look_up_typed
-    from lrn_core.lookup.sources import open_published
 
     with LrnError.for_os_errors():
         table = open_published(home.find(_directory(directory), infostructure))
@@ -84,9 +84,9 @@ def build(
 
 def check(target: _Path, *, directory: _Path | None = None, external: bool = False) -> list[Finding]:
     """As `lrn check TARGET`, for an infostructure, a folder, a page or a URL."""
-    from lrn_robot.checking import check as checking
-    from lrn_robot.weblet.scope import Scope
-    from lrn_robot.weblet.subject import find_subject
+    from lrn_robot.check import check as checking
+    from lrn_robot.site.scope import Scope
+    from lrn_robot.site.subject import find_subject
 
     typed = target if isinstance(target, str) else os.path.abspath(target)  # never an infostructure's name
     with LrnError.for_os_errors():

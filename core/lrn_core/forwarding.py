@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from lrn_core.addresses import Location
+from lrn_core.addresses.paths import Location
 from lrn_core.lookup.table import Stray, Table
 from lrn_core.names.record import Record, State
 

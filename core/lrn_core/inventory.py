@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from lrn_core import limits
-from lrn_core.addresses import is_page, quote_name
+from lrn_core.addresses.paths import is_page, quote_name
 from lrn_core.lookup.table import Table, is_listed
 from lrn_core.names.record import Kind, Record, State
 

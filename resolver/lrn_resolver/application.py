@@ -9,16 +9,11 @@ from lrn_core import environment
 from lrn_resolver.catalog import Catalog
 from lrn_resolver.outages import Outages
 from lrn_resolver.redirects import Redirect, redirect_for
-from lrn_resolver.routing import NameRequest, Router, as_text
+from lrn_resolver.routing import ANSWER, IS_OUT, KEYWORD, ROUTED, NameRequest, Router, as_text
 from lrn_resolver.shortcuts import Shortcuts
 
 if TYPE_CHECKING:
     from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
-
-ROUTED = "lrn.request"
-ANSWER = "lrn.answer"
-KEYWORD = "lrn.keyword"
-IS_OUT = "lrn.is_out"
 
 
 class Resolver:

@@ -7,7 +7,8 @@ from threading import Lock
 
 from lrn_core.errors import HidingError, LrnError
 from lrn_core.home import Infostructure, infostructures, match_case
-from lrn_core.lookup.sources import open_compiled, open_table, sources_stamp
+from lrn_core.lookup.opening import open_last_compiled, open_table
+from lrn_core.lookup.sources import sources_stamp
 from lrn_core.lookup.table import Table
 from lrn_core.stamps import stamp_of
 
@@ -52,7 +53,7 @@ class Served:
         except (LrnError, OSError) as error:
             self.is_broken = True
             # The last good table may show what the author has just tried to hide.
-            self._table = None if isinstance(error, HidingError) else self._table or open_compiled(files)
+            self._table = None if isinstance(error, HidingError) else self._table or open_last_compiled(files)
             outcome = "Serving its last good table" if self._table else "It has no good table to serve"
             print(f"{files.name}: {error} {outcome}.", file=sys.stderr, flush=True)
         else:

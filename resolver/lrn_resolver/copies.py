@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from flask import Response, request
 from sqlalchemy import Connection, select
 
-from lrn_core.addresses import quote_target
+from lrn_core.addresses.paths import quote_target
 from lrn_core.data.archive import Archive, Version
 from lrn_core.data.health import OUT
 from lrn_core.data.places import key_of

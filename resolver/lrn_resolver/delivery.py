@@ -9,12 +9,12 @@ from urllib.parse import urljoin
 from flask import Response, send_file
 
 from lrn_core import limits
-from lrn_core.addresses import Location, is_page, quote_target
+from lrn_core.addresses.paths import Location, is_page, quote_target
 from lrn_core.forwarding import routes_of
 from lrn_core.html.editing import Editor
 from lrn_core.html.parsing import charset_of
+from lrn_core.lookup.resolving import Answer, Outcome
 from lrn_core.pages.render import set_forwarding
-from lrn_core.resolving import Answer, Outcome
 from lrn_resolver.conditions import conditional
 from lrn_resolver.routing import NameRequest
 

@@ -2,10 +2,10 @@
 
 from urllib.parse import quote
 
-from lrn_core.addresses import is_elsewhere, quote_name
+from lrn_core.addresses.paths import is_elsewhere, quote_name
 from lrn_core.forwarding import ORIGIN_PARAMETER, needs_origin
+from lrn_core.lookup.resolving import Answer, Outcome
 from lrn_core.names.record import Kind
-from lrn_core.resolving import Answer, Outcome
 from lrn_resolver.routing import NameRequest
 
 # Short, because a page may move back, and a browser that remembers both moves goes round in a circle.

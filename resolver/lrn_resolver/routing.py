@@ -5,11 +5,11 @@ Every URL is made of the mount point and the table. The Host header and its kin 
 
 from typing import NamedTuple
 
-from lrn_core.addresses import join_target, quote_name
+from lrn_core.addresses.paths import join_target, quote_name
 from lrn_core.lookup.probe import look_up
+from lrn_core.lookup.resolving import Answer
 from lrn_core.lookup.table import Table
 from lrn_core.names.record import Record
-from lrn_core.resolving import Answer
 from lrn_resolver.catalog import Catalog
 
 
@@ -82,3 +82,15 @@ def _is_below(path: str, prefix: str) -> bool:
 def as_text(wsgi_string: str) -> str:
     """PEP 3333 hands over a path's bytes as Latin-1."""
     return wsgi_string if wsgi_string.isascii() else wsgi_string.encode("latin-1").decode(errors="replace")
+
+
+ROUTED = "lrn.request"
+
+
+ANSWER = "lrn.answer"
+
+
+KEYWORD = "lrn.keyword"
+
+
+IS_OUT = "lrn.is_out"

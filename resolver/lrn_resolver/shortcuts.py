@@ -6,7 +6,7 @@ The table holds those answers ready made, and a mount that has been routed once 
 import time
 from typing import NamedTuple
 
-from lrn_core.addresses import join_target
+from lrn_core.addresses.paths import join_target
 from lrn_core.lookup.table import WATCHED, Table
 from lrn_resolver.catalog import RECHECK_SECONDS
 from lrn_resolver.outages import Outages

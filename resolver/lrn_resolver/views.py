@@ -4,21 +4,20 @@ from flask import Flask, Response, jsonify, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, ServiceUnavailable
 
 from lrn_core import environment
-from lrn_core.addresses import INVENTORY, STATIC_FULL_TABLE, STATIC_TABLE, Location, quote_name
+from lrn_core.addresses.paths import INVENTORY, STATIC_FULL_TABLE, STATIC_TABLE, Location, quote_name
 from lrn_core.forwarding import routes_of
+from lrn_core.lookup.resolving import Answer, Outcome, suggestions
 from lrn_core.lookup.table import Table
 from lrn_core.moves import moving_to
 from lrn_core.pages import wording
 from lrn_core.pages.render import forwarding_script
-from lrn_core.resolving import Answer, Outcome, suggestions
 from lrn_core.spelling import near
 from lrn_resolver import delivery, tables
-from lrn_resolver.application import ANSWER, IS_OUT, KEYWORD, ROUTED
 from lrn_resolver.catalog import Catalog, Served
 from lrn_resolver.outages import Outages
 from lrn_resolver.redirects import redirect, redirect_for
 from lrn_resolver.replies import page_or_json, site_context
-from lrn_resolver.routing import NameRequest, OtherRequest
+from lrn_resolver.routing import ANSWER, IS_OUT, KEYWORD, ROUTED, NameRequest, OtherRequest
 
 _HEALTH = "/-/health"
 _OUT_OF_ORDER = "This site cannot be served just now. Please try again later."

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from lrn_core.addresses import is_web_url
+from lrn_core.addresses.paths import is_web_url
 from lrn_core.durations import today
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
@@ -18,21 +18,21 @@ from lrn_core.names.record import Record, Records, State
 from lrn_core.settings.file import read_settings
 from lrn_core.settings.model import Settings
 from lrn_core.visibility.patterns import Exclusions
-from lrn_robot.findings import Finding, Progress, Severity, no_progress, warning
-from lrn_robot.last_runs import note_build
-from lrn_robot.linking.peers import Tables
-from lrn_robot.linking.publishing import link
-from lrn_robot.memory import release_cycles
-from lrn_robot.moving.journal import settle_if_interrupted
-from lrn_robot.naming.losses import Vanished, about_vanished, refuse_great_loss, vanished_records
-from lrn_robot.naming.updating import about_pins, update
-from lrn_robot.protecting.link_names import with_link_names
-from lrn_robot.protecting.protection import Protection
-from lrn_robot.store import Store
-from lrn_robot.traversal.left_out import about_idle_patterns, about_quoted, summary_of
-from lrn_robot.traversal.site import Site
-from lrn_robot.traversal.survey import public_folder, survey
-from lrn_robot.unchanged import Memo
+from lrn_robot.names.history import Vanished, about_vanished, refuse_great_loss, vanished_records
+from lrn_robot.names.store import Store
+from lrn_robot.names.updating import about_pins, update
+from lrn_robot.publish.link_names import with_link_names
+from lrn_robot.publish.pages import link
+from lrn_robot.publish.peers import Tables
+from lrn_robot.publish.protection import Protection
+from lrn_robot.site.cache import Memo
+from lrn_robot.site.journal import settle_if_interrupted
+from lrn_robot.site.left_out import about_idle_patterns, about_quoted, summary_of
+from lrn_robot.site.survey import Site
+from lrn_robot.site.surveying import public_folder, survey
+from lrn_robot.support.findings import Finding, Progress, Severity, no_progress, warning
+from lrn_robot.support.last_runs import note_build
+from lrn_robot.support.memory import release_cycles
 
 
 @dataclass(frozen=True)
@@ -222,7 +222,7 @@ def _memo(infostructure: Infostructure, settings: Settings) -> Memo | None:
 
 def _keep_history(infostructure: Infostructure, site: Site, progress: Progress) -> list[Finding]:
     """No name depends on the database, so a build succeeds without it."""
-    from lrn_robot.versions.saving import keep_history
+    from lrn_robot.archive.saving import keep_history
 
     try:
         keep_history(infostructure, site, progress)

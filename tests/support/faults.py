@@ -16,7 +16,7 @@ from sqlalchemy import Engine, event
 
 from lrn_console.cli import lrn
 from lrn_core import limits
-from lrn_robot.watching import crew
+from lrn_robot.archive import fetchers
 
 MEMORY = 1024 * limits.MEGABYTE
 GATHERING_SECONDS = 0.01  # a watcher waits so long at each step
@@ -26,11 +26,8 @@ _processes = multiprocessing.get_context("forkserver")
 _processes.set_forkserver_preload(
     [
         *("pytest", "alembic.command", "alembic.config", "sqlalchemy.dialects.postgresql", "lrn_console.cli"),
-        *(f"lrn_robot.{name}" for name in ("importing.run", "moving.move", "watching.running")),
-        *(
-            f"lrn_robot.{name}"
-            for name in ("build", "checking.check", "flattening.flatten", "versions.saving")
-        ),
+        *(f"lrn_robot.{name}" for name in ("build", "check.check", "book.flatten", "move.move")),
+        *(f"lrn_robot.{name}" for name in ("formats.importing", "archive.running", "archive.versions")),
     ]
 )
 
@@ -117,7 +114,7 @@ def _run(pipe, environment, arguments, changed_limits, blow, steps):
     os.environ.clear()
     os.environ.update(environment, MALLOC_ARENA_MAX="2")  # each arena reserves addresses that it never uses
     vars(limits).update(changed_limits, HOST_PAUSE_SECONDS=0)
-    crew._GATHERING_SECONDS = GATHERING_SECONDS
+    fetchers._GATHERING_SECONDS = GATHERING_SECONDS
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
     sys.dont_write_bytecode = True
 

@@ -8,7 +8,7 @@ from lrn_console.cli.output import emit, say, say_finding
 from lrn_console.wording import count
 from lrn_core.names.record import Record
 from lrn_robot.build import Report
-from lrn_robot.review import families, successors
+from lrn_robot.names.review import families, successors
 
 _SHOWN = 40
 _Item = TypeVar("_Item")

@@ -27,7 +27,7 @@ from lrn_core.errors import LrnError
 def add(directory: Path, name: str, base: str, as_json: bool) -> None:
     """Start an infostructure. BASE is a folder of HTML, or a URL."""
     from lrn_core.settings.model import check_base
-    from lrn_robot import adding
+    from lrn_robot.names import adding
 
     file = adding.add(directory, name, checked(check_base, base, "BASE") or base).settings_file
     if as_json:
@@ -75,7 +75,7 @@ def build(
     from lrn_console.cli.build_report import emit_report, say_report
     from lrn_core.settings.model import check_base, check_lrn
     from lrn_robot import build as robot
-    from lrn_robot.naming.losses import Vanished
+    from lrn_robot.names.history import Vanished
 
     chosen = _chosen(ctx.obj, names)
     if len(chosen) > 1 and (out or base or lrn):
@@ -113,7 +113,7 @@ def build(
 def index(ctx: click.Context, names: tuple[str, ...], as_json: bool) -> None:
     """Compile settings and names for look-up, as after a `git pull`."""
     from lrn_core.lookup.compiling import refresh_compiled
-    from lrn_core.lookup.sources import open_table
+    from lrn_core.lookup.opening import open_table
 
     status = 0
     for infostructure in _chosen(ctx.obj, names):

@@ -8,12 +8,12 @@ import click
 from lrn_console.cli.options import exclude_option, habit_options, patterns, subject_of
 from lrn_console.cli.output import FOUND_ERRORS, emit, json_option, progress_bar, say
 from lrn_console.wording import count, place
-from lrn_robot.checking.flaws import Flaw, by_target
-from lrn_robot.findings import Severity
+from lrn_robot.check.flaws import Flaw, by_target
+from lrn_robot.support.findings import Severity
 
 if TYPE_CHECKING:
-    from lrn_robot.checking.check import Report
-    from lrn_robot.weblet.subject import Subject
+    from lrn_robot.check.check import Report
+    from lrn_robot.site.subject import Subject
 
 _USES_SHOWN = 5
 _ANNOTATIONS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.UNKNOWN: "notice"}
@@ -55,9 +55,9 @@ def check(
 
     TARGET is an infostructure, a folder, a page or a URL.
     """
-    from lrn_robot.checking import check as checking
-    from lrn_robot.checking import fixing
-    from lrn_robot.weblet.scope import Scope
+    from lrn_robot.check import check as checking
+    from lrn_robot.check import fixing
+    from lrn_robot.site.scope import Scope
 
     subject = subject_of(ctx.obj, target, habits)
     scope = Scope(exclude=patterns(exclude, "--exclude"), ignore=ignore)

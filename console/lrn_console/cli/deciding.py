@@ -12,7 +12,7 @@ from lrn_core import home
 from lrn_core.names.record import Record
 
 if TYPE_CHECKING:
-    from lrn_robot.decisions import Decisions
+    from lrn_robot.names.decisions import Decisions
 
 _NOTES_SHOWN = 5
 
@@ -35,7 +35,7 @@ def bind(
 
     The other names of the same section go along.
     """
-    from lrn_robot.decisions import deciding
+    from lrn_robot.names.decisions import deciding
 
     with deciding(home.find(directory, name), "bind", dry_run, lost) as decisions:
         changed = decisions.bind(pattern, target)
@@ -51,7 +51,7 @@ def retire(directory: Path, name: str, pattern: str, lost: bool, dry_run: bool, 
 
     The other names of the same section go along.
     """
-    from lrn_robot.decisions import deciding
+    from lrn_robot.names.decisions import deciding
 
     with deciding(home.find(directory, name), "retire", dry_run, lost) as decisions:
         changed = decisions.retire(pattern)
@@ -64,7 +64,7 @@ def retire(directory: Path, name: str, pattern: str, lost: bool, dry_run: bool, 
 @_decision_options
 def forget(directory: Path, name: str, pattern: str, lost: bool, dry_run: bool, as_json: bool) -> None:
     """Erase a name that was published by mistake, or all that match a pattern."""
-    from lrn_robot.decisions import deciding
+    from lrn_robot.names.decisions import deciding
 
     with deciding(home.find(directory, name), "forget", dry_run, lost) as decisions:
         forgotten = decisions.forget(pattern)

@@ -12,11 +12,11 @@ from lrn_console.cli.output import emit, json_option, legible, progress_bar, say
 from lrn_console.wording import count
 from lrn_core.atomic import write_if_changed
 from lrn_core.errors import LrnError
-from lrn_robot.diffing import MARGIN
+from lrn_robot.diff import MARGIN
 
 if TYPE_CHECKING:
-    from lrn_robot.diffing.comparing import Comparison, Difference
-    from lrn_robot.diffing.sites import SiteComparison
+    from lrn_robot.diff.comparing import Comparison, Difference
+    from lrn_robot.diff.sites import SiteComparison
 
 THEY_DIFFER = 1
 
@@ -56,25 +56,25 @@ def diff(
 
     With one URL, show what changed since you last saw it. Exits 1 if they differ.
     """
-    from lrn_robot.diffing import asking
+    from lrn_robot.diff import inputs
 
     if depth is not None and not recursive:
         raise LrnError("--depth goes with --recursive")
     if os.path.isdir(old) or (new and os.path.isdir(new)):
         with progress_bar() as progress:
-            site = asking.folders(ctx.obj, old, new, list(patterns(exclude, "--exclude")), progress)
+            site = inputs.folders(ctx.obj, old, new, list(patterns(exclude, "--exclude")), progress)
         ctx.exit(_report_site(site, output, as_json))
     if exclude:
         raise LrnError("--exclude goes with two folders")
     if recursive:
-        with asking.dates(ctx.obj, old, new, margin, depth, trusts=True) as (site, unsaved):
+        with inputs.dates(ctx.obj, old, new, margin, depth, trusts=True) as (site, unsaved):
             if unsaved:
                 say(
                     f"{count(unsaved, 'linked page')} had no version near enough, or could not be fetched.",
                     aside=True,
                 )
             ctx.exit(_report_site(site, output, as_json))
-    with asking.pages(ctx.obj, old, new, person, trusts=True) as comparison:
+    with inputs.pages(ctx.obj, old, new, person, trusts=True) as comparison:
         _report_page(comparison, output, as_json)
     ctx.exit(THEY_DIFFER * bool(comparison.differences))
 
@@ -82,7 +82,7 @@ def diff(
 def _report_page(comparison: "Comparison", output: Path | None, as_json: bool) -> None:
     differences, old, new = comparison.differences, comparison.old.snapshot, comparison.new.snapshot
     if output:
-        from lrn_robot.diffing.showing import GRAPH_SUFFIXES, refuse_to_overwrite, show
+        from lrn_robot.diff.showing import GRAPH_SUFFIXES, refuse_to_overwrite, show
 
         if output.suffix.lower() in GRAPH_SUFFIXES:
             raise LrnError("the diff of two pages is written as HTML", "For JSON, use --json.")
@@ -113,8 +113,8 @@ def _say_differences(differences: list["Difference"]) -> None:
 
 
 def _report_site(site: "SiteComparison", output: Path | None, as_json: bool) -> int:
-    from lrn_robot.diffing.structure import describe
-    from lrn_robot.diffing.writing import write_site
+    from lrn_robot.diff.structure import describe
+    from lrn_robot.diff.writing import write_site
 
     news = [entry for entry in site.entries if entry.is_news]
     if output:

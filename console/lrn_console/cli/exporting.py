@@ -11,12 +11,12 @@ from lrn_console.cli.options import Output, checked
 from lrn_console.cli.output import FOUND_ERRORS, emit, json_option, progress_bar, say, say_finding
 from lrn_console.wording import count
 from lrn_core import home
-from lrn_robot.findings import Severity
+from lrn_robot.support.findings import Severity
 
 if TYPE_CHECKING:
     from lrn_core.lookup.table import Table
-    from lrn_robot.export.installing import Exported
-    from lrn_robot.export.redirects import Written
+    from lrn_robot.formats.redirects import Written
+    from lrn_robot.formats.static_folder import Exported
 
 
 @click.group()
@@ -38,7 +38,7 @@ def export() -> None:
 @click.pass_context
 def static(ctx: click.Context, name: str, output: Path, prefix: str | None, as_json: bool) -> None:
     """Add what makes old links and short names work on a static host."""
-    from lrn_robot.export.installing import export_static
+    from lrn_robot.formats.static_folder import export_static
 
     infostructure = home.find(ctx.obj, name)
     with progress_bar() as progress:
@@ -88,7 +88,7 @@ _root_option = click.option(
 )
 def nginx(directory: Path, name: str, output: Path, at_root: bool, as_json: bool) -> None:
     """Write maps for nginx, and beside them their location block."""
-    from lrn_robot.export.nginx import nginx_files
+    from lrn_robot.formats.nginx import nginx_files
 
     _write(directory, name, output, as_json, lambda table: nginx_files(table, output, at_root))
 
@@ -98,7 +98,7 @@ def nginx(directory: Path, name: str, output: Path, at_root: bool, as_json: bool
 def netlify(directory: Path, name: str, output: Path, root: str | None, as_json: bool) -> None:
     """Write a _redirects file, or add to yours."""
     from lrn_core.settings.model import check_root
-    from lrn_robot.export.lists import netlify_file
+    from lrn_robot.formats.lists import netlify_file
 
     _write(
         directory,
@@ -114,7 +114,7 @@ def netlify(directory: Path, name: str, output: Path, root: str | None, as_json:
 def tsv(directory: Path, name: str, output: Path, root: str | None, as_json: bool) -> None:
     """Write a table of old address, new address and status."""
     from lrn_core.settings.model import check_root
-    from lrn_robot.export.lists import tsv_file
+    from lrn_robot.formats.lists import tsv_file
 
     _write(
         directory, name, output, as_json, lambda table: tsv_file(table, checked(check_root, root, "--root"))
@@ -125,7 +125,7 @@ def tsv(directory: Path, name: str, output: Path, root: str | None, as_json: boo
 def inventory(directory: Path, name: str, output: Path, as_json: bool) -> None:
     """Write a Sphinx objects.inv of the names."""
     from lrn_core.inventory import dump_inventory, is_inventory_of
-    from lrn_robot.export.redirects import Written
+    from lrn_robot.formats.redirects import Written
 
     def written(table: "Table") -> Written:
         return Written(
@@ -142,7 +142,7 @@ def inventory(directory: Path, name: str, output: Path, as_json: bool) -> None:
 def _write(
     directory: Path, name: str, output: Path, as_json: bool, make: "Callable[[Table], Written]"
 ) -> None:
-    from lrn_core.lookup.sources import open_published
+    from lrn_core.lookup.opening import open_published
     from lrn_robot.publish.files import refuse_if_theirs, write_file
 
     table = open_published(home.find(directory, name))

@@ -8,10 +8,10 @@ import click
 from lrn_console.cli.options import Output, habit_options, patterns, subject_of
 from lrn_console.cli.output import FOUND_ERRORS, emit, json_option, progress_bar, say, say_finding
 from lrn_console.wording import count
-from lrn_robot.flattening import PAPERS
+from lrn_robot.book import PAPERS
 
 if TYPE_CHECKING:
-    from lrn_robot.flattening.planning import Plan
+    from lrn_robot.book.planning import Plan
 
 
 @click.command()
@@ -57,8 +57,8 @@ def flatten(
 
     START is an infostructure, a folder, a page or a URL.
     """
-    from lrn_robot.flattening.flatten import check_output, drafting, write_book
-    from lrn_robot.flattening.planning import Choices
+    from lrn_robot.book.flatten import check_output, drafting, write_book
+    from lrn_robot.book.planning import Choices
 
     if output and not dry_run:
         check_output(output)

@@ -14,7 +14,7 @@ from lrn_console.cli.options import Output, exclude_option, habit_options, patte
 from lrn_console.cli.output import emit, json_option, progress_bar, say
 from lrn_console.wording import count, place
 from lrn_core import limits
-from lrn_core.addresses import is_page
+from lrn_core.addresses.paths import is_page
 from lrn_core.atomic import write_if_changed
 from lrn_core.errors import LrnError
 
@@ -108,7 +108,7 @@ def graph(
 def _graph_of(directory: Path, target: str, options: dict[str, Any]) -> "Graph":
     from lrn_robot.graph.model import load_graph
     from lrn_robot.graph.reading import read_graph
-    from lrn_robot.weblet.scope import Scope
+    from lrn_robot.site.scope import Scope
 
     criteria = {key: options[key] for key in ("start", "depth", "local")}
     criteria |= {key: patterns(options[key], f"--{key}") for key in ("include", "exclude")}

@@ -7,7 +7,7 @@ import click
 from lrn_console.cli.options import checked
 from lrn_console.cli.output import FOUND_ERRORS, emit, json_option, say, say_finding
 from lrn_console.wording import count
-from lrn_robot.findings import Severity
+from lrn_robot.support.findings import Severity
 
 
 @click.command("import")
@@ -33,7 +33,7 @@ def import_(
 ) -> None:
     """Take over another tool's redirects. FORMAT is obo, tsv, csv or netlify."""
     from lrn_core.settings.model import check_site
-    from lrn_robot.importing.run import import_redirects
+    from lrn_robot.formats.importing import import_redirects
 
     done = import_redirects(ctx.obj, name, format_, path, checked(check_site, site, "--site"), dry_run)
     left = sum(finding.severity is Severity.ERROR for finding in done.findings)

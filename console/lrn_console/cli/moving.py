@@ -22,7 +22,7 @@ def move(
     directory: Path, /, target: str, old: str, new: str, dry_run: bool, as_json: bool, **habits: Any
 ) -> None:
     """Move a page, file or folder, and mend the links. TARGET is an infostructure or a folder."""
-    from lrn_robot.moving import move as moving
+    from lrn_robot.move import move as moving
 
     with progress_bar() as progress:
         done = moving.move(subject_of(directory, target, habits), old, new, dry_run, progress)

@@ -11,7 +11,7 @@ from lrn_core.durations import seconds_of
 from lrn_core.errors import LrnError
 
 if TYPE_CHECKING:
-    from lrn_robot.weblet.subject import Subject
+    from lrn_robot.site.subject import Subject
 
 _HABITS = (
     click.option("--root", metavar="URL", help="The site's URL, or its path on the host, such as /docs/."),
@@ -58,7 +58,7 @@ def habit_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def subject_of(directory: Path, target: str, habits: dict[str, Any]) -> "Subject":
     from lrn_core.settings.model import check_root
-    from lrn_robot.weblet.subject import find_subject
+    from lrn_robot.site.subject import find_subject
 
     root = checked(check_root, habits["root"], "--root")
     return find_subject(directory, target).with_habits(

@@ -10,7 +10,7 @@ import click
 
 from lrn_console.wording import place
 from lrn_core.names.record import Record
-from lrn_robot.findings import Finding, Progress, no_progress
+from lrn_robot.support.findings import Finding, Progress, no_progress
 
 FOUND_ERRORS = 1
 COULD_NOT_RUN = 2

@@ -15,7 +15,7 @@ from lrn_core.errors import LrnError
 
 if TYPE_CHECKING:
     from lrn_core.data.archive import Version
-    from lrn_robot.versions.references import Sources
+    from lrn_robot.archive.references import Sources
 
 _DAY = 86400
 
@@ -26,8 +26,8 @@ _DAY = 86400
 @click.pass_context
 def remember(ctx: click.Context, urls: tuple[str, ...], as_json: bool) -> None:
     """Save a version of a page now."""
-    from lrn_robot.versions import saving
-    from lrn_robot.versions.references import address_of
+    from lrn_robot.archive import saving
+    from lrn_robot.archive.references import address_of
 
     status = 0
     for url in [address_of(url) for url in urls]:
@@ -75,8 +75,8 @@ def history(
     as_json: bool,
 ) -> None:
     """List, fetch, prune or export the versions of a page, or without a URL of all pages."""
-    from lrn_robot.versions import keeping
-    from lrn_robot.versions.references import Reference, Sources
+    from lrn_robot.archive import versions as keeping
+    from lrn_robot.archive.references import Reference, Sources
 
     reference = None if url is None else Reference.of(url)
     if older_than and older_than < _DAY:
@@ -103,7 +103,7 @@ def history(
 
 
 def _list(sources: "Sources", url: str | None, as_json: bool) -> None:
-    from lrn_robot.versions.keeping import holdings
+    from lrn_robot.archive.versions import holdings
 
     for version in sources.read(lambda archive: archive.history(url)) if url else ():
         text = f"{version.number}\t{as_iso(version.taken)}\t{version.size:,} bytes\t{version.media_type}"

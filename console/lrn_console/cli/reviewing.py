@@ -11,9 +11,9 @@ from lrn_console.wording import count
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.names.record import Record
-from lrn_robot.decisions import deciding
-from lrn_robot.review import Case, Excerpts, cases
-from lrn_robot.store import Store
+from lrn_robot.names.decisions import deciding
+from lrn_robot.names.review import Case, Excerpts, cases
+from lrn_robot.names.store import Store
 
 
 class Review:

@@ -36,9 +36,9 @@ def track(
     **options: Any,
 ) -> None:
     """Follow a page, which `lrn watch` then checks. Without a URL, say what is new since you last looked."""
+    from lrn_robot.archive.references import web_address_of
+    from lrn_robot.archive.tracking import Tracker
     from lrn_robot.net.policy import origin_of
-    from lrn_robot.versions.references import web_address_of
-    from lrn_robot.versions.tracking import Tracker
 
     tracker, given = (
         Tracker(directory, person),

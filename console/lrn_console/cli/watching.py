@@ -14,10 +14,10 @@ from lrn_console.wording import count
 from lrn_core import environment, home
 from lrn_core.data.health import Health
 from lrn_core.errors import LrnError
-from lrn_robot.findings import no_progress
+from lrn_robot.support.findings import no_progress
 
 if TYPE_CHECKING:
-    from lrn_robot.watching.recording import Event
+    from lrn_robot.archive.recording import Event
 
 
 @click.command()
@@ -28,8 +28,8 @@ if TYPE_CHECKING:
 @click.pass_context
 def watch(ctx: click.Context, once: bool, everything: bool, quiet: bool, as_json: bool) -> None:
     """Check protected links, keep copies of them, and tell their owners what happens."""
-    from lrn_robot.watching import running
-    from lrn_robot.watching.recording import Happening
+    from lrn_robot.archive import running
+    from lrn_robot.archive.recording import Happening
 
     errors = []
 
@@ -78,7 +78,7 @@ def watch(ctx: click.Context, once: bool, everything: bool, quiet: bool, as_json
 @click.pass_obj
 def links(directory: Path, name: str, states: tuple[Health, ...], as_json: bool) -> None:
     """List the watched links of an infostructure, and how they are."""
-    from lrn_robot.watching.overview import overview
+    from lrn_robot.archive.watched_links import overview
 
     infostructure = home.find(directory, name)
     totals: Counter[str] = Counter()
@@ -94,7 +94,7 @@ def links(directory: Path, name: str, states: tuple[Health, ...], as_json: bool)
 
 
 def _say_link(infostructure: str, link: dict[str, Any]) -> None:
-    from lrn_robot.watching.digests import how_to_follow
+    from lrn_robot.archive.digests import how_to_follow
 
     say(f"{link['state']}: {link['target']}", bold=True)
     more = f" and {link['more_pages']:,} more" * bool(link["more_pages"])

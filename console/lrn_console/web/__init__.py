@@ -8,7 +8,7 @@ from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException
 
 from lrn_console.web import changes, guard, jobs, links, mapping, names, overview, printing, visiting, wording
-from lrn_console.web.state import State
+from lrn_console.web.state import Job, Jobs, State, Work
 from lrn_core import limits
 from lrn_core.errors import LrnError
 from lrn_core.negotiation import wants_json
@@ -17,7 +17,7 @@ from lrn_core.negotiation import wants_json
 def create_app(directory: Path, token: str, hosts: list[str], scratch: Path) -> Flask:
     app = Flask(__name__)
     app.config.update(MAX_CONTENT_LENGTH=limits.FORM_BYTES, MAX_FORM_MEMORY_SIZE=limits.FORM_BYTES)
-    app.extensions["lrn"] = State(directory.absolute(), jobs.Jobs(scratch))
+    app.extensions["lrn"] = State(directory.absolute(), Jobs(scratch))
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.filters.update(wording.FILTERS)
     guard.protect(app, token, hosts)

@@ -10,19 +10,19 @@ from flask.typing import ResponseReturnValue
 from lrn_console.web import jobs
 from lrn_console.web.guard import sandboxed
 from lrn_console.web.paging import Pager
-from lrn_console.web.state import state
+from lrn_console.web.state import Job, Work, state
 from lrn_core.atomic import write_if_changed
 from lrn_core.data import database as data
 from lrn_core.data.archive import Version
 from lrn_core.durations import as_iso, seconds_of
 from lrn_core.errors import LrnError
 from lrn_core.html.inert import make_inert
-from lrn_robot.diffing import MARGIN, asking
-from lrn_robot.diffing.showing import show
-from lrn_robot.diffing.writing import write_site
-from lrn_robot.versions import saving
-from lrn_robot.versions.references import LIVE, Reference, Sources, address_of, web_address_of
-from lrn_robot.versions.tracking import Tracker
+from lrn_robot.archive import saving
+from lrn_robot.archive.references import LIVE, Reference, Sources, address_of, web_address_of
+from lrn_robot.archive.tracking import Tracker
+from lrn_robot.diff import MARGIN, inputs
+from lrn_robot.diff.showing import show
+from lrn_robot.diff.writing import write_site
 
 views = Blueprint("changes", __name__, url_prefix="/changes")
 
@@ -73,7 +73,7 @@ def history() -> str:
 def remember() -> ResponseReturnValue:
     url, directory = address_of(request.form["url"].strip()), state().directory
 
-    def work(job: jobs.Job) -> dict[str, Any]:
+    def work(job: Job) -> dict[str, Any]:
         version, is_new = saving.remember(directory, url, trusted=[])
         return {"version": version, "is_new": is_new}
 
@@ -105,17 +105,17 @@ def diff() -> ResponseReturnValue:
             f"Compare {old} and all it links to", "compared.html", _recursively(directory, old, new)
         )
 
-    def work(job: jobs.Job) -> dict[str, Any]:
-        with asking.pages(directory, old or url, new, None, trusts=False) as comparison:
+    def work(job: Job) -> dict[str, Any]:
+        with inputs.pages(directory, old or url, new, None, trusts=False) as comparison:
             write_if_changed(job.folder / "diff.html", show(comparison, job.folder))
         return {"comparison": len(comparison.differences), "url": url}
 
     return jobs.run(f"Compare {old or url}" + f" with {new}" * bool(new), "diffed.html", work)
 
 
-def _recursively(directory: Path, old: str, new: str | None) -> jobs.Work:
-    def work(job: jobs.Job) -> dict[str, Any]:
-        with asking.dates(directory, old, new, seconds_of(MARGIN), None, trusts=False) as (site, unsaved):
+def _recursively(directory: Path, old: str, new: str | None) -> Work:
+    def work(job: Job) -> dict[str, Any]:
+        with inputs.dates(directory, old, new, seconds_of(MARGIN), None, trusts=False) as (site, unsaved):
             write_site(site, job.folder, job.progress)
         return {"graph": json.loads((job.folder / "structure.json").read_bytes()), "unsaved": unsaved}
 

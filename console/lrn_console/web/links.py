@@ -9,8 +9,8 @@ from lrn_console.web.paging import Pager
 from lrn_console.web.state import infostructure_called
 from lrn_core.data.health import Health
 from lrn_core.errors import LrnError
-from lrn_robot.decisions import deciding
-from lrn_robot.watching.overview import overview
+from lrn_robot.archive.watched_links import overview
+from lrn_robot.names.decisions import deciding
 
 views = Blueprint("links", __name__, url_prefix="/sites/<site>")
 

@@ -6,12 +6,12 @@ from flask import Blueprint, Response, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from lrn_console.web import jobs
-from lrn_console.web.state import state, subject_called
+from lrn_console.web.atlas import Atlas
+from lrn_console.web.state import Job, state, subject_called
 from lrn_core.pages.render import vendored
-from lrn_robot.graph.atlas import Atlas
-from lrn_robot.moving import move as moving
-from lrn_robot.versions.references import own_url
-from lrn_robot.weblet.subject import existing_folder
+from lrn_robot.archive.references import own_url
+from lrn_robot.move import move as moving
+from lrn_robot.site.subject import existing_folder
 
 views = Blueprint("map", __name__)
 
@@ -70,7 +70,7 @@ def move(site: str) -> ResponseReturnValue:
     if not existing_folder(subject).find(old):
         abort(409, f"The site has no {old} now, so nothing was moved. Read the map again.")
 
-    def work(job: jobs.Job) -> dict[str, Any]:
+    def work(job: Job) -> dict[str, Any]:
         moved = moving.move(subject, old, new, dry_run=not stamp, progress=job.progress, stamp=stamp or None)
         if stamp:
             maps.pop(site, None)

@@ -8,16 +8,16 @@ from flask.typing import ResponseReturnValue
 from lrn_console.web.paging import Pager
 from lrn_console.web.state import infostructure_called, subject_called
 from lrn_console.wording import count
-from lrn_core.addresses import quote_name
+from lrn_core.addresses.paths import quote_name
 from lrn_core.errors import LrnError
-from lrn_core.lookup.sources import open_table
+from lrn_core.lookup.opening import open_table
 from lrn_core.lookup.table import fold
 from lrn_core.names.record import Kind
-from lrn_robot.decisions import deciding
-from lrn_robot.linking.peers import lrn_of
-from lrn_robot.naming.past import past_of
-from lrn_robot.review import Excerpts, cases
-from lrn_robot.store import Store
+from lrn_robot.names.decisions import deciding
+from lrn_robot.names.past import past_of
+from lrn_robot.names.review import Excerpts, cases
+from lrn_robot.names.store import Store
+from lrn_robot.publish.peers import lrn_of
 
 views = Blueprint("names", __name__, url_prefix="/sites/<site>")
 

@@ -7,21 +7,21 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from lrn_console.web import jobs
-from lrn_console.web.state import infostructure_called, state, subject_called
+from lrn_console.web.state import Job, infostructure_called, state, subject_called
 from lrn_core import home
 from lrn_core.data.health import OUT, Health
 from lrn_core.errors import LrnError
-from lrn_core.lookup.sources import open_table
+from lrn_core.lookup.opening import open_table
 from lrn_robot import build as building
-from lrn_robot.checking import check as checking
-from lrn_robot.checking.flaws import by_target
-from lrn_robot.findings import Severity
-from lrn_robot.last_runs import last_runs
-from lrn_robot.review import families
-from lrn_robot.watching import running
-from lrn_robot.watching.overview import overview
-from lrn_robot.watching.recording import Event
-from lrn_robot.weblet.scope import Scope
+from lrn_robot.archive import running
+from lrn_robot.archive.recording import Event
+from lrn_robot.archive.watched_links import overview
+from lrn_robot.check import check as checking
+from lrn_robot.check.flaws import by_target
+from lrn_robot.names.review import families
+from lrn_robot.site.scope import Scope
+from lrn_robot.support.findings import Severity
+from lrn_robot.support.last_runs import last_runs
 
 views = Blueprint("overview", __name__)
 
@@ -54,7 +54,7 @@ def _summary(infostructure: home.Infostructure) -> dict[str, Any]:
 def build(site: str) -> ResponseReturnValue:
     infostructure, maps = infostructure_called(site), state().maps
 
-    def work(job: jobs.Job) -> dict[str, Any]:
+    def work(job: Job) -> dict[str, Any]:
         [report] = building.build([infostructure], building.Options(), job.progress)
         if isinstance(report, LrnError):
             raise report
@@ -69,7 +69,7 @@ def build(site: str) -> ResponseReturnValue:
 def check(site: str) -> ResponseReturnValue:
     subject, external = subject_called(site), "external" in request.form
 
-    def work(job: jobs.Job) -> dict[str, Any]:
+    def work(job: Job) -> dict[str, Any]:
         report = checking.check(subject, Scope(), external, job.progress)
         counts = {severity.value: report.count(severity) for severity in Severity}
         return {"report": report, "groups": by_target(report.flaws), "counts": counts, "external": external}
@@ -81,7 +81,7 @@ def check(site: str) -> ResponseReturnValue:
 def watch() -> ResponseReturnValue:
     directory = state().directory
 
-    def work(job: jobs.Job) -> dict[str, Any]:
+    def work(job: Job) -> dict[str, Any]:
         events: list[Event] = []
         troubles: list[object] = []
         listener = running.Listener(events.append, troubles.append, troubles.append, job.progress)

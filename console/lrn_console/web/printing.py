@@ -8,13 +8,13 @@ from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
 from lrn_console.web import jobs
-from lrn_console.web.state import infostructure_called, subject_called
-from lrn_core.addresses import is_web_url, quote_name
+from lrn_console.web.state import Job, infostructure_called, subject_called
+from lrn_core.addresses.paths import is_web_url, quote_name
 from lrn_core.visibility.patterns import is_plain
-from lrn_robot.flattening import PAPERS
-from lrn_robot.flattening.flatten import check_output, drafting, write_book
-from lrn_robot.flattening.planning import Choices
-from lrn_robot.weblet.subject import Subject
+from lrn_robot.book import PAPERS
+from lrn_robot.book.flatten import check_output, drafting, write_book
+from lrn_robot.book.planning import Choices
+from lrn_robot.site.subject import Subject
 
 views = Blueprint("printing", __name__, url_prefix="/sites/<site>")
 
@@ -28,7 +28,7 @@ def index(site: str) -> str:
 def outline(site: str) -> ResponseReturnValue:
     subject, choices, start = _asked(site)
 
-    def work(job: jobs.Job) -> dict[str, Any]:
+    def work(job: Job) -> dict[str, Any]:
         with drafting(subject, choices, job.progress) as (plan, _):
             parts = [(part.leaf.name, part.title, part.level, part.reason) for part in plan.root.walk()]
             omitted = [omission for omission in plan.omissions() if not is_web_url(omission.page)]
@@ -47,7 +47,7 @@ def book(site: str) -> ResponseReturnValue:
     if paper not in PAPERS:
         abort(400, "There is no such paper.")
 
-    def work(job: jobs.Job) -> dict[str, Any]:
+    def work(job: Job) -> dict[str, Any]:
         check_output(job.folder / name)
         with drafting(subject, choices, job.progress) as draft:
             made = write_book(draft, job.folder / name, title, paper, job.progress)

@@ -8,9 +8,9 @@ from flask.typing import ResponseReturnValue
 
 from lrn_console.web.guard import is_signed_in, sandboxed
 from lrn_console.web.state import state, subject_called
-from lrn_core.addresses import Location, is_elsewhere, is_page, join_target, with_index
+from lrn_core.addresses.paths import Location, is_elsewhere, is_page, join_target, with_index
 from lrn_core.html.parsing import charset_of
-from lrn_robot.traversal.folder import read_within_limit
+from lrn_robot.site.folder import read_within_limit
 
 views = Blueprint("visiting", __name__)
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from turbohtml import Document, Node
 
-from lrn_core.addresses import is_web_url
+from lrn_core.addresses.paths import is_web_url
+from lrn_core.addresses.urls import join
 from lrn_core.html.labels import tidy
 from lrn_core.html.landmarks import FURNITURE, SHOWN_MAIN
 from lrn_core.html.page import base_url, ids_of, title_of
 from lrn_core.html.parsing import parse
-from lrn_core.urls import join
 
 _UNSEEN = "head, script, noscript, style, template, svg, iframe, select, textarea, noembed, noframes"
 _LABELLED = ":is([class], [id]):not(html, body, main, article, section, h1, h2, h3, h4, h5, h6)"

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import nh3
 from turbohtml import Document, Element, Namespace
 
+from lrn_core.addresses.urls import join
 from lrn_core.html.labels import silence_permalinks
 from lrn_core.html.page import base_url, title_of
 from lrn_core.html.parsing import decode_text, parse
 from lrn_core.media import HTML_TYPES
-from lrn_core.urls import join
 
 UNSEEN = (
     "script, style, template, svg, iframe, object, select, textarea, dialog, noembed, noframes, annotation"

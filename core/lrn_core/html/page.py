@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from turbohtml import Document
 
+from lrn_core.addresses.urls import join
 from lrn_core.html import scanning
 from lrn_core.html.labels import tidy
 from lrn_core.html.links import Link, read_links
@@ -13,7 +14,6 @@ from lrn_core.html.outline import outline
 from lrn_core.html.outside import OutsideLink, is_flagged, outside_links
 from lrn_core.html.parsing import parse
 from lrn_core.html.section import Section
-from lrn_core.urls import join
 
 GENERATOR = "WebLinker export of "
 

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from turbohtml import Element
 
-from lrn_core.addresses import TEXT_DIRECTIVE
+from lrn_core.addresses.paths import TEXT_DIRECTIVE
 from lrn_core.html.section import Role, Section
 
 _words = re.compile(r"\w+").findall

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 
-from lrn_core.addresses import OTHER_INDEX, Location, join_target, quote_name
+from lrn_core.addresses.paths import OTHER_INDEX, Location, join_target, quote_name
 from lrn_core.atomic import replacing
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.lookup import rulings
-from lrn_core.lookup.sealing import is_damaged, seal
-from lrn_core.lookup.sources import Sources, open_compiled
+from lrn_core.lookup.resolving import Outcome, answer_of
+from lrn_core.lookup.sources import Sources, is_damaged, open_compiled, seal
 from lrn_core.lookup.table import (
     BATCH,
     CELL_SEPARATOR,
@@ -28,7 +28,6 @@ from lrn_core.names.file import load_names, to_row
 from lrn_core.names.pins import apply_pins
 from lrn_core.names.public import public_records
 from lrn_core.names.record import Kind, Record, Records, State
-from lrn_core.resolving import Outcome, answer_of
 from lrn_core.rules.file import load_rules
 from lrn_core.settings.file import load_settings
 from lrn_core.settings.model import Settings

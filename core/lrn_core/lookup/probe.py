@@ -1,9 +1,9 @@
 """What a base holds beyond its named files: images, styles, folders."""
 
-from lrn_core.addresses import Location
+from lrn_core.addresses.paths import Location
+from lrn_core.lookup.resolving import Answer, Entry, Outcome, resolve
 from lrn_core.lookup.table import Table
 from lrn_core.media import IMAGE_SUFFIXES
-from lrn_core.resolving import Answer, Entry, Outcome, resolve
 from lrn_core.visibility.patterns import Exclusions, is_plain
 
 _ASSET_SUFFIXES = (*IMAGE_SUFFIXES, ".css", ".js", ".woff2")

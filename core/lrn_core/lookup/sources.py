@@ -1,17 +1,18 @@
-"""Opening an infostructure's table: the compiled file if it is current, else the sources themselves."""
+"""What a table is compiled from, and whether the compiled file still stands for that."""
 
 import sqlite3
-from contextlib import suppress
-from functools import partial
+import zlib
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from lrn_core import __version__
-from lrn_core.errors import LrnError
-from lrn_core.home import Infostructure, not_built
-from lrn_core.lookup.sealing import is_damaged
+from lrn_core.home import Infostructure
 from lrn_core.lookup.table import SCHEMA_VERSION, Table
 from lrn_core.stamps import stamp_of
+
+_SEAL_AT = 68  # the four bytes of the header that SQLite leaves to the application
+_SEAL_BYTES = 4
 
 
 class Sources(NamedTuple):
@@ -41,57 +42,43 @@ def sources_stamp(infostructure: Infostructure) -> list[int]:
     return stamp_of(infostructure.settings_file, infostructure.names_file, infostructure.rules_file)
 
 
-def open_table(infostructure: Infostructure, verifies: bool = True) -> Table:
-    """Opens the table as the files now stand. It writes only to replace a damaged compiled file."""
-    if verifies and is_damaged(infostructure.compiled_file):
-        return Table(infostructure, _healed(infostructure))
-    compiled = open_compiled(infostructure)
-    if compiled and compiled.about.stamp == sources_stamp(infostructure):
-        return compiled
-    sources = Sources.read(infostructure)
-    if compiled and compiled.about.digest == sources.digest:  # as after a copy of the whole directory
-        return compiled
-    from lrn_core.lookup.compiling import compile_in_memory
-
-    return Table(infostructure, compile_in_memory(infostructure, sources))
-
-
-def open_published(infostructure: Infostructure) -> Table:
-    """For commands that make no sense before the first build."""
-    table = open_table(infostructure)
-    if table.about.is_empty:
-        raise not_built(table.name)
-    return table
-
-
 def open_compiled(infostructure: Infostructure) -> Table | None:
     """Opens the table as it was last compiled, current or not."""
-    try:
-        database = _connect(infostructure.compiled_file)
-    except sqlite3.Error:
-        return None
-    with suppress(sqlite3.Error, ValueError, LookupError):
+    with suppress(sqlite3.Error, ValueError, LookupError), ExitStack() as on_failure:
+        database = on_failure.enter_context(closing(connect(infostructure.compiled_file)))
         if database.execute("PRAGMA user_version").fetchone() == (SCHEMA_VERSION,):
             table = Table(infostructure, database)
-            table.heal_with(partial(_healed, infostructure))
+            on_failure.pop_all()
             return table
-    database.close()
     return None
 
 
-def _healed(infostructure: Infostructure) -> sqlite3.Connection:
-    """Compiles the sources again: into the file if we may write it, and otherwise into memory."""
-    from lrn_core.lookup.compiling import compile_in_memory, refresh_compiled
-
-    with suppress(LrnError, OSError):
-        refresh_compiled(infostructure)
-        if not is_damaged(infostructure.compiled_file):
-            return _connect(infostructure.compiled_file)
-    return compile_in_memory(infostructure, Sources.read(infostructure))
-
-
-def _connect(file: Path) -> sqlite3.Connection:
+def connect(file: Path) -> sqlite3.Connection:
     # The file is replaced, never changed, so SQLite needs no lock and no writable directory.
     return sqlite3.connect(
         f"{file.absolute().as_uri()}?mode=ro&immutable=1", uri=True, check_same_thread=False
     )
+
+
+def seal(file: Path) -> None:
+    with file.open("r+b") as stream:
+        _, checksum = _seal_and_checksum(stream)
+        stream.seek(_SEAL_AT)
+        stream.write(checksum)
+
+
+def is_damaged(file: Path) -> bool:
+    try:
+        with file.open("rb") as stream:
+            written, checksum = _seal_and_checksum(stream)
+    except OSError:
+        return False
+    return written != checksum
+
+
+def _seal_and_checksum(stream: BinaryIO) -> tuple[bytes, bytes]:
+    checksum = zlib.crc32(stream.read(_SEAL_AT))
+    written = stream.read(_SEAL_BYTES)
+    while block := stream.read(1 << 20):
+        checksum = zlib.crc32(block, checksum)
+    return written, checksum.to_bytes(_SEAL_BYTES)

@@ -9,7 +9,7 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any, NamedTuple
 from unicodedata import normalize
 
-from lrn_core.addresses import quote_name, quote_target
+from lrn_core.addresses.paths import quote_name, quote_target
 from lrn_core.home import Infostructure
 from lrn_core.names.file import from_row
 from lrn_core.names.record import Kind, Record, is_file_name

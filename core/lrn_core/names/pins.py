@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from lrn_core.addresses import Location, is_url
+from lrn_core.addresses.paths import Location, is_url
 from lrn_core.names.record import Kind, Record, Records, State
 
 _WHY = "pinned in the settings"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from lrn_core.addresses import Location, is_elsewhere
+from lrn_core.addresses.paths import Location, is_elsewhere
 from lrn_core.names.record import Hidden, Kind, Record, Records
 from lrn_core.visibility.patterns import Exclusions
 

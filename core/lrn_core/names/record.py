@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from lrn_core.addresses import TEXT_DIRECTIVE, Location, is_elsewhere, is_url
+from lrn_core.addresses.paths import TEXT_DIRECTIVE, Location, is_elsewhere, is_url
 
 
 class Kind(StrEnum):

@@ -12,7 +12,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from lrn_core.addresses import Location, is_elsewhere, quote_name
+from lrn_core.addresses.paths import Location, is_elsewhere, quote_name
 from lrn_core.forwarding import Route
 from lrn_core.html.editing import Editor
 from lrn_core.names.record import Kind, Record, State

@@ -4,7 +4,7 @@ import re
 
 import ada_url
 
-from lrn_core.addresses import is_url, is_web_url
+from lrn_core.addresses.paths import is_url, is_web_url
 from lrn_core.rules.rule import CAPTURE, GONE, STATUSES, Match, Rule
 
 _AUTHORITY = re.compile(r"\w+://([^/?#]*)")

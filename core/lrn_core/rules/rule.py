@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 from urllib.parse import quote
 
-from lrn_core.addresses import is_url
+from lrn_core.addresses.paths import is_url
 from lrn_core.negotiation import negotiate
 
 GONE = 410

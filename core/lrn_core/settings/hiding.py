@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from lrn_core.addresses import is_web_url
+from lrn_core.addresses.paths import is_web_url
 
 HIDING_SETTINGS = ("exclude", "unnamed")
 

@@ -14,12 +14,12 @@ from pydantic import (
     model_validator,
 )
 
-from lrn_core.addresses import INDEX, OTHER_INDEX, Location, is_page, is_url, is_web_url
+from lrn_core.addresses.paths import INDEX, OTHER_INDEX, Location, is_page, is_url, is_web_url
+from lrn_core.addresses.urls import NOWHERE
 from lrn_core.durations import seconds_of
 from lrn_core.rules.checks import checked_rule
 from lrn_core.rules.file import RuleBook
 from lrn_core.rules.rule import ANY_TYPE, Expectation, Match, Origin, Rule
-from lrn_core.urls import NOWHERE
 from lrn_core.visibility.folders import Publishing
 from lrn_core.visibility.patterns import compile_patterns, is_plain
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import regex
 
 from lrn_core import limits
-from lrn_core.addresses import INDEX, is_page
+from lrn_core.addresses.paths import INDEX, is_page
 from lrn_core.errors import HidingError
 from lrn_core.html.parsing import decode_text
 

@@ -4,7 +4,7 @@ import re
 from enum import StrEnum
 from pathlib import Path
 
-from lrn_core.addresses import is_page
+from lrn_core.addresses.paths import is_page
 
 
 class Why(StrEnum):

@@ -6,11 +6,11 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from lrn_core import limits
-from lrn_core.addresses import is_page, quote_name
+from lrn_core.addresses.paths import is_page, quote_name
+from lrn_core.addresses.urls import NOWHERE, join
 from lrn_core.html.links import Use, read_links, read_style
 from lrn_core.html.page import base_url
 from lrn_core.html.parsing import parse
-from lrn_core.urls import NOWHERE, join
 
 _NEVER_ESCAPED = re.compile(r"[\w.-]*$", re.ASCII)
 _NAMES_WORTH_SEARCHING = 50  # beyond which parsing a page is quicker

@@ -46,7 +46,7 @@ def compile_patterns(patterns: tuple[str, ...]) -> Callable[[str], bool]:
 
 
 def _fold(text: str) -> str:
-    return normalize("NFC", text).lower()
+    return normalize("NFC", text.encode(errors="replace").decode()).lower()  # a name may not be UTF-8
 
 
 def is_below(path: str) -> bool:

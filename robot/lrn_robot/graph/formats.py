@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from lrn_robot.dot import NOT_IN_XML, quoted
 from lrn_robot.graph.model import Node, Sort
 from lrn_robot.graph.weblet import Weblet
+from lrn_robot.support.dot import NOT_IN_XML, quoted
 
 _DOT_STYLES = {
     Sort.PAGE: "shape=box",

@@ -9,8 +9,8 @@ from pydantic import TypeAdapter, ValidationError
 from lrn_core.atomic import write_if_changed
 from lrn_core.errors import LrnError
 from lrn_core.html.links import Use
-from lrn_robot.weblet.documents import Heading
-from lrn_robot.weblet.scope import Scope
+from lrn_robot.site.documents import Heading
+from lrn_robot.site.scope import Scope
 
 _FORMAT = "weblinker graph"
 _VERSION = 1

@@ -3,16 +3,16 @@
 from dataclasses import replace
 from urllib.parse import unquote
 
-from lrn_core.addresses import is_url, is_web_url
+from lrn_core.addresses.paths import is_url, is_web_url
+from lrn_core.addresses.urls import NOWHERE
 from lrn_core.html.links import Use
-from lrn_core.urls import NOWHERE
-from lrn_robot.findings import Progress
 from lrn_robot.graph.model import Edge, Graph, Node, Sort
 from lrn_robot.net.verdicts import Condition
-from lrn_robot.weblet.documents import Form
-from lrn_robot.weblet.hosts import Arrival
-from lrn_robot.weblet.scope import Scope
-from lrn_robot.weblet.subject import Subject, open_subject
+from lrn_robot.site.documents import Form
+from lrn_robot.site.interface import Arrival
+from lrn_robot.site.scope import Scope
+from lrn_robot.site.subject import Subject, open_subject
+from lrn_robot.support.findings import Progress
 
 _SORTS = {Condition.GOOD: Sort.FILE, Condition.UNKNOWN: Sort.UNKNOWN}
 

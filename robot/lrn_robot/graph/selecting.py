@@ -6,7 +6,7 @@ from lrn_core.html.links import Use
 from lrn_core.media import IMAGE_SUFFIXES
 from lrn_robot.graph.model import Sort
 from lrn_robot.graph.weblet import Weblet
-from lrn_robot.weblet.scope import matcher
+from lrn_robot.site.scope import matcher
 
 Row = Mapping[str, object]
 

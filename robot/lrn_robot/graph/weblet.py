@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from urllib.parse import unquote
 
-from lrn_core.addresses import files_for, with_index
+from lrn_core.addresses.paths import files_for, with_index
 from lrn_core.errors import LrnError
 from lrn_core.spelling import did_you_mean
 from lrn_robot.graph.model import Edge, Graph, Node, Sort
-from lrn_robot.weblet.scope import Scope, matcher, steps
+from lrn_robot.site.scope import Scope, matcher, steps
 
 _OWN = (Sort.PAGE, Sort.FILE)
 

@@ -20,10 +20,10 @@ from requests.structures import CaseInsensitiveDict
 from werkzeug.http import parse_options_header
 
 from lrn_core import environment, limits
-from lrn_core.addresses import is_page, is_web_url, quote_target
+from lrn_core.addresses.paths import is_page, is_web_url, quote_target
+from lrn_core.addresses.urls import join
 from lrn_core.html.density import affordable_length
 from lrn_core.media import HTML_TYPES, is_xml
-from lrn_core.urls import join
 from lrn_robot.net.decoding import ACCEPTED_ENCODINGS, Body, read_body
 from lrn_robot.net.errors import EndlessRedirectsError, FetchError
 from lrn_robot.net.pacing import Pace

@@ -9,7 +9,7 @@ from functools import lru_cache
 import ada_url
 
 from lrn_core import __version__, limits
-from lrn_core.addresses import is_web_url
+from lrn_core.addresses.paths import is_web_url
 
 PRODUCT = "WebLinker"
 USER_AGENT = f"{PRODUCT}/{__version__}"

@@ -11,7 +11,7 @@ import ada_url
 from lrn_core import limits
 from lrn_core.html.gist import Gist, read_gist
 from lrn_core.media import HTML_TYPES
-from lrn_robot.net import disguises
+from lrn_robot.net import soft_errors
 from lrn_robot.net.client import Client, Reply, SizeLimit, with_retries
 from lrn_robot.net.errors import DroppedError, FetchError, ForbiddenError
 from lrn_robot.net.policy import ACCEPT, is_transient, seconds_asked
@@ -78,32 +78,34 @@ class Visit:
         """Whether a 200 is the page that was asked for."""
         reply, gist = sighting.reply, sighting.gist
         assert reply
-        if disguises.is_parked(url, reply, gist):
+        if soft_errors.is_parked(url, reply, gist):
             return Verdict(Condition.FALSE, "its domain is parked or for sale")
-        if gist and disguises.is_titled_as_apology(gist, former_title):
+        if gist and soft_errors.is_titled_as_apology(gist, former_title):
             return _APOLOGY
-        if disguises.is_login(url, reply, gist):
+        if soft_errors.is_login(url, reply, gist):
             return Verdict(Condition.UNKNOWN, "it asks for a login")
-        if disguises.is_home(url):
+        if soft_errors.is_home(url):
             return GOOD
-        is_sent_home = disguises.is_home(reply.url) and not disguises.is_home(url)
+        is_sent_home = soft_errors.is_home(reply.url) and not soft_errors.is_home(url)
         is_own_host = host_of(reply.url).removeprefix("www.") == host_of(url).removeprefix("www.")
         if is_sent_home and (is_own_host or self._is_catch_all(url, sighting)):
             return Verdict(Condition.FALSE, "it redirects to the home page")
         if gist and self._is_catch_all(url, sighting):
-            return _APOLOGY if disguises.apologises(gist) else SAME_FOR_ANY_ADDRESS
+            return _APOLOGY if soft_errors.apologises(gist) else SAME_FOR_ANY_ADDRESS
         return GOOD
 
     def _is_catch_all(self, url: str, sighting: Sighting) -> bool:
         # Once a host is enough, unless there is a sign that one part of it has habits of its own.
-        folder = ada_url.join_url(url, "." if sighting.gist and disguises.apologises(sighting.gist) else "/")
+        folder = ada_url.join_url(
+            url, "." if sighting.gist and soft_errors.apologises(sighting.gist) else "/"
+        )
         if folder not in self._made_up:
             made_up = made_up_address(folder)
             self._made_up[folder] = made_up, self._ask(made_up)._replace(reply=None)
         made_up, other = self._made_up[folder]
         if not sighting.gist or not other.gist or other.verdict != GOOD:
             return False
-        return disguises.is_same_answer(url, sighting.gist, made_up, other.gist)
+        return soft_errors.is_same_answer(url, sighting.gist, made_up, other.gist)
 
     def _ask(
         self, url: str, size_limit: SizeLimit = only_pages, conditions: Mapping[str, str] | None = None
@@ -125,6 +127,6 @@ class Visit:
         self._asked_pause = (asked or 0.0) if (asked or 0.0) <= limits.ROUTINE_PAUSE_SECONDS else 1.0
         start = reply.body[: limits.OUTSIDE_PAGE_BYTES]  # reading takes many times a page's size
         gist = read_gist(start, reply.charset) if reply.media_type in HTML_TYPES and start else None
-        if disguises.is_challenge(reply, gist):
+        if soft_errors.is_challenge(reply, gist):
             return Sighting(Verdict(Condition.UNKNOWN, "it challenges robots"), reply)
         return Sighting(of_status(reply.status), reply, gist)

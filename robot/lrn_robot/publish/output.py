@@ -11,13 +11,13 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
-from lrn_core.addresses import is_page
+from lrn_core.addresses.paths import is_page
 from lrn_core.atomic import copy_access, holds, write_durably
 from lrn_core.errors import LrnError
-from lrn_robot.moving.journal import folder_lock
 from lrn_robot.publish.manifest import MANIFEST, Claim, dump_manifest, read_manifest
 from lrn_robot.publish.twins import repacked_twins
-from lrn_robot.traversal.site import digest_of, digest_of_bytes
+from lrn_robot.site.journal import folder_lock
+from lrn_robot.site.survey import digest_of, digest_of_bytes
 
 _DRAFTS = ".lrn-drafts"
 _NOBODY = "-"

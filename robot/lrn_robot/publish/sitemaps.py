@@ -6,7 +6,7 @@ from collections.abc import Callable
 from html import escape, unescape
 from urllib.parse import unquote
 
-from lrn_core.addresses import INDEX, files_for, is_page, quote_name, without_index
+from lrn_core.addresses.paths import INDEX, files_for, is_page, quote_name, without_index
 
 _ENTRY = re.compile(r"<url>(?:(?!<url>).)*?</url>\s*", re.DOTALL)
 _LOCATION = re.compile(r"<loc>\s*(?:<!\[CDATA\[)?([^<\s\]]+)")

@@ -1,0 +1,142 @@
+"""What a name means. This module does no I/O: it asks the table, and the caller says what is on disk."""
+
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import unquote
+
+from lrn_core.addresses.paths import INDEX, OTHER_INDEX, Location, with_index
+from lrn_core.lookup.table import Table
+from lrn_core.names.record import Kind, Record, State
+
+if TYPE_CHECKING:
+    from lrn_core.rules.rule import Rule
+
+
+class Entry(Enum):
+    FILE = auto()
+    FOLDER = auto()
+
+
+class Outcome(Enum):
+    FILE = auto()  # the file at the target, which is where the request points
+    FOUND = auto()  # go to the target
+    MOVED = auto()  # go to the target, and remember it
+    RULED = auto()  # go to the target, as a rule says
+    LOST = auto()
+    GONE = auto()
+    UNKNOWN = auto()
+
+
+_STATUSES = {
+    Outcome.FILE: 200,
+    Outcome.FOUND: 302,
+    Outcome.MOVED: 301,
+    Outcome.LOST: 404,
+    Outcome.GONE: 410,
+    Outcome.UNKNOWN: 404,
+}
+
+
+class Answer(NamedTuple):
+    outcome: Outcome
+    target: str = ""
+    record: Record | None = None
+    rule: "Rule | None" = None
+
+    @property
+    def status(self) -> int:
+        """Over HTTP."""
+        chosen = self.record.status if self.record and self.outcome in (Outcome.MOVED, Outcome.RULED) else 0
+        return chosen or _STATUSES[self.outcome]
+
+    def record_for(self, name: str) -> Record | None:
+        """A file that has no name is told as a path."""
+        return self.record or (Record(name, Kind.PATH, State.LIVE, self.target) if self.target else None)
+
+    def summary(self, name: str) -> dict[str, str]:
+        record = self.record_for(name)
+        unknown = {"name": name, "kind": "", "state": "unknown", "target": "", "description": ""}
+        return record.summary() if record else unknown
+
+    def details(self, name: str) -> dict[str, str]:
+        record = self.record_for(name)
+        return record.details() if record else self.summary(name) | {"since": "", "why": "", "was": ""}
+
+    @property
+    def takes_query(self) -> bool:
+        """A page's own scripts may read its query, as a search page's do. A short name is no page."""
+        return self.record is None or self.record.kind not in (Kind.SHORT, Kind.LINK)
+
+
+Probe = Callable[[str], Entry | None]
+
+
+def resolve(name: str, table: Table, probe: Probe, short_names: bool = True, accept: str = "") -> Answer:
+    """The table's own names come first, then files and folders, names in another letter case, and rules."""
+    answer = _listed(name, table, probe, short_names)
+    if (
+        answer.outcome is Outcome.UNKNOWN
+        and table.about.rules
+        and (ruling := table.rules.first(name, accept))
+    ):
+        rule, target = ruling
+        state, outcome = (State.LIVE, Outcome.RULED) if target else (State.GONE, Outcome.GONE)
+        record = Record(name, Kind.RULE, state, target, why=f"the rule `{rule}`", status=rule.status)
+        return Answer(outcome, target, record, rule)
+    return answer
+
+
+def _listed(name: str, table: Table, probe: Probe, short_names: bool) -> Answer:
+    path = with_index(name)
+    if not name and table.serving.start != INDEX:
+        start = _listed(table.serving.start, table, probe, short_names=True)
+        return start._replace(outcome=Outcome.FOUND) if start.target else start
+    if (record := table.get(path)) and (short_names or record.is_address):
+        return answer_of(record, as_asked=True)
+    if answer := _unnamed(name, table, probe):
+        return answer
+    # A static host adds a slash to a short name, and readers copy that.
+    for spelling in dict.fromkeys(
+        [path, name.rstrip("/"), f"{name}/{INDEX}", _with_index_before_anchor(name)]
+    ):
+        record = table.get(spelling) or table.get_in_any_case(spelling)
+        # An imported redirect may do no more than mend the spelling, and must not be applied to its result.
+        if record and (short_names or record.is_address) and unquote(record.target) != f"/{name}":
+            return answer_of(record, as_asked=False)
+    return Answer(Outcome.UNKNOWN)
+
+
+def answer_of(record: Record, as_asked: bool) -> Answer:
+    if not record.resolves:
+        return Answer(Outcome.LOST if record.state is State.LOST else Outcome.GONE, record=record)
+    if record.kind is Kind.PATH and record.state is State.MOVED:
+        return Answer(Outcome.MOVED, record.target, record)
+    if record.kind is Kind.PATH and as_asked:
+        return Answer(Outcome.FILE, record.target, record)
+    return Answer(Outcome.FOUND, record.target, record)
+
+
+def _unnamed(name: str, table: Table, probe: Probe) -> Answer | None:
+    path = with_index(name)
+    index = table.get(f"{path}/{INDEX}")
+    if index and index.state is not State.LIVE:
+        return answer_of(index, as_asked=False)
+    entry = Entry.FOLDER if index else probe(path)
+    if entry is Entry.FOLDER and path == name:
+        return Answer(Outcome.FOUND, Location(f"{name}/").target, index)
+    if entry is Entry.FILE:
+        return Answer(Outcome.FILE, Location(path).target)
+    if path != name and probe(other_index := name + OTHER_INDEX) is Entry.FILE:
+        return Answer(Outcome.FILE, Location(other_index).target, table.get(other_index))
+    return None
+
+
+def _with_index_before_anchor(name: str) -> str:
+    path, mark, fragment = name.partition("#")
+    return with_index(path) + mark + fragment
+
+
+def suggestions(name: str, answer: Answer, table: Table) -> list[Record]:
+    """Where a reader might look instead."""
+    return table.successors(answer.record) if answer.record else table.near(name)

@@ -1,0 +1,149 @@
+"""One message for each person, of all that has happened since the last."""
+
+import secrets
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from sqlalchemy import Connection, desc, exists, func, select, update
+
+from lrn_core import limits
+from lrn_core.data.database import Database
+from lrn_core.data.health import Health
+from lrn_core.data.schema import AnyRow, events, followers, infostructures, targets, uses
+from lrn_robot.archive.outbox import Post
+from lrn_robot.archive.recording import Happening
+from lrn_robot.archive.terms import Terms
+from lrn_robot.publish.link_names import PREFIX
+
+_FAILED, _UNSAVED, _SAVED = "not working", "with no copy", "saved"
+_HEADINGS = {
+    Happening.LOST: "Lost: down for so long that a new target is wanted",
+    Happening.DOWN: "Down",
+    Happening.BARRED: "Barred: no longer watched, so look at these yourself",
+    Happening.BACK: "Back",
+    Happening.MOVED: "Moved",
+    Happening.CHANGED: "Changed",
+    _FAILED: "First check: not working",
+    _UNSAVED: "First check: no copy could be saved",
+    _SAVED: "First check: a copy was saved",
+}
+
+
+class Digest:
+    """It keeps only so many entries, however many there are."""
+
+    def __init__(self) -> None:
+        self.about: set[str] = set()
+        self._counts: Counter[str] = Counter()
+        self._entries: dict[str, list[tuple[int, str]]] = defaultdict(list)
+
+    def add(self, section: str, about: str, entry: str, priority: int = 0) -> None:
+        self.about.add(about)
+        self._counts[section] += 1
+        if self._counts[section] <= limits.DIGEST_ENTRIES:
+            self._entries[section].append((-priority, entry))
+
+    @property
+    def subject(self) -> str:
+        counts = ", ".join(
+            f"{self._counts[section]:,} {section}" for section in _HEADINGS if self._counts[section]
+        )
+        is_load = self._counts.keys() & {_FAILED, _UNSAVED, _SAVED}
+        return f"WebLinker{' load report' * bool(is_load)}, {', '.join(sorted(self.about))}: {counts}"
+
+    @property
+    def body(self) -> str:
+        parts = []
+        for section, heading in _HEADINGS.items():
+            if count := self._counts[section]:
+                more = [f"and {count - limits.DIGEST_ENTRIES:,} more"] * (count > limits.DIGEST_ENTRIES)
+                parts += [
+                    f"== {heading} ({count:,}) ==",
+                    *(entry for _, entry in sorted(self._entries[section])),
+                    *more,
+                ]
+        return "\n\n".join(parts) + "\n"
+
+
+def write_digests(database: Database, post: Post) -> None:
+    """What is told is marked in the transaction that writes the message, so it is told exactly once."""
+    report = secrets.randbits(63)
+    with database.writing(alone=True) as connection:
+        was_checked = exists().where(targets.c.key == uses.c.key, targets.c.checked >= uses.c.added)
+        connection.execute(update(uses).where(uses.c.report.is_(None), was_checked).values(report=report))
+        connection.execute(update(events).where(events.c.report.is_(None)).values(report=report))
+        recipients = {
+            row.name: [*Terms.loads(row.terms).owners, *post.chats]
+            for row in connection.execute(select(infostructures))
+        }
+        digests: dict[str, Digest] = defaultdict(Digest)
+        for section, row, lines in _entries(connection, report) if any(recipients.values()) else ():
+            entry = "\n  ".join(
+                [row.url, *filter(None, lines), f"{row.infostructure} {row.name}, used in {row.pages}"]
+            )
+            for recipient in recipients.get(row.infostructure, ()):
+                digests[recipient].add(section, row.infostructure, entry)
+        for row in _followed(connection, report, database.now()):
+            how = f"To see how: lrn diff {shlex.quote(row.url)} --as {shlex.quote(row.person)}"
+            lines = [row.url, row.detail, how * (row.kind == Happening.CHANGED and row.copy is not None)]
+            digests[row.person].add(row.kind, "tracked pages", "\n  ".join(filter(None, lines)), row.priority)
+        for recipient, digest in digests.items():
+            post.write(connection, recipient, digest.subject, digest.body)
+
+
+def _followed(connection: Connection, report: int, now: float) -> Sequence[AnyRow]:
+    """The news for those who follow pages by email, who have thereby been told."""
+    is_news = (
+        (events.c.report == report) & (events.c.key == followers.c.key) & (events.c.at > followers.c.seen)
+    )
+    facts = (followers.c.person, targets.c.url, targets.c.copy, events.c.kind, events.c.detail)
+    query = (
+        select(*facts, func.max(followers.c.priority).label("priority"))
+        .select_from(followers)
+        .join(events, is_news)
+    )
+    query = query.join(targets, targets.c.key == followers.c.key).where(followers.c.emails).group_by(*facts)
+    connection.execute(update(followers).where(followers.c.emails, exists().where(is_news)).values(told=now))
+    return connection.execute(query.order_by(desc("priority"))).all()
+
+
+def _entries(connection: Connection, report: int) -> Iterator[tuple[str, AnyRow, list[str]]]:
+    facts = (
+        targets.c.url,
+        targets.c.state,
+        targets.c.reason,
+        targets.c.copy,
+        targets.c.copy_note,
+        targets.c.moved_to,
+    )
+    links = select(*facts, uses.c.infostructure, uses.c.name, uses.c.pages).join(
+        targets, targets.c.key == uses.c.key
+    )
+    links = links.execution_options(yield_per=1000)
+    for row in connection.execute(links.where(uses.c.report == report)):
+        is_broken = row.state not in (Health.UP, Health.UNKNOWN)
+        section = _FAILED if is_broken else _SAVED if row.copy else _UNSAVED
+        yield section, row, [row.reason or row.copy_note, *_offer(row, row.moved_to)]
+    news = links.add_columns(events.c.kind, events.c.detail).join(events, events.c.key == uses.c.key)
+    for row in connection.execute(news.where(events.c.report == report, uses.c.report != report)):
+        if row.kind == Happening.MOVED:
+            yield row.kind, row, _offer(row, row.detail)
+        elif row.kind in (Happening.DOWN, Happening.LOST):
+            yield (
+                row.kind,
+                row,
+                [row.detail, "Readers get the saved copy." if row.copy else "There is no saved copy."],
+            )
+        else:
+            yield row.kind, row, [row.detail, row.copy_note]
+
+
+def _offer(row: AnyRow, target: str) -> list[str]:
+    return [f"It has moved for good. {how_to_follow(row.infostructure, row.name, target)}"] if target else []
+
+
+def how_to_follow(infostructure: str, name: str, target: str) -> str:
+    if not name.startswith(PREFIX):
+        return f"To follow it, pin {name} to {target}"
+    return f"To follow it: lrn bind {infostructure} '{name}' {shlex.quote(target)}"

@@ -1,0 +1,176 @@
+"""What a check changes in the database, and which of that is news."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, bindparam, insert, select, update
+
+from lrn_core import limits
+from lrn_core.data.archive import Archive, Capture, Version
+from lrn_core.data.health import OUT, Health, Sign, next_health
+from lrn_core.data.schema import events, followers, targets
+from lrn_core.errors import LrnError
+from lrn_core.html.gist import read_gist
+from lrn_core.media import HTML_TYPES, PDF
+from lrn_robot.archive.inspecting import Baseline, Sight
+from lrn_robot.archive.leases import Job
+from lrn_robot.archive.likeness import may_stand_in
+from lrn_robot.archive.subscriptions import spread
+
+UNWANTED = "nobody asked for one"
+ON_PROBATION = "it may be a notice in place of the page, so the last copy is kept for now"
+_OTHER_KIND = "it is no longer the same kind of file, so the last one is kept"
+_SHRUNK = "it has shrunk to a few lines, so the last full one is kept"
+_PASSED_OVER = (ON_PROBATION, _OTHER_KIND, _SHRUNK)
+
+_UPDATE = update(targets).where(targets.c.key == bindparam("which"))
+_KEPT = (
+    *Baseline._fields,
+    "since",
+    "reason",
+    "moved_to",
+    "changed",
+    "links",
+    "copy",
+    "copy_length",
+    "copy_note",
+)
+_A_FEW_LINES = 400  # characters
+
+
+class Happening(StrEnum):
+    """The gravest first."""
+
+    LOST = "lost"
+    DOWN = "down"
+    BARRED = "barred"  # by robots.txt, from being watched
+    BACK = "back"
+    MOVED = "moved"
+    CHANGED = "changed"
+
+
+class Event(NamedTuple):
+    url: str
+    kind: Happening
+    detail: str
+
+
+class Checked(NamedTuple):
+    job: Job
+    sight: Sight
+
+
+def record(connection: Connection, checks: Sequence[Checked], now: float) -> list[Event]:
+    """Within a transaction that is `alone`."""
+    archive, rows, news, unchanged, relinked = Archive(connection), [], [], [], []
+    # All at once: after each statement, this thread has to queue behind the whole crew for its turn.
+    added = archive.add_all(dict(_new_captures(checks)), now)
+    for job, sight in checks:
+        row = _advanced(job, sight, now)
+        if sight.sign is Sign.GOOD:
+            row |= _copy(archive, job, sight, added.get(job.target.url), now - (row["changed"] or now))
+            if row["copy"] and row["copy"] == job.target.copy and not row["copy_note"]:
+                unchanged.append((job.target.url, row["copy"]))
+        if row["links"] != job.target.links:
+            relinked.append(job.target.key)
+        rows.append({**row, "which": job.target.key})
+        news += [(job.target.key, Event(job.target.url, *happening)) for happening in _news(job, row)]
+    if rows:
+        connection.execute(_UPDATE, rows)
+    archive.confirm(unchanged, now)
+    if relinked:
+        subscriptions = select(followers.c.person, followers.c.root).where(
+            followers.c.key.in_(relinked), followers.c.depth > 0
+        )
+        for person, root in connection.execute(subscriptions.distinct()).all():
+            spread(connection, person, root, now)
+    if news:
+        connection.execute(
+            insert(events), [{"key": k, "at": now, "kind": e.kind, "detail": e.detail} for k, e in news]
+        )
+    return [event for _, event in news]
+
+
+def _advanced(job: Job, sight: Sight, now: float) -> dict[str, Any]:
+    target, terms = job
+    before = Health(target.state)
+    health = next_health(before, sight.sign, has_lasted=now - (target.since or now) >= terms.lost_after)
+    row: dict[str, Any] = {column: getattr(target, column) for column in _KEPT}
+    row |= {"state": health, "checked": now}
+    if health is not before and health is not Health.LOST:  # a lost link's outage began when it went down
+        row["since"] = now
+    # Readers must still be told why it is down.
+    if sight.sign not in (Sign.NOTHING, Sign.FORBIDDEN) or health not in OUT:
+        row["reason"] = sight.reason
+    if sight.sign is Sign.GOOD:
+        row["moved_to"] = sight.moved_to
+    if sight.baseline is not None:
+        row |= sight.baseline._asdict()
+        row["links"] = None if sight.links is None else "\n".join(sight.links[: limits.FOLLOWED_PAGES])
+        row["changed"] = target.changed if sight.baseline.checksum == target.checksum else now
+    unchanged_for = now - (row["changed"] or now) if health is Health.UP else 0.0
+    return row | {"due": now + max(terms.wait(health, unchanged_for), sight.wait)}
+
+
+def _new_captures(checks: Sequence[Checked]) -> Iterator[tuple[str, Capture]]:
+    for (target, terms), sight in checks:
+        if sight.capture and sight.baseline and terms.archives:
+            is_same = sight.baseline.checksum == target.checksum
+            if not (is_same and target.copy and target.copy_note in ("", *_PASSED_OVER)):
+                yield target.url, sight.capture
+
+
+def _copy(archive: Archive, job: Job, sight: Sight, version: Version | None, age: float) -> dict[str, Any]:
+    """Chooses the version that readers get in an outage. `age` is how long the page has been as it is."""
+    target, capture = job.target, sight.capture
+    if sight.baseline is None:
+        return {}
+    if capture is None:
+        return {
+            "copy": None if sight.is_withdrawn else target.copy,
+            "copy_note": sight.copy_note or sight.reason,
+        }
+    if not job.terms.archives:
+        return {"copy_note": UNWANTED}
+    has_lasted = age >= job.terms.lost_after
+    if target.copy_note == ON_PROBATION and has_lasted:
+        version = version or archive.newest(target.url)
+    if version is None:
+        return {}
+    kept = archive.version(target.url, target.copy) if target.copy else None
+    if kept and (note := _why_passed_over(archive, kept, target.copy_length, sight, has_lasted)):
+        return {"copy_note": note, "links": target.links}
+    return {"copy": version.number, "copy_length": sight.length, "copy_note": ""}
+
+
+def _why_passed_over(
+    archive: Archive, kept: Version, kept_length: int, sight: Sight, has_lasted: bool
+) -> str:
+    assert sight.capture
+    is_page_now, was_page = sight.gist is not None, kept.media_type in HTML_TYPES
+    if (kept.media_type == PDF and sight.capture.media_type != PDF) or (is_page_now and not was_page):
+        return _OTHER_KIND
+    # Servers say "back soon", or greet with their default page, in more ways than any list could hold.
+    if sight.length < _A_FEW_LINES and kept_length > max(2 * _A_FEW_LINES, 4 * sight.length):
+        return _SHRUNK
+    if sight.gist and not has_lasted:
+        with suppress(LrnError):  # a damaged copy is not worth keeping
+            if may_stand_in(sight.gist, read_gist(archive.read(kept), kept.charset or None)):
+                return ON_PROBATION
+    return ""
+
+
+def _news(job: Job, row: dict[str, Any]) -> Iterator[tuple[Happening, str]]:
+    target = job.target
+    if row["state"] != target.state and row["state"] in OUT:
+        yield Happening(row["state"]), row["reason"]
+    if row["state"] is Health.UNKNOWN and target.state != Health.UNKNOWN:
+        yield Happening.BARRED, row["reason"]
+    if row["state"] is Health.UP and target.state in OUT:
+        yield Happening.BACK, ""
+    if row["moved_to"] and row["moved_to"] != target.moved_to:
+        yield Happening.MOVED, row["moved_to"]
+    if target.checksum and row["checksum"] and row["checksum"] != target.checksum:
+        yield Happening.CHANGED, ""

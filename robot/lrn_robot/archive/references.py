@@ -1,0 +1,134 @@
+"""How people name a page and a version of it: `URL`, `URL@3`, `URL@2026-01-31`, `lrn:DOCS/pigs.html@3`."""
+
+import re
+from collections.abc import Callable
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Self, TypeVar
+
+import ada_url
+
+from lrn_core.addresses.paths import is_web_url, quote_name, with_index
+from lrn_core.data import database as data
+from lrn_core.data.archive import Archive, Version, as_of
+from lrn_core.durations import as_iso
+from lrn_core.errors import LrnError
+from lrn_robot.archive.live import capture_own, capture_remote
+from lrn_robot.archive.snapshots import Snapshot
+from lrn_robot.net.client import Client
+from lrn_robot.net.pacing import Pace
+
+OWN = "lrn://"  # an infostructure's own pages are kept under such URLs, so that their links resolve
+LIVE = "live"
+
+_WHEN = re.compile(r"(.+)@(\d{1,9}|latest|live|\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?)", re.IGNORECASE)
+_Answer = TypeVar("_Answer")
+
+
+class Reference(NamedTuple):
+    url: str
+    when: str  # empty if it does not say
+
+    @classmethod
+    def of(cls, typed: str) -> Self:
+        match = _WHEN.fullmatch(typed)
+        return cls(address_of(match[1] if match else typed), match[2].lower() if match else "")
+
+
+def address_of(typed: str) -> str:
+    if typed.lower().startswith("lrn:"):
+        name, _, path = typed[len("lrn:") :].lstrip("/").partition("/")
+        typed = f"{OWN}{name}/{with_index(path)}"
+    elif not is_web_url(typed):
+        raise LrnError(
+            f"{typed!r} is not a URL",
+            "One starts with http://, https:// or, for a page of your own, lrn:NAME/.",
+        )
+    if not ada_url.check_url(typed):
+        raise LrnError(f"{typed} is not a valid URL")
+    return ada_url.normalize_url(typed).partition("#")[0]
+
+
+def web_address_of(typed: str) -> str:
+    url = address_of(typed)
+    if not is_web_url(url):
+        raise LrnError(f"{typed} is not on the web", "`history: true` in the settings keeps your own pages.")
+    return url
+
+
+def own_url(infostructure: str, path: str) -> str:
+    return address_of(f"lrn:{infostructure}/" + re.sub(r"[%#?]", lambda sign: quote_name(sign[0]), path))
+
+
+def moment_of(when: str) -> float:
+    """A day means its end, and a time to the second or minute the end of that. Without a zone, UTC."""
+    try:
+        moment = datetime.fromisoformat(when.upper())
+    except ValueError:
+        raise LrnError(f"{when} is not a date", "Write 2026-01-31 or 2026-01-31T14:00.") from None
+    colons = re.split("[+Z-]", when.upper()[10:])[0].count(":")
+    length = (
+        timedelta(days=1) if len(when) == 10 else timedelta(seconds=60 ** (2 - colons) * ("." not in when))
+    )
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() + length.total_seconds() - 1e-6
+
+
+class Sources(ExitStack):
+    """The archive and the live web. It may reach the private origins of the `named` URLs."""
+
+    def __init__(self, directory: Path, named: list[str]) -> None:
+        super().__init__()
+        self._directory = directory
+        self._client = self.enter_context(Client(named, Pace()))
+
+    @cached_property
+    def database(self) -> data.Database:
+        if not data.exists(self._directory):
+            raise LrnError(
+                "nothing has been saved here", "Save a page with `lrn remember URL`.", file=self._directory
+            )
+        return self.enter_context(data.Database(self._directory))
+
+    def read(self, question: Callable[[Archive], _Answer]) -> _Answer:
+        with self.database.reading() as connection:
+            return question(Archive(connection))
+
+    def version(self, reference: Reference) -> Version:
+        """For a date, the version that was the latest then."""
+        url, when = reference
+        history = self.read(lambda archive: archive.history(url))
+        if not history:
+            fix = "Save one with `lrn remember`."
+            fix += f" If @{when} is part of the URL, add @live after it." * when.isdecimal()
+            fix += " A date is written as in URL@2026-01-05." * ("@" in url)
+            raise LrnError(f"there is no version of {url}", fix)
+        if when.isdecimal():
+            fitting = next((version for version in history if version.number == int(when)), None)
+        else:
+            fitting = history[-1] if when in ("", "latest", LIVE) else as_of(history, moment_of(when))
+        if not fitting:
+            first, last = history[0], history[-1]
+            fix = f"It has versions {first.number} to {last.number}, from {as_iso(first.taken)} on."
+            raise LrnError(f"{url} has no version {when}", fix)
+        return fitting
+
+    def moment(self, reference: Reference) -> float:
+        if reference.when in ("", LIVE):
+            return self.database.now()
+        is_version = reference.when.isdecimal() or reference.when == "latest"
+        return self.version(reference).taken if is_version else moment_of(reference.when)
+
+    def snapshot(self, reference: Reference) -> Snapshot:
+        is_live = reference.when == LIVE or (not reference.when and is_web_url(reference.url))
+        return self.live(reference.url) if is_live else self.saved(self.version(reference))
+
+    def saved(self, version: Version) -> Snapshot:
+        label = f"{version.url}@{version.number}, of {as_iso(version.taken)}"
+        body = self.read(lambda archive: archive.read(version))
+        return Snapshot(label, version.found_at, body, version.media_type, version.charset or None)
+
+    def live(self, url: str) -> Snapshot:
+        now = capture_remote(self._client, url) if is_web_url(url) else capture_own(self._directory, url)
+        return Snapshot(f"{url}, as it is now", now.found_at, now.body, now.media_type, now.charset or None)

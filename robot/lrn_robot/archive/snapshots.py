@@ -1,0 +1,36 @@
+"""One side of a comparison."""
+
+import mimetypes
+from pathlib import Path
+from typing import NamedTuple
+
+from lrn_core.addresses.paths import is_page
+from lrn_core.errors import LrnError
+from lrn_core.html.parsing import is_text
+from lrn_core.media import BINARY, HTML, TEXT, is_textual
+from lrn_robot.site.folder import read_within_limit
+from lrn_robot.site.survey import Unread
+
+_TYPES = mimetypes.MimeTypes()  # not the machine's, which may have a type for `.bak`
+
+
+class Snapshot(NamedTuple):
+    label: str
+    url: str  # that its links count from
+    data: bytes
+    media_type: str = HTML
+    charset: str | None = None
+
+    @property
+    def is_binary(self) -> bool:
+        return not is_textual(self.media_type)
+
+
+def of_file(file: Path, label: str) -> Snapshot:
+    data = read_within_limit(file)
+    if isinstance(data, Unread):
+        raise LrnError(data.reason, file=file)
+    has_no_type = _TYPES.guess_type(file.name)[0] is None
+    is_markup = is_page(file.name) or (has_no_type and data[:1024].lstrip(b"\xef\xbb\xbf \t\r\n")[:1] == b"<")
+    media_type = HTML if is_markup else TEXT if is_text(data) else BINARY
+    return Snapshot(label, file.absolute().as_uri(), data, media_type)

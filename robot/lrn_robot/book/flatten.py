@@ -1,0 +1,63 @@
+"""`lrn flatten`: planning a book, and writing it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from turbohtml import SelectorSyntaxError
+
+from lrn_core.addresses.paths import is_page, is_web_url
+from lrn_core.atomic import write_if_changed
+from lrn_core.errors import LrnError
+from lrn_core.html.making import made
+from lrn_core.pages.render import render
+from lrn_robot.book.assembly import Binder, Book
+from lrn_robot.book.gathering import SIGNATURE
+from lrn_robot.book.opening import open_book
+from lrn_robot.book.pdf import as_pdf, typesetter
+from lrn_robot.book.planning import Choices, Plan, plan_book
+from lrn_robot.book.sources import Shelf
+from lrn_robot.net.client import Client
+from lrn_robot.publish.files import refuse_if_theirs
+from lrn_robot.site.subject import Subject
+from lrn_robot.support.findings import Progress
+
+
+class Draft(NamedTuple):
+    plan: Plan
+    shelf: Shelf
+
+
+@contextmanager
+def drafting(subject: Subject, choices: Choices, progress: Progress) -> Iterator[Draft]:
+    for selector in choices.drop:
+        try:
+            made("div").select(selector)
+        except SelectorSyntaxError:
+            raise LrnError(f"--drop: {selector!r} is not a CSS selector") from None
+    with Client(()) as client:
+        opening = open_book(subject, client, list(filter(is_web_url, choices.include)))
+        yield Draft(plan_book(opening, choices, progress), opening.shelf)
+
+
+def check_output(file: Path) -> None:
+    """Before the work, which may be long."""
+    if _is_pdf(file):
+        typesetter()
+    elif not is_page(file.name):
+        raise LrnError("a book is .html or .pdf", "Give the file one of those endings.", file=file)
+    else:
+        refuse_if_theirs(file, lambda data: f'content="{SIGNATURE}"'.encode() in data, "book")
+
+
+def write_book(draft: Draft, file: Path, title: str, paper: str, progress: Progress) -> Book:
+    book = Binder(draft.plan, draft.shelf).bind(title, progress)
+    text = render("book.html", book=book, paper=paper, generator=SIGNATURE)
+    progress("Typesetting" if _is_pdf(file) else "Writing", 0, None)
+    write_if_changed(file, as_pdf(text) if _is_pdf(file) else text.encode())
+    return book
+
+
+def _is_pdf(file: Path) -> bool:
+    return file.suffix.lower() == ".pdf"

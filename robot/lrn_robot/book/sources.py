@@ -1,0 +1,149 @@
+"""Where a book's pages and images come from: a folder, the web, or both."""
+
+import mimetypes
+import posixpath
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from lrn_core import limits
+from lrn_core.addresses.paths import is_page, is_url, is_web_url
+from lrn_core.addresses.urls import NOWHERE, join
+from lrn_core.media import HTML, HTML_TYPES
+from lrn_robot.net.client import Client, with_retries
+from lrn_robot.net.errors import FetchError
+from lrn_robot.net.policy import ACCEPT
+from lrn_robot.net.robotstxt import Gate
+from lrn_robot.net.verdicts import GOOD, of_status
+from lrn_robot.site.bases import GuestFolder
+from lrn_robot.site.folder import read_within_limit
+from lrn_robot.site.folder_host import NO_FILE, FolderHost
+from lrn_robot.site.survey import Unread
+
+
+class Found(NamedTuple):
+    url: str  # after any redirect
+    data: bytes
+    media_type: str
+    charset: str | None = None
+
+
+class UnavailableError(Exception):
+    """The text says why, in a few words."""
+
+
+class Shelf:
+    def __init__(
+        self, client: Client, host: FolderHost | None = None, is_fenced: bool = True, public: str = ""
+    ) -> None:
+        """The root of a folder that is not fenced is a guess. `public` is where readers find its files."""
+        self._client = client
+        self._host = host
+        self._is_fenced = is_fenced
+        self._public = public
+        self._gate = Gate(client)
+        self.canonical = cache(self._canonical)
+
+    def resolve(self, base: str, reference: str) -> str | None:
+        """Only a page on disk, by a relative link that climbs out of its folder, leads to `file:`."""
+        if is_url(reference):
+            return None if reference.lower().startswith("file:") else join(base, reference)
+        if base.startswith("file:") and reference.startswith(("/", "\\")):
+            return join(self._host.root.url if self._host else NOWHERE, reference)
+        if self._host and not self._is_fenced and ".." in reference:
+            path = self._host.path_of(base)
+            climbs = posixpath.normpath(posixpath.join(posixpath.dirname(path or ""), reference))
+            if path is not None and climbs.startswith("../"):
+                return self._from_root(join((self._host.folder.root / path).as_uri(), reference))
+        url = join(base, reference)
+        if base.startswith("file:"):
+            return self._from_root(url)
+        return None if url and url.startswith("file:") else url
+
+    def _from_root(self, url: str | None) -> str | None:
+        """A link that climbs out of the folder may come back in."""
+        assert self._host
+        folder = f"{self._host.folder.root.as_uri()}/"
+        return self._host.root.url + url.removeprefix(folder) if url and url.startswith(folder) else url
+
+    def _canonical(self, url: str) -> str:
+        """One spelling for each file of the folder."""
+        if self._host is None or (arrival := self._host.find(url)).is_outside:
+            return url
+        return self._host.root.url_of(arrival.name)
+
+    def file_of(self, url: str) -> Path | None:
+        if url.startswith("file:"):
+            return Path(url2pathname(urlsplit(url).path))
+        if self._host is None or (arrival := self._host.find(url)).is_outside:
+            return None
+        return self._host.folder.root / arrival.name
+
+    def address_of(self, url: str) -> str | None:
+        """As a reader of the book can follow it, if at all."""
+        if self._host and self._public and url.startswith("file:"):
+            path, mark, fragment = url.removeprefix("file://").partition("#")
+            way = posixpath.relpath(path, urlsplit(self._host.folder.root.as_uri()).path)
+            return join(self._public, way + "/" * path.endswith("/") + mark + fragment)
+        if self._host is None or not url.startswith((self._host.root.url, NOWHERE)):
+            return url
+        if not url.startswith(self._host.root.url):
+            return None
+        rest = url.removeprefix(self._host.root.url)
+        if self._public:
+            return self._public + rest
+        address, mark, fragment = url.partition("#")
+        file = self.file_of(address)
+        return file.as_uri() + mark + fragment if file and self._host.find(address).verdict == GOOD else None
+
+    def page(self, url: str) -> Found:
+        """With no data, if it is some other kind of file."""
+        return self._read(url, is_image=False)
+
+    def image(self, url: str) -> Found:
+        return self._read(url, is_image=True)
+
+    def _read(self, url: str, is_image: bool) -> Found:
+        limit = limits.IMAGE_BYTES if is_image else limits.PAGE_BYTES
+        if self._host and (verdict := self._host.find(url).verdict) != GOOD:
+            raise UnavailableError(verdict.reason)
+        if file := self.file_of(url):
+            folder = self._host.folder if self._host else None
+            if isinstance(folder, GuestFolder) and (why := folder.bases.why_private(file)):
+                raise UnavailableError(f"that file is private: it is {why}")
+            found = _from_disk(url, file, is_image)
+        elif is_web_url(url) and not url.startswith(NOWHERE):
+            found = self._from_web(url, limit, is_image)
+        else:
+            raise UnavailableError("it is neither in the folder nor on the web")
+        if len(found.data) > limit:
+            raise UnavailableError(f"it is over the limit of {limit // limits.MEGABYTE} MB")
+        return found
+
+    def _from_web(self, url: str, limit: int, is_image: bool) -> Found:
+        def size_limit(media_type: str) -> int:
+            return limit + 1 if is_image or media_type in (*HTML_TYPES, "") else 0
+
+        headers = {} if is_image else {"Accept": ACCEPT}
+        try:
+            reply = with_retries(lambda: self._client.look(url, size_limit, headers, self._gate.admit))
+        except FetchError as error:
+            raise UnavailableError(str(error)) from None
+        if reply.is_dense:
+            raise UnavailableError(f"it is over the limit of {limits.FETCHED_ELEMENTS:,} elements")
+        if reply.status != 200:
+            raise UnavailableError(of_status(reply.status).reason or f"it answers {reply.status}")
+        media_type = reply.media_type or (HTML if reply.body.lstrip().startswith(b"<") else "")
+        return Found(reply.url.partition("#")[0], reply.body, media_type, reply.charset)
+
+
+def _from_disk(url: str, file: Path, is_image: bool) -> Found:
+    if not file.is_file():
+        raise UnavailableError(NO_FILE.reason)
+    media_type = HTML if is_page(file.name) else mimetypes.guess_type(file.name)[0] or ""
+    data = read_within_limit(file) if is_image or media_type == HTML else b""
+    if isinstance(data, Unread):
+        raise UnavailableError(data.reason)
+    return Found(url, data, media_type)

@@ -1,0 +1,44 @@
+"""What a check finds."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from lrn_core.addresses.paths import Location
+from lrn_robot.support.findings import Severity
+
+
+class Flaw(NamedTuple):
+    page: str
+    line: int | None
+    link: str  # as written
+    problem: str
+    severity: Severity
+    target: str = ""  # the same for all the links to one place
+    fix: str = ""  # a link to put in its place
+    sure: bool = False  # of the fix
+
+
+class Proposal(NamedTuple):
+    """Where a broken link may have been meant to lead."""
+
+    place: Location | str  # or a whole link
+    is_sure: bool = False
+    instead_of: str = ""  # the file that the link used to reach
+
+
+class Problem(NamedTuple):
+    """What is wrong with one place, whoever links to it."""
+
+    target: str
+    text: str
+    severity: Severity = Severity.ERROR
+    proposal: Proposal | None = None
+
+
+def by_target(flaws: Iterable[Flaw]) -> list[list[Flaw]]:
+    """Those with one cause together, the gravest first."""
+    groups = defaultdict(list)
+    for flaw in flaws:
+        groups[list(Severity).index(flaw.severity), flaw.target, flaw.problem].append(flaw)
+    return [groups[cause] for cause in sorted(groups)]

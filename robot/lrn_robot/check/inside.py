@@ -1,0 +1,97 @@
+"""Whether a browser would get to a place on the site itself."""
+
+import re
+from urllib.parse import unquote
+
+from lrn_core import limits
+from lrn_core.addresses.paths import TEXT_DIRECTIVE, Location
+from lrn_core.addresses.urls import NOWHERE
+from lrn_core.spelling import near
+from lrn_robot.check.advice import Adviser
+from lrn_robot.check.flaws import Problem, Proposal
+from lrn_robot.net.verdicts import GOOD, Condition
+from lrn_robot.site.documents import Document, Form, has_fragment, is_script_route
+from lrn_robot.site.interface import Arrival, Host
+from lrn_robot.support.findings import Severity
+
+_SEVERITIES = {Condition.FALSE: Severity.WARNING, Condition.UNKNOWN: Severity.UNKNOWN}
+_SVG_VIEW = re.compile(r"svgView\(|xywh=|t=")
+_ON_DISK = re.compile(r"file:|[a-z]:[/\\]")
+
+
+class Inside:
+    def __init__(self, host: Host, adviser: Adviser) -> None:
+        self._host = host
+        self._adviser = adviser
+
+    def judge(self, arrival: Arrival, fragment: str, is_part_used: bool) -> Problem | None:
+        """The fragment of a drawing matters only if that part `is_part_used`; fonts carry stale ones."""
+        name, (condition, reason) = arrival.name, arrival.verdict
+        if condition is not Condition.GOOD:
+            problem = Problem(name, reason, _SEVERITIES.get(condition, Severity.ERROR))
+            return (
+                self._adviser.advise(problem, name, fragment, None)
+                if condition is Condition.ABSENT
+                else problem
+            )
+        is_its_own = arrival.fragment is None
+        fragment = fragment if is_its_own else (arrival.fragment or "").partition(TEXT_DIRECTIVE)[0]
+        document = self._host.document(name) if fragment else None
+        if document is None or not _has_parts(document, fragment, is_part_used):
+            return None
+        if has_fragment(document.ids, fragment) or self._is_past_stub(document, fragment):
+            return None
+        target = f"{name}#{unquote(fragment)}"
+        if is_script_route(fragment):
+            return Problem(target, "only the page's scripts know what it means", Severity.UNKNOWN)
+        problem = Problem(
+            target, "the page has no such id" if document.form is Form.PAGE else "it has no such id"
+        )
+        return self._adviser.advise(problem, name, fragment, document) if is_its_own else problem
+
+    def judge_way_out(self, url: str) -> Problem | None:
+        """A relative link that stays on the host but leaves the site's folder."""
+        root = self._host.root
+        path = "/" + url.split("/", 3)[3]
+        within = self._host.find(root.url + path[1:]) if path != "/" else None
+        if within and within.verdict == GOOD:
+            prefix = "/" + root.url.split("/", 3)[3]
+            proposal = Proposal(Location(within.name), instead_of=within.name)
+            text = f"it leads out of {prefix}, though the site has a file of that name"
+            return Problem(path, text, Severity.WARNING, proposal)
+        if url.startswith(NOWHERE):
+            return Problem(path, "it leads out of the site, on a host that is not known", Severity.UNKNOWN)
+        return None
+
+    def _is_past_stub(self, document: Document, fragment: str) -> bool:
+        """Generators' redirect stubs pass the fragment on, by a script."""
+        for _ in range(limits.REDIRECTS):
+            if document.redirect is None:
+                return False
+            arrival = self._host.find(document.redirect.partition("#")[0])
+            onward = (
+                None if arrival.is_outside or arrival.verdict != GOOD else self._host.document(arrival.name)
+            )
+            if onward is None or has_fragment(onward.ids, fragment):
+                return True  # if the stub itself is broken, that is reported there
+            document = onward
+        return False
+
+
+def judge_scheme(url: str, tag: str) -> Problem | None:
+    """Of a link that is not to the web."""
+    scheme, _, rest = url.partition(":")
+    if _ON_DISK.match(url):
+        return (
+            None if tag == "link" else Problem(url, "it names a file on the author's disk", Severity.WARNING)
+        )
+    is_mistyped = rest.startswith("//") and "ftp" not in scheme and "+" not in scheme and scheme[0] in "ht"
+    if is_mistyped and (meant := near(scheme, ["https", "http"], 1)):
+        return Problem(url, f"no browser knows {scheme}:", proposal=Proposal(f"{meant[0]}:{rest}"))
+    return None
+
+
+def _has_parts(document: Document, fragment: str, is_part_used: bool) -> bool:
+    if document.form is Form.DRAWING:
+        return is_part_used and not _SVG_VIEW.match(fragment)
+    return document.form is Form.PAGE

@@ -1,0 +1,230 @@
+"""A page as the stretches of text that are compared: paragraphs, headings, items, and rows of cells."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from html import escape
+from typing import NamedTuple
+from unicodedata import is_normalized, normalize
+
+from turbohtml import Document, Element, Node, Text
+
+from lrn_core.html.inert import UNSEEN
+from lrn_core.html.labels import silence_permalinks
+from lrn_core.html.landmarks import BLOCKS, FURNITURE, HEADINGS, SHOWN_MAIN
+from lrn_core.html.parsing import decode_text, parse
+from lrn_core.media import HTML_TYPES
+from lrn_robot.archive.snapshots import Snapshot
+
+IMAGE = "\ufffc"  # stands for one in a block's text
+
+_BLOCK_TAGS = BLOCKS | {"br", "caption", "figcaption", "legend", "summary"}
+# In these scripts no space ends a word, so each character is compared by itself.
+_UNSPACED = (
+    "\u0e00-\u0eff\u0f00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+)
+_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0981-\u0dff\u200c\u200d\ufe0f"
+_THAI_MARKS = "\u0e31\u0e34-\u0e3a\u0e47-\u0e4e"
+_WORD = (
+    rf"[{_UNSPACED}][{_THAI_MARKS}]*|\d+(?:[.,:]\d+)+|(?:[^\W{_UNSPACED}]+|[{_MARKS}]|(?<=\w)['’](?=\w))+|\S"
+)
+_TOKENS = {False: re.compile(_WORD), True: re.compile(rf"{_WORD}|\n|[^\S\n]+")}
+
+#: What a link or an image's source is compared by.
+Identify = Callable[[str], str]
+
+
+class Piece(NamedTuple):
+    """A text node or an image, and where it starts in its block's text."""
+
+    start: int
+    node: Text | Element
+
+
+@dataclass(eq=False)
+class Block:
+    parent: Element
+    nodes: list[Node] | None  # None if it is all of `parent`
+    is_preformatted: bool
+    identify: Identify
+    key: str = ""  # equal for blocks that show and link the same
+    cells: list[list["Block"]] = field(default_factory=list)  # of a row
+    cell_keys: list[str] = field(default_factory=list)
+    cell_elements: list[Element] = field(default_factory=list)
+
+    @property
+    def members(self) -> list[Node]:
+        return list(self.parent.children) if self.nodes is None else self.nodes
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        pieces, length = [], 0
+        for node in (inner for member in self.members for inner in (member, *member.descendants)):
+            if isinstance(node, Text) or (isinstance(node, Element) and node.tag == "img"):
+                pieces.append(Piece(length, node))
+                length += len(node.data) if isinstance(node, Text) else 1
+        return pieces
+
+    @cached_property
+    def text(self) -> str:
+        if self.cells:
+            return " | ".join(" ".join(block.text for block in cell) for cell in self.cells)
+        if IMAGE not in self.key:
+            return self.parent.text if self.nodes is None else _text_of(self.nodes)
+        return "".join(node.data if isinstance(node, Text) else IMAGE for _, node in self.pieces)
+
+    @cached_property
+    def spans(self) -> list[tuple[int, int]]:
+        return [token.span() for token in _TOKENS[self.is_preformatted].finditer(self.text)]
+
+    @cached_property
+    def tokens(self) -> list[str]:
+        if self.cells:
+            return [token for cell in self.cells for block in cell for token in block.tokens]
+        tokens = _TOKENS[self.is_preformatted].findall(self.text)
+        if not is_normalized("NFC", self.text):
+            tokens = [normalize("NFC", token) for token in tokens]
+        if IMAGE not in self.key:
+            return tokens
+        images = {start: self.image_token(node) for start, node in self.pieces if isinstance(node, Element)}
+        return [images.get(start, token) for token, (start, _) in zip(tokens, self.spans, strict=True)]
+
+    def words(self, start: int = 0, end: int | None = None) -> str:
+        """Some of its text, for a terminal."""
+        if self.cells:
+            return " | ".join(" ".join(block.words() for block in cell) for cell in self.cells)
+        text = self.text[start:end]
+        if IMAGE in text:
+            parts = self.parts(start, start + len(text))
+            text = "".join(part if isinstance(part, str) else _image_in_words(part) for part in parts)
+        return text if self.is_preformatted else re.sub(r"\s+", " ", text)
+
+    def parts(self, start: int, end: int) -> list[str | Element]:
+        """The text and images of a stretch."""
+        first, last = (
+            bisect_right(self.pieces, at, key=lambda piece: piece.start) for at in (start, end - 1)
+        )
+        return [
+            node.data[max(0, start - at) : end - at] if isinstance(node, Text) else node
+            for at, node in self.pieces[max(0, first - 1) : last]
+        ]
+
+    def image_token(self, image: Element) -> str:
+        source = self.identify(image.attr("src") or image.attr("srcset") or "")
+        return f"{IMAGE}{source} {image.attr('alt') or ''}"
+
+
+class Reader:
+    def __init__(self, root: Element, identify: Identify, ignored: Collection[str] = ()) -> None:
+        """Blocks with an `ignored` key are left out."""
+        self._identify = identify
+        self._containers = _holders(root.iter_elements(_BLOCK_TAGS))
+        self._linking = _holders(root.iter_elements(("a", "img")))
+        self._layout = _holders(root.iter_elements(("table", *HEADINGS)))
+        self.blocks = [block for block in self._read(root) if block.key not in ignored]
+
+    def _read(self, root: Element, within: str = "") -> Iterator[Block]:
+        # Each entry is an element or a run of inline nodes, with whether it is in `<pre>` and in which link.
+        waiting: list[tuple[Element, list[Node] | None, bool, str]] = [(root, None, False, within)]
+        while waiting:
+            element, run, is_pre, link = waiting.pop()
+            tag = element.tag
+            is_pre = is_pre or tag == "pre"
+            link = self._identify(element.attr("href") or "") if tag == "a" else link
+            if run is not None or element not in self._containers:
+                block = self._block(element, run, is_pre, link)
+                yield from [block] if block.key else []
+            elif tag == "tr" and element not in self._layout:
+                yield self._row(element, link)
+            else:
+                waiting += [
+                    (part, nodes, is_pre, link) for part, nodes in reversed(list(self._parts(element)))
+                ]
+
+    def _parts(self, element: Element) -> Iterator[tuple[Element, list[Node] | None]]:
+        run: list[Node] = []
+        for child in element.children:
+            if isinstance(child, Element) and (child.tag in _BLOCK_TAGS or child in self._containers):
+                yield from [(element, run)] if run else []
+                yield child, None
+                run = []
+            elif isinstance(child, Element) or (
+                isinstance(child, Text) and (run or not child.data.isspace())
+            ):
+                run.append(child)
+        yield from [(element, run)] if run else []
+
+    def _block(self, element: Element, run: list[Node] | None, is_pre: bool, link: str) -> Block:
+        block = Block(element, run, is_pre, self._identify)
+        text = element.text if run is None else _text_of(run)
+        parts = [text if is_pre and text.strip() else " ".join(text.split())]
+        for holder in (run or [element]) if element in self._linking else ():
+            for inner in holder.iter_elements(("a", "img"), include_self=True):
+                if inner.tag == "img":
+                    parts.append(block.image_token(inner))
+                elif (href := inner.attr("href")) is not None and (inner.text.strip() or inner.find("img")):
+                    parts += self._identify(href), " ".join(inner.text.split())
+        block.key = "\0".join([*parts, link] if link else parts) if any(parts) else ""
+        return block
+
+    def _row(self, row: Element, link: str) -> Block:
+        elements = [
+            child for child in row.children if isinstance(child, Element) and child.tag in ("td", "th")
+        ]
+        cells = [list(self._read(cell, link)) for cell in elements]
+        keys = ["\2".join([block.key for block in cell]) for cell in cells]
+        return Block(row, None, False, self._identify, "\1".join(["", *keys]), cells, keys, elements)
+
+
+def _image_in_words(image: Element) -> str:
+    return f"[image {image.attr('src') or ''} {image.attr('alt') or ''}".strip() + "]"
+
+
+def _holders(elements: Iterator[Element]) -> set[Node]:
+    holders: set[Node] = set()
+    for element in elements:
+        parent = element.parent
+        while parent is not None and parent not in holders:
+            holders.add(parent)
+            parent = parent.parent
+    return holders
+
+
+def _text_of(nodes: list[Node]) -> str:
+    return "".join([node.text for node in nodes])
+
+
+_EMBEDDED = "iframe[src], frame[src], embed[src], video, audio, object[data]"
+
+
+#: Takes a link's full URL, and gives what it must share with another to count as the same.
+Meaning = Callable[[str], str]
+
+
+def as_document(snapshot: Snapshot) -> Document:
+    if snapshot.media_type in HTML_TYPES:
+        return parse(snapshot.data, snapshot.charset)
+    text = escape(decode_text(snapshot.data, snapshot.charset))
+    return parse(f"<pre>\n{text}</pre>".encode(), "utf-8")
+
+
+def visible_part(document: Document, content_only: bool) -> Element:
+    """What a reader sees, with embedded things as words, and with no `<ins>` or `<del>` but ours."""
+    root = document.select_one("html")
+    assert root
+    for element in root.select(_EMBEDDED):
+        source = element if element.attr("src") or element.attr("data") else element.select_one("source[src]")
+        stand_in = Element("i")
+        stand_in.text = f"[{element.tag}: {source.attr('src') or source.attr('data') if source else ''}]"
+        element.replace_with(stand_in)
+    root.remove(f"head, {UNSEEN}")
+    for element in list(root.iter_elements(("ins", "del"))):
+        element.tag = "u" if element.tag == "ins" else "s"
+    silence_permalinks(root)
+    for element in root.select('[class*="lrn-"], [id^="lrn-"]'):  # as when it is a diff itself
+        element.attrs.update({"class": "", "id": ""})
+    for details in root.iter_elements("details"):
+        details.attrs["open"] = ""
+    return (root.select_one(SHOWN_MAIN) or root).remove(FURNITURE) if content_only else root

@@ -1,0 +1,149 @@
+"""Writing marks into the new page. Nothing here decides what differs."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from html import escape
+
+from turbohtml import Element, Node, Text
+
+from lrn_core.html.landmarks import HEADINGS
+from lrn_core.html.making import made
+from lrn_robot.diff.blocks import Block
+
+CLASSES = ("lrn-next", "lrn-note", "lrn-moved", "lrn-gone", "lrn-new", "lrn-icon")
+
+_KEPT_WHEN_GONE = (*HEADINGS, "p", "pre", "li", "dt", "dd")
+
+
+def arrow() -> Element:
+    """It gets its number once all are in place."""
+    return made("a", class_="lrn-next")
+
+
+def number_arrows(root: Element, first: int) -> None:
+    arrows = root.select("a.lrn-next")
+    last = first + len(arrows) - 1
+    for number, element in enumerate(arrows, first):
+        onward = (f"#lrn-{number + 1}", "Next difference", "↓") if number < last else ("#lrn-top", "Top", "↑")
+        element.attrs.update({"id": f"lrn-{number}", "href": onward[0], "title": onward[1]})
+        element.text = f"{number}{onward[2]}"
+        # One link within another would be taken apart when the page is read.
+        if (parent := element.parent) is not None and (link := parent.closest("a")) is not None:
+            link.insert_before(element)
+
+
+def note(*children: Node | str, **attributes: str) -> Element:
+    return made("span", *children, class_="lrn-note", **attributes)
+
+
+def copy_of(old: Block, start: int, end: int) -> list[Node | str]:
+    """Some of an old block's text, with its images."""
+    return [
+        part if isinstance(part, str) else made("img", src=part.attr("src") or "", alt=part.attr("alt") or "")
+        for part in old.parts(start, end)
+    ]
+
+
+def mark_text(block: Block, added: Iterable[tuple[int, int]], put: Sequence[tuple[int, Node]]) -> None:
+    """Wraps each stretch that was `added` in `<ins>`, and inserts what is `put` at each offset."""
+    starts = [piece.start for piece in block.pieces]
+    if block.nodes:  # its text nodes are about to be replaced, and it must still be found
+        wrap(block, "span")
+    stretches, extras = defaultdict(list), defaultdict(list)
+    for start, end in added:
+        for index in range(bisect_right(starts, start) - 1, bisect_right(starts, end - 1)):
+            stretches[index].append((start - starts[index], end - starts[index]))
+    for offset, node in put:
+        index = bisect_right(starts, offset) - 1
+        extras[index].append((offset - starts[index], node))
+    for index in stretches.keys() | extras.keys():
+        _mark_piece(block.pieces[index].node, stretches[index], extras[index])
+
+
+def _mark_piece(node: Text | Element, added: list[tuple[int, int]], put: list[tuple[int, Node]]) -> None:
+    if isinstance(node, Element):
+        marked = node.wrap(made("ins")) if added else node
+        marked.insert_before(*(extra for offset, extra in put if offset == 0))
+        marked.insert_after(*(extra for offset, extra in put if offset))
+        return
+    text, extras = node.data, defaultdict(list)
+    for offset, extra in put:
+        extras[offset].append(extra)
+    opening, closing = {max(0, start) for start, _ in added}, {min(len(text), end) for _, end in added}
+    cuts = sorted({0, len(text), *opening, *closing, *extras})
+    parts: list[Node] = []
+    is_added = False
+    for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True):
+        is_added = start in opening or (is_added and start not in closing)
+        parts += extras[start]
+        if start < end:
+            parts.append(made("ins", text[start:end]) if is_added else Text(text[start:end]))
+    node.replace_with(*parts)
+
+
+def wrap(block: Block, tag: str, **attributes: str) -> None:
+    for part in (inner for cell in block.cells for inner in cell) if block.cells else [block]:
+        wrapper = made(tag, **attributes)
+        if part.nodes is None:
+            part.parent.wrap_children(wrapper)
+        else:
+            part.nodes[0].insert_before(wrapper)
+            wrapper.extend(part.nodes)
+            part.nodes = [wrapper]
+
+
+def begin(block: Block, *nodes: Node) -> None:
+    if block.cells or block.nodes is None:
+        holder = block.cell_elements[0] if block.cells else block.parent
+        for node in reversed(nodes):
+            holder.insert(0, node)
+    else:
+        block.nodes[0].insert_before(*nodes)
+
+
+def gone(old: Block) -> Element:
+    """An old block, struck out, as the kind of element that it was."""
+    if old.cells:
+        cells = [made(element.tag, colspan=element.attr("colspan") or "1") for element in old.cell_elements]
+        for cell, blocks in zip(cells, old.cells, strict=True):
+            cell.set_inner_html(f"<del>{'<br>'.join(map(_markup, blocks))}</del>" if blocks else "")
+        return made("tr", *cells, class_="lrn-gone")
+    tag = "pre" if old.is_preformatted else old.parent.tag if old.parent.tag in _KEPT_WHEN_GONE else "div"
+    element = made(tag, class_="lrn-gone")
+    element.set_inner_html(f"<del>{_markup(old)}</del>")
+    return element
+
+
+def _markup(block: Block) -> str:
+    if block.nodes is None:
+        return block.parent.inner_html
+    return "".join(escape(node.data) if isinstance(node, Text) else node.html for node in block.nodes)
+
+
+def place(elements: list[Element], before: Block | None, after: Block | None, holder: Element) -> None:
+    """Between two blocks, beside the one of their own kind, so that a row stays in its table."""
+    tag = elements[0].tag
+    beside = next((b for b in (before, after) if b and _around(b, tag) is not None), None) or after or before
+    has_table = bool(beside and beside.cells)
+    if tag == "tr" and not has_table:
+        elements = [made("table", made("tbody", *elements))]
+    if beside is None:
+        holder.extend(elements)
+        return
+    edge: Node | None = _around(beside, tag)
+    if edge is None and has_table:
+        edge = beside.parent.closest("table")
+    elif edge is None and beside.nodes is None and beside.parent != holder:
+        edge = beside.parent
+    if edge is None or holder not in edge.ancestors:
+        edge = beside.members[0 if beside is after else -1]
+    (edge.insert_before if beside is after else edge.insert_after)(*elements)
+
+
+def _around(block: Block, tag: str) -> Element | None:
+    if tag == "tr" or block.cells:
+        return block.parent if tag == "tr" and block.cells else None
+    if tag in ("li", "dt", "dd"):
+        return block.parent.closest("li" if tag == "li" else "dt, dd")
+    return block.parent if block.nodes is None and block.parent.tag == tag else None

@@ -1,0 +1,90 @@
+"""A comparison as a page of its own."""
+
+import os
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+from urllib.parse import quote, unquote, urlsplit
+
+from turbohtml import Element
+
+from lrn_core.addresses.paths import is_web_url
+from lrn_core.addresses.urls import join
+from lrn_core.html.inert import sanitised
+from lrn_core.html.making import made
+from lrn_core.pages.render import render
+from lrn_robot.diff.comparing import Comparison
+from lrn_robot.diff.marking import CLASSES
+from lrn_robot.publish.files import refuse_if_theirs
+
+GRAPH_SUFFIXES = (".json", ".dot", ".gv")
+
+_SIGNATURE = b'<meta name="generator" content="WebLinker diff">'
+_STARTS_OF_GRAPHS = (b'{"old": "', b"digraph changes {")
+
+#: From a link's URL, and whether the old page had it, to the address of that page's diff and a tooltip.
+Onward = Callable[[str, bool], tuple[str, str] | None]
+
+
+def show(comparison: Comparison, folder: Path, onward: Onward | None = None, up: str = "") -> bytes:
+    """`folder` is where it will be saved, and `up` the overview that it belongs to."""
+    old, new = comparison.old, comparison.new
+    is_local = new.snapshot.url.startswith("file:")
+    gone = set(new.root.select("del a, del img"))
+    for element in list(new.root.iter_elements(("a", "img"))):
+        is_old = element in gone
+        written = element.attr("href" if element.tag == "a" else "src")
+        if written is None or (element.tag == "a" and written.startswith("#")):
+            continue
+        url = join(old.base if is_old else new.base, written) or ""
+        address = _as_seen_from(folder, url) if is_local or is_old else url * is_web_url(url)
+        if element.tag == "img":
+            _show_image(element, written, address)
+        else:
+            element.attrs["href"] = "" if address.startswith("data:") else address
+            if onward and (diff := onward(url, is_old)):
+                element.insert_after(made("a", "Δ", href=diff[0], title=diff[1], class_="lrn-icon"))
+    return render(
+        "diff.html",
+        title=new.title or old.title or new.snapshot.label,
+        old=old.snapshot.label,
+        new=new.snapshot.label,
+        count=len(comparison.differences),
+        beside=comparison.beside_the_page,
+        direction=new.root.attr("dir") or "auto",
+        language=new.root.attr("lang") or "",
+        markup=sanitised(new.root, CLASSES, with_images=True),
+        up=up,
+    ).encode()
+
+
+def _as_seen_from(folder: Path, url: str) -> str:
+    """A file by a relative address, so that the result tells nothing of where it was made."""
+    if not url.startswith("file:"):
+        return url if is_web_url(url) or url.startswith(("mailto:", "data:image/")) else ""
+    address, mark, fragment = url.partition("#")
+    return _relative(address, folder) + mark + fragment
+
+
+@lru_cache(maxsize=1024)
+def _relative(url: str, folder: Path) -> str:
+    return "./" + quote(os.path.relpath(unquote(urlsplit(url).path), folder).replace(os.sep, "/"))
+
+
+def _show_image(image: Element, written: str, address: str) -> None:
+    """Only one that changed is worth telling another site that the diff is being read."""
+    is_changed = image.closest("ins, del") is not None
+    if is_changed and not written.startswith("data:"):
+        image.insert_after(made("span", written, class_="lrn-note"))
+    if address and (is_changed or not is_web_url(address)):
+        image.attrs["src"] = address
+    else:
+        image.replace_with(made("i", f"[{image.attr('alt') or 'image'}]"))
+
+
+def refuse_to_overwrite(file: Path) -> None:
+    refuse_if_theirs(file, is_diff, "diff")
+
+
+def is_diff(data: bytes) -> bool:
+    return _SIGNATURE in data[:1024] or data.startswith(_STARTS_OF_GRAPHS)

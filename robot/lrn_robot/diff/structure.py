@@ -1,0 +1,108 @@
+"""A comparison of sites as a graph."""
+
+from collections import Counter, deque
+from collections.abc import Mapping
+from typing import Any
+
+from lrn_robot.diff.sites import Entry, SiteComparison, Status, is_everywhere
+from lrn_robot.support.dot import quoted
+
+COLOURS = {
+    Status.CHANGED: "#ffe55c",
+    Status.NEW: "#ff7b72",
+    Status.DELETED: "#ffffff",
+    Status.SAME: "#cfe8ff",
+}
+_LINES = {Status.NEW: "dashed", Status.DELETED: "dotted", Status.SAME: "solid"}
+
+
+def describe(entry: Entry) -> dict[str, Any]:
+    return {
+        "page": entry.name,
+        "title": entry.title,
+        "status": entry.status,
+        "moved_from": entry.old if entry.is_moved else "",
+        "differences": entry.differences,
+    }
+
+
+def structure(site: SiteComparison, diffs: Mapping[Entry, str]) -> dict[str, Any]:
+    """`diffs` has the address of each page's own diff, if it has one."""
+    ids = {entry: f"p{number}" for number, entry in enumerate(site.entries)}
+    links = {entry: entry.old_links | entry.new_links for entry in site.entries}
+    parents = _parents(site, links)
+    linked = Counter(target for targets in links.values() for target in targets)
+    edges, hidden = [], 0
+    for entry, targets in links.items():
+        for target in sorted(targets, key=lambda target: target.name):
+            if is_everywhere(linked[target], len(links)) and parents.get(target) is not entry:
+                hidden += 1
+                continue
+            is_old, is_new = target in entry.old_links, target in entry.new_links
+            status = Status.SAME if is_old and is_new else Status.NEW if is_new else Status.DELETED
+            edges.append({"source": ids[entry], "target": ids[target], "status": status})
+    nodes = [
+        {
+            "id": ids[entry],
+            **describe(entry),
+            "parent": ids[parents[entry]] if entry in parents else "",
+            "diff": diffs.get(entry, ""),
+        }
+        for entry in site.entries
+    ]
+    return {
+        "old": site.old.label,
+        "new": site.new.label,
+        "root": ids[site.start],
+        "nodes": nodes,
+        "edges": edges,
+        "hidden_links": hidden,
+        "site_wide": site.site_wide,
+    }
+
+
+def _parents(site: SiteComparison, links: Mapping[Entry, set[Entry]]) -> dict[Entry, Entry]:
+    """A tree for the layout: each page under its folder's index, or else the first to link to it."""
+    indexes = {entry.name: entry for entry in reversed(site.entries)}
+    parents: dict[Entry, Entry] = {}
+    for entry in site.entries:
+        folders = entry.name.split("/")[:-1]
+        above = (indexes.get("/".join([*folders[:end], "index.html"])) for end in range(len(folders), 0, -1))
+        if entry is not site.start and (
+            parent := next((e for e in above if e and e.name != entry.name), None)
+        ):
+            parents[entry] = parent
+    waiting, seen = deque([site.start]), {site.start}
+    while waiting:
+        entry = waiting.popleft()
+        for target in sorted(links[entry] - seen, key=lambda target: target.name):
+            if target not in parents and target not in _line_of(entry, parents):
+                parents[target] = entry
+            seen.add(target)
+            waiting.append(target)
+    return {entry: parents.get(entry, site.start) for entry in site.entries if entry is not site.start}
+
+
+def _line_of(entry: Entry, parents: Mapping[Entry, Entry]) -> list[Entry]:
+    line = [entry]
+    while line[-1] in parents:
+        line.append(parents[line[-1]])
+    return line
+
+
+def as_dot(graph: Mapping[str, Any]) -> str:
+    lines = ["digraph changes {", "  rankdir=LR;", "  node [style=filled];"]
+    for node in graph["nodes"]:
+        shape = "box" if node["id"] == graph["root"] else "ellipse"
+        moved = f", peripheries=2, xlabel={quoted('moved from ' + node['moved_from'])}" * bool(
+            node["moved_from"]
+        )
+        link = f", URL={quoted(node['diff'])}" * bool(node["diff"])
+        colour = quoted(COLOURS[node["status"]])
+        lines.append(
+            f"  {node['id']} [label={quoted(node['page'])}, shape={shape}, fillcolor={colour}{moved}{link}];"
+        )
+    lines += [
+        f"  {edge['source']} -> {edge['target']} [style={_LINES[edge['status']]}];" for edge in graph["edges"]
+    ]
+    return "\n".join([*lines, "}", ""])

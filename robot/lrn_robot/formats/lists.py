@@ -1,0 +1,123 @@
+"""`lrn export netlify` and `lrn export tsv`: a redirect a line, with paths from the host's root."""
+
+import re
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from lrn_core.addresses.paths import is_elsewhere, is_page, join_target, quote_name, quote_target
+from lrn_core.lookup.resolving import Outcome, answer_of
+from lrn_core.lookup.table import Table
+from lrn_core.names.record import Kind, State
+from lrn_core.rules.rule import GONE, Match, Rule
+from lrn_robot.formats.netlify import ANY_ENDING, ANYTHING, BELOW, ONE_PART
+from lrn_robot.formats.redirects import Written, is_redirect, left_out, listed_answers
+from lrn_robot.formats.redirects_file import merged
+from lrn_robot.formats.static_folder import names_folder
+from lrn_robot.support.findings import Finding, warning
+
+_HEADER = "old\tnew\tstatus\n"
+_WILDCARDS = {BELOW: "/*", ANYTHING: "*", ONE_PART: ":part{}"}
+_TOKEN = re.compile("|".join([*map(re.escape, _WILDCARDS), r"\\\W", r"[\w/~@,;=!-]"]))
+
+
+def tsv_file(table: Table, root: str | None) -> Written:
+    """Every name is a path here, as it is in an import."""
+    paths = _Paths(table, root)
+    lines, findings = [], []
+    for record in table:
+        if record.resolves and (not record.is_address or record.state is not State.LIVE):
+            status = answer_of(record, as_asked=True).status
+            lines.append((paths.source(record.name), paths.target(record.target), status))
+        elif record.state is State.GONE:
+            lines.append((paths.source(record.name), "", GONE))
+    names = len(lines)
+    for rule in table.rules:
+        if rule.match is Match.EXACT and not rule.varies:
+            lines.append(
+                (
+                    paths.source(rule.pattern),
+                    paths.target(rule.target_for("")) if rule.targets else "",
+                    rule.status,
+                )
+            )
+        else:
+            findings.append(left_out(rule, "a table has no patterns, and one target a row"))
+    text = _HEADER + "".join(f"{old}\t{new}\t{status}\n" for old, new, status in lines)
+    return Written(
+        {"": text.encode()},
+        names,
+        len(lines) - names,
+        findings,
+        lambda data: data.startswith(_HEADER.encode()),
+    )
+
+
+def netlify_file(table: Table, root: str | None, file: Path) -> Written:
+    """Old paths and rules are at the site's root, and the other names in their own folder."""
+    paths, folder = _Paths(table, root), names_folder(table, None)
+    lines = []
+    for listed in listed_answers(table):
+        answer, kind = listed.answer, listed.answer.record.kind if listed.answer.record else Kind.PATH
+        source = paths.source(listed.name if kind is Kind.PATH else folder + listed.name)
+        if answer.outcome is Outcome.GONE:
+            lines.append(f"{source} {paths.source('404.html')} {GONE}\n")
+        elif answer.outcome is Outcome.MOVED or (is_redirect(answer) and kind is not Kind.PATH):
+            lines.append(f"{source} {paths.target(answer.target)} {answer.status}\n")
+    names = len(lines)
+    if table.serving.folder or table.serving.site:
+        lines.append(f"{paths.source(folder)}* {paths.target('./')}:splat 302\n")
+    findings: list[Finding] = []
+    rules = [line for rule in table.rules if (line := _netlify_rule(rule, paths, findings))]
+    if any(rule.ignore_case for rule in table.rules):
+        findings.append(warning(table.name, "some rules ignore letter case, which Netlify's do not"))
+    data = merged(file, table.name, "".join(lines + rules).encode(), paths.source(""), quote_name(folder))
+    return Written(
+        {"": data}, names, len(rules), findings, is_replaceable=lambda theirs: not is_page(file.name)
+    )
+
+
+class _Paths:
+    def __init__(self, table: Table, root: str | None) -> None:
+        self._site = table.serving.site
+        self._root = urlsplit(root or self._site or "/").path
+        self._is_beside_pages = table.serving.folder is not None
+
+    def source(self, name: str) -> str:
+        return self._root + quote_name(name)
+
+    def target(self, target: str) -> str:
+        return join_target(self._site if self._site and not self._is_beside_pages else self._root, target)
+
+
+def _netlify_rule(rule: Rule, paths: _Paths, findings: list[Finding]) -> str | None:
+    source, captures = _netlify_source(rule)
+    if source is None or rule.varies:
+        findings.append(left_out(rule, "Netlify has only * and :placeholders, and does not read Accept"))
+        return None
+    if not rule.targets:
+        return f"{paths.source('')}{source} {paths.source('404.html')} {GONE}\n"
+    target = rule.target_for("")
+    pieces = (
+        captures[piece] if isinstance(piece, int) else quote_target(piece) for piece in rule.pieces(target)
+    )
+    destination = paths.target("./" * (not is_elsewhere(target)) + "".join(pieces))
+    return f"{paths.source('')}{source} {destination} {rule.status}\n"
+
+
+def _netlify_source(rule: Rule) -> tuple[str | None, list[str]]:
+    """The path, and what stands in a target for each capture."""
+    if rule.match is not Match.REGEX:
+        return quote_name(rule.pattern) + "*" * (rule.match is Match.PREFIX), ["", ":splat"]
+    regex = rule.pattern.removesuffix("$").removesuffix(ANY_ENDING)
+    tokens, source, captures = _TOKEN.findall(regex), "", [""]
+    for token in tokens:
+        wildcard = _WILDCARDS.get(token, "").format(len(captures))
+        if wildcard:
+            captures.append(":splat" if "*" in wildcard else wildcard)
+        source += wildcard or quote_name(token[-1])
+    is_whole = (
+        "".join(tokens) == regex
+        and "*" not in source[:-1]
+        and not re.search(r"[^/]:part|:part\d[^/]", source)
+    )
+    return source if is_whole else None, captures

@@ -1,0 +1,149 @@
+"""The configurations of the OBO Foundry's PURL server. A name is a path less `/obo/`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from lrn_core.errors import LrnError
+from lrn_core.rules.rule import Expectation, Match, Origin
+from lrn_core.settings.document import Document
+from lrn_robot.formats.imported import Haul, read_source
+
+_ROOT = "/obo"
+_IRI = f"http://purl.obolibrary.org{_ROOT}/"
+_STATUSES = {"permanent": 301, "temporary": 302, "see other": 303}
+_KEYS = {
+    "idspace",
+    "base_url",
+    "base_redirect",
+    "products",
+    "term_browser",
+    "example_terms",
+    "entries",
+    "tests",
+}
+_ENTRY_KEYS = {*Match, "replacement", "status", "tests"}
+_BROWSERS = {
+    "ontobee": f"http://www.ontobee.org/browser/rdf.php?o={{idspace}}&iri={_IRI}",
+    "ols": f"https://www.ebi.ac.uk/ols4/ontologies/{{lower}}/entities/{quote(quote(_IRI, safe=''))}",
+}
+
+
+def read_obo(path: Path) -> Haul:
+    files = (
+        sorted(f for f in path.iterdir() if f.suffix.lower() in (".yml", ".yaml"))
+        if path.is_dir()
+        else [path]
+    )
+    if not files:
+        raise LrnError("there is no .yml file here", "Name the folder of the configurations.", file=path)
+    haul = Haul()
+    projects = [_Project(file, haul) for file in files]
+    # The root's own entries override the projects' terms.
+    for project in sorted(projects, key=lambda project: project.base != ""):
+        project.read()
+    return haul
+
+
+class _Project:
+    def __init__(self, file: Path, haul: Haul) -> None:
+        document = Document(read_source(file), file)
+        self._file, self._lines, self._haul = file.name, document.lines, haul
+        self._values: dict[str, Any] = document.value if isinstance(document.value, dict) else {}
+        base_url = str(self._values.get("base_url", "")).rstrip("/")
+        if not f"{base_url}/".startswith(f"{_ROOT}/"):
+            fix = "This is not an OBO PURL configuration."
+            raise LrnError(f"there is no `base_url` that starts with {_ROOT}", fix, file=file, line=1)
+        self.base = base_url.removeprefix(_ROOT)
+
+    def read(self) -> None:
+        self._leave_unknown(self._values, _KEYS)
+        for keys, product in self._mappings(self._values, "products"):
+            for name, target in product.items():
+                self._exact(f"/{name}", str(target), self._origin(*keys))
+        if target := self._values.get("base_redirect"):
+            self._exact(self.base, str(target), self._origin("base_redirect"))
+        for keys, entry in self._mappings(self._values, "entries"):
+            self._entry(entry, keys)
+        self._terms()
+        self._tests(self._values, 0)
+
+    def _entry(self, entry: dict[str, Any], keys: tuple[str, ...]) -> None:
+        origin = self._origin(*keys)
+        self._leave_unknown(entry, _ENTRY_KEYS, *keys)
+        matches = [match for match in Match if match in entry]
+        status = _STATUSES.get(str(entry.get("status", "temporary")).lower())
+        target = str(entry.get("replacement", ""))
+        if len(matches) != 1 or not target:
+            return self._haul.leave(
+                origin, "an entry has a `replacement`, and one of `exact`, `prefix` and `regex`"
+            )
+        if status is None:
+            return self._haul.leave(origin, f"its status is none of {', '.join(_STATUSES)}")
+        match, pattern = matches[0], str(entry[matches[0]])
+        if match is Match.EXACT:
+            self._exact(self.base + pattern, target, origin, status)
+        elif match is Match.PREFIX:
+            self._haul.add_rule(match, self.base + pattern, target, status, origin, any_case=True)
+        elif start := re.match(rf"(\(\?i\))?\^?{_ROOT}(?=/)", pattern):
+            ending = "" if pattern.endswith("$") else ".*"  # Apache does not anchor a pattern
+            self._haul.add_rule(
+                match, pattern[start.end() :] + ending, target, status, origin, bool(start[1])
+            )
+        else:
+            return self._haul.leave(origin, f"it does not start with ^{_ROOT}/", pattern)
+        return self._tests(entry, status, *keys)
+
+    def _exact(self, path: str, target: str, origin: Origin, status: int = 302) -> None:
+        self._haul.add_rule(Match.EXACT, path, target, status, origin, any_case=True)
+        self._haul.tests.append(Expectation(path.removeprefix("/"), target, status, "", origin))
+
+    def _terms(self) -> None:
+        browser, idspace = (
+            str(self._values.get("term_browser", "custom")).lower(),
+            str(self._values.get("idspace")),
+        )
+        origin = self._origin("term_browser")
+        if browser in _BROWSERS and "idspace" in self._values:
+            start = _BROWSERS[browser].format(idspace=idspace, lower=idspace.lower())
+            self._haul.add_rule(
+                Match.REGEX, rf"{re.escape(idspace)}_(\d+)", f"{start}{idspace}_$1", 303, origin
+            )
+            terms = self._values.get("example_terms")
+            for index, term in enumerate(terms if isinstance(terms, list) else []):
+                # Where it leads is not said, since the root's entries may override the browser.
+                self._haul.tests.append(
+                    Expectation(str(term), "", 303, "", self._origin("example_terms", str(index)))
+                )
+        elif browser != "custom":
+            self._haul.leave(
+                origin, f"a term browser is {', '.join(_BROWSERS)} or custom, and needs an `idspace`"
+            )
+
+    def _tests(self, values: dict[str, Any], status: int, *within: str) -> None:
+        for keys, test in self._mappings(values, "tests", *within):
+            if {"from", "to"} <= test.keys():
+                name = f"{self.base}{test['from']}".removeprefix("/")
+                self._haul.tests.append(Expectation(name, str(test["to"]), status, "", self._origin(*keys)))
+            else:
+                self._haul.leave(self._origin(*keys), "a test has `from` and `to`")
+
+    def _mappings(
+        self, values: dict[str, Any], key: str, *within: str
+    ) -> Iterator[tuple[tuple[str, ...], dict[str, Any]]]:
+        items = values.get(key, [])
+        for index, item in enumerate(items if isinstance(items, list) else [items]):
+            keys = (*within, key, str(index))
+            if isinstance(item, dict):
+                yield keys, item
+            else:
+                self._haul.leave(self._origin(*keys), f"an item of `{key}` is lines of `key: value`")
+
+    def _leave_unknown(self, values: dict[str, Any], known: set[str], *within: str) -> None:
+        for key in sorted(values.keys() - known):
+            self._haul.remark(self._origin(*within, key), f"`{key}` means nothing to OBO's server, or here")
+
+    def _origin(self, *keys: str) -> Origin:
+        return Origin(self._file, self._lines.get(keys) or self._lines.get(keys[:-1], 1))

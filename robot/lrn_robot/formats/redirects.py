@@ -1,0 +1,46 @@
+"""What the resolver would answer, name by name, for servers that take a list."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from lrn_core.addresses.paths import INDEX
+from lrn_core.lookup.probe import look_up
+from lrn_core.lookup.resolving import Answer, Outcome
+from lrn_core.lookup.table import Table
+from lrn_core.rules.rule import Rule
+from lrn_robot.support.findings import Finding, Severity
+
+
+class Listed(NamedTuple):
+    name: str
+    answer: Answer
+
+    @property
+    def is_address(self) -> bool:
+        return self.answer.record is None or self.answer.record.is_address
+
+
+class Written(NamedTuple):
+    files: dict[str, bytes]  # by what is added to the path that was asked for
+    names: int
+    rules: int
+    findings: list[Finding]
+    is_replaceable: Callable[[bytes], bool]  # what a file holds that is in the way
+
+
+def listed_answers(table: Table) -> Iterator[Listed]:
+    """A folder's page is listed under each way to ask for it."""
+    for record in table:
+        spellings = [record.name]
+        if f"/{record.name}".endswith(f"/{INDEX}"):
+            folder = record.name.removesuffix(INDEX)
+            spellings += [folder] + [folder[:-1]] * (bool(folder) and not table.get(folder[:-1]))
+        yield from (Listed(name, look_up(name, table)) for name in spellings)
+
+
+def is_redirect(answer: Answer) -> bool:
+    return answer.outcome in (Outcome.MOVED, Outcome.FOUND)
+
+
+def left_out(rule: Rule, reason: str) -> Finding:
+    return Finding(*rule.origin, str(rule), f"not carried over: {reason}", Severity.ERROR)

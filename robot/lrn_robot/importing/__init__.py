@@ -1,1 +1,0 @@
-"""Other tools' redirects, as names and rules."""

@@ -1,1 +1,0 @@
-"""Rewriting links to other infostructures as LRNs."""

@@ -1,0 +1,184 @@
+"""The two sides of a re-binding: what the site holds now, and what the table remembers."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from sys import intern
+from typing import Self
+
+from lrn_core.addresses.paths import Location
+from lrn_core.html.page import Page
+from lrn_core.html.section import Role, Section
+from lrn_core.names.record import Kind, Record, State
+from lrn_robot.match.fingerprints import FILE, Print, short_hash
+from lrn_robot.match.words import without_numbering
+from lrn_robot.site.survey import Site
+
+_DIGEST_LENGTH = 6
+_HEADING_LENGTH = 80
+
+
+@dataclass(eq=False, kw_only=True, slots=True)
+class Node:
+    """A page, section or file, in the tree of its page."""
+
+    role: str
+    heading: str
+    digest: str
+    path: str = ""
+    ids: list[str] = field(default_factory=list)
+    parent: Self | None = None
+    children: list[Self] = field(default_factory=list)  # in order, the spots last
+    before: Self | None = None
+    after: Self | None = None
+
+    def adopt(self, child: Self) -> None:
+        last = self.children[-1] if self.children else None
+        if last and (last.role == Role.SPOT) == (child.role == Role.SPOT):
+            last.after, child.before = child, last
+        child.parent = self
+        self.children.append(child)
+
+    def tree(self) -> Iterator[Self]:
+        waiting = [self]
+        while waiting:
+            yield (node := waiting.pop())
+            waiting.extend(reversed(node.children))
+
+    def ancestors(self) -> Iterator[Self]:
+        node = self
+        while node.parent:
+            yield (node := node.parent)
+
+    @property
+    def root(self) -> Self:
+        node = self
+        while node.parent:
+            node = node.parent
+        return node
+
+
+@dataclass(eq=False, kw_only=True, slots=True)
+class New(Node):
+    section: Section | None = None  # a file has none
+    description: str = ""
+    id: str = ""  # of its fingerprint, once it is matched or known to be new
+
+    @property
+    def location(self) -> Location:
+        return Location(self.path, self.section.fragment if self.section else "")
+
+
+@dataclass(eq=False, kw_only=True, slots=True)
+class Old(Node):
+    print: Print
+
+
+class Contents:
+    """Every node of a site."""
+
+    def __init__(self, site: Site) -> None:
+        theme = _theme_anchors(list(site.pages.values()))
+        self.roots = {path: _page_tree(path, page, theme) for path, page in site.pages.items()}
+        for path, digest in site.files.items():
+            self.roots[path] = New(role=FILE, heading="", digest=digest, path=path)
+        self.nodes = [node for root in self.roots.values() for node in root.tree()]
+        self._by_id: dict[str, dict[str, New]] = {}
+
+    def at(self, place: Location) -> New | None:
+        """The node that an address belongs to. Any id counts, not only an anchor."""
+        root = self.roots.get(place.path)
+        if root is None or not place.fragment or root.role == FILE:
+            return root
+        if place.path not in self._by_id:
+            self._by_id[place.path] = {id_: node for node in root.tree() for id_ in _ways_to(node)}
+        return self._by_id[place.path].get(place.fragment)
+
+    def at_former_addresses(self, old: Old) -> list[New]:
+        fragments = [""] if old.role == Role.PAGE else old.ids
+        return [new for fragment in fragments if (new := self.at(Location(old.path, fragment)))]
+
+    def repeated_text(self) -> set[str]:
+        """Passages that so many pages have that they say nothing about any."""
+        counts: Counter[str] = Counter()
+        for root in self.roots.values():
+            sections = (node.section for node in root.tree() if node.section)
+            counts.update({b.text for section in sections for b in section.blocks if b.text.count(" ") >= 3})
+        return {text for text, count in counts.items() if count >= self.many_pages}
+
+    @cached_property
+    def many_pages(self) -> float:
+        return max(5, 0.5 * sum(root.role == Role.PAGE for root in self.roots.values()))
+
+
+def _ways_to(node: New) -> list[str]:
+    return [node.section.fragment, *node.ids, *node.section.other_ids] if node.section else []
+
+
+def _theme_anchors(pages: list[Page]) -> set[str]:
+    """Ids in the furniture that many pages have, such as a search dialog's."""
+    counts = Counter(section.fragment for page in pages for section in page.sections if section.is_furniture)
+    return {id_ for id_, count in counts.items() if count >= max(2, len(pages) / 2)}
+
+
+def _page_tree(path: str, page: Page, theme: set[str]) -> New:
+    """The theme's anchors count as the page's own: they are no content to look for, or to miss."""
+    nodes: list[New] = []
+    for section in page.sections:
+        heading = without_numbering(section.heading)[:_HEADING_LENGTH].strip()
+        text = " ".join(block.text for block in section.blocks)
+        digest = short_hash(text, _DIGEST_LENGTH)
+        node = New(
+            role=section.role,
+            heading=heading,
+            digest=digest,
+            path=path,
+            ids=list(section.anchors),
+            section=section,
+        )
+        inherited = page.title if section.parent is None else nodes[section.parent].description
+        node.description = page.title if section.role is Role.PAGE else section.heading or inherited
+        nodes.append(node)
+    for node in sorted(nodes, key=lambda node: node.role == Role.SPOT):
+        if node.section and node.section.is_furniture and node.section.fragment in theme:
+            nodes[0].ids += node.ids
+        elif node.section and node.section.parent is not None:
+            nodes[node.section.parent].adopt(node)
+    return nodes[0]
+
+
+def recall(prints: Iterable[Print], records: Collection[Record], contents: Contents) -> dict[str, Old]:
+    """The remembered nodes by id. Their addresses come from the names that follow them."""
+    digests = {node.digest for node in contents.nodes}
+    # Of the versions that a merge kept, the one nearest to the merged site comes last and stays.
+    versions = sorted(prints, key=lambda p: (p.id, not p.is_lost, p.digest in digests, len(p.children), p))
+    olds = {p.id: Old(role=p.role, heading=p.heading, digest=p.digest, print=p) for p in versions}
+    _link_up(olds)
+    for record in sorted(records, key=lambda record: record.state is State.LIVE):
+        old, place = olds.get(record.content), record.location
+        if old and place:
+            old.path = intern(place.path)
+            if record.kind is Kind.ANCHOR and place.fragment:
+                old.ids.append(intern(place.fragment))
+    for record in records:
+        if (old := olds.get(record.own_content)) and old.print.is_lost and record.kind is Kind.PATH:
+            old.path = old.path or record.name
+    for old in olds.values():
+        old.path = old.path or old.root.path
+    return olds
+
+
+def _link_up(olds: dict[str, Old]) -> None:
+    def may_adopt(parent: Old, child: Old) -> bool:
+        # Two merged branches may disagree about who holds whom.
+        return child.parent is None and child is not parent and child not in parent.ancestors()
+
+    for old in olds.values():
+        for child in filter(None, map(olds.get, old.print.children)):
+            if child.print.is_lost == old.print.is_lost and child.role != Role.PAGE and may_adopt(old, child):
+                old.adopt(child)
+    for old in olds.values():
+        parent = olds.get(old.print.former_parent)
+        if parent and may_adopt(parent, old):
+            old.parent = parent

@@ -1,0 +1,71 @@
+"""Pairing old nodes with new ones, the surest first. A wrong pair is far worse than none."""
+
+import math
+from collections import defaultdict
+from typing import TypeVar
+
+from lrn_robot.match import evidence, exact
+from lrn_robot.match.mergers import pair_with_hosts
+from lrn_robot.match.nodes import New, Old
+from lrn_robot.match.pairing import Match, Pairing
+from lrn_robot.match.scoring import Scorer
+
+#: The least score and the least lead over any rival, round by round. Sure pairs go first, so that their
+#: nodes drop out and their surroundings count for the rest.
+_ROUNDS = ((9.0, 1.5), (7.0, 1.0), (5.5, 0.8), (4.3, 0.7), (5.5, 0.25), (evidence.ENOUGH, 0.7))
+_PASSES = 6
+_OUT_OF_THE_RUNNING = max(lead for _, lead in _ROUNDS)  # so far behind, a rival causes no doubt either
+_ENCLOSING = 0.5  # how much less of a rival a section is for holding the favourite, whose text it shares
+_WORTH_SHOWING = 1.0
+_Side = TypeVar("_Side", Old, New)
+
+
+def pair_all(pairing: Pairing, scorer: Scorer) -> None:
+    exact.pair_pages_and_files(pairing)
+    exact.pair_sections(pairing)
+    for least, lead in _ROUNDS:
+        for _ in range(_PASSES):
+            if len(pairing.taken) == len(pairing.contents.nodes) or not _pass(pairing, scorer, least, lead):
+                break
+    exact.pair_with_copies(pairing)
+    pair_with_hosts(pairing, scorer)
+
+
+def likely_places(old: Old, pairing: Pairing, scorer: Scorer) -> list[New]:
+    """Where a reader might look for what was not found, ending with where it used to be."""
+    scores = {new: scorer.score(old, new) for new in scorer.options(old)}
+    best = sorted(scores, key=lambda new: (-scores[new], new.location))[:3]
+    above = next(filter(None, map(pairing.now, old.ancestors())), None)
+    likely = [new for new in best if scores[new] >= _WORTH_SHOWING]
+    return [*likely, above] if above and above not in likely else likely
+
+
+def _pass(pairing: Pairing, scorer: Scorer, least: float, lead: float) -> int:
+    """Takes the pairs that are each other's best by a clear lead, and says how many there were."""
+    suitors: dict[New, list[tuple[Old, float]]] = defaultdict(list)
+    proposals = []
+    for old in sorted(pairing.unmatched(), key=lambda old: old.path):  # a page's sections share their work
+        options = ((new, scorer.score(old, new)) for new in scorer.options(old) if new not in pairing.taken)
+        scores = [(new, points) for new, points in options if points >= least - _OUT_OF_THE_RUNNING]
+        for new, points in scores:
+            suitors[new].append((old, points))
+        if scores:
+            new, points = max(scores, key=lambda scored: (scored[1], scored[0].location))
+            if points >= least:
+                # Explained now, while the comparison is still in the cache.
+                proposals.append((old, new, points, _lead(new, points, scores), scorer.explain(old, new)))
+    accepted = {}
+    for old, new, points, own_lead, why in proposals:
+        if points == max(rival for _, rival in suitors[new]):
+            margin = min(own_lead, _lead(old, points, suitors[new]))
+            if margin >= lead:
+                accepted[new] = old, Match(new, why, evidence.doubt(points, margin))
+    for old, match in accepted.values():
+        pairing.take(old, match)
+    return len(accepted)
+
+
+def _lead(node: _Side, points: float, scores: list[tuple[_Side, float]]) -> float:
+    around = set(node.ancestors())
+    rivals = (theirs - _ENCLOSING * (other in around) for other, theirs in scores if other is not node)
+    return points - max(rivals, default=-math.inf)

@@ -1,0 +1,123 @@
+"""A move from start to end: locks, the plan, the files and the table."""
+
+import hashlib
+import os
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from lrn_core.addresses.paths import is_page
+from lrn_core.durations import today
+from lrn_core.errors import LrnError
+from lrn_core.stamps import stamp_of
+from lrn_core.visibility.folders import Folder
+from lrn_core.visibility.kinds import Why
+from lrn_core.visibility.patterns import Patterns
+from lrn_robot.move.paths import Move, as_typed, refuse_if_unsafe
+from lrn_robot.move.planning import Mend, plan
+from lrn_robot.move.recording import recorded
+from lrn_robot.names.store import Store
+from lrn_robot.site import journal
+from lrn_robot.site.bases import Bases
+from lrn_robot.site.folder_host import FolderHost
+from lrn_robot.site.subject import Subject, as_infostructure, existing_folder, infostructures_around
+from lrn_robot.support.findings import Progress, no_progress
+
+
+class Moved(NamedTuple):
+    move: Move
+    mends: list[Mend]
+    names: int  # that lead elsewhere now
+    takes_start: bool = False
+    loses_names: bool = False  # as where it is excluded
+    stamp: str = ""  # of the files as they were found
+
+
+def move(
+    subject: Subject,
+    old: str,
+    new: str,
+    dry_run: bool = False,
+    progress: Progress = no_progress,
+    stamp: str | None = None,
+) -> Moved:
+    """Given the `stamp` of a preview, it refuses if any file has changed since."""
+    root = existing_folder(subject).root
+    sharing = [other.infostructure for other in infostructures_around(subject) if other.infostructure]
+    subject = as_infostructure(subject)
+    with ExitStack() as locks:
+        if dry_run:
+            journal.settle_if_interrupted(root)
+            finished = None
+        else:
+            for infostructure in sorted(sharing):  # in the order of a build, so that neither deadlocks
+                locks.enter_context(Store(infostructure).locked("move"))
+            locks.enter_context(journal.folder_lock(root, "move"))
+            finished = journal.settle(root)
+        wish = as_typed(root, old, new)
+        if wish == finished:
+            return Moved(wish, [], 0)
+        everything = Folder(root, subject.directory)  # private pages have links to mend too
+        host = FolderHost(everything, subject.habits, progress=progress)
+        found = _stamp(host)
+        if stamp not in (None, found):
+            raise LrnError(
+                "the site has changed since the preview, so nothing was moved", "Preview the move again."
+            )
+        return _move(subject, host, wish, dry_run)._replace(stamp=found)
+
+
+def _public_pages(subject: Subject, move: Move, paths: list[str]) -> list[str]:
+    folder = existing_folder(subject)
+    return [path for path in paths if move.takes(path) and is_page(path) and folder.find(path)]
+
+
+def _private_within(subject: Subject, root: Path, move: Move, paths: list[str]) -> dict[str, Why]:
+    """Returns the private files that a public folder takes along. To move a draft itself is to publish it."""
+    bases = Bases(subject.directory)
+    taken = [] if bases.why_private(root / move.old) else filter(move.takes, paths)
+    return {path: why for path in taken if (why := bases.why_private(root / path))}
+
+
+def _refuse_to_publish(subject: Subject, root: Path, move: Move, private: dict[str, Why]) -> None:
+    """Is asked once the files have moved, since only then can git and `.htaccess` tell."""
+    bases = Bases(subject.directory)
+    for path, why in private.items():
+        if not bases.why_private(root / move.of(path)):
+            cause = f"{path} is {why}, but would be public as {move.of(path)}"
+            raise LrnError(cause, "Nothing was moved. First make its new path private too.")
+
+
+def _stamp(host: FolderHost) -> str:
+    names = host.names()
+    return hashlib.sha256(
+        repr((names, stamp_of(*(host.folder.root / name for name in names)))).encode()
+    ).hexdigest()
+
+
+def _move(subject: Subject, host: FolderHost, wish: Move, dry_run: bool) -> Moved:
+    root = host.folder.root
+    refuse_if_unsafe(root, wish, host.names())
+    mends, rewrites = plan(host, wish)
+
+    store = Store(subject.infostructure) if subject.infostructure else None
+    before = store.records() if store else {}
+    pages = _public_pages(subject, wish, host.names()) if store else []
+    after = recorded(before, wish, pages, subject.settings, today())
+    if not dry_run:
+        table = (store.infostructure.names_file, store.dump(after)) if store and after != before else None
+        prints = store.prints() if store and table else []
+        private = _private_within(subject, root, wish, host.names())
+        with journal.moving(root, *wish, rewrites, table):
+            _refuse_to_publish(subject, root, wish, private)
+            if store and table:
+                store.save(after, prints)
+        with suppress(OSError):  # as git does with a folder that is left empty
+            os.removedirs((root / wish.old).parent)
+    names = sum(1 for name, record in before.items() if after[name].target != record.target)
+    start = host.find(
+        host.root.url_of(subject.settings.start_paths[0] if subject.settings.start else "")
+    ).name
+    hidden = Patterns([*subject.settings.exclude, *subject.settings.unnamed])
+    is_hidden = wish.new in hidden and wish.old not in hidden
+    return Moved(wish, mends, names, wish.takes(start), bool(before) and is_hidden)

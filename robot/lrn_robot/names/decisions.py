@@ -1,0 +1,210 @@
+"""The author's decisions about names: bind, retire, confirm and forget."""
+
+import shlex
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from fnmatch import fnmatchcase
+
+from lrn_core.addresses.paths import Location, files_for, is_elsewhere, is_url, is_web_url, with_index
+from lrn_core.addresses.urls import join
+from lrn_core.durations import today
+from lrn_core.errors import LrnError
+from lrn_core.home import Infostructure, match_case, not_built
+from lrn_core.names.pins import apply_pins
+from lrn_core.names.record import Kind, Record, Records, State
+from lrn_core.settings.file import read_settings
+from lrn_core.settings.model import check_target
+from lrn_core.spelling import did_you_mean
+from lrn_robot.match.fingerprints import Print
+from lrn_robot.names.store import Store
+from lrn_robot.names.typed_targets import as_own
+from lrn_robot.site.places import Places
+
+
+@contextmanager
+def deciding(
+    infostructure: Infostructure, purpose: str, dry_run: bool = False, only_lost: bool = False
+) -> Iterator["Decisions"]:
+    """What is decided inside is saved together, or on an error not at all."""
+    store = Store(infostructure)
+    with store.locked(purpose, unless=dry_run):
+        if not infostructure.names_file.exists():
+            raise not_built(infostructure.name)
+        decisions = Decisions(infostructure, store.records(), store.prints(), only_lost)
+        published = set(decisions.records)
+        yield decisions
+        if not dry_run:
+            store.forget(published - decisions.records.keys())
+            store.save(decisions.records, decisions.prints)
+
+
+class Decisions:
+    def __init__(
+        self, infostructure: Infostructure, records: Records, prints: list[Print], only_lost: bool
+    ) -> None:
+        self._only_lost = only_lost
+        self._infostructure = infostructure
+        self._settings = read_settings(infostructure.settings_file)
+        self._site_has = Places(infostructure, self._settings).has
+        self.records = records
+        self.prints = prints
+        self.left_alone: list[LrnError] = []
+
+    def bind(self, pattern: str, target: str) -> list[Record]:
+        """With one `*` in both, what it matched in a name is put into the target."""
+
+        def bound(record: Record, chosen: Record) -> Record:
+            written = _filled(pattern, chosen.name, target)
+            place, found = self._locate(written)
+            if found and found.family == record.family and found.name == chosen.name:
+                raise LrnError(f"{written} is {chosen.name} itself", "Give another name or place.")
+            moved = record.pointed(place, today(), "bound by the author")
+            moved = moved._replace(kin=record.kin or record.content or record.name)
+            return (
+                moved._replace(content=found.content, description=found.description)
+                if found
+                else moved._replace(content="")
+            )
+
+        return self._decide(pattern, bound)
+
+    def retire(self, pattern: str) -> list[Record]:
+        def retired(record: Record, chosen: Record) -> Record:
+            # Content that is surely still there keeps the name, or it would be given a new one.
+            is_sure = record.resolves and not record.doubt
+            gone = record._replace(content=record.content * is_sure, kin=record.family)
+            return (
+                gone
+                if record.state is State.GONE
+                else gone.changed(State.GONE, today(), "retired by the author")
+            )
+
+        return self._decide(pattern, retired)
+
+    def confirm(self, name: str) -> list[Record]:
+        return self._decide(name, lambda record, chosen: record)
+
+    def forget(self, pattern: str) -> list[Record]:
+        chosen = self._matching(pattern)
+        self._refuse_if_none(forgotten := [record for record in chosen if not self._is_pinned(record)])
+        pages = {record.name for record in forgotten if record.kind is Kind.PATH}
+        chosen_names = {record.name for record in forgotten}
+        forgotten += [
+            record
+            for record in self.records.values()
+            if record.name not in chosen_names and _belongs_to(record, pages) and not self._is_pinned(record)
+        ]
+        for record in forgotten:
+            del self.records[record.name]
+        for record in self.records.values():
+            if record.successors:
+                left = tuple(name for name in record.successors if name in self.records)
+                self.records[record.name] = record._replace(successors=left)
+            if (place := record.location) and place.path in pages:
+                fix = f"`lrn forget {self._infostructure.name} {shlex.quote(record.name)}` erases it too."
+                self.left_alone.append(LrnError(f"{record.name} still tells of {place.path}", fix))
+        followed = {record.content for record in self.records.values()}
+        unfollowed = {record.content for record in forgotten} - followed
+        self.prints = [print_ for print_ in self.prints if print_.id not in unfollowed]
+        return forgotten
+
+    def _decide(self, pattern: str, change: Callable[[Record, Record], Record]) -> list[Record]:
+        chosen = [r for r in self._matching(pattern) if not self._is_pinned(r) and not self._is_in_place(r)]
+        self._refuse_if_none(chosen)
+        # The shortest name speaks for its section, so that a page is not led by its title's anchor.
+        leaders = {record.family: record for record in sorted(chosen, key=lambda r: -len(r.name))}
+        moment = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        changed = [
+            change(record, leaders[record.family])._replace(
+                decided=moment, doubt=0, formerly="", revision=record.revision + 1
+            )
+            for record in self.records.values()
+            if record.family in leaders
+            and record.name not in self._settings.names
+            and not self._exists(record)
+        ]
+        self.records.update((record.name, record) for record in changed)
+        return changed
+
+    def _matching(self, pattern: str) -> list[Record]:
+        records = apply_pins(self.records, self._settings.names, today())
+        if self._only_lost:
+            records = {name: record for name, record in records.items() if record.state is State.LOST}
+        for spelling in (pattern, with_index(pattern), Location.of(pattern).name):
+            if name := match_case(spelling, records):
+                return [records[name]]
+        if is_web_url(pattern) and (found := _links_to(pattern, records)):
+            return found
+        if found := [record for name, record in records.items() if fnmatchcase(name, pattern)]:
+            return found
+        fix = did_you_mean(pattern, records, f"`lrn names {self._infostructure.name}` lists them.")
+        raise LrnError(f"{self._infostructure.name} has no {'lost ' * self._only_lost}name {pattern}", fix)
+
+    def _refuse_if_none(self, records: list[Record]) -> None:
+        if not records:
+            raise self.left_alone[-1]
+
+    def _is_pinned(self, record: Record) -> bool:
+        line = self._settings.line_of("names", record.name)
+        if line:
+            cause = f"{record.name} is pinned here, and a pin beats every other decision"
+            self.left_alone.append(
+                LrnError(cause, "Edit or remove the pin.", file=self._infostructure.settings_file, line=line)
+            )
+        return bool(line)
+
+    def _is_in_place(self, record: Record) -> bool:
+        if exists := self._exists(record):
+            cause = f"{record.name} still exists, and an address serves what is there"
+            self.left_alone.append(LrnError(cause, "Remove it from the site first."))
+        return exists
+
+    def _exists(self, record: Record) -> bool:
+        if not record.is_address or record.state is not State.LIVE:
+            return False
+        return self._site_has(Location.of(record.target)) is not False
+
+    def _locate(self, written: str) -> tuple[str, Record | None]:
+        """A target as the table spells it, and a name of its content. It may be given as a name."""
+        try:
+            target = check_target(as_own(written, self._infostructure.name, self._settings))
+        except ValueError as error:
+            raise LrnError(str(error), "Give a name, a place such as page.html#id, or a URL.") from None
+        if is_url(target):
+            return target, None
+        place = Location.of(target)
+        known = next(filter(None, map(self.records.get, (target, place.name, *files_for(target)))), None)
+        if known and known.resolves and (not known.location or self._site_has(known.location) is not False):
+            return known.target, known
+        if self._site_has(place):
+            return place.target, None  # the next build takes up the content there
+        usable = [name for name, record in self.records.items() if record.resolves]
+        fix = did_you_mean(place.name, usable, "Give a name, a place such as page.html#id, or a URL.")
+        raise LrnError(f"the site has no {written}", fix)
+
+
+def _belongs_to(record: Record, pages: set[str]) -> bool:
+    """A name that has moved to one of the pages was published for another, and may be in use."""
+    if record.kind is Kind.LINK:
+        return bool(record.pages) and not record.more_pages and pages.issuperset(record.pages)
+    if record.kind is Kind.ANCHOR:
+        return any(record.name[:at] in pages for at, character in enumerate(record.name) if character == "#")
+    return (
+        record.kind is Kind.SHORT
+        and not is_elsewhere(record.original)
+        and Location.of(record.original).path in pages
+    )
+
+
+def _links_to(url: str, records: Records) -> list[Record]:
+    """A link name may be called by its URL, the first or the present one."""
+    url = (join(url, "") or url).partition("#")[0]
+    return [r for r in records.values() if r.kind is Kind.LINK and url in (r.first, r.target)]
+
+
+def _filled(pattern: str, name: str, target: str) -> str:
+    if pattern.count("*") != 1 or target.count("*") != 1:
+        return target
+    start, end = pattern.split("*")
+    return target.replace("*", name[len(start) : len(name) - len(end)])

@@ -1,0 +1,172 @@
+"""What becomes of each published name, now that the site has been read again.
+
+The first rule that applies decides:
+
+1. A path or anchor whose address exists serves what is there.
+2. A name on a page that could not be read stays as it is, and so does a retired one.
+3. Unless it is pinned or bound by the author, a name goes where a redirect or a mark sends it.
+4. A name follows its content.
+5. It is lost.
+"""
+
+from dataclasses import dataclass, field
+
+from lrn_core.addresses.paths import TEXT_DIRECTIVE, Location, is_elsewhere
+from lrn_core.html.section import Role
+from lrn_core.names.record import Kind, Record, Records, State
+from lrn_robot.match.matcher import Rebinding
+from lrn_robot.match.nodes import Contents, New
+from lrn_robot.site.survey import Redirect, Site
+
+_EXISTS_AGAIN = "its address exists again"
+_AS_UNSURE = "it follows content that an earlier build was unsure of"
+
+
+def address_of(record: Record, site: Site) -> Location | None:
+    """The place that a path or anchor name spells, if the site has it."""
+    name = record.name
+    if record.kind is Kind.PATH:
+        return Location(name) if site.has(Location(name)) else None
+    if record.kind is Kind.ANCHOR:
+        places = (
+            Location(name[:at], name[at + 1 :]) for at, character in enumerate(name) if character == "#"
+        )
+        return next((place for place in places if place.path in site.pages and site.has(place)), None)
+    return None
+
+
+@dataclass
+class Follower:
+    site: Site
+    contents: Contents
+    rebinding: Rebinding
+    records: Records
+    redirects: dict[str, Redirect]
+    marks: dict[str, Location]
+    today: str
+    may_lose: bool
+    undecided: set[str] = field(default_factory=set)  # names that would be lost if `may_lose`
+
+    def follow(self, record: Record) -> Record:
+        if address := address_of(record, self.site):
+            return self._in_place(record, address)
+        if record.kind is Kind.PATH and record.state is not State.LIVE and self.site.has_unnamed(record.name):
+            back = record.changed(State.LIVE, self.today, _EXISTS_AGAIN)
+            return back._replace(target=Location(record.name).target, content="", kin="")
+        if record.state is State.GONE:
+            return record if self.rebinding.match(record.content) else record._replace(content="")
+        if self._is_out_of_sight(record):
+            return record
+        return (
+            self._as_told(record)
+            or self._after_content(record)
+            or self._at_target(record)
+            or self._lost(record)
+        )
+
+    def at(self, record: Record, node: New, fragment: str, why: str) -> Record:
+        """`record` leading to `node`: by the same fragment if that still reaches it."""
+        place = self._way_to(node, fragment)
+        moved = record.pointed(self.site.target_of(place), self.today, why)
+        return moved.following(node.id)._replace(description=describe(node, place))
+
+    def _way_to(self, node: New, fragment: str) -> Location:
+        if self.contents.at(Location(node.path, fragment)) is node:
+            return Location(node.path, fragment)
+        if node.section and node.role == Role.PAGE:
+            return Location(node.path, node.section.title_id)
+        return node.location
+
+    def _in_place(self, record: Record, address: Location) -> Record:
+        node = self.contents.at(address) or self.contents.roots[address.path]
+        if record.state is not State.LIVE:
+            record = record.changed(State.LIVE, self.today, _EXISTS_AGAIN)
+        elif record.content != node.id:
+            record = record._replace(revision=record.revision + 1)
+        target = self.site.target_of(address)
+        return record._replace(
+            target=target, content=node.id, description=describe(node, address), kin="", pin=""
+        )
+
+    def _is_out_of_sight(self, record: Record) -> bool:
+        place = record.location
+        if place and self.site.hides(place.path):
+            return not (record.name in self.marks or record.name in self.redirects) and bool(record.content)
+        return record.is_address and self.site.hides(record.name.partition("#")[0])
+
+    def _as_told(self, record: Record) -> Record | None:
+        if record.pin or (record.decided and record.state is State.MOVED and record.kin):
+            return None
+        if (mark := self.marks.get(record.name)) and not _is_left_over(mark, record):
+            node = self.contents.at(mark) or self.contents.roots[mark.path]
+            return self.at(record, node, mark.fragment, f"it is marked in {mark.path}")._replace(marked=True)
+        # What named the page as a whole goes with it; its sections are looked for.
+        path = (
+            record.name if record.name in self.redirects else self.rebinding.redirected_from(record.content)
+        )
+        redirect = self.redirects.get(path) if path else None
+        return redirect and self.sent(record, redirect.target, redirect.why)
+
+    def sent(self, record: Record, target: str, why: str) -> Record | None:
+        """`record` leading to `target`, or to where that went. None if there is no such place."""
+        if is_elsewhere(target):
+            return record.pointed(target, self.today, why).following("")
+        place = Location.of(target)
+        place = place._replace(path=self.site.known_as(place.path))
+        if node := self.contents.at(place):
+            return self.at(record, node, place.fragment, why)
+        if self.site.hides(place.path) and record.resolves and record.location == place:
+            return record
+        is_by_text = TEXT_DIRECTIVE in place.fragment and place.path in self.site.pages
+        if is_by_text or self.site.has(place) or self.site.hides(place.path):
+            return record.pointed(place.target, self.today, why).following("")
+        former = self.records.get(place.name)
+        match = former and self.rebinding.match(former.content)
+        return self.at(record, match.new, place.fragment, why) if match else None
+
+    def _after_content(self, record: Record) -> Record | None:
+        # A name that was sent to other content goes back to its own, should that return.
+        returned = self.rebinding.match(record.own_content)
+        match = returned or self.rebinding.match(record.content)
+        if match is None:
+            return None
+        place = record.location
+        why = _AS_UNSURE if record.doubt > match.doubt else match.why
+        moved = self.at(record, match.new, place.fragment if place else "", why)
+        moved = moved._replace(kin="") if moved.kin == moved.content and not moved.decided else moved
+        is_news = moved.revision != record.revision and moved.state is State.MOVED
+        doubt = max(match.doubt, record.doubt) if is_news else 0
+        return moved._replace(doubt=doubt, formerly=record.formerly or record.description) if doubt else moved
+
+    def _at_target(self, record: Record) -> Record | None:
+        """A name with no fingerprint, such as a new pin, takes up what it finds at its target."""
+        if self.rebinding.remembers(record.content) or not (record.resolves or record.pin):
+            return None
+        taken_up = self.sent(record._replace(content=""), record.target, record.why)
+        if taken_up and record.content and taken_up.description != record.description:
+            return None  # its fingerprint has gone missing, and something else is there now
+        return taken_up and taken_up._replace(kin=record.kin)
+
+    def _lost(self, record: Record) -> Record:
+        if record.state is State.LOST:
+            return record
+        if not self.may_lose:
+            self.undecided.add(record.name)
+            return record
+        lost = record.changed(State.LOST, self.today, "its content was not found")
+        return lost._replace(doubt=record.doubt, formerly=record.formerly)  # should the content come back
+
+
+def _is_left_over(mark: Location, record: Record) -> bool:
+    """Whether the `<meta>` stayed behind when the anchor that it marked left the page."""
+    marked = Location.of(record.original)
+    return record.marked and not mark.fragment and bool(marked.fragment) and marked.path == mark.path
+
+
+def describe(node: New, place: Location) -> str:
+    """A page's title; a section's heading; a file's name."""
+    if node.section is None:
+        return node.path.rpartition("/")[2]
+    if node.role == Role.PAGE and place.fragment:
+        return node.section.heading or node.description
+    return node.description or node.path.rpartition("/")[2]

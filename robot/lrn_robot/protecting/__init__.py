@@ -1,1 +1,0 @@
-"""Outside links as link names, so that they stop depending on the other site."""

@@ -1,0 +1,112 @@
+"""An infostructure that pages link to, and the LRN of each of its places."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from lrn_core.addresses.paths import (
+    TEXT_DIRECTIVE,
+    Location,
+    files_for,
+    is_elsewhere,
+    is_page,
+    quote_name,
+    quote_target,
+    with_index,
+)
+from lrn_core.spelling import did_you_mean
+
+
+class Entry(NamedTuple):
+    target: str
+    kind: str
+    state: str
+
+    @property
+    def resolves(self) -> bool:
+        return self.state in ("live", "moved")
+
+
+class BadLinkError(Exception):
+    """A link that would be dead. The text says why, and what to do."""
+
+
+@dataclass
+class Peer:
+    name: str
+    lrn: str
+    names: dict[str, Entry] | None
+    trouble: str = ""  # why `names` are old or missing, so that links are written unchecked
+    is_static: bool = False
+    _advice: dict[str, str] = field(default_factory=dict)  # a bad link in a footer is on every page
+
+    def lrn_of_name(self, name: str) -> str:
+        if not name:
+            return f"{self.lrn}/"
+        page, mark, fragment = name.partition("#")
+        if mark and not self._find(name) and (known := self._find(page)):
+            return f"{self._checked(known)}#{quote_name(fragment)}"
+        return self._checked(self._find(name) or name)
+
+    def lrn_of_place(self, path: str, query: str, fragment: str) -> str:
+        """For a plain link. A short name is preferred, since it follows its content furthest."""
+        page = next((name for name in files_for(path) if name in self._known), path)
+        if not path:
+            return f"{self.lrn}/{query}{fragment}"
+        anchor, directive, _ = fragment.partition(TEXT_DIRECTIVE)
+        name = Location.of(quote_name(page) + anchor).name
+        entry = self._known.get(name)
+        if entry is None or query or directive:
+            return self._checked(page) + query + fragment
+        if entry.resolves and (short := self._short_names.get(_place(entry.target))):
+            return self._url(short)
+        return self._checked(name)
+
+    @property
+    def _known(self) -> dict[str, Entry]:
+        return self.names or {}
+
+    @cached_property
+    def _short_names(self) -> dict[str | Location, str]:
+        shorts = [
+            (name, entry) for name, entry in self._known.items() if entry.kind == "short" and entry.resolves
+        ]
+        shorts.sort(key=lambda short: (short[1].state == "live", short[0]))
+        return {_place(entry.target): name for name, entry in shorts}
+
+    @cached_property
+    def _spellings(self) -> dict[str, str | None]:
+        spellings: dict[str, str | None] = {}
+        for name in self._known:
+            spellings[name.casefold()] = None if name.casefold() in spellings else name
+        return spellings
+
+    def _find(self, name: str) -> str | None:
+        exact = (spelling for spelling in files_for(name) if spelling in self._known)
+        return next(exact, None) or self._spellings.get(with_index(name).casefold())
+
+    def _checked(self, name: str) -> str:
+        entry = self._known.get(name)
+        if self.trouble or (entry and entry.resolves):
+            return self._url(name)
+        if name not in self._advice:
+            usable = (
+                other for other, known in self._known.items() if known.resolves and known.kind != "anchor"
+            )
+            self._advice[name] = did_you_mean(name, usable, f"Its names are listed at {self.lrn}/?List")
+        cause = f"{name} is {entry.state} in {self.name}" if entry else f"{self.name} has no name {name}"
+        raise BadLinkError(f"{cause}. {self._advice[name]}")
+
+    def _url(self, name: str) -> str:
+        if not self.is_static:
+            return quote_target(f"{self.lrn}/") + quote_name(name)
+        # A static export has stubs for the names of whole pages, and a look-up page for the rest.
+        entry = self._known.get(name)
+        has_stub = entry and (entry.kind == "short" or is_page(name)) and "#" not in name + entry.target
+        if entry and has_stub and is_page(Location.of(entry.target).path):
+            return f"{self.lrn}/{quote_name(name)}{'' if is_page(name) else '/'}"
+        return f"{self.lrn}/?name={quote_name(name)}"
+
+
+def _place(target: str) -> str | Location:
+    return target if is_elsewhere(target) else Location.of(target)

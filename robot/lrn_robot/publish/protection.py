@@ -1,0 +1,123 @@
+"""Which outside links are protected, and what each link's markup should therefore be."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from lrn_core.addresses.paths import is_web_url, quote_target
+from lrn_core.addresses.urls import NOWHERE, join
+from lrn_core.errors import LrnError
+from lrn_core.home import Infostructure
+from lrn_core.html.outside import OutsideLink
+from lrn_core.html.page import Page
+from lrn_core.names.record import Kind, Records, State
+from lrn_core.settings.model import Settings
+from lrn_core.visibility.patterns import Patterns
+from lrn_robot.publish.link_names import PREFIX, by_original, names_for
+from lrn_robot.publish.peers import sibling_lrns
+from lrn_robot.site.root import schemeless
+from lrn_robot.site.scope import matcher
+from lrn_robot.site.survey import Site
+
+_SCRIPT = re.compile(r"/cgi-bin/|\.cgi(/|$)", re.IGNORECASE)
+
+
+class Markup(NamedTuple):
+    href: str
+    original: str | None  # `data-originalurl`
+
+
+class Protection:
+    def __init__(self, infostructure: Infostructure, settings: Settings, records: Records) -> None:
+        self._infostructure = infostructure
+        self._settings = settings
+        self._records = records
+        self._named = by_original(records)
+        self._flagged = Patterns(settings.protect)
+        self._scripts = [matcher(pattern) for pattern in settings.protect_scripts]
+
+    @cached_property
+    def _not_outside(self) -> tuple[str, ...]:
+        settings = self._settings
+        links = [link for link in settings.links.values() if not link.is_inventory]  # those have no LRNs
+        peers = [url for link in links for url in (link.folder, *link.was)]
+        own = [
+            settings.hosted_at,
+            settings.host.root,
+            settings.lrn,
+            *sibling_lrns(self._infostructure.directory),
+        ]
+        return tuple(schemeless(url).rstrip("/") + "/" for url in (*own, *peers) if url and is_web_url(url))
+
+    def users(self, site: Site) -> dict[str, set[str]]:
+        """For each URL that is to have a link name, the pages that use it."""
+        users = defaultdict(set)
+        for path, page in (site.pages | site.unnamed_pages).items():
+            for link in page.outside:
+                if url := self._to_protect(path, page, link):
+                    self._require_lrn(path)
+                    users[url].add(path)
+        return users
+
+    def changes(self, path: str, page: Page) -> Iterator[tuple[OutsideLink, Markup]]:
+        for link in page.outside:
+            if (markup := self._markup(path, page, link)) != (link.href, link.original):
+                yield link, markup
+
+    def _markup(self, path: str, page: Page, link: OutsideLink) -> Markup:
+        meant = self._meant(link)
+        record = self._named.get(self._to_protect(path, page, link) or "")
+        if record and record.state is not State.GONE:
+            _, mark, fragment = (join(NOWHERE, meant) or "").partition("#")
+            return Markup(f"{quote_target(self._settings.lrn or '')}/{record.name}{mark}{fragment}", meant)
+        is_stale = meant != link.href or (not link.is_robust and _address(link.original or "") in self._named)
+        return Markup(meant, None if is_stale else link.original)
+
+    def _meant(self, link: OutsideLink) -> str:
+        """The link as the author would have it. What they have done to the `href` since, they meant."""
+        address, mark, fragment = link.href.partition("#")
+        name = PREFIX + address.rstrip("/").rpartition(f"/{PREFIX}")[2]
+        if link.original is None or f"/{PREFIX}" not in address:
+            return link.href
+        record, url = self._records.get(name), _address(link.original)
+        if record and record.kind is Kind.LINK and record.original != url:
+            return record.original + mark + fragment
+        if not record and not (url and name in islice(names_for(url), 3)):
+            return link.href
+        if "".join((join(NOWHERE, link.original) or "").partition("#")[1:]) == mark + fragment:
+            return link.original
+        return link.original.partition("#")[0] + mark + fragment
+
+    def _to_protect(self, path: str, page: Page, link: OutsideLink) -> str | None:
+        is_flagged = path in self._flagged if page.is_flagged is None else page.is_flagged
+        if link.is_robust or not (is_flagged if link.wish is None else link.wish):
+            return None
+        url = _address(self._meant(link))
+        parts = urlsplit(url)
+        # A password would be published in the table.
+        if (
+            not url
+            or "@" in parts.netloc
+            or f"{schemeless(url).partition('?')[0]}/".startswith(self._not_outside)
+        ):
+            return None
+        is_script = parts.query or _SCRIPT.search(parts.path)
+        return url if not is_script or link.wish or any(matches(url) for matches in self._scripts) else None
+
+    def _require_lrn(self, path: str) -> None:
+        settings = self._settings
+        if not settings.lrn or (settings.hosted_at and not is_web_url(settings.lrn)):
+            cause = f"the outside links of {path} are to be protected, but their names have no address"
+            fix = f"Set `lrn:` to the public URL, such as https://example.org/lrn/{self._infostructure.name}."
+            line = settings.line_of("lrn") or settings.line_of("protect")
+            raise LrnError(cause, fix, file=self._infostructure.settings_file, line=line)
+
+
+def _address(link: str) -> str:
+    """Empty if it leads to no other site."""
+    url = (join(NOWHERE, link) or "").partition("#")[0]
+    return url if is_web_url(url) and not url.startswith(NOWHERE) else ""

@@ -1,0 +1,75 @@
+"""Another infostructure's names, as its `?frags` gives them."""
+
+import json
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from pydantic import TypeAdapter
+
+from lrn_core import limits
+from lrn_core.atomic import write_if_changed
+from lrn_robot.net.client import Client, Reply
+from lrn_robot.net.errors import FetchError
+from lrn_robot.net.policy import ABSENT
+from lrn_robot.publish.peer import Entry
+
+_VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+_LINE = re.compile(r"[^\t<]+\t[^\t]*(\t\w+\t\w+.*)?")
+
+
+class Fetched(NamedTuple):
+    names: dict[str, Entry] | None  # the last known ones, if there is a `trouble`
+    trouble: str = ""
+    is_absent: bool = False
+
+
+def fetch_names(
+    url: str, cache: Path, client: Client, may_write: bool, as_frags: Callable[[Reply], str]
+) -> Fetched:
+    remembered = _recall(cache)
+    conditions = {asked: remembered[given] for given, asked in _VALIDATORS.items() if given in remembered}
+    try:
+        reply = client.get(url, limits.REMOTE_TABLE_BYTES, {"Accept": "text/plain, */*;q=0.1", **conditions})
+        if reply.status in ABSENT:
+            return Fetched(None, f"{url} answers {reply.status}", is_absent=True)
+        if reply.status == 304 and "text" in remembered:
+            return Fetched(parse_frags(remembered["text"].splitlines()))
+        if reply.status != 200:
+            raise FetchError(f"it answers {reply.status}")
+        text = as_frags(reply)
+        names = parse_frags(text.splitlines())
+    except FetchError as error:
+        last_known = parse_frags(remembered["text"].splitlines()) if "text" in remembered else None
+        return Fetched(last_known, f"{url} could not be read: {error}")
+    if may_write:
+        validators = {name: reply.headers[name] for name in _VALIDATORS if name in reply.headers}
+        write_if_changed(cache, json.dumps({**validators, "text": text}).encode())
+    return Fetched(names)
+
+
+def parse_frags(lines: Iterable[str]) -> dict[str, Entry]:
+    names = {}
+    for line in filter(str.strip, lines):
+        if not _LINE.fullmatch(line):
+            raise FetchError("its answer is not a table of names")
+        name, target, *rest = line.split("\t")
+        is_path = unquote(name) == unquote(target) or "." in name.rpartition("/")[2]
+        kind, state = rest[:2] or ("path" if is_path else "short", "live")
+        names[unquote(name)] = Entry(target, kind, state)
+    return names
+
+
+def frags_text(reply: Reply) -> str:
+    if "html" in reply.headers.get("Content-Type", "").lower():
+        raise FetchError("its answer is an HTML page, not a table (for a static export, name its frags.txt)")
+    return reply.body.decode("utf-8-sig", "replace")
+
+
+def _recall(cache: Path) -> dict[str, str]:
+    try:
+        return TypeAdapter(dict[str, str]).validate_json(cache.read_bytes())
+    except (OSError, ValueError):
+        return {}

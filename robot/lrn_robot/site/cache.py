@@ -1,0 +1,89 @@
+"""A build that would find nothing new need not read the site again.
+
+The cache notes a digest of everything that the last build's names depended on, and what little else the
+next one needs. Links are rewritten all the same, since other sites' tables may have changed.
+"""
+
+import hashlib
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from lrn_core import __version__, environment, limits
+from lrn_core.addresses.paths import is_page
+from lrn_core.atomic import write_if_changed
+from lrn_core.home import Infostructure, infostructures
+from lrn_core.settings.model import Settings
+from lrn_core.visibility.folders import PublicFolder
+from lrn_robot.site.folder import Listing, read_pages
+from lrn_robot.site.root import Root
+from lrn_robot.site.survey import Site, digest_of
+from lrn_robot.support.findings import Finding, Severity
+
+
+class Recalled(NamedTuple):
+    site: Site  # with only the pages that have links to rewrite
+    pages: int
+    findings: list[Finding]
+
+
+class Memo:
+    def __init__(self, infostructure: Infostructure, settings: Settings, folder: PublicFolder) -> None:
+        self._infostructure, self._settings, self._folder = infostructure, settings, folder
+        self._file = infostructure.cache / f"{infostructure.name}.built.json"
+        self.listing = Listing(folder)
+        # Taken before the site is read, so that what changes meanwhile is read again next time.
+        # Which links are outside ones depends on the siblings' settings.
+        siblings = infostructures(infostructure.directory).values()
+        self._given = settings.model_dump(), [_digest_of(one.settings_file) for one in siblings]
+        self._pages = {path: self._digest(path) for path in self.listing.paths if is_page(path)}
+
+    def recall(self) -> Recalled | None:
+        try:
+            noted = json.loads(self._file.read_bytes())
+            files = {path: self._digest(path) for path in noted["files"]}
+            pages = {path: noted["rewritten"].get(digest, digest) for path, digest in self._pages.items()}
+            if noted["digest"] != self._whole(pages | files):
+                return None
+            findings = [Finding._make([*row, Severity(severity)]) for *row, severity in noted["findings"]]
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+        site = Site(Root(self._settings.site), self._folder.root.joinpath, set(self.listing.paths))
+        site.private = self.listing.private
+        read_pages(site, self._folder, noted["linking"], is_named=lambda path: False)
+        return Recalled(site, noted["pages"], findings)
+
+    def note(
+        self, site: Site, findings: list[Finding], linking: list[str], rewritten: dict[str, str]
+    ) -> None:
+        """`rewritten` has the digest of each page as the build left it; it may come again either way."""
+        if any(unread.is_transient for unread in site.unread.values()):
+            return
+        noted = {
+            "digest": self._whole(self._pages | site.files),
+            "files": list(site.files),
+            "rewritten": {digest: self._pages[path] for path, digest in rewritten.items()},
+            "pages": len(site.pages),
+            "findings": findings,
+            "linking": linking,
+        }
+        with suppress(OSError):
+            write_if_changed(self._file, json.dumps(noted).encode())
+
+    def _digest(self, path: str) -> str:
+        return _digest_of(self._folder.root / path, limits.PAGE_BYTES if is_page(path) else None)
+
+    def _whole(self, contents: dict[str, str]) -> str:
+        own, listing = self._infostructure, self.listing
+        tables = _digest_of(own.names_file), _digest_of(own.prints_file)
+        listed = listing.paths, listing.unread, listing.findings
+        everything = __version__, environment.prefix(), self._given, tables, listed
+        return hashlib.sha256(repr((everything, sorted(contents.items()))).encode()).hexdigest()
+
+
+def _digest_of(file: Path, limit: int | None = None) -> str:
+    try:
+        return "too large" if limit and file.stat().st_size > limit else digest_of(file)
+    except OSError:
+        return ""

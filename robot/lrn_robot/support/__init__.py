@@ -1,0 +1,1 @@
+"""What every other part of the robot may use: findings, locks, several cores, memory."""

@@ -1,1 +1,0 @@
-"""The archive as people use it: saving versions, following pages, pruning and exporting."""

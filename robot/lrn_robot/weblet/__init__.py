@@ -1,1 +1,0 @@
-"""A site as a browser meets it, address by address: what checking, graphs and moves work on."""
