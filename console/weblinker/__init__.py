@@ -42,7 +42,7 @@ class Build:
 def resolve(infostructure: str, name: str, *, directory: _Path | None = None, accept: str = "") -> Name:
     """What a name means now. Its `target` is empty unless it resolves."""
     from lrn_core.lookup.opening import open_published
-    from lrn_core.lookup.probe import look_up_typed
+    from lrn_core.lookup.resolving import look_up_typed
 
     with LrnError.for_os_errors():
         table = open_published(home.find(_directory(directory), infostructure))

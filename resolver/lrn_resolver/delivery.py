@@ -15,7 +15,7 @@ from lrn_core.html.editing import Editor
 from lrn_core.html.parsing import charset_of
 from lrn_core.lookup.resolving import Answer, Outcome
 from lrn_core.pages.render import set_forwarding
-from lrn_resolver.conditions import conditional
+from lrn_resolver.replies import conditional
 from lrn_resolver.routing import NameRequest
 
 # Python's own table lacks these, and a small server may have no other.

@@ -6,8 +6,7 @@ Every URL is made of the mount point and the table. The Host header and its kin 
 from typing import NamedTuple
 
 from lrn_core.addresses.paths import join_target, quote_name
-from lrn_core.lookup.probe import look_up
-from lrn_core.lookup.resolving import Answer
+from lrn_core.lookup.resolving import Answer, look_up
 from lrn_core.lookup.table import Table
 from lrn_core.names.record import Record
 from lrn_resolver.catalog import Catalog

@@ -8,8 +8,7 @@ from flask import Response, request
 
 from lrn_core.inventory import dump_inventory
 from lrn_core.pages.render import by_page
-from lrn_resolver.conditions import conditional
-from lrn_resolver.replies import page_or_json, site_context
+from lrn_resolver.replies import conditional, page_or_json, site_context
 from lrn_resolver.routing import NameRequest
 
 NAMES_PER_PAGE = 500

@@ -21,10 +21,9 @@ from lrn_core.visibility.patterns import Exclusions
 from lrn_robot.names.history import Vanished, about_vanished, refuse_great_loss, vanished_records
 from lrn_robot.names.store import Store
 from lrn_robot.names.updating import about_pins, update
-from lrn_robot.publish.link_names import with_link_names
 from lrn_robot.publish.pages import link
 from lrn_robot.publish.peers import Tables
-from lrn_robot.publish.protection import Protection
+from lrn_robot.publish.protection import Protection, with_link_names
 from lrn_robot.site.cache import Memo
 from lrn_robot.site.journal import settle_if_interrupted
 from lrn_robot.site.left_out import about_idle_patterns, about_quoted, summary_of
@@ -222,7 +221,7 @@ def _memo(infostructure: Infostructure, settings: Settings) -> Memo | None:
 
 def _keep_history(infostructure: Infostructure, site: Site, progress: Progress) -> list[Finding]:
     """No name depends on the database, so a build succeeds without it."""
-    from lrn_robot.archive.saving import keep_history
+    from lrn_robot.archive.versions import keep_history
 
     try:
         keep_history(infostructure, site, progress)

@@ -12,7 +12,7 @@ from lrn_core.html.editing import Editor
 from lrn_core.html.parsing import parse
 from lrn_core.inventory import load_inventory
 from lrn_core.rows import Format
-from lrn_robot.net.errors import FetchError
+from lrn_robot.net.verdicts import FetchError
 from lrn_robot.publish.remote import parse_frags
 from support.fuzzing import mutants
 from support.mock_server import reply

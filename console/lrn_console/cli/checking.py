@@ -56,7 +56,7 @@ def check(
     TARGET is an infostructure, a folder, a page or a URL.
     """
     from lrn_robot.check import check as checking
-    from lrn_robot.check import fixing
+    from lrn_robot.check import check as fixing
     from lrn_robot.site.scope import Scope
 
     subject = subject_of(ctx.obj, target, habits)

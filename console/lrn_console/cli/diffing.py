@@ -82,7 +82,7 @@ def diff(
 def _report_page(comparison: "Comparison", output: Path | None, as_json: bool) -> None:
     differences, old, new = comparison.differences, comparison.old.snapshot, comparison.new.snapshot
     if output:
-        from lrn_robot.diff.showing import GRAPH_SUFFIXES, refuse_to_overwrite, show
+        from lrn_robot.diff.output import GRAPH_SUFFIXES, refuse_to_overwrite, show
 
         if output.suffix.lower() in GRAPH_SUFFIXES:
             raise LrnError("the diff of two pages is written as HTML", "For JSON, use --json.")
@@ -113,8 +113,8 @@ def _say_differences(differences: list["Difference"]) -> None:
 
 
 def _report_site(site: "SiteComparison", output: Path | None, as_json: bool) -> int:
+    from lrn_robot.diff.output import write_site
     from lrn_robot.diff.structure import describe
-    from lrn_robot.diff.writing import write_site
 
     news = [entry for entry in site.entries if entry.is_news]
     if output:

@@ -143,7 +143,7 @@ def _write(
     directory: Path, name: str, output: Path, as_json: bool, make: "Callable[[Table], Written]"
 ) -> None:
     from lrn_core.lookup.opening import open_published
-    from lrn_robot.publish.files import refuse_if_theirs, write_file
+    from lrn_robot.publish.output import refuse_if_theirs, write_file
 
     table = open_published(home.find(directory, name))
     written = make(table)

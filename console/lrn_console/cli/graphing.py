@@ -106,8 +106,7 @@ def graph(
 
 
 def _graph_of(directory: Path, target: str, options: dict[str, Any]) -> "Graph":
-    from lrn_robot.graph.model import load_graph
-    from lrn_robot.graph.reading import read_graph
+    from lrn_robot.graph.model import load_graph, read_graph
     from lrn_robot.site.scope import Scope
 
     criteria = {key: options[key] for key in ("start", "depth", "local")}
@@ -129,7 +128,7 @@ def _graph_of(directory: Path, target: str, options: dict[str, Any]) -> "Graph":
 def _answer(weblet: "Weblet", question: str, options: dict[str, Any]) -> Iterator[_Line]:
     from lrn_robot.graph.formats import describe
     from lrn_robot.graph.model import Sort
-    from lrn_robot.graph.selecting import SELECTIONS
+    from lrn_robot.graph.weblet import SELECTIONS
 
     if question == "external":
         users = Counter(target for _, target in {(edge.page, edge.target) for edge in weblet.edges})

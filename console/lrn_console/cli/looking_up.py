@@ -7,8 +7,7 @@ import click
 from lrn_console.cli.output import FOUND_ERRORS, complain, emit, json_option, say_record
 from lrn_core import home
 from lrn_core.lookup.opening import open_published
-from lrn_core.lookup.probe import look_up_typed
-from lrn_core.lookup.resolving import suggestions
+from lrn_core.lookup.resolving import look_up_typed, suggestions
 from lrn_core.names.record import Kind, State
 from lrn_core.pages.wording import story
 

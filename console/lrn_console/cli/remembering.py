@@ -26,7 +26,7 @@ _DAY = 86400
 @click.pass_context
 def remember(ctx: click.Context, urls: tuple[str, ...], as_json: bool) -> None:
     """Save a version of a page now."""
-    from lrn_robot.archive import saving
+    from lrn_robot.archive import versions as saving
     from lrn_robot.archive.references import address_of
 
     status = 0

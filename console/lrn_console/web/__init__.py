@@ -8,10 +8,11 @@ from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException
 
 from lrn_console.web import changes, guard, jobs, links, mapping, names, overview, printing, visiting, wording
-from lrn_console.web.state import Job, Jobs, State, Work
+from lrn_console.web.state import State
+from lrn_console.web.workers import Jobs
 from lrn_core import limits
 from lrn_core.errors import LrnError
-from lrn_core.negotiation import wants_json
+from lrn_core.media import wants_json
 
 
 def create_app(directory: Path, token: str, hosts: list[str], scratch: Path) -> Flask:

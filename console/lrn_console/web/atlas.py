@@ -6,8 +6,7 @@ from dataclasses import replace
 from lrn_robot.check.check import check
 from lrn_robot.check.flaws import Flaw
 from lrn_robot.diff.sites import is_everywhere
-from lrn_robot.graph.model import Sort
-from lrn_robot.graph.reading import read_graph
+from lrn_robot.graph.model import Sort, read_graph
 from lrn_robot.graph.weblet import Weblet
 from lrn_robot.site.scope import Scope, matcher
 from lrn_robot.site.subject import Subject

@@ -10,19 +10,19 @@ from flask.typing import ResponseReturnValue
 from lrn_console.web import jobs
 from lrn_console.web.guard import sandboxed
 from lrn_console.web.paging import Pager
-from lrn_console.web.state import Job, Work, state
+from lrn_console.web.state import state
+from lrn_console.web.workers import Job, Work
 from lrn_core.atomic import write_if_changed
 from lrn_core.data import database as data
 from lrn_core.data.archive import Version
 from lrn_core.durations import as_iso, seconds_of
 from lrn_core.errors import LrnError
 from lrn_core.html.inert import make_inert
-from lrn_robot.archive import saving
+from lrn_robot.archive import versions as saving
 from lrn_robot.archive.references import LIVE, Reference, Sources, address_of, web_address_of
 from lrn_robot.archive.tracking import Tracker
 from lrn_robot.diff import MARGIN, inputs
-from lrn_robot.diff.showing import show
-from lrn_robot.diff.writing import write_site
+from lrn_robot.diff.output import show, write_site
 
 views = Blueprint("changes", __name__, url_prefix="/changes")
 

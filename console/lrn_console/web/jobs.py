@@ -6,8 +6,9 @@ from flask import Blueprint, Response, redirect, render_template, request, send_
 from flask.typing import ResponseReturnValue
 
 from lrn_console.web.guard import sandboxed
-from lrn_console.web.state import Job, Work, state
-from lrn_core.negotiation import wants_json
+from lrn_console.web.state import state
+from lrn_console.web.workers import Job, Work
+from lrn_core.media import wants_json
 
 views = Blueprint("jobs", __name__, url_prefix="/jobs")
 

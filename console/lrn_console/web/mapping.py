@@ -7,7 +7,8 @@ from flask.typing import ResponseReturnValue
 
 from lrn_console.web import jobs
 from lrn_console.web.atlas import Atlas
-from lrn_console.web.state import Job, state, subject_called
+from lrn_console.web.state import state, subject_called
+from lrn_console.web.workers import Job
 from lrn_core.pages.render import vendored
 from lrn_robot.archive.references import own_url
 from lrn_robot.move import move as moving

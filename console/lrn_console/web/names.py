@@ -14,7 +14,7 @@ from lrn_core.lookup.opening import open_table
 from lrn_core.lookup.table import fold
 from lrn_core.names.record import Kind
 from lrn_robot.names.decisions import deciding
-from lrn_robot.names.past import past_of
+from lrn_robot.names.history import past_of
 from lrn_robot.names.review import Excerpts, cases
 from lrn_robot.names.store import Store
 from lrn_robot.publish.peers import lrn_of

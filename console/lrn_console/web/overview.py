@@ -7,7 +7,8 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from lrn_console.web import jobs
-from lrn_console.web.state import Job, infostructure_called, state, subject_called
+from lrn_console.web.state import infostructure_called, state, subject_called
+from lrn_console.web.workers import Job
 from lrn_core import home
 from lrn_core.data.health import OUT, Health
 from lrn_core.errors import LrnError

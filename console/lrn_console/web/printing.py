@@ -8,7 +8,8 @@ from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
 from lrn_console.web import jobs
-from lrn_console.web.state import Job, infostructure_called, subject_called
+from lrn_console.web.state import infostructure_called, subject_called
+from lrn_console.web.workers import Job
 from lrn_core.addresses.paths import is_web_url, quote_name
 from lrn_core.visibility.patterns import is_plain
 from lrn_robot.book import PAPERS

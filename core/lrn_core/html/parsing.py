@@ -1,14 +1,19 @@
-"""Bytes to a document, as a browser would."""
+"""Turning bytes into a document as a browser would, within limits, and making new elements."""
 
 import re
 
 import turbohtml
 import webencodings
-from turbohtml import Document
+from turbohtml import Document, Element, Node, Text
+
+from lrn_core import limits
 
 _XHTML = b"http://www.w3.org/1999/xhtml"
 _SELF_CLOSED = re.compile(rb"<(script|iframe|style|title|textarea)(?=(?:\s[^<>]*)?/>)")
 _VOID_TAGS = {len(tag): b"<" + tag for tag in (b"input", b"source", b"basefont")}
+_TAG = re.compile(rb"<(/?)([a-zA-Z][a-zA-Z0-9]*)")
+_FORMATTING = b"b big code em font i nobr s small strike strong tt u".split()
+_MOST_REOPENED = 16  # by our parser, which copies unclosed formatting into each later block
 
 
 def as_html(data: bytes) -> bytes:
@@ -45,3 +50,27 @@ def charset_of(data: bytes, is_html: bool) -> str:
     document = parse(data if is_html else data.replace(b"<", b" "))  # only a page's <meta> counts
     is_plain_ascii = data.isascii() and b"\x1b" not in data and document.encoding_confidence != "certain"
     return "utf-8" if is_plain_ascii else (document.encoding or "utf-8").lower()
+
+
+def affordable_length(data: bytes) -> int:
+    """Where the page may have made more elements than the limit allows; else its whole length."""
+    if data.count(b"<") * (1 + _MOST_REOPENED) <= limits.FETCHED_ELEMENTS:
+        return len(data)
+    unclosed = dict.fromkeys(_FORMATTING, 0)
+    elements = copies = 0
+    for tag in _TAG.finditer(data):
+        is_end, name = tag[1], tag[2].lower()
+        if not is_end:
+            elements += 1 + min(copies, _MOST_REOPENED)
+            if elements > limits.FETCHED_ELEMENTS:
+                return tag.start()
+        if name in unclosed and (unclosed[name] or not is_end):
+            change = -1 if is_end else 1
+            unclosed[name] += change
+            copies += change
+    return len(data)
+
+
+def made(tag: str, *children: Node | str, **attributes: str) -> Element:
+    nodes = [Text(child) if isinstance(child, str) else child for child in children]
+    return Element(tag, {name.rstrip("_"): value for name, value in attributes.items()}, nodes)

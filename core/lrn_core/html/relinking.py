@@ -8,9 +8,8 @@ from itertools import accumulate
 from urllib.parse import quote
 
 from lrn_core.html import scanning
-from lrn_core.html.editing import Editor, Tag
+from lrn_core.html.editing import Editor, Splicer, Tag
 from lrn_core.html.links import HOLDERS, STYLE_TEXT, Slot, Use, decode_style, link_holders
-from lrn_core.html.splicing import Splicer
 
 _PIECES = re.compile(r"([/?#])")
 _REFERENCE = re.compile(r"&(?:#\d{1,8};?|#x[0-9a-f]{1,8};?|\w+;)", re.ASCII | re.IGNORECASE)

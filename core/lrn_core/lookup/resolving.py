@@ -1,4 +1,4 @@
-"""What a name means. This module does no I/O: it asks the table, and the caller says what is on disk."""
+"""What a name means. It asks the table, and the base only about files that have no name."""
 
 from collections.abc import Callable
 from enum import Enum, auto
@@ -7,10 +7,14 @@ from urllib.parse import unquote
 
 from lrn_core.addresses.paths import INDEX, OTHER_INDEX, Location, with_index
 from lrn_core.lookup.table import Table
+from lrn_core.media import IMAGE_SUFFIXES
 from lrn_core.names.record import Kind, Record, State
+from lrn_core.visibility.patterns import Exclusions, is_plain
 
 if TYPE_CHECKING:
     from lrn_core.rules.rule import Rule
+
+_ASSET_SUFFIXES = (*IMAGE_SUFFIXES, ".css", ".js", ".woff2")
 
 
 class Entry(Enum):
@@ -140,3 +144,29 @@ def _with_index_before_anchor(name: str) -> str:
 def suggestions(name: str, answer: Answer, table: Table) -> list[Record]:
     """Where a reader might look instead."""
     return table.successors(answer.record) if answer.record else table.near(name)
+
+
+def look_up(name: str, table: Table, short_names: bool = True, accept: str = "") -> Answer:
+    return resolve(name, table, lambda path: _probe(path, table), short_names, accept)
+
+
+def look_up_typed(typed: str, table: Table, accept: str = "") -> Answer:
+    """A name as it is, or else as `?frags` spells it."""
+    name = typed.encode(errors="replace").decode().lstrip("/")
+    answer = look_up(name, table, accept=accept)
+    if answer.outcome is Outcome.UNKNOWN:
+        return look_up(Location.of(name).name, table, accept=accept)
+    return answer
+
+
+def _probe(path: str, table: Table) -> Entry | None:
+    if folder := table.folder:
+        found = folder.find(path)
+        return (Entry.FOLDER if found.is_dir() else Entry.FILE) if found else None
+    # A crawl names no images or styles, so only their own site knows whether it has them.
+    is_asset = table.serving.site and path.lower().endswith(_ASSET_SUFFIXES)
+    return (
+        Entry.FILE
+        if is_asset and is_plain(path) and path not in Exclusions(table.serving.publishing.exclude)
+        else None
+    )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from lrn_core.addresses.paths import is_url
-from lrn_core.negotiation import negotiate
+from lrn_core.media import negotiate
 
 GONE = 410
 STATUSES = (301, 302, 303, 307, 308, GONE)

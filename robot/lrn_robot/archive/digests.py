@@ -13,8 +13,8 @@ from lrn_core.data.health import Health
 from lrn_core.data.schema import AnyRow, events, followers, infostructures, targets, uses
 from lrn_robot.archive.outbox import Post
 from lrn_robot.archive.recording import Happening
-from lrn_robot.archive.terms import Terms
-from lrn_robot.publish.link_names import PREFIX
+from lrn_robot.archive.scheduling import Terms
+from lrn_robot.publish.protection import PREFIX
 
 _FAILED, _UNSAVED, _SAVED = "not working", "with no copy", "saved"
 _HEADINGS = {

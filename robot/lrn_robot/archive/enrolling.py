@@ -16,9 +16,8 @@ from lrn_core.lookup.table import Table
 from lrn_core.names.record import Record
 from lrn_core.settings.file import read_settings
 from lrn_core.stamps import stamp_of
-from lrn_robot.archive.scheduling import hasten, want
-from lrn_robot.archive.terms import Terms
-from lrn_robot.support.batching import ROWS, batches
+from lrn_robot.archive.scheduling import Terms, hasten, want
+from lrn_robot.support.memory import ROWS, batches
 
 
 class Enroller:

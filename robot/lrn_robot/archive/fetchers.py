@@ -13,9 +13,9 @@ from lrn_robot.archive.inspecting import Baseline, Sight, inspect
 from lrn_robot.archive.leases import Job
 from lrn_robot.archive.recording import ON_PROBATION, UNWANTED, Checked
 from lrn_robot.net.client import Client
-from lrn_robot.net.errors import FetchError
-from lrn_robot.net.pacing import Pace
+from lrn_robot.net.policy import Pace
 from lrn_robot.net.robotstxt import Gate, fetch_robots
+from lrn_robot.net.verdicts import FetchError
 from lrn_robot.net.visiting import Visit
 
 _GATHERING_SECONDS = 0.1

@@ -1,5 +1,7 @@
 """One look at a watched page: whether it is there, whether it changed, and what may be kept of it."""
 
+import hashlib
+import re
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -8,14 +10,21 @@ from lrn_core.data.archive import Capture
 from lrn_core.data.health import Sign
 from lrn_core.html.gist import Gist, content_links
 from lrn_core.html.parsing import is_text
-from lrn_core.media import BINARY, HTML_TYPES, PDF, TEXT, is_textual
-from lrn_robot.archive.likeness import checksum_of
-from lrn_robot.archive.terms import Terms
+from lrn_core.media import BINARY, HTML_TYPES, PDF, TEXT, is_textual, is_xml
+from lrn_robot.archive.scheduling import Terms
 from lrn_robot.net.client import Reply
 from lrn_robot.net.policy import forbids_archiving, seconds_asked
 from lrn_robot.net.verdicts import GOOD, NOT_REACHED, Condition, Verdict
 from lrn_robot.net.visiting import SAME_FOR_ANY_ADDRESS, Visit
 
+_FIRST_ENTRY = re.compile(rb"<(?:item|entry)[\s>]")
+_FEED_DATE = re.compile(rb"<(lastBuildDate|pubDate|updated|dc:date)>[^<]*</\1>")
+_OUT_OF_SERVICE = re.compile(
+    r"maintenance|under construction|back (?:soon|shortly|online)|coming soon"
+    r"|(?:temporarily|currently) (?:unavailable|down|offline)|account (?:has been |is )?suspended",
+    re.IGNORECASE,
+)
+_NOTICE_LENGTH = 3000  # characters; a longer text is a page in its own right
 _SIGNS = {
     Condition.GOOD: Sign.GOOD,
     Condition.ABSENT: Sign.GONE,
@@ -24,6 +33,32 @@ _SIGNS = {
 }
 _UNTYPED = (BINARY, "application/x-pdf", "")  # as PDFs are often sent
 _LONGEST_VALIDATOR = 500
+
+
+def checksum_of(reply: Reply, gist: Gist | None) -> str:
+    """Sums up what an answer says, less what changes while it says the same."""
+    if gist:
+        content = gist.everything.encode()
+    elif not reply.is_whole:  # the headers speak for the part that was not read
+        facts = (reply.headers.get(name, "") for name in ("Content-Length", "Last-Modified"))
+        content = " ".join(facts).encode() + reply.body
+    elif is_xml(reply.media_type) and (entry := _FIRST_ENTRY.search(reply.body)):
+        content = _FEED_DATE.sub(b"", reply.body[: entry.start()]) + reply.body[entry.start() :]
+    else:
+        content = reply.body
+    return hashlib.sha256(content).hexdigest()[:32]
+
+
+def may_stand_in(new: Gist, kept: Gist) -> bool:
+    """Says whether `new` looks like a notice in place of the page, in any language, and not like an edit."""
+    if len(new.text) > _NOTICE_LENGTH:
+        return False
+    words = set(new.text.casefold().split())
+    is_other_text = 2 * len(words.intersection(kept.text.casefold().split())) < len(words)
+    is_retitled = (new.title, new.heading) != (kept.title, kept.heading)
+    if _OUT_OF_SERVICE.search(new.everything) and not _OUT_OF_SERVICE.search(kept.everything):
+        return is_other_text or is_retitled
+    return is_other_text and (is_retitled or 2 * len(new.text) < len(kept.text))
 
 
 class Baseline(NamedTuple):

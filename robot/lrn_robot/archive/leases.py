@@ -13,8 +13,7 @@ from lrn_core import limits
 from lrn_core.data.database import Database
 from lrn_core.data.health import Health
 from lrn_core.data.schema import AnyRow, followers, hosts, infostructures, targets, uses
-from lrn_robot.archive.scheduling import FIRST_DUE
-from lrn_robot.archive.terms import Terms
+from lrn_robot.archive.scheduling import FIRST_DUE, Terms
 
 _JOBS_PER_LEASE = 200
 _SWEEPING = -1.0  # as a host's due time

@@ -14,9 +14,8 @@ from lrn_core.data.schema import events, followers, targets
 from lrn_core.errors import LrnError
 from lrn_core.html.gist import read_gist
 from lrn_core.media import HTML_TYPES, PDF
-from lrn_robot.archive.inspecting import Baseline, Sight
+from lrn_robot.archive.inspecting import Baseline, Sight, may_stand_in
 from lrn_robot.archive.leases import Job
-from lrn_robot.archive.likeness import may_stand_in
 from lrn_robot.archive.subscriptions import spread
 
 UNWANTED = "nobody asked for one"

@@ -7,24 +7,68 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self, TypeVar
+from urllib.parse import unquote
 
 import ada_url
 
-from lrn_core.addresses.paths import is_web_url, quote_name, with_index
+from lrn_core import home, limits
+from lrn_core.addresses.paths import is_page, is_web_url, join_target, quote_name, with_index
 from lrn_core.data import database as data
-from lrn_core.data.archive import Archive, Version, as_of
+from lrn_core.data.archive import Archive, Capture, Version, as_of
 from lrn_core.durations import as_iso
 from lrn_core.errors import LrnError
-from lrn_robot.archive.live import capture_own, capture_remote
+from lrn_core.media import HTML
+from lrn_core.settings.file import read_settings
 from lrn_robot.archive.snapshots import Snapshot
 from lrn_robot.net.client import Client
-from lrn_robot.net.pacing import Pace
+from lrn_robot.net.policy import ABSENT, ACCEPT, Pace
+from lrn_robot.net.verdicts import FetchError
+from lrn_robot.site.folder import read_within_limit
+from lrn_robot.site.survey import Unread
+from lrn_robot.site.surveying import public_folder
 
 OWN = "lrn://"  # an infostructure's own pages are kept under such URLs, so that their links resolve
 LIVE = "live"
 
 _WHEN = re.compile(r"(.+)@(\d{1,9}|latest|live|\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?)", re.IGNORECASE)
 _Answer = TypeVar("_Answer")
+
+
+class GoneError(LrnError):
+    pass
+
+
+def capture_remote(client: Client, url: str) -> Capture:
+    try:
+        reply = client.get(url, limits.PAGE_BYTES, {"Accept": ACCEPT})
+    except FetchError as error:
+        raise LrnError(f"cannot fetch {url}: {error}") from None
+    if reply.status != 200:
+        kind = GoneError if reply.status in ABSENT else LrnError
+        raise kind(f"cannot fetch {url}: it answers {reply.status}")
+    return Capture(reply.body, reply.media_type or HTML, reply.charset or "", reply.url)
+
+
+def capture_own(directory: Path, url: str) -> Capture:
+    """`url` is `lrn://NAME/path`."""
+    _, _, name, path = url.split("/", 3)
+    infostructure, path = home.find(directory, name), unquote(path)
+    settings = read_settings(infostructure.settings_file)
+    if settings.base_url and is_page(path):
+        with Client(settings.named_urls) as client:
+            body, _, charset, _ = capture_remote(client, join_target(settings.base_url, quote_name(path)))
+        return Capture(body, HTML, charset, url)
+    folder = public_folder(infostructure, settings)
+    if folder and not folder.root.is_dir():
+        raise LrnError(
+            f"the base {folder.root} is not a folder", "Generate the site, or name a saved version."
+        )
+    file = folder.find(path) if folder and is_page(path) else None
+    if file is None:
+        raise GoneError(f"{name} has no public page {path}")
+    if isinstance(data := read_within_limit(file), Unread):
+        raise LrnError(f"{path} cannot be read, as {data.reason}")
+    return Capture(data, HTML, "", url)
 
 
 class Reference(NamedTuple):

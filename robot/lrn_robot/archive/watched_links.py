@@ -15,7 +15,7 @@ from lrn_core.durations import as_iso
 from lrn_core.home import Infostructure
 from lrn_core.lookup.opening import open_table
 from lrn_core.names.record import Record
-from lrn_robot.support.batching import batches
+from lrn_robot.support.memory import batches
 
 _Known = dict[int, AnyRow]
 

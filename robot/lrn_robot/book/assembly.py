@@ -16,7 +16,7 @@ from lrn_core.addresses.paths import quote_target
 from lrn_core.html.inert import sanitised
 from lrn_core.html.labels import label, silence_permalinks
 from lrn_core.html.landmarks import ANY_HEADING, HEADINGS
-from lrn_core.html.making import made
+from lrn_core.html.parsing import made
 from lrn_robot.book import tidying
 from lrn_robot.book.images import Illustrator
 from lrn_robot.book.ordering import Part

@@ -1,8 +1,12 @@
-"""`lrn flatten`: planning a book, and writing it."""
+"""`lrn flatten`: planning a book, and writing it as HTML or PDF."""
 
+import contextlib
+import io
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple
 
 from turbohtml import SelectorSyntaxError
@@ -10,16 +14,15 @@ from turbohtml import SelectorSyntaxError
 from lrn_core.addresses.paths import is_page, is_web_url
 from lrn_core.atomic import write_if_changed
 from lrn_core.errors import LrnError
-from lrn_core.html.making import made
+from lrn_core.html.parsing import made
 from lrn_core.pages.render import render
 from lrn_robot.book.assembly import Binder, Book
 from lrn_robot.book.gathering import SIGNATURE
 from lrn_robot.book.opening import open_book
-from lrn_robot.book.pdf import as_pdf, typesetter
 from lrn_robot.book.planning import Choices, Plan, plan_book
 from lrn_robot.book.sources import Shelf
 from lrn_robot.net.client import Client
-from lrn_robot.publish.files import refuse_if_theirs
+from lrn_robot.publish.output import refuse_if_theirs
 from lrn_robot.site.subject import Subject
 from lrn_robot.support.findings import Progress
 
@@ -61,3 +64,26 @@ def write_book(draft: Draft, file: Path, title: str, paper: str, progress: Progr
 
 def _is_pdf(file: Path) -> bool:
     return file.suffix.lower() == ".pdf"
+
+
+def typesetter() -> ModuleType:
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):  # where it writes advice, if Pango is missing
+            import weasyprint
+    except ImportError:
+        fix = "Install WebLinker with the extra [pdf], or write .html and print that from a browser."
+        raise LrnError("PDF needs WeasyPrint", fix) from None
+    except OSError:
+        fix = "On Debian: apt install libpangoft2-1.0-0 libharfbuzz-subset0."
+        raise LrnError("WeasyPrint cannot load the Pango library", fix) from None
+    logging.getLogger("weasyprint").setLevel(logging.CRITICAL)
+    return weasyprint
+
+
+def as_pdf(book: str) -> bytes:
+    """It reads only what the book embeds: a drawing may name any file or address."""
+    weasyprint = typesetter()
+    fetcher = weasyprint.URLFetcher(allowed_protocols=["data"])
+    formulas = weasyprint.CSS(string=render("formulas.css"))
+    data: bytes = weasyprint.HTML(string=book, url_fetcher=fetcher).write_pdf(stylesheets=[formulas])
+    return data

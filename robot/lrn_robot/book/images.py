@@ -10,7 +10,7 @@ from turbohtml import Element, Html
 
 from lrn_core import limits
 from lrn_core.html import scanning
-from lrn_core.html.making import made
+from lrn_core.html.parsing import made
 from lrn_core.media import SVG
 from lrn_robot.book.pages import Leaf
 from lrn_robot.book.sources import Shelf, UnavailableError

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from lrn_core.html.labels import label
-from lrn_robot.book.bounds import Bounds
+from lrn_robot.book.gathering import Bounds
 from lrn_robot.book.listings import Entries, Evidence, LeafAt, Listings
 from lrn_robot.book.pages import Leaf, Pointer, Turn, Wish
 

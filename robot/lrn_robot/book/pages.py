@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from turbohtml import Element
 
-from lrn_core.html.making import made
+from lrn_core.html.parsing import made
 
 WISH = "data-flatten"
 

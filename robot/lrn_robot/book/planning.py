@@ -8,9 +8,8 @@ from typing import NamedTuple
 from lrn_core.addresses.paths import is_web_url
 from lrn_core.errors import LrnError
 from lrn_robot.book.boilerplate import strip_furniture
-from lrn_robot.book.bounds import Bounds, Selection
 from lrn_robot.book.duplicates import compilations, twins
-from lrn_robot.book.gathering import EXCLUDED, REFUSED, Gathering
+from lrn_robot.book.gathering import EXCLUDED, REFUSED, Bounds, Gathering, Selection
 from lrn_robot.book.opening import Opening
 from lrn_robot.book.ordering import Part, Planner
 from lrn_robot.book.pages import Leaf, Wish

@@ -8,9 +8,9 @@ from turbohtml import Document, Element
 
 from lrn_core.addresses.paths import TEXT_DIRECTIVE
 from lrn_core.html.links import is_logical
-from lrn_core.html.making import made
 from lrn_core.html.outside import ORIGINAL
 from lrn_core.html.page import ids_of, title_of
+from lrn_core.html.parsing import made
 from lrn_core.html.scanning import SPACE
 from lrn_robot.book.entries import mark_entries
 from lrn_robot.book.nav_links import turn_of

@@ -13,10 +13,9 @@ from lrn_core.addresses.paths import is_page, is_url, is_web_url
 from lrn_core.addresses.urls import NOWHERE, join
 from lrn_core.media import HTML, HTML_TYPES
 from lrn_robot.net.client import Client, with_retries
-from lrn_robot.net.errors import FetchError
 from lrn_robot.net.policy import ACCEPT
 from lrn_robot.net.robotstxt import Gate
-from lrn_robot.net.verdicts import GOOD, of_status
+from lrn_robot.net.verdicts import GOOD, FetchError, of_status
 from lrn_robot.site.bases import GuestFolder
 from lrn_robot.site.folder import read_within_limit
 from lrn_robot.site.folder_host import NO_FILE, FolderHost

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from turbohtml import Element
 
 from lrn_core.html.landmarks import ANY_HEADING, BLOCKS, HEADINGS
-from lrn_core.html.making import made
+from lrn_core.html.parsing import made
 from lrn_robot.book.entries import LISTS, element_before, is_numbering
 from lrn_robot.book.listings import Evidence, LeafAt
 from lrn_robot.book.ordering import Part

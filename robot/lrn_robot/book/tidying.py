@@ -7,7 +7,7 @@ from turbohtml import Element, Node
 
 from lrn_core import limits
 from lrn_core.html.landmarks import ANY_HEADING
-from lrn_core.html.making import made
+from lrn_core.html.parsing import made
 from lrn_robot.book.entries import ANY_BLOCK
 
 BOX, LABEL, WIDE = "lrn-box", "lrn-label", "lrn-wide"

@@ -16,7 +16,7 @@ from lrn_robot.check.flaws import Problem, Proposal
 from lrn_robot.net.verdicts import GOOD
 from lrn_robot.site.documents import Aim, Document, Form, has_fragment
 from lrn_robot.site.interface import Host
-from lrn_robot.site.respelling import in_manner_of, respell
+from lrn_robot.site.relinking import in_manner_of, respell
 
 _MAIL_ADDRESS = re.compile(
     r"[^/@\s]+@[\w-]+(\.[\w-]+)*\.(?!png$|jpe?g$|gif$|svg$|webp$|avif$|html?$)[a-z]{2,}"

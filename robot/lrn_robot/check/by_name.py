@@ -8,8 +8,7 @@ from lrn_core.addresses.urls import join
 from lrn_core.home import Infostructure
 from lrn_core.html.links import Link, is_logical
 from lrn_core.lookup.opening import open_table
-from lrn_core.lookup.probe import look_up
-from lrn_core.lookup.resolving import Answer, suggestions
+from lrn_core.lookup.resolving import Answer, look_up, suggestions
 from lrn_core.lookup.table import Table
 from lrn_core.pages.wording import story
 from lrn_core.settings.file import read_settings

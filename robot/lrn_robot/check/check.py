@@ -1,4 +1,4 @@
-"""Every link of a site, each to the judge of its kind."""
+"""`lrn check`: every link of a site goes to the judge of its kind, and sure fixes are applied."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from lrn_core.addresses.paths import is_url, is_web_url
 from lrn_core.addresses.urls import NOWHERE, join
+from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.html.links import Link, Use
 from lrn_core.lookup.resolving import Answer
@@ -16,11 +17,14 @@ from lrn_robot.check.advice import Adviser
 from lrn_robot.check.by_name import Names
 from lrn_robot.check.flaws import Flaw, Problem
 from lrn_robot.check.inside import Inside, judge_scheme
+from lrn_robot.names.store import Store
 from lrn_robot.net.verdicts import GOOD
+from lrn_robot.publish.output import writing_into
 from lrn_robot.site.documents import Aim, Document, Form
 from lrn_robot.site.interface import Host
+from lrn_robot.site.relinking import mended
 from lrn_robot.site.scope import Scope
-from lrn_robot.site.subject import Subject, open_subject
+from lrn_robot.site.subject import Subject, as_infostructure, existing_folder, open_subject
 from lrn_robot.support.findings import Progress, Severity, no_progress
 from lrn_robot.support.last_runs import note_check
 
@@ -219,3 +223,28 @@ class _Checker:
         return Flaw(
             page, aim.link.line, aim.link.url, problem.text, problem.severity, problem.target, fix, is_sure
         )
+
+
+def fix(subject: Subject, scope: Scope, progress: Progress) -> list[Flaw]:
+    """Returns those that were mended. A read-only page is left, so the next check reports its links."""
+    subject = as_infostructure(subject)
+    if subject.infostructure is None:
+        cause = "--fix applies what a name table is sure of, and this is no infostructure"
+        raise LrnError(cause, "Make it one with `lrn add`, before pages move.")
+    root = existing_folder(subject).root
+    with Store(subject.infostructure).locked("check --fix"):
+        report = check(subject, scope, progress=progress)
+        assert report.host
+        sure = [flaw for flaw in report.flaws if flaw.sure]
+        changes: dict[str, dict[str, str]] = defaultdict(dict)
+        for flaw in sure:
+            changes[flaw.page][flaw.link] = flaw.fix
+        # All are worked out first: two names may be one file, and a refusal should come before any write.
+        results = {
+            page: mended(document, (root / page).read_bytes(), links)
+            for page, links in changes.items()
+            if (document := report.host.document(page))
+        }
+        with writing_into(root, "check --fix") as folder:
+            left = {page for page, data in results.items() if not folder.edit(page, data)}
+    return [flaw for flaw in sure if flaw.page not in left]

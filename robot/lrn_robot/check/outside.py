@@ -8,7 +8,7 @@ from multiprocessing.pool import ThreadPool
 from lrn_core import limits
 from lrn_robot.check.flaws import Problem
 from lrn_robot.net.client import Client
-from lrn_robot.net.pacing import Pace
+from lrn_robot.net.policy import Pace
 from lrn_robot.net.verdicts import GOOD, Condition, is_own_network_down
 from lrn_robot.net.visiting import Visit, host_of
 from lrn_robot.site.documents import has_fragment, is_script_route

@@ -8,8 +8,7 @@ from lrn_core import environment, limits
 from lrn_core.addresses.paths import is_elsewhere, is_web_url, join_target
 from lrn_core.home import Infostructure
 from lrn_core.lookup.opening import open_table
-from lrn_core.lookup.probe import look_up
-from lrn_core.lookup.resolving import Answer, Outcome
+from lrn_core.lookup.resolving import Answer, Outcome, look_up
 from lrn_core.rules.file import read_rules
 from lrn_core.rules.patterns import literal_start
 from lrn_core.rules.rule import Expectation, Match, Origin, Rule

@@ -13,8 +13,8 @@ from turbohtml import Element, Node
 from lrn_core.addresses.urls import join
 from lrn_core.html.labels import tidy
 from lrn_core.html.landmarks import HEADINGS
-from lrn_core.html.making import made
 from lrn_core.html.page import base_url, title_of
+from lrn_core.html.parsing import made
 from lrn_robot.archive.snapshots import Snapshot
 from lrn_robot.diff import marking
 from lrn_robot.diff.aligning import Alignment, align

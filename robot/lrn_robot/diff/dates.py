@@ -11,8 +11,7 @@ from lrn_core.durations import as_iso
 from lrn_core.errors import LrnError
 from lrn_core.html.links import Use
 from lrn_core.media import HTML_TYPES
-from lrn_robot.archive.live import GoneError
-from lrn_robot.archive.references import OWN, Sources
+from lrn_robot.archive.references import OWN, GoneError, Sources
 from lrn_robot.archive.snapshots import Snapshot
 from lrn_robot.diff.sites import SiteComparison, State
 from lrn_robot.site.documents import Form, read_document

@@ -45,12 +45,12 @@ def pages(
 def _since_seen(sources: "Sources", reference: "Reference", person: str) -> Iterator[Comparison]:
     """For someone who does not follow the page, the last that is known of it stands for what they saw."""
     from lrn_core.data.archive import as_of
-    from lrn_robot.archive import news
+    from lrn_robot.archive import tracking
 
     url, when = reference
     now, history = sources.database.now(), sources.read(lambda archive: archive.history(url))
     with sources.database.reading() as connection:
-        seen = None if when else news.last_seen(connection, person, url)
+        seen = None if when else tracking.last_seen(connection, person, url)
     if seen is None:
         version = sources.version(reference) if when or is_web_url(url) or not history else history[-2:][0]
         yield _compare(sources.saved(version), sources.snapshot(reference._replace(when="")))
@@ -60,7 +60,7 @@ def _since_seen(sources: "Sources", reference: "Reference", person: str) -> Iter
         raise LrnError(f"there is no version of {url} to compare", fix)
     yield _compare(sources.saved(as_of(history, seen) or history[0]), sources.saved(history[-1]))
     with sources.database.writing(alone=True) as connection:
-        news.mark_seen(connection, person, url, now, with_linked=False)
+        tracking.mark_seen(connection, person, url, now, with_linked=False)
 
 
 def folders(

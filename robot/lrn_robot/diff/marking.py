@@ -8,7 +8,7 @@ from html import escape
 from turbohtml import Element, Node, Text
 
 from lrn_core.html.landmarks import HEADINGS
-from lrn_core.html.making import made
+from lrn_core.html.parsing import made
 from lrn_robot.diff.blocks import Block
 
 CLASSES = ("lrn-next", "lrn-note", "lrn-moved", "lrn-gone", "lrn-new", "lrn-icon")

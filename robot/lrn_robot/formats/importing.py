@@ -1,25 +1,31 @@
-"""`lrn import`."""
+"""`lrn import`: old addresses become names, which follow their content from then on."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
 
+from lrn_core.addresses.paths import Location, files_for, is_elsewhere, quote_name, with_index
 from lrn_core.atomic import write_if_changed
 from lrn_core.durations import today
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.lookup.compiling import refresh_compiled
-from lrn_core.names.record import Records
+from lrn_core.names.record import Kind, Record, Records, State
+from lrn_core.rules.checks import check_destination
 from lrn_core.rules.file import RuleBook, dump_rules, read_rules
+from lrn_core.rules.rule import GONE, Match, Rule
 from lrn_core.settings.file import load_settings
-from lrn_robot.formats.adopting import Adopter
-from lrn_robot.formats.imported import Haul
-from lrn_robot.formats.netlify import read_netlify
+from lrn_core.settings.model import Settings
+from lrn_robot.formats.imported import Haul, OldAddress, bare_host
+from lrn_robot.formats.netlify import ANYTHING, BELOW, read_netlify
 from lrn_robot.formats.obo import read_obo
 from lrn_robot.formats.tables import read_table
 from lrn_robot.names import adding
 from lrn_robot.names.store import Store
+from lrn_robot.site.places import Places
 from lrn_robot.support.findings import Finding
 
 _READERS: dict[str, Callable[[Path], Haul]] = {
@@ -29,6 +35,153 @@ _READERS: dict[str, Callable[[Path], Haul]] = {
     "netlify": read_netlify,
 }
 _NO_RULES = "rules: []  # your own, which come before the imported ones\n"
+
+
+class Adopter:
+    def __init__(
+        self, infostructure: Infostructure, settings: Settings, records: Records, haul: Haul, today: str
+    ) -> None:
+        self.records = dict(records)
+        self.known = 0  # rows that the table had already
+        self._settings, self._haul, self._today = settings, haul, today
+        self._places = Places(infostructure, settings)
+        self._site = settings.hosted_at or settings.host.root or "/"
+        root = unquote(urlsplit(self._site).path)[1:] if settings.base else ""
+        sources = [move.path for move in haul.moves] + [rule.pattern.replace("\\", "") for rule in haul.rules]
+        starts = tuple(root[:-1] + end for end in ("/", BELOW, ANYTHING)) if root else ""
+        # Where no address has the site's path, they must be counted from the base already.
+        self._root = root if any(f"{source}/".startswith(starts) for source in sources) else ""
+        self._is_unread = not any(record.content for record in records.values())
+        self._moves: dict[str, OldAddress] = {}
+
+    def adopt(self) -> None:
+        for move in self._haul.moves:
+            if not f"{move.path}/".startswith(self._root):
+                self._haul.leave(
+                    move.origin, f"it is not below /{self._root}, as the site is", f"/{move.path}"
+                )
+                continue
+            first = self._moves.setdefault(self._name(move.path), move)
+            if (first.target, first.status) != (move.target, move.status):
+                self._haul.leave(move.origin, f"line {first.origin.line} has it already", f"/{move.path}")
+            elif first is not move:
+                self.known += 1
+        for name, move in self._moves.items():
+            try:
+                self._adopt(name, move)
+            except ValueError as error:
+                self._haul.leave(move.origin, str(error), f"/{move.path}")
+
+    def rules(self) -> Iterator[Rule]:
+        """Those for the host's root, as rules for the base."""
+        for rule in self._haul.rules:
+            root = re.escape(self._root) if rule.match is Match.REGEX else self._root
+            pattern = rule.pattern
+            if root and pattern == root[:-1] + BELOW:
+                pattern = root + ANYTHING
+            if not pattern.startswith(root):
+                self._haul.leave(rule.origin, f"it is not below /{self._root}, as the site is", str(rule))
+                continue
+            targets = {
+                media: (self._settings.base and self._below_base(target)) or target
+                for media, target in rule.targets.items()
+            }
+            yield rule._replace(pattern=pattern.removeprefix(root), targets=targets)
+
+    def _adopt(self, name: str, move: OldAddress) -> None:
+        if re.search(r"[\x00-\x1f]", name):
+            raise ValueError("it has characters that no address has")
+        page = name.partition("#")[0]
+        is_anchor = self._settings.base and page != name and (page in self.records or page in self._moves)
+        kind = Kind.ANCHOR if is_anchor else Kind.PATH
+        record = Record(name, kind, State.GONE, Location(name).target, since=self._today, why="imported")
+        if move.status != GONE:
+            check_destination(move.target)
+            record = self._led(
+                record._replace(state=State.MOVED, status=move.status * (move.status != 301)), move
+            )
+        known = self.records.get(name)
+        if known and (known.state, known.target) == (record.state, record.target):
+            self.known += known.status == record.status
+            self.records[name] = known._replace(
+                status=record.status, revision=known.revision + (known.status != record.status)
+            )
+        elif name in self._settings.names:
+            raise ValueError("it is pinned in the settings")
+        elif known and known.state is State.LOST:
+            self.records[name] = record._replace(
+                kind=known.kind, kin=known.family, revision=known.revision + 1
+            )
+        elif known and not (known.is_address and known.state is State.LIVE):
+            leads = f"leads to {known.target}" if known.resolves else "is retired"
+            raise ValueError(f"the name {leads} already. `lrn bind` changes that")
+        elif known or self._places.has(Location(name)):
+            raise ValueError("the site has that address, which serves what is there")
+        else:
+            self.records[name] = record
+
+    def _led(self, record: Record, move: OldAddress) -> Record:
+        target = self._last_target(move)
+        local = self._below_base(target) if self._settings.base else None
+        if local is None:
+            return record._replace(target=target)
+        if "?" in local.partition("#")[0]:
+            self._haul.remark(move.origin, "the target has a query, so the name follows no content", target)
+            return record._replace(target=target)
+        wanted = Location.of(local)
+        for place in (wanted, wanted._replace(fragment="")):
+            for spelling in _spellings(place):
+                known = self.records.get(spelling.name)
+                if (known and known.resolves) or self._places.has(spelling):
+                    if place != wanted:
+                        self._haul.remark(
+                            move.origin, "the page has no such id, so it leads to the top", target
+                        )
+                    if known and known.resolves:
+                        return record._replace(
+                            target=known.target, content=known.content, description=known.description
+                        )
+                    return record._replace(target=spelling.target)
+        if self._is_unread and self._places.has(wanted) is None:
+            return record._replace(target=wanted.target)
+        self._haul.remark(move.origin, "the site has no such page, so the name follows no content", target)
+        return record._replace(target=target)
+
+    def _last_target(self, move: OldAddress) -> str:
+        """From the host's root. With a base, the end of a chain, since a name leads to a place."""
+        first, seen = _rooted(move.target), {move}
+        target = first
+        while (local := self._below_base(target)) and (onward := self._moves.get(Location.of(local).path)):
+            if onward.status == GONE or self._places.has(Location(Location.of(local).path)):
+                break
+            if onward in seen:
+                raise ValueError("it leads round in a circle")
+            seen.add(onward)
+            _, mark, fragment = target.partition("#")
+            target = _rooted(onward.target) + (mark + fragment) * ("#" not in onward.target)
+        return target if self._settings.base else first
+
+    def _below_base(self, target: str) -> str | None:
+        if bare_host(target) and bare_host(target) in (self._haul.host, bare_host(self._site)):
+            target = "/" + "".join(target.split("/", 3)[3:])
+            root = urlsplit(self._site).path if self._settings.base else "/"
+        else:
+            root = quote_name(f"/{self._root}")
+        return target.removeprefix(root) or "./" if target.startswith(root) else None
+
+    def _name(self, path: str) -> str:
+        page, mark, fragment = path[len(self._root) :].partition("#")
+        return with_index(page) + mark + fragment
+
+
+def _rooted(target: str) -> str:
+    return target if is_elsewhere(target) else f"/{target.removeprefix('./')}"
+
+
+def _spellings(place: Location) -> Iterator[Location]:
+    """Hosts that take a table of redirects mostly serve `faq` from a file of another name."""
+    for path in files_for(place.path, clean_urls=True):
+        yield place._replace(path=path)
 
 
 class Imported(NamedTuple):

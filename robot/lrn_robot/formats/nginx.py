@@ -8,8 +8,7 @@ from urllib.parse import quote
 
 from lrn_core import environment
 from lrn_core.addresses.paths import is_elsewhere, is_url, join_target, quote_name, quote_target
-from lrn_core.lookup.probe import look_up
-from lrn_core.lookup.resolving import Answer, Outcome
+from lrn_core.lookup.resolving import Answer, Outcome, look_up
 from lrn_core.lookup.table import Table
 from lrn_core.rules.rule import ANY_TYPE, GONE, STATUSES, Match, Rule
 from lrn_robot.formats.redirects import Listed, Written, listed_answers

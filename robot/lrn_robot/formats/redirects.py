@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from lrn_core.addresses.paths import INDEX
-from lrn_core.lookup.probe import look_up
-from lrn_core.lookup.resolving import Answer, Outcome
+from lrn_core.lookup.resolving import Answer, Outcome, look_up
 from lrn_core.lookup.table import Table
 from lrn_core.rules.rule import Rule
 from lrn_robot.support.findings import Finding, Severity

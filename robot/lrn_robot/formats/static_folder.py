@@ -21,9 +21,9 @@ from lrn_core.visibility.folders import Folder
 from lrn_core.visibility.kinds import Why
 from lrn_core.visibility.patterns import Exclusions
 from lrn_robot.formats.static import NOT_FOUND, TABLES, StaticFiles
+from lrn_robot.publish.manifest import READ_ONLY, Writers
 from lrn_robot.publish.output import OutputFolder, writing_into
 from lrn_robot.publish.sitemaps import in_step, is_sitemap
-from lrn_robot.publish.writers import READ_ONLY, Writers
 from lrn_robot.site.folder import Listing, exporter_of, read_within_limit
 from lrn_robot.site.journal import settle_if_interrupted
 from lrn_robot.site.left_out import about_private, summary_of

@@ -2,17 +2,22 @@
 
 import itertools
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property
 from urllib.parse import unquote
 
 from lrn_core.addresses.paths import files_for, with_index
 from lrn_core.errors import LrnError
+from lrn_core.html.links import Use
+from lrn_core.media import IMAGE_SUFFIXES
 from lrn_core.spelling import did_you_mean
 from lrn_robot.graph.model import Edge, Graph, Node, Sort
 from lrn_robot.site.scope import Scope, matcher, steps
 
 _OWN = (Sort.PAGE, Sort.FILE)
+Row = Mapping[str, object]
+
+_IMAGE_TAGS = ("img", "image", "input")
 
 
 class Weblet:
@@ -111,3 +116,38 @@ class Weblet:
         paths = (spelling.lstrip("/") for spelling in (path, unquote(path)))
         own = [name for path in paths for name in files_for(path, clean_urls=True)]
         return next((name for name in (typed, *own, f"{typed}/") if name in self.nodes), None)
+
+
+def pages(weblet: Weblet, pattern: str) -> Iterator[Row]:
+    matches = matcher(pattern)
+    for node in weblet.reached(Sort.PAGE):
+        if matches(node.name) or matches(node.title):
+            yield {"page": node.name, "title": node.title}
+
+
+def anchors(weblet: Weblet, pattern: str) -> Iterator[Row]:
+    matches = matcher(pattern)
+    for node in weblet.reached(Sort.PAGE):
+        prefix = f"{node.name}#" if "#" in pattern else ""
+        yield from ({"page": node.name, "id": anchor} for anchor in node.ids if matches(prefix + anchor))
+
+
+def headings(weblet: Weblet, pattern: str) -> Iterator[Row]:
+    matches = matcher(pattern)
+    for node in weblet.reached(Sort.PAGE):
+        for text, fragment, level in node.headings:
+            if matches(text):
+                yield {"page": node.name, "fragment": fragment, "level": level, "text": text}
+
+
+def images(weblet: Weblet, pattern: str) -> Iterator[Row]:
+    matches = matcher(pattern)
+    for edge in sorted(weblet.edges, key=lambda edge: (edge.page, edge.line)):
+        is_image = edge.tag in _IMAGE_TAGS or edge.target.partition("?")[0].lower().endswith(IMAGE_SUFFIXES)
+        if edge.use is Use.LOADED and is_image and matches(edge.target):
+            yield {"page": edge.page, "line": edge.line, "image": edge.target}
+
+
+SELECTIONS: dict[str, Callable[[Weblet, str], Iterator[Row]]] = {
+    select.__name__: select for select in (pages, anchors, headings, images)
+}

@@ -5,10 +5,9 @@ from functools import cache
 
 from lrn_core.addresses.paths import Location
 from lrn_core.names.record import Records
-from lrn_robot.match.exact import id_of_copy, shape_of
 from lrn_robot.match.fingerprints import Print, short_hash
 from lrn_robot.match.nodes import Contents, New, Old, recall
-from lrn_robot.match.pairing import Match, Pairing
+from lrn_robot.match.pairing import Match, Pairing, id_of_copy, shape_of
 from lrn_robot.match.rounds import likely_places, pair_all
 from lrn_robot.match.scoring import Scorer
 from lrn_robot.match.texts import Texts

@@ -1,10 +1,17 @@
-"""The pairs of old and new nodes that have been settled so far."""
+"""The pairs that are settled so far, and those that need no weighing because nothing in them changed."""
 
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from lrn_core.html.section import Role
-from lrn_robot.match.nodes import Contents, New, Old
+from lrn_robot.match.fingerprints import FILE, short_hash
+from lrn_robot.match.nodes import Contents, New, Node, Old
+from lrn_robot.match.texts import PAIRS_KEPT
+
+_digits = re.compile(r"\d+").findall
 
 
 class Match(NamedTuple):
@@ -41,3 +48,64 @@ class Pairing:
 
     def unmatched(self) -> list[Old]:
         return [old for old in self.olds if old not in self.matches]
+
+
+def shape_of(root: Node) -> Hashable:
+    """Equal for pages or files that are word for word the same."""
+    return tuple((node.role, node.heading, node.digest, len(node.children)) for node in root.tree())
+
+
+def id_of_copy(original: str) -> str:
+    """An exact copy that is published later gets this id, which is how it is known for one."""
+    return short_hash(f"copy of {original}")
+
+
+def pair_pages_and_files(pairing: Pairing) -> None:
+    """Unchanged in place, or else the only such one. A file that changed is known by its address."""
+    roots = pairing.contents.roots.values()
+    for key in (lambda node: (node.path, shape_of(node)), shape_of):
+        for is_lost in (False, True):
+            olds = [o for o in pairing.olds if o.role in (Role.PAGE, FILE) and o.print.is_lost == is_lost]
+            for old, new in _unique_pairs(pairing, olds, roots, key):
+                why = "the same bytes" if old.role == FILE else "the same page, word for word"
+                for old_part, new_part in zip(old.tree(), new.tree(), strict=True):
+                    pairing.take(old_part, Match(new_part, why))
+    files = [old for old in pairing.olds if old.role == FILE]
+    for old, new in _unique_pairs(pairing, files, roots, lambda node: (node.role, node.path)):
+        pairing.take(old, Match(new, "the same address"))
+
+
+def pair_sections(pairing: Pairing) -> None:
+    """These would win the first round of weighing anyway, and they are most of a restructured site."""
+    olds = [old for old in pairing.olds if old.print.size >= PAIRS_KEPT and old.role != Role.SPOT]
+    news = (new for new in pairing.contents.nodes if new.role != Role.SPOT)
+    for old, new in _unique_pairs(pairing, olds, news, lambda node: node.digest):
+        if old.heading == new.heading and _digits(old.root.heading) == _digits(new.root.heading):
+            pairing.take(old, Match(new, "the same text, the same heading"))
+
+
+def pair_with_copies(pairing: Pairing) -> None:
+    """A move in two builds, as when a generator leaves its old output behind for a while."""
+    by_id = {old.print.id: new for new, old in pairing.taken.items() if new.parent is None}
+    for old in pairing.unmatched():
+        if old.role not in (Role.PAGE, FILE) or old.print.is_lost or old in pairing.redirected:
+            continue
+        copy = by_id.get(id_of_copy(old.print.id))
+        if copy and shape_of(copy) == shape_of(old):
+            for old_part, new_part in zip(old.tree(), copy.tree(), strict=True):
+                if old_part not in pairing.matches:
+                    pairing.share(old_part, Match(new_part, "an exact copy of it was made there"))
+
+
+def _unique_pairs(
+    pairing: Pairing, olds: list[Old], news: Iterable[New], key: Callable[[Node], Hashable]
+) -> list[tuple[Old, New]]:
+    groups: dict[Hashable, tuple[list[Old], list[New]]] = defaultdict(lambda: ([], []))
+    for old in olds:
+        if old not in pairing.matches:
+            groups[key(old)][0].append(old)
+    for new in news if groups else ():
+        if new not in pairing.taken:
+            groups[key(new)][1].append(new)
+    pairs = ((before[0], after[0]) for before, after in groups.values() if len(before) == len(after) == 1)
+    return [(old, new) for old, new in pairs if pairing.redirected.get(old, new) is new]

@@ -17,8 +17,7 @@ from lrn_robot.site.documents import Document, Form
 from lrn_robot.site.folder import read_within_limit
 from lrn_robot.site.folder_host import FolderHost, form_of
 from lrn_robot.site.journal import Rewrite
-from lrn_robot.site.mending import mended
-from lrn_robot.site.respelling import in_manner_of, rebase, respell
+from lrn_robot.site.relinking import in_manner_of, mended, rebase, respell
 from lrn_robot.support.findings import Severity
 
 

@@ -22,14 +22,12 @@ from werkzeug.http import parse_options_header
 from lrn_core import environment, limits
 from lrn_core.addresses.paths import is_page, is_web_url, quote_target
 from lrn_core.addresses.urls import join
-from lrn_core.html.density import affordable_length
+from lrn_core.html.parsing import affordable_length
 from lrn_core.media import HTML_TYPES, is_xml
 from lrn_robot.net.decoding import ACCEPTED_ENCODINGS, Body, read_body
-from lrn_robot.net.errors import EndlessRedirectsError, FetchError
-from lrn_robot.net.pacing import Pace
-from lrn_robot.net.policy import PERMANENT_REDIRECTS, REDIRECTS, USER_AGENT, origin_of, seconds_to_wait
+from lrn_robot.net.policy import PERMANENT_REDIRECTS, REDIRECTS, USER_AGENT, Pace, origin_of, seconds_to_wait
 from lrn_robot.net.transport import Connections, Deadline
-from lrn_robot.net.verdicts import NOT_A_URL, NOT_REACHED, Condition
+from lrn_robot.net.verdicts import NOT_A_URL, NOT_REACHED, Condition, EndlessRedirectsError, FetchError
 
 _HEADERS = {"User-Agent": USER_AGENT, "Accept": "*/*", "Accept-Encoding": ACCEPTED_ENCODINGS}
 _ORIGINS_KEPT_OPEN = 4

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import brotli
 import zstandard
 
-from lrn_robot.net.errors import GARBLED, FetchError
+from lrn_robot.net.verdicts import GARBLED, FetchError
 
 _GZIP_START = b"\x1f\x8b"
 _GZIP_WINDOW = zlib.MAX_WBITS | 16

@@ -1,10 +1,11 @@
-"""What the spider and single fetches agree on."""
+"""How the robot behaves on the network: its name, retries, and pauses between requests."""
 
 import re
 import time
 from collections.abc import Iterable
 from email.utils import mktime_tz, parsedate_tz
 from functools import lru_cache
+from threading import Lock
 
 import ada_url
 
@@ -19,6 +20,7 @@ ACCEPT = "text/html,*/*;q=0.8"
 REDIRECTS = (301, 302, 303, 307, 308)
 PERMANENT_REDIRECTS = (301, 308)
 ABSENT = (404, 410)
+_HOSTS_REMEMBERED = 10_000
 
 
 def is_transient(status: int) -> bool:
@@ -61,3 +63,18 @@ def forbids_archiving(header: str, metas: Iterable[tuple[str, str]]) -> bool:
 @lru_cache(maxsize=1024)
 def origin_of(url: str) -> str:
     return ada_url.URL(url).origin if is_web_url(url) else ""
+
+
+class Pace:
+    def __init__(self) -> None:
+        self._free_at: dict[str, float] = {}
+        self._lock = Lock()
+
+    def wait(self, host: str) -> None:
+        with self._lock:
+            now = time.monotonic()
+            if len(self._free_at) > _HOSTS_REMEMBERED:
+                self._free_at = {other: at for other, at in self._free_at.items() if at > now}
+            turn = max(now, self._free_at.get(host, now))
+            self._free_at[host] = turn + limits.HOST_PAUSE_SECONDS
+        time.sleep(turn - now)

@@ -11,15 +11,15 @@ import ada_url
 
 from lrn_core import limits
 from lrn_robot.net.client import Client, Reply, with_retries
-from lrn_robot.net.errors import (
+from lrn_robot.net.policy import PRODUCT, is_transient, origin_of
+from lrn_robot.net.verdicts import (
+    Condition,
     EndlessRedirectsError,
     FetchError,
     ForbiddenError,
     NoConnectionError,
     PrivateHostError,
 )
-from lrn_robot.net.policy import PRODUCT, is_transient, origin_of
-from lrn_robot.net.verdicts import Condition
 
 _PRODUCT_TOKEN = re.compile(r"\*(?!\S)|[A-Za-z_-]*")
 _ESCAPE = re.compile("%[0-9A-Fa-f]{2}")

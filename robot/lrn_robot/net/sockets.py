@@ -9,9 +9,8 @@ from typing import Any
 
 import httpcore2
 
-from lrn_robot.net.errors import NoConnectionError, PrivateHostError
 from lrn_robot.net.private import addresses_of, is_public_address
-from lrn_robot.net.verdicts import Condition
+from lrn_robot.net.verdicts import Condition, NoConnectionError, PrivateHostError
 
 _NO_ROUTE = (errno.ENETUNREACH, errno.EADDRNOTAVAIL, errno.EAFNOSUPPORT)  # as to IPv6, from many machines
 # OpenSSL's codes: not yet valid, expired, self-signed, revoked, for another name, for another IP address.

@@ -11,11 +11,17 @@ from requests.utils import select_proxy, should_bypass_proxies
 
 from lrn_core import limits
 from lrn_core.errors import LrnError
-from lrn_robot.net.errors import GARBLED, DroppedError, FetchError, NoConnectionError, PrivateHostError
 from lrn_robot.net.private import seems_public
 from lrn_robot.net.sockets import Sockets
 from lrn_robot.net.trust import trust_store
-from lrn_robot.net.verdicts import Condition
+from lrn_robot.net.verdicts import (
+    GARBLED,
+    Condition,
+    DroppedError,
+    FetchError,
+    NoConnectionError,
+    PrivateHostError,
+)
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _PROXY_REFUSALS = ("403", "407")

@@ -13,10 +13,17 @@ from lrn_core.html.gist import Gist, read_gist
 from lrn_core.media import HTML_TYPES
 from lrn_robot.net import soft_errors
 from lrn_robot.net.client import Client, Reply, SizeLimit, with_retries
-from lrn_robot.net.errors import DroppedError, FetchError, ForbiddenError
 from lrn_robot.net.policy import ACCEPT, is_transient, seconds_asked
 from lrn_robot.net.robotstxt import Gate
-from lrn_robot.net.verdicts import GOOD, Condition, Verdict, of_status
+from lrn_robot.net.verdicts import (
+    GOOD,
+    Condition,
+    DroppedError,
+    FetchError,
+    ForbiddenError,
+    Verdict,
+    of_status,
+)
 
 _FAILURES_BEFORE_DOUBT = 3
 _LONGEST_HOST = 300  # DNS allows 253 characters

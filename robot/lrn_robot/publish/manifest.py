@@ -16,6 +16,7 @@ from lrn_robot.site.survey import digest_of_bytes
 MANIFEST = ".lrn-files"
 
 _FORMAT = Format("files", 1)
+READ_ONLY = "is read-only, so it was left as it is. Make it writable, and run the command again."
 
 
 class Claim(NamedTuple):
@@ -52,3 +53,13 @@ def _files_in(root: Path) -> Iterator[str]:
         folders[:] = [name for name in folders if name != ".git"]
         prefix = Path(folder).relative_to(root)
         yield from ((prefix / name).as_posix() for name in files)
+
+
+class Writers(NamedTuple):
+    build: str  # the site, with its links rewritten by `lrn build --out`
+    copy: str  # the site, as `lrn export static` found it in the base
+    export: str  # what that adds
+
+    @classmethod
+    def of(cls, infostructure: str) -> "Writers":
+        return cls(*(f"{infostructure} {role}" for role in cls._fields))

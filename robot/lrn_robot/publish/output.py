@@ -12,9 +12,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 from lrn_core.addresses.paths import is_page
-from lrn_core.atomic import copy_access, holds, write_durably
+from lrn_core.atomic import copy_access, holds, write_durably, write_if_changed
 from lrn_core.errors import LrnError
-from lrn_robot.publish.manifest import MANIFEST, Claim, dump_manifest, read_manifest
+from lrn_robot.publish.manifest import MANIFEST, READ_ONLY, Claim, dump_manifest, read_manifest
 from lrn_robot.publish.twins import repacked_twins
 from lrn_robot.site.journal import folder_lock
 from lrn_robot.site.survey import digest_of, digest_of_bytes
@@ -232,3 +232,19 @@ class OutputFolder:
 
     def _digest_on_disk(self, path: str) -> str | None:
         return digest_of(self.root / path) if os.path.isfile(self.root / path) else None
+
+
+def write_file(file: Path, data: bytes) -> None:
+    """Writes a file, and tells the manifest if it is in an output folder of ours."""
+    if file.is_file() and (file.parent / MANIFEST).exists():
+        with writing_into(file.parent, "export") as folder:
+            if not folder.edit(file.name, data):
+                raise LrnError(f"it {READ_ONLY}", file=file)
+    else:
+        write_if_changed(file, data)
+
+
+def refuse_if_theirs(file: Path, is_ours: Callable[[bytes], bool], what: str) -> None:
+    """`what` names the kind of file that may be replaced, as in "book"."""
+    if file.is_file() and (data := file.read_bytes()).strip() and not is_ours(data):
+        raise LrnError(f"this exists, and is no earlier {what}", "Choose another place with -o.", file=file)

@@ -12,12 +12,12 @@ from lrn_core.html.outside import OutsideLink
 from lrn_core.html.page import Page
 from lrn_core.settings.model import Settings
 from lrn_core.visibility.folders import Folder
-from lrn_robot.publish import markup
+from lrn_robot.publish import protection as markup
+from lrn_robot.publish.manifest import READ_ONLY, Writers
 from lrn_robot.publish.output import OutputFolder, writing_into
 from lrn_robot.publish.peers import Peers, Tables
 from lrn_robot.publish.protection import Markup, Protection
 from lrn_robot.publish.rewriting import Rewriter
-from lrn_robot.publish.writers import READ_ONLY, Writers
 from lrn_robot.site.folder import Listing, exporter_of
 from lrn_robot.site.left_out import about_private
 from lrn_robot.site.survey import Site, digest_of_bytes

@@ -132,8 +132,7 @@ class Peers:
 
     def _remote(self, name: str, link: Link) -> Peer:
         # Late, since they bring the libraries for the network.
-        from lrn_robot.publish.inventories import SphinxPeer, inventory_as_frags
-        from lrn_robot.publish.remote import frags_text
+        from lrn_robot.publish.remote import SphinxPeer, frags_text, inventory_as_frags
 
         if not is_web_url(link.lrn):
             raise BadLinkError(f"{link.lrn} is no sibling's LRN. Give the full URL of {name} under `links:`.")

@@ -1,29 +1,75 @@
-"""Which outside links are protected, and what each link's markup should therefore be."""
+"""Protected links: which outside links get a link name, and how a page spells them."""
 
+import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
+from html import escape
 from itertools import islice
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from lrn_core import limits
 from lrn_core.addresses.paths import is_web_url, quote_target
 from lrn_core.addresses.urls import NOWHERE, join
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
-from lrn_core.html.outside import OutsideLink
+from lrn_core.html.editing import Editor, Tag
+from lrn_core.html.outside import ORIGINAL, SELECTOR, OutsideLink
 from lrn_core.html.page import Page
-from lrn_core.names.record import Kind, Records, State
+from lrn_core.names.record import Kind, Record, Records, State
 from lrn_core.settings.model import Settings
 from lrn_core.visibility.patterns import Patterns
-from lrn_robot.publish.link_names import PREFIX, by_original, names_for
 from lrn_robot.publish.peers import sibling_lrns
 from lrn_robot.site.root import schemeless
 from lrn_robot.site.scope import matcher
 from lrn_robot.site.survey import Site
 
+PREFIX = "~/"
+
+_LONGEST = 48
+_WORD = re.compile(r"[a-z0-9]+")
+_NOISE = re.compile(r"^www\.|%[0-9a-f]{2}|(/index)?\.(s?html?|php|aspx?)$")
 _SCRIPT = re.compile(r"/cgi-bin/|\.cgi(/|$)", re.IGNORECASE)
+
+
+def names_for(url: str) -> Iterator[str]:
+    """From the URL alone, so that two branches agree. Each is the way out if the one before is taken."""
+    parts = urlsplit(url)
+    words = "-".join(_WORD.findall(_NOISE.sub(" ", f"{parts.hostname}{parts.path}".lower())))
+    digest = hashlib.sha256(url.encode()).hexdigest()
+    # A cut makes many addresses read alike, which a longer ending makes up for.
+    for length in range(4 if len(words) <= _LONGEST and not parts.query else 8, len(digest), 4):
+        yield f"{PREFIX}{words[:_LONGEST].rstrip('-')}-{digest[:length]}"
+
+
+def by_original(records: Records) -> dict[str, Record]:
+    """The URL that a name was published for finds it, wherever it has been bound since."""
+    return {record.original: record for record in records.values() if record.kind is Kind.LINK}
+
+
+def with_link_names(
+    records: Records,
+    users: Mapping[str, set[str]],
+    today: str,
+    frozen: bool,
+    is_private: Callable[[str], bool],
+) -> Records:
+    """`users` has the pages that link to each URL. A name that none uses now may be in print, so it stays."""
+    known = by_original(records)
+    result = dict(records)
+    for url in sorted(known.keys() | (set() if frozen else users.keys())):
+        record = known.get(url)
+        if record is None:
+            name = next(name for name in names_for(url) if name not in result)
+            record = Record(name, Kind.LINK, State.LIVE, url, since=today)
+        pages = sorted(users.get(url, ()))
+        if not pages and record.pages and all(map(is_private, record.pages)):
+            continue  # its pages are what keeps it private
+        listed = tuple(pages[: limits.PAGES_LISTED])
+        result[record.name] = record._replace(pages=listed, more_pages=len(pages) - len(listed))
+    return result
 
 
 class Markup(NamedTuple):
@@ -121,3 +167,32 @@ def _address(link: str) -> str:
     """Empty if it leads to no other site."""
     url = (join(NOWHERE, link) or "").partition("#")[0]
     return url if is_web_url(url) and not url.startswith(NOWHERE) else ""
+
+
+def apply(data: bytes, charset: str, changes: Mapping[OutsideLink, Markup]) -> tuple[bytes, int]:
+    """With the number of links that changed."""
+    editor, changed = Editor(data, charset), 0
+    for tag in editor.tags(SELECTOR):
+        link = OutsideLink.of(tag.element)
+        if link and link in changes:
+            _set(editor, tag, link, changes[link])
+            changed += 1
+    return editor.result(), changed
+
+
+def _set(editor: Editor, tag: Tag, link: OutsideLink, markup: Markup) -> None:
+    """The original value is left in place under its new name, so that it can come back byte for byte."""
+    href, original = tag.place.attrs["href"], tag.place.attrs.get(ORIGINAL)
+    name_end = href.start_offset + len("href")
+    are_neighbours = original and editor.text[href.end_offset : original.start_offset].isspace()
+    if original is None and markup.original == link.href:
+        editor.splice(name_end, name_end, f'="{escape(markup.href)}" {ORIGINAL}')
+    elif original and are_neighbours and markup == (link.original, None):
+        editor.splice(name_end, original.start_offset + len(ORIGINAL), "")
+    else:
+        if markup.href != link.href:
+            editor.set_attribute(tag, "href", markup.href, after="href")
+        if markup.original is None:
+            editor.remove_attribute(tag, ORIGINAL)
+        elif markup.original != link.original:
+            editor.set_attribute(tag, ORIGINAL, markup.original, after="href")

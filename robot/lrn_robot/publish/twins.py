@@ -10,7 +10,7 @@ import zstandard
 
 from lrn_core import limits
 from lrn_robot.net.decoding import read_body
-from lrn_robot.net.errors import FetchError
+from lrn_robot.net.verdicts import FetchError
 
 _PACKERS: dict[str, tuple[str, Callable[[bytes], bytes]]] = {
     ".gz": ("gzip", partial(gzip.compress, mtime=0)),

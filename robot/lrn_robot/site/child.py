@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from lrn_core.errors import LrnError
 from lrn_robot.net.client import Client
-from lrn_robot.net.errors import FetchError
 from lrn_robot.net.robotstxt import fetch_robots
+from lrn_robot.net.verdicts import FetchError
 
 
 class Finished(NamedTuple):

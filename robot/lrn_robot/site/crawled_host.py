@@ -6,10 +6,9 @@ from urllib.parse import urlsplit
 from lrn_core import limits
 from lrn_core.errors import LrnError
 from lrn_robot.net.client import Client
-from lrn_robot.net.errors import FetchError
 from lrn_robot.net.policy import origin_of
 from lrn_robot.net.robotstxt import Gate, Robots
-from lrn_robot.net.verdicts import GOOD, Condition, Verdict
+from lrn_robot.net.verdicts import GOOD, Condition, FetchError, Verdict
 from lrn_robot.site.child import rules_for_crawling, run_spider
 from lrn_robot.site.documents import Document, Form
 from lrn_robot.site.interface import Arrival

@@ -26,7 +26,7 @@ from lrn_core import limits
 from lrn_core.errors import LrnError
 from lrn_robot.net import policy
 from lrn_robot.net.client import Client, Reply, SizeLimit
-from lrn_robot.net.errors import DroppedError, FetchError, NoConnectionError
+from lrn_robot.net.verdicts import DroppedError, FetchError, NoConnectionError
 from lrn_robot.site.child import Crashed, Finished
 from lrn_robot.site.survey import TOO_LARGE, Unread
 

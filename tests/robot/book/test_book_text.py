@@ -6,7 +6,7 @@ import random
 import pytest
 
 from lrn_core.errors import LrnError
-from lrn_robot.book.pdf import typesetter
+from lrn_robot.book.flatten import typesetter
 from support.books import Book, listing
 from support.pages import page, prose, section
 

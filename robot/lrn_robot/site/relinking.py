@@ -1,13 +1,17 @@
-"""A link to another place, in the style of the one that was written."""
+"""Changing links: spelling each in the style of the old one, and writing it into its file."""
 
 import re
+from collections.abc import Mapping
 from itertools import takewhile
 from operator import eq
 from urllib.parse import quote, unquote
 
 from lrn_core.addresses.paths import is_url
 from lrn_core.addresses.urls import join
+from lrn_core.errors import LrnError
+from lrn_core.html.relinking import relink_page, relink_style
 from lrn_core.settings.model import Habits
+from lrn_robot.site.documents import XML_CHARSET, Document, Form, read_document
 
 _ORIGIN = re.compile(r"(?:[a-z][a-z0-9+.-]*:)?[/\\]{2}[^/\\?#]*", re.IGNORECASE)
 _PATH_AND_REST = re.compile(r"([^?#]*)(.*)", re.DOTALL)
@@ -55,3 +59,26 @@ def rebase(written: str, base: str, new_base: str) -> str:
 
 def _segments(url: str) -> list[str]:
     return [unquote(segment) for segment in re.split("[?#]", url)[0].split("/")[3:]]
+
+
+def mended(document: Document, data: bytes, changes: Mapping[str, str], base: str | None = None) -> bytes:
+    """The result is read again, so that a link which cannot be edited stops the work instead of breaking."""
+    if document.form is Form.STYLE:
+        result = relink_style(data, changes)
+    else:
+        result = relink_page(data, changes, base, XML_CHARSET if document.form is Form.DRAWING else None)
+    after = read_document(document.name, document.url, document.form, result)
+    if len(after.links) != len(document.links):
+        raise LrnError("it changed while it was being read", "Try again.", file=document.name)
+    for link, new in zip(document.links, after.links, strict=True):
+        wanted = changes.get(link.url, link.url)
+        if new.url != wanted and _decoded(document, new.url) != _decoded(document, wanted):
+            cause = (
+                f"the link {link.url} cannot be edited where it stands (within `srcdoc`, or in a stray tag)"
+            )
+            raise LrnError(cause, "Rewrite that markup first.", file=document.name, line=link.line)
+    return result
+
+
+def _decoded(document: Document, link: str) -> str:
+    return unquote(join(document.url, link) or link)
