@@ -9,7 +9,7 @@ import pytest
 
 from lrn_console.cli import lrn
 from lrn_core.settings.file import load_settings
-from lrn_core.settings.model import Habits, Link, Settings, Watch, WrittenRule, WrittenTest
+from lrn_core.settings.model import HostConfig, Link, Settings, Watch, WrittenRule, WrittenTest
 from support.manual import DOCS, PAGES, blocks
 from support.servers import BIN
 
@@ -39,7 +39,7 @@ def test_every_setting_is_documented_with_its_help():
     rows = (DOCS / "settings.md").read_text().splitlines()
     for name, field in [
         field
-        for model in (Settings, Link, Habits, Watch, WrittenRule, WrittenTest)
+        for model in (Settings, Link, HostConfig, Watch, WrittenRule, WrittenTest)
         for field in model.model_fields.items()
     ]:
         assert any(

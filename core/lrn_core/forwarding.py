@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from lrn_core.addresses.paths import Location
-from lrn_core.lookup.table import Stray, Table
+from lrn_core.lookup.table import OldAnchor, Table
 from lrn_core.names.record import Record, State
 
 ORIGIN_PARAMETER = "lrn-from"  # forward.js knows it too
@@ -18,8 +18,8 @@ class Route(NamedTuple):
 
 def routes_of(page: str, table: Table, url_of: Callable[[Record], str]) -> list[Route]:
     """Where to send readers who come to `page` with a fragment that does not reach what it did."""
-    strays = sorted(_astray(page, table), key=lambda stray: stray.origin != page)  # its own come first
-    routes = [Route(stray.origin, stray.fragment, url_of(stray.record)) for stray in strays]
+    old_anchors = sorted(_astray(page, table), key=lambda anchor: anchor.origin != page)  # its own come first
+    routes = [Route(anchor.origin, anchor.fragment, url_of(anchor.record)) for anchor in old_anchors]
     for origin in sorted({route.origin for route in routes} - {page}):
         if (moved := table.get(origin)) and "#" in moved.target:
             routes.append(Route(origin, "", url_of(moved)))
@@ -33,24 +33,26 @@ def needs_origin(moved: Record, table: Table) -> bool:
     same fragment means two things.
     """
     place = moved.location
-    own = {stray.fragment for stray in _astray(place.path, table, moved.name)} if place else set()
+    own = {anchor.fragment for anchor in _astray(place.path, table, moved.name)} if place else set()
     if not place or not own:
         return False
     namesakes = (table.get(Location(place.path, fragment).name) for fragment in own)
     if place.fragment or any(record and record.state is State.LIVE for record in namesakes):
         return True
-    return any(stray.origin != moved.name and stray.fragment in own for stray in _astray(place.path, table))
+    return any(
+        anchor.origin != moved.name and anchor.fragment in own for anchor in _astray(place.path, table)
+    )
 
 
-def _astray(page: str, table: Table, origin: str | None = None) -> list[Stray]:
+def _astray(page: str, table: Table, origin: str | None = None) -> list[OldAnchor]:
     """Less those that the browser finds by itself, by carrying the fragment over a plain redirect."""
-    strays = table.strays(page, origin)
-    moved = filter(None, map(table.get, {stray.origin for stray in strays}))
+    old_anchors = table.old_anchors(page, origin)
+    moved = filter(None, map(table.get, {anchor.origin for anchor in old_anchors}))
     into_sections = {record.name for record in moved if "#" in record.target}
     return [
-        stray
-        for stray in strays
-        if stray.origin in into_sections
-        or not stray.record.resolves
-        or stray.record.location != Location(page, stray.fragment)
+        anchor
+        for anchor in old_anchors
+        if anchor.origin in into_sections
+        or not anchor.record.resolves
+        or anchor.record.location != Location(page, anchor.fragment)
     ]

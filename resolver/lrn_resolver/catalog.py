@@ -1,6 +1,5 @@
 """The tables being served, kept current without a restart."""
 
-import sys
 import time
 from pathlib import Path
 from threading import Lock
@@ -55,7 +54,9 @@ class Served:
             # The last good table may show what the author has just tried to hide.
             self._table = None if isinstance(error, HidingError) else self._table or open_last_compiled(files)
             outcome = "Serving its last good table" if self._table else "It has no good table to serve"
-            print(f"{files.name}: {error} {outcome}.", file=sys.stderr, flush=True)
+            import logging  # late, for the sake of CGI
+
+            logging.getLogger(__name__).error("%s: %s %s.", files.name, error, outcome)
         else:
             self._table, self.is_broken = table, False
 

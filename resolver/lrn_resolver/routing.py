@@ -5,7 +5,8 @@ Every URL is made of the mount point and the table. The Host header and its kin 
 
 from typing import NamedTuple
 
-from lrn_core.addresses.paths import join_target, quote_name
+from lrn_core.addresses.host import reader_url
+from lrn_core.addresses.paths import quote_name
 from lrn_core.lookup.resolving import Answer, look_up
 from lrn_core.lookup.table import Table
 from lrn_core.names.record import Record
@@ -29,7 +30,7 @@ class NameRequest(NamedTuple):
         return look_up(self.name or "", self.table, not self.is_at_root, accept)
 
     def url_of(self, target: str) -> str:
-        return join_target(self.pages_url, target)
+        return reader_url(self.pages_url, target)
 
     def lrn_of(self, record: Record) -> str:
         return self.names_url + quote_name(record.name)

@@ -6,7 +6,7 @@ The table holds those answers ready made, and a mount that has been routed once 
 import time
 from typing import NamedTuple
 
-from lrn_core.addresses.paths import join_target
+from lrn_core.addresses.host import reader_url
 from lrn_core.lookup.table import WATCHED, Table
 from lrn_resolver.catalog import RECHECK_SECONDS
 from lrn_resolver.outages import Outages
@@ -43,7 +43,7 @@ class Shortcuts:
         target = shortcut[4:]
         if shortcut[3] == WATCHED and (not may_wait or self._outages.is_out(target)):
             return None
-        location = mount.pages_url + target[2:] if target[0] == "." else join_target(mount.pages_url, target)
+        location = mount.pages_url + target[2:] if target[0] == "." else reader_url(mount.pages_url, target)
         return redirect(int(shortcut[:3]), location)
 
     def _route(self, script: str, path: str) -> _Mount | None:

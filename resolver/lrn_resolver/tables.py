@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from flask import Response, request
 
 from lrn_core.inventory import dump_inventory
+from lrn_core.lookup.paging import Pager
 from lrn_core.pages.render import by_page
 from lrn_resolver.replies import conditional, page_or_json, site_context
 from lrn_resolver.routing import NameRequest
@@ -45,26 +46,30 @@ def preflight() -> Response:
 
 
 def listing(routed: NameRequest) -> Response:
-    query, asked = argument("q").strip(), argument("page")
-    page = max(1, int(asked)) if asked.isdecimal() and len(asked) < 10 else 1
-    total, records = routed.table.listing(query, (page - 1) * NAMES_PER_PAGE, NAMES_PER_PAGE)
-    pages = max(1, -(-total // NAMES_PER_PAGE))
+    query, pager = argument("q").strip(), Pager(NAMES_PER_PAGE, argument("page"))
+    records = routed.table.search(query, pager)
+    page, pages, total = pager.page, pager.pages, pager.total
 
     def url_of(number: int) -> str | None:
         arguments = urlencode({"q": query, "page": number} if query else {"page": number})
         return f"{routed.names_url}?List&{arguments}" if 1 <= number <= pages else None
 
-    pager = {"page": page, "pages": pages, "previous": url_of(min(page - 1, pages)), "next": url_of(page + 1)}
+    paging = {
+        "page": page,
+        "pages": pages,
+        "previous": url_of(min(page - 1, pages)),
+        "next": url_of(page + 1),
+    }
     data = {
         "infostructure": routed.table.name,
         "total": total,
-        **pager,
+        **paging,
         "names": [r.summary() for r in records],
     }
     context = site_context(routed) | {
         "query": query,
         "total": total,
-        "pager": pager,
+        "pager": paging,
         "groups": by_page(records),
     }
     return page_or_json(data, "list.html", context)

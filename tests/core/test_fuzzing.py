@@ -194,10 +194,12 @@ def test_urls_are_found_where_they_stand(scan, good):
 
 
 def edit(data):
-    editor = Editor(data)
-    with suppress(LrnError):
+    try:
+        editor = Editor(data)
         for tag in editor.tags("a[href]"):
             editor.set_attribute(tag, "href", "new", after="href")
+    except LrnError:
+        return
     if editor.result() == data:
         return
     before, after = parse(data), parse(editor.result(), editor.document.encoding)
@@ -252,11 +254,11 @@ def test_long_words_do_not_stall_a_pattern(project):
     assert project.json("import", "csv", source, "--name", "OLD", "--dry-run")[0]["left_out"] == 2
 
 
-def test_a_page_that_shifts_its_encoding_within_a_tag_is_not_edited(project):
-    markup = b"<meta charset=iso-2022-jp><a \x1b(Bhref=https://met.test/>x</a>"
+def test_a_page_that_is_not_valid_in_its_encoding_is_not_edited(project):
+    markup = b"<meta charset=iso-2022-jp><a href=https://met.test/>\xff</a>"
     project.configure("lrn: /lrn/DOCS\nprotect: ['**']")
     result = project.publish({"index.html": markup}, status=2)
-    assert "cannot be edited safely. Save it as UTF-8." in result.stderr
+    assert "so it cannot be edited. Save it as UTF-8." in result.stderr
     assert (project.site / "index.html").read_bytes() == markup
 
 

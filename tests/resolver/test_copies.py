@@ -23,7 +23,7 @@ RESTLESS = """<script src="/seen-script"></script><script>document.title = "ran"
 <p class="notice" style="position: fixed; background: url(/seen-css)"><a href="javascript:ran()">bad</a>
 <a href="next.html">next</a> <a href="/a#rain">down</a>
 <math><semantics><mover><mi>x</mi><mo>^</mo></mover><annotation>hat x</annotation></semantics></math>
-<h2><button id="q">Why?</button></h2><div id="why" hidden>Because.</div>"""
+<h2><button id="q">Why?</button></h2><div id="why" hidden>Because.</div><div hidden>Unseen</div>"""
 LONG = "".join(f"<p>{prose(n)}</p>" for n in range(40))
 
 
@@ -112,6 +112,7 @@ def test_a_default_page_does_not_replace_a_full_one(project, outage, other, serv
     copy = serve().get(outage.page).text
     assert "<math><semantics><mover><mi>x</mi><mo>^</mo></mover></semantics></math>" in copy
     assert '<h2><span id="q">Why?</span></h2><div id="why">Because.</div>' in copy
+    assert "Unseen" not in copy
 
 
 def test_without_its_database_the_resolver_redirects(project, outage, other, serve):

@@ -21,7 +21,7 @@ from support.faults import (
     kill,
     with_little_memory,
 )
-from support.mock_server import drip, html, redirect
+from support.mock_server import drip, endless_site, html, redirect
 from support.pages import links, page, prose, section
 from support.project import snapshot
 
@@ -318,7 +318,7 @@ def test_a_crawl_gives_up_on_slow_pages_and_endless_addresses(project, host, hos
     host.routes = {"/stall.html": stall, "/drip.html": hostile.routes["/drip"], "/certificates.html": stall}
     outcome = with_little_memory(project, *build, PAGE_SECONDS=1)
     assert (outcome.status, outcome.stderr.count("could not be read")) == (0, 3)
-    host.routes = {"*": html(page("Calendar", links("next/")))}
+    host.routes = {"*": endless_site}
     outcome = with_little_memory(project, *build)
     assert (outcome.status, project.committed()) == (2, before)
     assert "its addresses seem endless" in outcome.stderr

@@ -6,6 +6,8 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
+from support.pages import links, page, prose
+
 HTML = {"Content_Type": "text/html"}
 
 
@@ -39,6 +41,11 @@ def redirect(location, status=301, **headers):
 def apology(handler):
     """A soft 404 that no list of words would know."""
     html(f"<title>Shop</title><p>Voi ei! {handler.path} on kadonnut. Kokeile hakua tai etusivua.")(handler)
+
+
+def endless_site(handler):
+    """Another page at every address, with a link to a deeper one."""
+    html(page("Calendar", links("next/"), intro=prose(handler.path)))(handler)
 
 
 def drip(start):

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import logging
 import sys
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,7 @@ from lrn_console.cli import (
     tracking,
     watching,
 )
-from lrn_console.cli.output import COULD_NOT_RUN, complain
+from lrn_console.cli.output import COULD_NOT_RUN, complain, logging_to_stderr
 from lrn_core import __version__, environment
 from lrn_core.errors import LrnError
 
@@ -51,11 +52,20 @@ class _Lrn(click.Group):
     type=click.Path(file_okay=False, readable=False, path_type=Path),
     help=f"Where the infostructures are. Default: $LRN_DIR, or ./{environment.DEFAULT_DIRECTORY}.",
 )
+@click.option(
+    "--verbose",
+    "-v",
+    "verbosity",
+    count=True,
+    help="Log each request, skipped file and match that moved. Twice: every match, and near misses.",
+)
 @click.version_option(__version__, message="WebLinker %(version)s")
 @click.pass_context
-def lrn(ctx: click.Context, directory: Path | None) -> None:
+def lrn(ctx: click.Context, directory: Path | None, verbosity: int) -> None:
     """Lasting names for the pages and sections of a site."""
     ctx.obj = directory or environment.directory()
+    if verbosity:
+        ctx.with_resource(logging_to_stderr(logging.INFO if verbosity == 1 else logging.DEBUG))
 
 
 for module in (

@@ -7,7 +7,7 @@ from typing import TypeVar
 from lrn_console.cli.output import emit, say, say_finding
 from lrn_console.wording import count
 from lrn_core.names.record import Record
-from lrn_robot.build import Report
+from lrn_robot.names.report import Report
 from lrn_robot.names.review import families, successors
 
 _SHOWN = 40

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lrn_console.cli.options import exclude_option, habit_options, patterns, subject_of
+from lrn_console.cli.options import exclude_option, host_options, patterns, subject_of
 from lrn_console.cli.output import FOUND_ERRORS, emit, json_option, progress_bar, say
 from lrn_console.wording import count, place
 from lrn_robot.check.flaws import Flaw, by_target
@@ -25,7 +25,7 @@ _ANNOTATIONS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.U
 @click.option("--fix", is_flag=True, help="First apply the fixes that the name table is sure of.")
 @click.option("--ignore", multiple=True, metavar="PATTERN", help="Pass over links with this text; * is any.")
 @exclude_option
-@habit_options
+@host_options
 @click.option("--strict", is_flag=True, help="Exit 1 on a warning too.")
 @click.option(
     "--format",

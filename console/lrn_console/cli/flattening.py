@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lrn_console.cli.options import Output, habit_options, patterns, subject_of
+from lrn_console.cli.options import Output, host_options, patterns, subject_of
 from lrn_console.cli.output import FOUND_ERRORS, emit, json_option, progress_bar, say, say_finding
 from lrn_console.wording import count
 from lrn_robot.book import PAPERS
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     default=PAPERS[0],
     help="Default: a4.",
 )
-@habit_options
+@host_options
 @click.option("--dry-run", is_flag=True, help="Print the outline, and why each page is in or out.")
 @click.option("--strict", is_flag=True, help="Exit 1 on a warning.")
 @json_option

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lrn_console.cli.options import Output, exclude_option, habit_options, patterns, subject_of
+from lrn_console.cli.options import Output, exclude_option, host_options, patterns, subject_of
 from lrn_console.cli.output import emit, json_option, progress_bar, say
 from lrn_console.wording import count, place
 from lrn_core import limits
@@ -37,7 +37,7 @@ _Line = tuple[Mapping[str, Any], str]
 @click.option("--include", multiple=True, metavar="PATTERN", help="Only these pages; as in .gitignore.")
 @exclude_option
 @click.option("--local", multiple=True, metavar="HOST", help="A further host that counts as the site's own.")
-@habit_options
+@host_options
 @click.option("--connected", is_flag=True, help="List the files that can be reached.")
 @click.option("--orphans", is_flag=True, help="List the files that cannot.")
 @click.option("--external", is_flag=True, help="List the URLs of other sites.")

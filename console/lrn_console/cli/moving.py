@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from lrn_console.cli.options import habit_options, subject_of
+from lrn_console.cli.options import host_options, subject_of
 from lrn_console.cli.output import emit, json_option, progress_bar, say
 from lrn_console.wording import count, place
 
@@ -15,7 +15,7 @@ from lrn_console.wording import count, place
 @click.argument("old")
 @click.argument("new")
 @click.option("--dry-run", is_flag=True, help="List the links that would break, and change nothing.")
-@habit_options
+@host_options
 @json_option
 @click.pass_obj
 def move(

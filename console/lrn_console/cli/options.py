@@ -13,7 +13,7 @@ from lrn_core.errors import LrnError
 if TYPE_CHECKING:
     from lrn_robot.site.subject import Subject
 
-_HABITS = (
+_HOST_OPTIONS = (
     click.option("--root", metavar="URL", help="The site's URL, or its path on the host, such as /docs/."),
     click.option("--index", multiple=True, metavar="FILE", help="A file that answers for a folder."),
     click.option("--clean-urls", is_flag=True, help="The host serves faq.html for `faq`."),
@@ -50,8 +50,8 @@ def duration(ctx: click.Context, parameter: click.Parameter, value: str | None) 
         raise LrnError(f"{parameter.opts[0]}: {error}") from None
 
 
-def habit_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_HABITS):
+def host_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_HOST_OPTIONS):
         command = option(command)
     return command
 
@@ -61,7 +61,7 @@ def subject_of(directory: Path, target: str, habits: dict[str, Any]) -> "Subject
     from lrn_robot.site.subject import find_subject
 
     root = checked(check_root, habits["root"], "--root")
-    return find_subject(directory, target).with_habits(
+    return find_subject(directory, target).with_host(
         **habits | {"root": root, "index": list(habits["index"])}
     )
 

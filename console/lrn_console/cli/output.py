@@ -1,6 +1,7 @@
 """Results go to standard output; progress and errors to standard error."""
 
 import json
+import logging
 import re
 import sys
 from collections.abc import Iterator, Mapping
@@ -49,9 +50,27 @@ def say_finding(finding: Finding) -> None:
     say(f"{finding.severity}: {place(finding.page, finding.line)}: {finding.problem}{link}", aside=True)
 
 
+class _LogHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(f"{record.name.removeprefix('lrn_robot.').partition('.')[0]}: {record.getMessage()}", aside=True)
+
+
+@contextmanager
+def logging_to_stderr(level: int) -> Iterator[None]:
+    """Shows the robot's log, each line after the name of the part that wrote it."""
+    logger, handler = logging.getLogger("lrn_robot"), _LogHandler()
+    logger.setLevel(level)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(logging.NOTSET)
+
+
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    if not sys.stderr.isatty():
+    if not sys.stderr.isatty() or logging.getLogger("lrn_robot").isEnabledFor(logging.INFO):
         yield no_progress
         return
     from rich import console, progress

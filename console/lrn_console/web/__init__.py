@@ -1,6 +1,7 @@
 """The web console. It holds no logic of its own: each action calls what the command line calls."""
 
 from pathlib import Path
+from urllib.parse import urlencode
 
 from flask import Flask, render_template, request
 from flask.typing import ResponseReturnValue
@@ -21,6 +22,7 @@ def create_app(directory: Path, token: str, hosts: list[str], scratch: Path) -> 
     app.extensions["lrn"] = State(directory.absolute(), Jobs(scratch))
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.filters.update(wording.FILTERS)
+    app.jinja_env.globals["page_url"] = lambda page: "?" + urlencode(request.args.to_dict() | {"page": page})
     guard.protect(app, token, hosts)
     for part in (overview, jobs, names, links, mapping, visiting, changes, printing):
         app.register_blueprint(part.views)

@@ -13,7 +13,7 @@ from lrn_robot.site.subject import Subject
 from lrn_robot.support.findings import Progress, Severity
 
 
-class Atlas:
+class SiteMap:
     def __init__(self, subject: Subject, progress: Progress) -> None:
         graph = read_graph(subject, Scope(), progress)
         self.pages = {node.name: node for node in graph.nodes if node.kind is Sort.PAGE}

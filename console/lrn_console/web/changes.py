@@ -9,7 +9,6 @@ from flask.typing import ResponseReturnValue
 
 from lrn_console.web import jobs
 from lrn_console.web.guard import sandboxed
-from lrn_console.web.paging import Pager
 from lrn_console.web.state import state
 from lrn_console.web.workers import Job, Work
 from lrn_core.atomic import write_if_changed
@@ -18,6 +17,7 @@ from lrn_core.data.archive import Version
 from lrn_core.durations import as_iso, seconds_of
 from lrn_core.errors import LrnError
 from lrn_core.html.inert import make_inert
+from lrn_core.lookup.paging import Pager
 from lrn_robot.archive import versions as saving
 from lrn_robot.archive.references import LIVE, Reference, Sources, address_of, web_address_of
 from lrn_robot.archive.tracking import Tracker
@@ -31,9 +31,9 @@ _DEPTHS = range(11)
 
 @views.get("")
 def index() -> str:
-    tracker, pager = Tracker(state().directory), Pager(100)
+    tracker, pager = Tracker(state().directory), Pager(100, request.args.get("page", ""))
     pages = tracker.report(everything=True) if data.exists(state().directory) else []
-    shown = pager.part_of(sorted(pages, key=lambda page: not page["news"]))
+    shown = pager.take_or_last(sorted(pages, key=lambda page: not page["news"]))
     return render_template("changes.html", pages=shown, person=tracker.person, pager=pager)
 
 
@@ -64,8 +64,8 @@ def seen() -> ResponseReturnValue:
 
 @views.get("/history")
 def history() -> str:
-    url, pager = address_of(request.args["url"].strip()), Pager(100)
-    versions = pager.part_of(_versions(url)[::-1])
+    url, pager = address_of(request.args["url"].strip()), Pager(100, request.args.get("page", ""))
+    versions = pager.take_or_last(_versions(url)[::-1])
     return render_template("history.html", url=url, versions=versions, pager=pager, as_iso=as_iso)
 
 

@@ -5,10 +5,10 @@ from collections import Counter
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from lrn_console.web.paging import Pager
 from lrn_console.web.state import infostructure_called
 from lrn_core.data.health import Health
 from lrn_core.errors import LrnError
+from lrn_core.lookup.paging import Pager
 from lrn_robot.archive.watched_links import overview
 from lrn_robot.names.decisions import deciding
 
@@ -20,8 +20,8 @@ _WORST_FIRST = (Health.LOST, Health.DOWN, Health.SUSPECT, Health.UNKNOWN, Health
 @views.get("/links")
 def index(site: str) -> str:
     links = sorted(overview(infostructure_called(site)), key=lambda link: _WORST_FIRST.index(link["state"]))
-    pager, wanted = Pager(100), request.args.get("state", "")
-    shown = pager.part_of([link for link in links if wanted in ("", link["state"])])
+    pager, wanted = Pager(100, request.args.get("page", "")), request.args.get("state", "")
+    shown = pager.take_or_last([link for link in links if wanted in ("", link["state"])])
     counts = Counter(link["state"] for link in links)
     return render_template("links.html", site=site, links=shown, counts=counts, state=wanted, pager=pager)
 

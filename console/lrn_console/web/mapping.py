@@ -6,7 +6,7 @@ from flask import Blueprint, Response, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from lrn_console.web import jobs
-from lrn_console.web.atlas import Atlas
+from lrn_console.web.atlas import SiteMap
 from lrn_console.web.state import state, subject_called
 from lrn_console.web.workers import Job
 from lrn_core.pages.render import vendored
@@ -30,7 +30,7 @@ def index(site: str) -> str:
         maps[site] = state().jobs.start(
             "Map",
             "map.html",
-            lambda job: {"atlas": Atlas(subject, job.progress), "is_folder": bool(subject.folder)},
+            lambda job: {"atlas": SiteMap(subject, job.progress), "is_folder": bool(subject.folder)},
             site,
         )
     job = maps.pop(site) if maps[site].error else maps[site]
@@ -80,15 +80,15 @@ def move(site: str) -> ResponseReturnValue:
     return jobs.run(f"{'Move' if stamp else 'Preview: move'} {old} to {new}", "moved.html", work, site)
 
 
-def _atlas(site: str) -> Atlas:
+def _atlas(site: str) -> SiteMap:
     job = state().maps.get(site)
     if job is None or not job.result:
         abort(409, "The site has changed. Reload the map.")
-    atlas: Atlas = job.result["atlas"]
+    atlas: SiteMap = job.result["atlas"]
     return atlas
 
 
-def _describe(site: str, atlas: Atlas, name: str) -> dict[str, Any]:
+def _describe(site: str, atlas: SiteMap, name: str) -> dict[str, Any]:
     return {
         "name": name,
         "title": atlas.pages[name].title,

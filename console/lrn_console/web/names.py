@@ -5,14 +5,13 @@ from typing import Any
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from lrn_console.web.paging import Pager
 from lrn_console.web.state import infostructure_called, subject_called
 from lrn_console.wording import count
 from lrn_core.addresses.paths import quote_name
 from lrn_core.errors import LrnError
 from lrn_core.lookup.opening import open_table
-from lrn_core.lookup.table import fold
-from lrn_core.names.record import Kind
+from lrn_core.lookup.paging import Pager
+from lrn_core.names.record import Kind, Record
 from lrn_robot.names.decisions import deciding
 from lrn_robot.names.history import past_of
 from lrn_robot.names.review import Excerpts, cases
@@ -24,21 +23,13 @@ views = Blueprint("names", __name__, url_prefix="/sites/<site>")
 
 @views.get("/names")
 def index(site: str) -> str:
-    table, pager = open_table(infostructure_called(site)), Pager(100)
+    table, pager = open_table(infostructure_called(site)), Pager(100, request.args.get("page", ""))
     query, wanted = request.args.get("q", "").strip(), request.args.get("state", "")
-    if wanted or query:
-        words = fold(query).split()
-        records = pager.part_of(
-            [
-                record
-                for record in table
-                if (record.state == wanted if wanted else record.kind is not Kind.ANCHOR)
-                and all(word in fold(f"{record.name} {record.description}") for word in words)
-            ]
-        )
-    else:
-        pager.cut_to(table.about.listed)
-        records = table.listing("", pager.skip, pager.size)[1]
+
+    def is_wanted(record: Record) -> bool:
+        return record.state == wanted if wanted else record.kind is not Kind.ANCHOR
+
+    records = table.search(query, pager, is_wanted if wanted or query else None)
     context = {"records": records, "pager": pager, "query": query, "state": wanted, "about": table.about}
     return render_template("names.html", **_about(site), **context)
 
@@ -52,8 +43,8 @@ def one(site: str) -> str:
 
 @views.get("/review")
 def review(site: str) -> str:
-    infostructure, pager = infostructure_called(site), Pager(20)
-    shown = pager.part_of(cases(Store(infostructure).records()))
+    infostructure, pager = infostructure_called(site), Pager(20, request.args.get("page", ""))
+    shown = pager.take_or_last(cases(Store(infostructure).records()))
     return render_template(
         "review.html", site=site, cases=shown, pager=pager, excerpt=Excerpts(infostructure).at
     )

@@ -8,7 +8,8 @@ from flask.typing import ResponseReturnValue
 
 from lrn_console.web.guard import is_signed_in, sandboxed
 from lrn_console.web.state import state, subject_called
-from lrn_core.addresses.paths import Location, is_elsewhere, is_page, join_target, with_index
+from lrn_core.addresses.host import reader_url
+from lrn_core.addresses.paths import Location, is_elsewhere, is_page, with_index
 from lrn_core.html.parsing import charset_of
 from lrn_robot.site.folder import read_within_limit
 
@@ -21,7 +22,7 @@ def visit(site: str) -> ResponseReturnValue:
     if is_elsewhere(target):
         abort(404, "That is no page of this site.")
     if not subject.folder:
-        return redirect(join_target(subject.settings.hosted_at or abort(404), target))
+        return redirect(reader_url(subject.settings.hosted_at or abort(404), target))
     place = Location.of(target)
     return redirect(
         url_for(".asset", key=state().viewing_key, site=site, path=place.path, _anchor=place.fragment or None)

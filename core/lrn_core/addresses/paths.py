@@ -10,7 +10,6 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 INDEX = "index.html"
-OTHER_INDEX = "index.htm"  # answers for a folder that has no INDEX
 TEXT_DIRECTIVE = ":~:"
 STATIC_TABLE = "frags.txt"  # `?frags`, where a host has only files
 STATIC_FULL_TABLE = "frags-all.txt"
@@ -20,6 +19,8 @@ _PAGE_SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
 _NEEDS_NO_QUOTING = re.compile(r"[\w./#~-]*", re.ASCII).fullmatch
 _IS_QUOTED = re.compile(r"[\w./#~:?=&%-]*", re.ASCII).fullmatch
+_ESCAPED_SLASH = re.compile("%2[Ff]")
+_STRAY_BYTE = re.compile(r"[\udc80-\udcff]")
 _MISREAD_IN_PATH = re.compile(r"[%#?:\\\x00-\x1f]")
 _MISREAD_IN_FRAGMENT = re.compile(r"[%#\x00-\x1f]")
 
@@ -33,7 +34,7 @@ class Location(NamedTuple):
     @classmethod
     def of(cls, target: str) -> "Location":
         path, _, fragment = target.partition("#")
-        path = unquote(path.partition("?")[0]).removeprefix("./")
+        path = decode_path(path.partition("?")[0]).removeprefix("./")
         return cls(with_index(path), fragment if TEXT_DIRECTIVE in fragment else unquote(fragment))
 
     @property
@@ -62,12 +63,12 @@ def without_index(path: str) -> str:
     return path.removesuffix(INDEX) if f"/{path}".endswith(f"/{INDEX}") else path
 
 
-def files_for(path: str, clean_urls: bool = False) -> list[str]:
-    """The files that may answer for a path, the likeliest first."""
-    bare = without_index(path)
-    if not bare or bare.endswith("/"):
-        return [bare + INDEX, bare + OTHER_INDEX]
-    return [path, f"{path}/{INDEX}", f"{path}/{OTHER_INDEX}", *[f"{path}.html"] * clean_urls]
+def decode_path(quoted: str) -> str:
+    """Decodes a URL's path, but for what a path cannot hold: `%2F`, and bytes that are not UTF-8."""
+    if "%" not in quoted:
+        return quoted
+    decoded = unquote(_ESCAPED_SLASH.sub("%252F", quoted), errors="surrogateescape")
+    return _STRAY_BYTE.sub(lambda byte: f"%{ord(byte[0]) & 0xFF:02X}", decoded)
 
 
 def is_page(path: str) -> bool:
@@ -100,10 +101,3 @@ def quote_target(target: str | bytes) -> str:
         return target
     data = target.encode(errors="replace") if isinstance(target, str) else target
     return quote(data, safe="%/#?:@!$&'()*+,;=[]~")
-
-
-def join_target(root: str, target: str) -> str:
-    """The URL of `target` for a site at `root`, which ends in a slash."""
-    if target.startswith("/") and is_url(root):
-        return quote_target("/".join(root.split("/", 3)[:3]) + target)
-    return quote_target(target if is_elsewhere(target) else root + target.removeprefix("./"))

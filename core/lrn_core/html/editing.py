@@ -15,7 +15,7 @@ from turbohtml import Element, SourceLocation
 from lrn_core.errors import LrnError
 from lrn_core.html.parsing import as_html, parse
 
-_SHIFTED_RUN = re.compile(rb"\x1b(?:\$[@B]|\(I)[^\x1b]*")  # ISO-2022-JP spells its text in ASCII bytes
+_NOT_ASCII_BASED = ("utf-16le", "utf-16be", "iso-2022-jp")  # so these are edited as UTF-8
 _DOUBLE_BYTES = {  # whose second byte may look like a backslash or a brace
     "shift_jis": rb"[\x81-\x9f\xe0-\xfc][\x40-\xfe]",
     **dict.fromkeys(["gbk", "gb18030", "big5"], rb"[\x81-\xfe][\x40-\xfe]"),
@@ -25,12 +25,17 @@ _VALUE = re.compile(r"""[^\s=]+\s*=\s*(["']?)""", re.ASCII)
 
 
 class Splicer:
+    """Replaces stretches of a file. Each byte stands for one character, since markup is ASCII."""
+
     def __init__(self, data: bytes, encoding: str) -> None:
-        encoding = encoding.lower()
-        self._wide = encoding if encoding.startswith("utf-16") else None
-        if self._wide:
-            data, self._odd_byte = data[: len(data) & ~1], data[len(data) & ~1 :]
-            data = data.decode(self._wide, "surrogatepass").encode("utf-8", "surrogatepass")
+        self._encoding = encoding = encoding.lower()
+        if encoding in _NOT_ASCII_BASED:
+            try:
+                data = data.decode(encoding).encode()
+            except UnicodeError:
+                raise LrnError(
+                    f"it is not valid {encoding}, so it cannot be edited", "Save it as UTF-8."
+                ) from None
         self._data = data
         self._splices: list[tuple[int, int, bytes]] = []
         self.text = _as_characters(data, encoding)
@@ -45,15 +50,11 @@ class Splicer:
             pieces += [self._data[done:start], replacement]
             done = end
         data = b"".join([*pieces, self._data[done:]])
-        if self._wide:
-            return data.decode("utf-8", "surrogatepass").encode(self._wide, "surrogatepass") + self._odd_byte
-        return data
+        return data.decode().encode(self._encoding) if self._encoding in _NOT_ASCII_BASED else data
 
 
 def _as_characters(data: bytes, encoding: str) -> str:
-    if encoding == "iso-2022-jp":
-        data = _SHIFTED_RUN.sub(lambda run: b"x" * len(run[0]), data)
-    elif encoding in _DOUBLE_BYTES:
+    if encoding in _DOUBLE_BYTES:
         data = re.sub(_DOUBLE_BYTES[encoding], b"xx", data)
     if data.startswith(b"\xef\xbb\xbf"):
         data = b"   " + data[3:]
@@ -77,7 +78,7 @@ class Editor(Splicer):
     def tags(self, selector: str) -> Iterator[Tag]:
         """The elements that stand in the source, not the copies that the parser makes to mend nesting."""
         elements, twins = self.document.select(selector), self._skeleton.select(selector)
-        if len(elements) != len(twins):  # as when ISO-2022-JP shifts within a tag
+        if len(elements) != len(twins):
             raise LrnError(f"a page in {self.document.encoding} cannot be edited safely", "Save it as UTF-8.")
         for element, twin in zip(elements, twins, strict=True):
             if place := twin.source_location:

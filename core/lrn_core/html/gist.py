@@ -1,24 +1,17 @@
 """What another site's page says, less all that changes while the page does not."""
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
-from turbohtml import Document, Node
+from turbohtml import Document
 
 from lrn_core.addresses.paths import is_web_url
-from lrn_core.addresses.urls import join
+from lrn_core.html.content import WATCHING
 from lrn_core.html.labels import tidy
-from lrn_core.html.landmarks import FURNITURE, SHOWN_MAIN
-from lrn_core.html.page import base_url, ids_of, title_of
+from lrn_core.html.links import read_links
+from lrn_core.html.page import Page, base_href, ids_of, title_of
 from lrn_core.html.parsing import parse
 
-_UNSEEN = "head, script, noscript, style, template, svg, iframe, select, textarea, noembed, noframes"
-_LABELLED = ":is([class], [id]):not(html, body, main, article, section, h1, h2, h3, h4, h5, h6)"
-_RESTLESS = re.compile(
-    r"(?<![a-z0-9])(?:ads?|adsbygoogle|advert\w*|sponsor\w*|promo|banner|clock|counter|cookies?|timestamp)(?![a-z])",
-    re.IGNORECASE,
-)
 _CLOCK = re.compile(
     r"(?:\d{4}-\d\d-\d\d[T ]|(?:\w{3},? )?(?:\d\d? \w{3,9}|\w{3,9} \d\d?,?)(?: \d{4},?)?(?: at)? )?"
     r"\d\d?:\d\d:\d\d(?:\.\d+)?(?: ?[AP]M)?|\d+ (?:second|minute|hour|day|week|month|year)s? ago",
@@ -46,8 +39,7 @@ def read_gist(data: bytes, charset: str | None = None) -> Gist:
     title, ids = title_of(document), frozenset(ids_of(document))
     metas = [(meta.attr("name") or "", meta.attr("content") or "") for meta in document.select("meta[name]")]
     wants_password = document.select_one('input[type="password" i]') is not None
-    document.remove(_UNSEEN)
-    heading = document.select_one("h1")
+    heading = WATCHING.visible(document).select_one("h1")
     return Gist(
         title, tidy(heading.text) if heading else "", _main_text(document), ids, metas, wants_password
     )
@@ -56,39 +48,20 @@ def read_gist(data: bytes, charset: str | None = None) -> Gist:
 def content_links(data: bytes, charset: str | None, url: str) -> list[str]:
     """The other pages that its main content links to, in order."""
     document = parse(data, charset)
-    base = base_url(document, url)
-    anchors = _content(document.remove(_UNSEEN)).select("a[href]")
-    urls = dict.fromkeys(
-        (join(base, anchor.attr("href") or "") or "").partition("#")[0] for anchor in anchors
-    )
+    page = Page(url, base=base_href(document))
+    page.links = [link for link in read_links(WATCHING.main_content(document)) if link.tag == "a"]
+    urls = dict.fromkeys(link.url or "" for link in page.resolved_links())
     return [other for other in urls if is_web_url(other) and other != url]
 
 
 def _main_text(document: Document) -> str:
-    return _without_clocks(" ".join(map(_evenly_spaced, _content(document).stripped_strings)))
-
-
-def _content(document: Document) -> Node:
-    whole = len(document.text)
-    for element in document.select(_LABELLED):
-        is_restless = _is_restless(element.attr("class")) or _is_restless(element.attr("id"))
-        # A wrapper of the whole page may be called `has-ads` too.
-        if is_restless and 2 * len(element.text) < max(whole, 400) and not element.select_one("h1"):
-            element.extract()
-    articles = document.select("article")
-    main = document.select_one(SHOWN_MAIN) or (articles[0] if len(articles) == 1 else document)
-    return main.remove(f"aside, {FURNITURE}")
+    return _without_clocks(" ".join(map(_evenly_spaced, WATCHING.main_content(document).stripped_strings)))
 
 
 def _evenly_spaced(text: str) -> str:
     """Splitting it all into words would be a quarter of a watcher's work."""
     text = text.replace("\n", " ")
     return text if text.isprintable() and "  " not in text else " ".join(text.split())
-
-
-@lru_cache(maxsize=4096)
-def _is_restless(label: str | None) -> bool:
-    return bool(label and _RESTLESS.search(label))
 
 
 def _without_clocks(text: str) -> str:

@@ -8,43 +8,17 @@ import nh3
 from turbohtml import Document, Element, Namespace
 
 from lrn_core.addresses.urls import join
+from lrn_core.html.content import COPYING
 from lrn_core.html.labels import silence_permalinks
 from lrn_core.html.page import base_url, title_of
 from lrn_core.html.parsing import decode_text, parse
 from lrn_core.media import HTML_TYPES
 
-UNSEEN = (
-    "script, style, template, svg, iframe, object, select, textarea, dialog, noembed, noframes, annotation"
-)
-
-_SURROUNDINGS = 'nav, search, [role~="navigation"], [role~="search"]'
 _MATH = {
-    "math",
-    "semantics",
-    "merror",
-    "mfrac",
-    "mi",
-    "mmultiscripts",
-    "mn",
-    "mo",
-    "mover",
-    "mpadded",
-    "mphantom",
+    *("math", "semantics", "merror", "mfrac", "mi", "mmultiscripts", "mn", "mo", "mover", "mpadded"),
+    *("mphantom", "mprescripts", "mroot", "mrow", "ms", "mspace", "msqrt", "mstyle", "msub", "msubsup"),
+    *("msup", "mtable", "mtd", "mtext", "mtr", "munder", "munderover"),
 }
-_MATH |= {
-    "mprescripts",
-    "mroot",
-    "mrow",
-    "ms",
-    "mspace",
-    "msqrt",
-    "mstyle",
-    "msub",
-    "msubsup",
-    "msup",
-    "mtable",
-}
-_MATH |= {"mtd", "mtext", "mtr", "munder", "munderover"}
 _TAGS = (set(nh3.ALLOWED_TAGS) - {"img", "map", "area"}) | {"address", "section", "tfoot"} | _MATH
 _ATTRIBUTES = {
     "*": {"id", "lang", "dir", "title"},
@@ -72,7 +46,7 @@ def make_inert(data: bytes, media_type: str, charset: str | None, url: str) -> I
     title, root = title_of(document), document.select_one("html")
     assert root
     _make_absolute(document, url)
-    document.remove(f"head, {UNSEEN}, {_SURROUNDINGS}")
+    COPYING.visible(document)
     silence_permalinks(root)
     for image in root.select("img"):
         description = (image.attr("alt") or "").strip()

@@ -2,10 +2,8 @@
 
 from turbohtml import Element
 
+from lrn_core.html.content import ANY_HEADING, BOILERPLATE, HEADINGS, MAIN
 from lrn_core.html.labels import label
-
-HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-ANY_HEADING = ", ".join(HEADINGS)
 
 BLOCKS = frozenset(
     {
@@ -16,32 +14,25 @@ BLOCKS = frozenset(
     }
 )
 
-MAIN = 'main, [role~="main"]'
-SHOWN_MAIN = f":is({MAIN}):not([hidden])"  # a page may have several, if it hides the others
-FURNITURE = (
-    'nav, search, [role~="navigation"], [role~="banner"], [role~="contentinfo"], [role~="search"], '
-    ':is(header, footer, aside, [role~="complementary"]):not(:is(main, [role~="main"], article, section) *)'
-)
-
 
 class Landmarks:
     def __init__(self, body: Element, title: str) -> None:
         self._main = set(body.select(MAIN))
-        self._furniture = set(body.select(FURNITURE))
+        self._boilerplate = set(body.select(BOILERPLATE))
         self.has_main = bool(self._main)
         headings = body.select(ANY_HEADING)
         self.title_heading = self._title_heading(headings, title.casefold())
 
         #: The elements that matter to the outline, and all that hold one.
         self.spine: set[Element] = set()
-        for element in (*headings, *body.select("dt, [id], a[name]"), *self._main, *self._furniture):
+        for element in (*headings, *body.select("dt, [id], a[name]"), *self._main, *self._boilerplate):
             node: object = element
             while isinstance(node, Element) and node not in self.spine:
                 self.spine.add(node)
                 node = node.parent
 
-    def is_furniture(self, element: Element, within_furniture: bool) -> bool:
-        return element not in self._main and (within_furniture or element in self._furniture)
+    def is_boilerplate(self, element: Element, within_boilerplate: bool) -> bool:
+        return element not in self._main and (within_boilerplate or element in self._boilerplate)
 
     def _title_heading(self, headings: list[Element], title: str) -> Element | None:
         """The only `h1` of the content, or else an early heading that the `<title>` repeats."""
@@ -70,6 +61,6 @@ class Landmarks:
 
     def _is_content(self, heading: Element) -> bool:
         for ancestor in heading.ancestors:
-            if ancestor in self._main or ancestor in self._furniture:
+            if ancestor in self._main or ancestor in self._boilerplate:
                 return ancestor in self._main
         return not self.has_main

@@ -72,7 +72,12 @@ HOLDERS = ", ".join([*_TAGS, _STYLED])
 _DECORATIONS = (_STYLE, Slot("background", Use.LOADED))
 
 
-def read_links(document: Document) -> list[Link]:
+def slots_of(tag: str) -> tuple[Slot, ...]:
+    """Returns where an element of a drawing may hold links."""
+    return (*_SLOTS.get(tag, ()), _STYLE)
+
+
+def read_links(document: Document | Element) -> list[Link]:
     inert = set(document.select(_INERT)) if document.find("template") else set()
     has_urns = document.select_one(":is(a, area):is([urn], [data-urn])") is not None
     links: list[Link] = []
@@ -101,7 +106,7 @@ def read_links(document: Document) -> list[Link]:
     return links
 
 
-def link_holders(document: Document) -> Iterator[tuple[Element, tuple[Slot, ...]]]:
+def link_holders(document: Document | Element) -> Iterator[tuple[Element, tuple[Slot, ...]]]:
     for element in document.iter_elements(_TAGS):
         yield element, _SLOTS.get(element.tag) or _slots_by_purpose(element)
     for element in document.select(_STYLED):

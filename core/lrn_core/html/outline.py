@@ -12,8 +12,9 @@ from itertools import takewhile
 
 from turbohtml import Document, Element, Node, Text
 
+from lrn_core.html.content import HEADINGS
 from lrn_core.html.labels import label
-from lrn_core.html.landmarks import HEADINGS, Landmarks
+from lrn_core.html.landmarks import Landmarks
 from lrn_core.html.section import Block, Role, Section
 from lrn_core.html.text_fragments import TextFragments
 
@@ -33,7 +34,7 @@ class _Frame:
 
     element: Element
     children: Iterator[Node]
-    is_furniture: bool
+    is_boilerplate: bool
     text_before: int
     headings_before: int
 
@@ -52,7 +53,7 @@ class _Id:
     element: Element
     section: int
     block: int
-    is_furniture: bool
+    is_boilerplate: bool
     is_anchor: bool = False
 
 
@@ -84,32 +85,32 @@ class _Outliner:
             frame = self.frames[-1]
             node = next(frame.children, None)
             if isinstance(node, Element):
-                self._visit(node, frame.is_furniture)
+                self._visit(node, frame.is_boilerplate)
             elif isinstance(node, Text):
-                self._add_text(node.data, None, frame.is_furniture)
+                self._add_text(node.data, None, frame.is_boilerplate)
             elif node is None:
                 self._leave(self.frames.pop().element)
         self._hand_out_ids(marked)
         self.fragments.assign()
         return self.sections
 
-    def _visit(self, element: Element, is_furniture: bool) -> None:
+    def _visit(self, element: Element, is_boilerplate: bool) -> None:
         # Most of a page holds no id or heading, and its text is taken in one call.
         if element not in self.landmarks.spine:
             if element.tag in _REPLACED:
                 self.since_text.clear()
-            self._add_text(" ".join(element.strings), element, is_furniture)
+            self._add_text(" ".join(element.strings), element, is_boilerplate)
         elif element.tag in HEADINGS or element.tag == "dt":
-            self._heading(element, is_furniture)
+            self._heading(element, is_boilerplate)
         else:
-            self._enter(element, self.landmarks.is_furniture(element, is_furniture))
+            self._enter(element, self.landmarks.is_boilerplate(element, is_boilerplate))
 
-    def _enter(self, element: Element, is_furniture: bool) -> None:
-        self._note_ids(element, is_furniture)
+    def _enter(self, element: Element, is_boilerplate: bool) -> None:
+        self._note_ids(element, is_boilerplate)
         if element.tag in _REPLACED:
             self.since_text.clear()
         self.frames.append(
-            _Frame(element, iter(element.children), is_furniture, self.text_length, self.headings)
+            _Frame(element, iter(element.children), is_boilerplate, self.text_length, self.headings)
         )
 
     def _leave(self, element: Element) -> None:
@@ -118,43 +119,43 @@ class _Outliner:
                 del self.open[depth:]
                 break
 
-    def _add_text(self, text: str, element: Element | None, is_furniture: bool) -> None:
+    def _add_text(self, text: str, element: Element | None, is_boilerplate: bool) -> None:
         if not _has_word(text):
             return
         self.fragments.saw(text)
         self.since_text.clear()
         text = " ".join(text.split())
         self.text_length += len(text)
-        if not is_furniture:
+        if not is_boilerplate:
             block = Block(text, element is not None and _is_mostly_links(element, text))
             self.sections[self.open[-1].index].blocks.append(block)
 
-    def _note_ids(self, element: Element, is_furniture: bool) -> list[str]:
+    def _note_ids(self, element: Element, is_boilerplate: bool) -> list[str]:
         index = self.open[-1].index
         found = [id_ for id_ in dict.fromkeys(_ids_of(element)) if id_ not in self.ids]
         for id_ in found:
-            self.ids[id_] = _Id(element, index, len(self.sections[index].blocks), is_furniture)
+            self.ids[id_] = _Id(element, index, len(self.sections[index].blocks), is_boilerplate)
         self.since_text += found
         return found
 
-    def _heading(self, element: Element, is_furniture: bool) -> None:
+    def _heading(self, element: Element, is_boilerplate: bool) -> None:
         leading = list(takewhile(self._starts_here, reversed(self.frames)))
         own, container = _wrappers(element, [frame.element for frame in leading])
         around = [id_ for frame in leading for id_ in self._ids_on(frame.element)]
         enclosing = {frame.element for frame in self.frames} if self.since_text else set()
         before = [id_ for id_ in reversed(self.since_text) if self.ids[id_].element not in enclosing]
-        anchors = self._note_ids(element, is_furniture)
+        anchors = self._note_ids(element, is_boilerplate)
         anchors += [id_ for wrapper in own for id_ in self._ids_on(wrapper)]
         anchors += [
-            id_ for inner in element.select("[id], a[name]") for id_ in self._note_ids(inner, is_furniture)
+            id_ for inner in element.select("[id], a[name]") for id_ in self._note_ids(inner, is_boilerplate)
         ]
         anchors += before
 
-        section = self._start_section(element, anchors, container, is_furniture)
+        section = self._start_section(element, anchors, container, is_boilerplate)
         for id_ in (*around, *anchors):
             self.ids[id_].is_anchor = True
         if section is None:
-            self._add_text(" ".join(element.strings), element, is_furniture)
+            self._add_text(" ".join(element.strings), element, is_boilerplate)
             return
         for id_ in [*anchors, *around] if section == 0 else anchors:
             self.ids[id_].section = section
@@ -163,7 +164,7 @@ class _Outliner:
         self.fragments.saw_heading(self.sections[section], element)
 
     def _start_section(
-        self, element: Element, anchors: list[str], container: Element | None, is_furniture: bool
+        self, element: Element, anchors: list[str], container: Element | None, is_boilerplate: bool
     ) -> int | None:
         """The position of the section that this heading or term begins, if it begins one."""
         if element == self.landmarks.title_heading:
@@ -175,14 +176,14 @@ class _Outliner:
         if is_term and (anchors or not _follows_term(element)) and isinstance(element.parent, Element):
             self._end_term(element.parent)
             container = element.parent
-        if not anchors and (is_term or is_furniture):
+        if not anchors and (is_term or is_boilerplate):
             return None
         heading = label(element)
         if not anchors and not heading:
             return None
         index = len(self.sections)
-        if is_furniture:
-            self.sections.append(Section(Role.SPOT, heading, 0, anchors[0], is_furniture=True))
+        if is_boilerplate:
+            self.sections.append(Section(Role.SPOT, heading, 0, anchors[0], is_boilerplate=True))
             return index
         while not is_term and self._ends_at(self.open[-1], element.tag, container):
             self.open.pop()
@@ -225,10 +226,10 @@ class _Outliner:
             self._add_spot(id_, found, following.block if ends_early else found.block + _SPOT_WORDS)
 
     def _add_spot(self, id_: str, found: _Id, end: int) -> None:
-        blocks = [] if found.is_furniture else self.sections[found.section].blocks[found.block : end]
+        blocks = [] if found.is_boilerplate else self.sections[found.section].blocks[found.block : end]
         words = [word for block in blocks for word in block.text.split(maxsplit=_SPOT_WORDS)[:_SPOT_WORDS]]
         spot = Section(
-            Role.SPOT, label(found.element), found.section, id_, [id_], is_furniture=found.is_furniture
+            Role.SPOT, label(found.element), found.section, id_, [id_], is_boilerplate=found.is_boilerplate
         )
         spot.blocks.append(Block(" ".join(words[:_SPOT_WORDS]), is_links=False))
         self.sections.append(spot)

@@ -1,26 +1,63 @@
-"""The one reading of a page: its title, sections, anchors and links."""
+"""The one model of a page: its title, links, ids and sections. A style sheet or drawing is one too."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import Enum, StrEnum, auto
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from turbohtml import Document
 
-from lrn_core.addresses.urls import join
+from lrn_core.addresses.paths import TEXT_DIRECTIVE, is_page
+from lrn_core.addresses.urls import NOWHERE, join
 from lrn_core.html import scanning
+from lrn_core.html.content import NAMING
 from lrn_core.html.labels import tidy
-from lrn_core.html.links import Link, read_links
+from lrn_core.html.links import Link, Use, read_links, read_style
 from lrn_core.html.outline import outline
 from lrn_core.html.outside import OutsideLink, is_flagged, outside_links
 from lrn_core.html.parsing import parse
-from lrn_core.html.section import Section
+from lrn_core.html.section import Role, Section
 
 GENERATOR = "WebLinker export of "
 
-_UNREAD = "script, style, svg, select, textarea, iframe, noembed, noframes"
 _NOINDEX = re.compile(r"(?:^|[\s,;])noindex\b|(?:^|,)\s*none\b", re.IGNORECASE)
+_REFRESH = 'meta[http-equiv="refresh" i]'
 _STUB_WORDS = 100
 _STUB_DELAY = re.compile(r"\s*[01](?!\d)")
+
+
+class Form(StrEnum):
+    PAGE = "page"
+    STYLE = "style"
+    DRAWING = "drawing"  # an SVG file, whose parts pages may use
+    FILE = "file"  # it holds no links
+
+    @classmethod
+    def of(cls, path: str) -> "Form":
+        by_suffix = {".css": cls.STYLE, ".svg": cls.DRAWING}
+        return cls.PAGE if is_page(path) else by_suffix.get(path[-4:].lower(), cls.FILE)
+
+
+class Detail(Enum):
+    """How much of a page to read. Sections take thirty times as long as the rest."""
+
+    LINKS = auto()
+    OUTLINE = auto()  # with its sections, but not their text
+    TEXT = auto()  # all that a build needs, which is only one link to each file
+
+
+class Heading(NamedTuple):
+    text: str
+    fragment: str
+    level: int  # 1 for the page's own
+
+
+class ResolvedLink(NamedTuple):
+    link: Link
+    url: str | None  # without the fragment; None if it does not parse
+    fragment: str  # as written, without a text directive
 
 
 class Mark(NamedTuple):
@@ -33,47 +70,114 @@ class Mark(NamedTuple):
 
 @dataclass(slots=True)
 class Page:
-    title: str
-    charset: str
-    base: str  # of `<base href>`
-    sections: list[Section]  # in order; the first is the page itself
-    ids: frozenset[str]
-    links: list[Link]
-    outside: list[OutsideLink]
-    is_flagged: bool | None  # for the protection of its outside links
-    is_noindex: bool  # it asks to be left out of search engines, as drafts do
-    marks: list[Mark]
-    redirect: str | None  # where it leads, if it is a redirect stub
-    exported_by: str | None  # the infostructure, if `lrn export` wrote it
+    url: str = NOWHERE
+    form: Form = Form.PAGE
+    name: str = ""  # in its site: a path below the root, or a URL
+    title: str = ""
+    charset: str = "utf-8"
+    base: str = ""  # of `<base href>`, as written
+    links: list[Link] = field(default_factory=list)
+    ids: frozenset[str] = frozenset()
+    sections: list[Section] = field(default_factory=list)  # in order; the first is the page itself
+    outside: list[OutsideLink] = field(default_factory=list)
+    marks: list[Mark] = field(default_factory=list)
+    is_blank: bool = False
+    is_flagged: bool | None = None  # for the protection of its outside links
+    is_noindex: bool = False  # it asks to be left out of search engines, as drafts do
+    redirect: str | None = None  # the URL that it leads to, if it is a redirect stub
+    exported_by: str | None = None  # the infostructure, if `lrn export` wrote it
+
+    @property
+    def base_url(self) -> str:
+        """What its links count from."""
+        return (join(self.url, self.base) or self.url).partition("#")[0] if self.base else self.url
+
+    def resolved_links(self, only: Iterable[Link] | None = None) -> Iterator[ResolvedLink]:
+        """Yields where each of its links leads, or each of `only`."""
+        base = self.base_url
+        folder = join(base, ".") or base  # pages of one folder share their look-ups
+        for link in self.links if only is None else only:
+            address, mark, fragment = link.url.partition("#")
+            if not address:
+                if not mark or (link.use is Use.LOADED and link.tag != "use"):
+                    continue  # in CSS, that is a part of whichever page is styled
+                url: str | None = self.url if link.tag == "use" else base
+            else:
+                url = join(base if address.startswith("?") else folder, f"{address}#")
+                url = url and url.removesuffix("#")  # which kept a space before it from being trimmed
+            yield ResolvedLink(link, url, fragment.partition(TEXT_DIRECTIVE)[0])
+
+    def headings(self) -> Iterator[Heading]:
+        levels: list[int] = []
+        for section in self.sections:
+            level = 0 if section.parent is None else levels[section.parent]
+            is_heading = section.role in (Role.PAGE, Role.HEADING)
+            levels.append(level + 1 if is_heading else level)
+            if is_heading and section.heading and not section.is_boilerplate:
+                yield Heading(section.heading, section.fragment or section.title_id, level + 1)
 
 
-def read_page(data: bytes, charset: str | None = None, in_full: bool = True) -> Page:
-    """Only a build needs it `in_full`, with sections and outside links, which take most of the time."""
-    document = parse(data, charset)
-    links = read_links(document)
+def read_page(
+    data: bytes,
+    charset: str | None = None,
+    detail: Detail = Detail.LINKS,
+    url: str = NOWHERE,
+    form: Form = Form.PAGE,
+) -> Page:
+    """Reads the file at `url`. `charset` is the one that its server declared, if any."""
+    page = Page(url, form, is_blank=not data.strip())
+    if form is Form.PAGE:
+        _read_html(page, parse(data, charset), detail)
+    elif form is Form.STYLE:
+        page.links = read_style(data, charset)
+    elif form is Form.DRAWING:
+        from lrn_core.html.xml import read_drawing
+
+        page.links, page.ids = read_drawing(data)
+    return page
+
+
+def _read_html(page: Page, document: Document, detail: Detail) -> None:
+    page.links = read_links(document)
     document.remove("template")
     ids = ids_of(document)
-    outside = outside_links(document) if in_full else []
-    marks = _marks(document, ids)
-    title = title_of(document)
-    base = document.select_one("base[href]")
-    exported = document.select_one(f'meta[name="generator"][content^="{GENERATOR}"]')
-    fragments = {mark.fragment for mark in marks}
-    sections = outline(document.remove(_UNREAD), title, fragments) if in_full else []
-    return Page(
-        title=title or (sections[0].heading if sections else ""),
-        charset=document.encoding or "utf-8",
-        base=(base.attr("href") or "") if base else "",
-        sections=sections,
-        ids=frozenset(ids),
-        links=links,
-        outside=outside,
-        is_flagged=is_flagged(document),
-        is_noindex=_is_noindex(document),
-        marks=marks,
-        redirect=redirect_of(document),
-        exported_by=(exported.attr("content") or "").removeprefix(GENERATOR) if exported else None,
+    page.ids, page.marks = frozenset(ids), _marks(document, ids)
+    page.title, page.base, page.charset = (
+        title_of(document),
+        base_href(document),
+        document.encoding or "utf-8",
     )
+    page.is_flagged, page.is_noindex = is_flagged(document), _is_noindex(document)
+    if exported := document.select_one(f'meta[name="generator"][content^="{GENERATOR}"]'):
+        page.exported_by = (exported.attr("content") or "").removeprefix(GENERATOR)
+    if detail is Detail.TEXT:
+        page.outside = outside_links(document)
+        by_file = {
+            (link.url.partition("#")[0], link.tag, link.use, link.logical): link for link in page.links
+        }
+        page.links = list(by_file.values())
+    if detail is not Detail.LINKS:
+        page.sections = outline(NAMING.visible(document), page.title, {mark.fragment for mark in page.marks})
+        page.title = page.title or page.sections[0].heading
+    if detail is Detail.OUTLINE:
+        for section in page.sections:
+            section.blocks = []
+    if (written := redirect_of(document)) and (url := join(page.base_url, written)):
+        # A page may reload itself to stay up to date, or to scroll.
+        address, mark, _ = url.partition("#")
+        page.redirect = None if address == page.url and (mark or not _is_instant(document)) else url
+
+
+def has_fragment(ids: frozenset[str], fragment: str) -> bool:
+    """Says whether a browser finds a fragment: as it is in the URL, then decoded, or as the top."""
+    if not fragment or fragment in ids:
+        return True
+    encoded = (join("about:blank", f"#{fragment}") or "").partition("#")[2]
+    return encoded in ids or unquote(encoded) in ids or unquote(encoded).lower() == "top"
+
+
+def is_script_route(fragment: str) -> bool:
+    return fragment.startswith(("/", "!"))
 
 
 def title_of(document: Document) -> str:
@@ -81,10 +185,14 @@ def title_of(document: Document) -> str:
     return tidy(element.text) if element else ""
 
 
-def base_url(document: Document, url: str) -> str:
-    """What the links of the page at `url` count from."""
+def base_href(document: Document) -> str:
     base = document.select_one("base[href]")
-    return url if base is None else join(url, base.attr("href") or "") or url
+    return (base.attr("href") or "") if base else ""
+
+
+def base_url(document: Document, url: str) -> str:
+    """Returns what the links of the page at `url` count from."""
+    return Page(url, base=base_href(document)).base_url
 
 
 def ids_of(document: Document) -> list[str]:
@@ -114,12 +222,16 @@ def _marks(document: Document, ids: list[str]) -> list[Mark]:
 
 
 def redirect_of(document: Document) -> str | None:
-    """A page that refreshes slowly, or only without scripts, is a stub if it has little else to say."""
-    meta = document.select_one('meta[http-equiv="refresh" i]')
-    content = (meta.attr("content") or "") if meta else ""
-    url = next((span.url for span in scanning.refresh(content)), None)
-    if meta is None or not url:
-        return None
-    if _STUB_DELAY.match(content) and not meta.closest("noscript"):
-        return url
-    return url if len(document.remove(_UNREAD).text.split()) < _STUB_WORDS else None
+    """Returns where a redirect stub leads, as written.
+
+    A page that refreshes slowly, or only without scripts, is a stub if it has little else to say.
+    """
+    meta = document.select_one(_REFRESH)
+    url = next((span.url for span in scanning.refresh(meta.attr("content") or "")), None) if meta else None
+    is_stub = url and (_is_instant(document) or len(NAMING.visible(document).text.split()) < _STUB_WORDS)
+    return url if is_stub else None
+
+
+def _is_instant(document: Document) -> bool:
+    meta = document.select_one(_REFRESH)
+    return bool(meta and _STUB_DELAY.match(meta.attr("content") or "") and not meta.closest("noscript"))

@@ -35,8 +35,10 @@ def parse(data: bytes, charset: str | None = None) -> Document:
 
 
 def decode_text(data: bytes, charset: str | None) -> str:
-    """Of a file that is no page, in the encoding that a browser would take it to have."""
-    text: str = webencodings.decode(data, parse(data.replace(b"<", b" "), charset).encoding or "utf-8")[0]
+    """Decodes a file that is no page, in the encoding that a browser would take it to have."""
+    text: str = webencodings.decode(
+        data, webencodings.lookup(charset or "") or charset_of(data, is_html=False)
+    )[0]
     return text
 
 
@@ -46,10 +48,11 @@ def is_text(data: bytes, charset: str | None = None) -> bool:
 
 
 def charset_of(data: bytes, is_html: bool) -> str:
-    """The charset to declare for a text file. ASCII that declares nothing is UTF-8 too."""
-    document = parse(data if is_html else data.replace(b"<", b" "))  # only a page's <meta> counts
-    is_plain_ascii = data.isascii() and b"\x1b" not in data and document.encoding_confidence != "certain"
-    return "utf-8" if is_plain_ascii else (document.encoding or "utf-8").lower()
+    """Returns the charset to declare for a file. Only a page's `<meta>` counts, and ASCII is UTF-8 too."""
+    document = parse(data)
+    is_declared = is_html and document.encoding_confidence == "certain"
+    is_utf_8 = b"\x1b" not in data and data.decode(errors="ignore").encode() == data
+    return "utf-8" if is_utf_8 and not is_declared else (document.encoding or "utf-8").lower()
 
 
 def affordable_length(data: bytes) -> int:

@@ -26,5 +26,5 @@ class Section:
     anchors: list[str] = field(default_factory=list)  # ids that are published as names
     other_ids: list[str] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)  # its own text, without that of sub-sections
-    is_furniture: bool = False  # part of the navigation, header or footer
+    is_boilerplate: bool = False  # part of the navigation, header or footer
     title_id: str = ""  # of a page: the id of its title heading

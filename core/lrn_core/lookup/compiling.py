@@ -5,8 +5,10 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
+from urllib.parse import urlsplit
 
-from lrn_core.addresses.paths import OTHER_INDEX, Location, join_target, quote_name
+from lrn_core.addresses.host import reader_url
+from lrn_core.addresses.paths import Location, quote_name
 from lrn_core.atomic import replacing
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
@@ -23,6 +25,7 @@ from lrn_core.lookup.table import (
     Serving,
     fold,
     is_listed,
+    search_line,
 )
 from lrn_core.names.file import load_names, to_row
 from lrn_core.names.pins import apply_pins
@@ -93,8 +96,8 @@ def _fill(
     database.executescript(SCHEMA)
     facts = {"serving": serving._asdict(), "about": about._asdict()}
     database.execute("INSERT INTO about VALUES (?)", [json.dumps(facts)])
-    strays = list(_strays(records)) if settings.forward else []
-    origins = {origin for _, origin, _ in strays}
+    old_anchors = list(_old_anchors(records)) if settings.forward else []
+    origins = {origin for _, origin, _ in old_anchors}
     names = (
         (key, fold(r.name), CELL_SEPARATOR.join(to_row(r)))
         for key, r in sorted((quote_name(name), record) for name, record in records.items())
@@ -104,7 +107,7 @@ def _fill(
     database.executemany("INSERT INTO shortcuts VALUES (?, ?)", (row for row in shortcuts if row[1]))
     database.executemany("INSERT INTO listing VALUES (?, ?)", enumerate(quote_name(r.name) for r in listed))
     database.executemany("INSERT INTO searchable VALUES (?, ?)", _searchable(listed))
-    database.executemany("INSERT INTO strays VALUES (?, ?, ?)", strays)
+    database.executemany("INSERT INTO strays VALUES (?, ?, ?)", old_anchors)
     database.executemany("INSERT INTO rules VALUES (?, ?, ?)", rulings.to_rows(rules))
     database.executescript(INDEXES)
     database.commit()
@@ -116,7 +119,7 @@ def _shortcut(record: Record, serving: Serving, origins_of_strays: set[str]) -> 
     is_seldom_asked_for = record.kind is Kind.ANCHOR
     if not is_plain or is_seldom_asked_for or record.name in origins_of_strays:
         return None
-    target = join_target("./", answer.target)
+    target = reader_url("./", answer.target)
     if record.is_watched and target != answer.target:  # its health is filed under the spelling in the table
         return None
     return f"{answer.status}{WATCHED if record.is_watched else ' '}{target}"
@@ -124,19 +127,20 @@ def _shortcut(record: Record, serving: Serving, origins_of_strays: set[str]) -> 
 
 def _searchable(listed: list[Record]) -> Iterator[tuple[int, str]]:
     for first in range(0, len(listed), BATCH):
-        lines = (f"{r.name} {r.description}".replace("\n", " ") for r in listed[first : first + BATCH])
-        yield first, fold("\n".join(lines))
+        yield first, "\n".join(map(search_line, listed[first : first + BATCH]))
 
 
 def _serving(settings: Settings, records: Records) -> Serving:
-    start = settings.start_paths[0]
-    if not settings.start and start not in records and OTHER_INDEX in records:
-        start = OTHER_INDEX
+    start, host = settings.start_paths[0], settings.host.rules
+    if not settings.start:
+        start = next(filter(records.__contains__, host.files_meant_by(start)), start)
     return Serving(
         folder=settings.base_folder,
         site=settings.hosted_at,
         lrn=settings.lrn,
         start=start,
+        host=host,
+        root=urlsplit(settings.root_url or settings.base_url or "/").path,
         publishing=settings.publishing,
         inline=settings.deliver == "inline",
         forward=settings.forward,
@@ -149,7 +153,7 @@ def _listing_order(record: Record) -> tuple[str, bool, bool, str]:
     return page, not is_own_path, bool(fragment), fold(record.name)
 
 
-def _strays(records: Records) -> Iterator[tuple[str, str, str]]:
+def _old_anchors(records: Records) -> Iterator[tuple[str, str, str]]:
     for record in records.values():
         if record.kind is Kind.ANCHOR and record.state is not State.LIVE:
             origin = _page_of_anchor(record.name, records)

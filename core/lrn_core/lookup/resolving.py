@@ -1,11 +1,10 @@
 """What a name means. It asks the table, and the base only about files that have no name."""
 
-from collections.abc import Callable
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
-from lrn_core.addresses.paths import INDEX, OTHER_INDEX, Location, with_index
+from lrn_core.addresses.paths import INDEX, Location, with_index
 from lrn_core.lookup.table import Table
 from lrn_core.media import IMAGE_SUFFIXES
 from lrn_core.names.record import Kind, Record, State
@@ -15,11 +14,6 @@ if TYPE_CHECKING:
     from lrn_core.rules.rule import Rule
 
 _ASSET_SUFFIXES = (*IMAGE_SUFFIXES, ".css", ".js", ".woff2")
-
-
-class Entry(Enum):
-    FILE = auto()
-    FOLDER = auto()
 
 
 class Outcome(Enum):
@@ -73,12 +67,9 @@ class Answer(NamedTuple):
         return self.record is None or self.record.kind not in (Kind.SHORT, Kind.LINK)
 
 
-Probe = Callable[[str], Entry | None]
-
-
-def resolve(name: str, table: Table, probe: Probe, short_names: bool = True, accept: str = "") -> Answer:
-    """The table's own names come first, then files and folders, names in another letter case, and rules."""
-    answer = _listed(name, table, probe, short_names)
+def look_up(name: str, table: Table, short_names: bool = True, accept: str = "") -> Answer:
+    """Says what a name means: by the table and the files, or in another letter case, or by a rule."""
+    answer = _listed(name, table, short_names)
     if (
         answer.outcome is Outcome.UNKNOWN
         and table.about.rules
@@ -91,14 +82,14 @@ def resolve(name: str, table: Table, probe: Probe, short_names: bool = True, acc
     return answer
 
 
-def _listed(name: str, table: Table, probe: Probe, short_names: bool) -> Answer:
+def _listed(name: str, table: Table, short_names: bool) -> Answer:
     path = with_index(name)
     if not name and table.serving.start != INDEX:
-        start = _listed(table.serving.start, table, probe, short_names=True)
+        start = _listed(table.serving.start, table, short_names=True)
         return start._replace(outcome=Outcome.FOUND) if start.target else start
-    if (record := table.get(path)) and (short_names or record.is_address):
+    if (record := table.get(name)) and (short_names or record.is_address):
         return answer_of(record, as_asked=True)
-    if answer := _unnamed(name, table, probe):
+    if answer := _as_on_the_host(name, table):
         return answer
     # A static host adds a slash to a short name, and readers copy that.
     for spelling in dict.fromkeys(
@@ -121,19 +112,20 @@ def answer_of(record: Record, as_asked: bool) -> Answer:
     return Answer(Outcome.FOUND, record.target, record)
 
 
-def _unnamed(name: str, table: Table, probe: Probe) -> Answer | None:
-    path = with_index(name)
-    index = table.get(f"{path}/{INDEX}")
-    if index and index.state is not State.LIVE:
-        return answer_of(index, as_asked=False)
-    entry = Entry.FOLDER if index else probe(path)
-    if entry is Entry.FOLDER and path == name:
-        return Answer(Outcome.FOUND, Location(f"{name}/").target, index)
-    if entry is Entry.FILE:
-        return Answer(Outcome.FILE, Location(path).target)
-    if path != name and probe(other_index := name + OTHER_INDEX) is Entry.FILE:
-        return Answer(Outcome.FILE, Location(other_index).target, table.get(other_index))
-    return None
+def _as_on_the_host(address: str, table: Table) -> Answer | None:
+    """Answers with the file that the site's host would serve, or else with what became of that file."""
+    former = None
+    for path in table.serving.host.files_for(address):
+        record = table.get(path)
+        record = record if record and record.kind is Kind.PATH else None
+        if record and record.state is not State.LIVE:
+            former = former or record
+        elif record or _has_file(path, table):
+            folder = path.rpartition("/")[0]
+            if folder and address == folder:  # its relative links need the slash
+                return Answer(Outcome.FOUND, Location(f"{folder}/").target, record)
+            return Answer(Outcome.FILE, record.target if record else Location(path).target, record)
+    return answer_of(former, as_asked=False) if former else None
 
 
 def _with_index_before_anchor(name: str) -> str:
@@ -146,10 +138,6 @@ def suggestions(name: str, answer: Answer, table: Table) -> list[Record]:
     return table.successors(answer.record) if answer.record else table.near(name)
 
 
-def look_up(name: str, table: Table, short_names: bool = True, accept: str = "") -> Answer:
-    return resolve(name, table, lambda path: _probe(path, table), short_names, accept)
-
-
 def look_up_typed(typed: str, table: Table, accept: str = "") -> Answer:
     """A name as it is, or else as `?frags` spells it."""
     name = typed.encode(errors="replace").decode().lstrip("/")
@@ -159,14 +147,10 @@ def look_up_typed(typed: str, table: Table, accept: str = "") -> Answer:
     return answer
 
 
-def _probe(path: str, table: Table) -> Entry | None:
+def _has_file(path: str, table: Table) -> bool:
     if folder := table.folder:
         found = folder.find(path)
-        return (Entry.FOLDER if found.is_dir() else Entry.FILE) if found else None
+        return found is not None and found.is_file()
     # A crawl names no images or styles, so only their own site knows whether it has them.
-    is_asset = table.serving.site and path.lower().endswith(_ASSET_SUFFIXES)
-    return (
-        Entry.FILE
-        if is_asset and is_plain(path) and path not in Exclusions(table.serving.publishing.exclude)
-        else None
-    )
+    is_asset = table.serving.site is not None and path.lower().endswith(_ASSET_SUFFIXES)
+    return is_asset and is_plain(path) and path not in Exclusions(table.serving.publishing.exclude)

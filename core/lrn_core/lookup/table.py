@@ -9,8 +9,10 @@ from threading import Lock
 from typing import TYPE_CHECKING, Any, NamedTuple
 from unicodedata import normalize
 
+from lrn_core.addresses.host import Host
 from lrn_core.addresses.paths import quote_name, quote_target
 from lrn_core.home import Infostructure
+from lrn_core.lookup.paging import Pager
 from lrn_core.names.file import from_row
 from lrn_core.names.record import Kind, Record, is_file_name
 from lrn_core.visibility.folders import Memory, PublicFolder, Publishing
@@ -18,7 +20,7 @@ from lrn_core.visibility.folders import Memory, PublicFolder, Publishing
 if TYPE_CHECKING:
     from lrn_core.lookup.rulings import Rulings
 
-SCHEMA_VERSION = 8
+SCHEMA_VERSION = 9
 SCHEMA = f"""
 PRAGMA user_version = {SCHEMA_VERSION};
 CREATE TABLE about (facts TEXT NOT NULL);
@@ -42,6 +44,7 @@ BATCH = 2000
 _CACHE_KILOBYTES = 48 * 1024  # about the shortcuts of a million names
 _SHORTCUTS_KEPT = 1 << 17
 _NEIGHBOURS = 5000
+_WORDS_SEARCHED = 10
 
 
 class Serving(NamedTuple):
@@ -51,6 +54,8 @@ class Serving(NamedTuple):
     site: str | None
     lrn: str | None
     start: str
+    host: Host
+    root: str  # the path of the pages on their host
     publishing: Publishing
     inline: bool
     forward: bool
@@ -70,7 +75,7 @@ class About(NamedTuple):
         return not (self.is_built or self.listed or self.rules)
 
 
-class Stray(NamedTuple):
+class OldAnchor(NamedTuple):
     origin: str  # the page that the anchor was on
     record: Record
 
@@ -93,8 +98,9 @@ class Table:
         self._query = self._reader.query
         self._shortcuts: dict[str, str] = {}  # the first to be asked for, which tend to be the popular ones
         facts = json.loads(self._query("SELECT facts FROM about")[0][0])
+        serving = facts["serving"]
         self.serving = Serving(
-            **facts["serving"] | {"publishing": Publishing(*facts["serving"]["publishing"])}
+            **serving | {"publishing": Publishing(*serving["publishing"]), "host": Host(*serving["host"])}
         )
         self._memory = Memory()
         self.about = About(**facts["about"])
@@ -187,21 +193,24 @@ class Table:
                 lines = (f"{_frag(record)}\n" for record in batch if is_listed(record))
             yield "".join(lines).encode()
 
-    def listing(self, search: str, skip: int, limit: int) -> tuple[int, list[Record]]:
-        """How many listed names hold all the words of `search`, and some of them, page by page."""
-        words, total = fold(search).split()[:10], 0
-        shown: list[int] = []
-        for positions in self._search(words) if words else [range(self.about.listed)]:
-            shown += positions[max(0, skip - total) :][: limit - len(shown)]
-            total += len(positions)
-        select = "SELECT row FROM listing JOIN names USING (key) WHERE position = ?"
-        return total, [record for position in shown for record in self._records(select, position)]
+    def search(self, query: str, pager: Pager, among: Callable[[Record], bool] | None = None) -> list[Record]:
+        """Returns a page of the names that hold all the words of `query`.
 
-    def strays(self, page: str, origin: str | None = None) -> list[Stray]:
+        It looks among the listed names, which have an index, unless `among` chooses others.
+        """
+        words = fold(query).split()[:_WORDS_SEARCHED]
+        if among:
+            found = (r for r in self if among(r) and all(word in search_line(r) for word in words))
+            return pager.take_or_last(list(found))
+        positions = pager.take(self._search(words) if words else [range(self.about.listed)])
+        select = "SELECT row FROM listing JOIN names USING (key) WHERE position = ?"
+        return [record for position in positions for record in self._records(select, position)]
+
+    def old_anchors(self, page: str, origin: str | None = None) -> list[OldAnchor]:
         """The old anchors that a reader may bring to `page`: from one old page, or from any."""
         select = "SELECT origin, row FROM strays JOIN names USING (key) WHERE page = ?"
         rows = self._query(f"{select} AND origin = ?", page, origin) if origin else self._query(select, page)
-        return [Stray(path, _record(row)) for path, row in rows]
+        return [OldAnchor(path, _record(row)) for path, row in rows]
 
     def _search(self, words: list[str]) -> Iterator[Sequence[int]]:
         for first in range(0, self.about.listed, BATCH):
@@ -251,6 +260,11 @@ class _Reader:
     def _use(self, database: sqlite3.Connection) -> None:
         self._database = database
         self._cursor = database.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
+
+
+def search_line(record: Record) -> str:
+    """Returns the text that a search looks at."""
+    return fold(f"{record.name} {record.description}").replace("\n", " ")
 
 
 def is_listed(record: Record) -> bool:

@@ -11,13 +11,13 @@ from lrn_core.errors import HidingError, LrnError
 from lrn_core.home import Infostructure, infostructures
 from lrn_core.settings.document import Document
 from lrn_core.settings.hiding import HIDING_SETTINGS, readings, refuse_base_within_base
-from lrn_core.settings.model import Habits, Link, Settings, Watch, WrittenRule, WrittenTest, check_pattern
+from lrn_core.settings.model import HostConfig, Link, Settings, Watch, WrittenRule, WrittenTest, check_pattern
 from lrn_core.spelling import did_you_mean, near
 
 _KEY = re.compile(r"^(\w+)", re.MULTILINE)
 _SEE_DOCS = "See docs/settings.md."
 _SECTIONS: dict[str, type[BaseModel]] = {
-    "host": Habits,
+    "host": HostConfig,
     "links": Link,
     "watch": Watch,
     "rules": WrittenRule,

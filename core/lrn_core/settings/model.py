@@ -14,8 +14,9 @@ from pydantic import (
     model_validator,
 )
 
-from lrn_core.addresses.paths import INDEX, OTHER_INDEX, Location, is_page, is_url, is_web_url
-from lrn_core.addresses.urls import NOWHERE
+from lrn_core.addresses.host import DEFAULT_INDEXES, Host
+from lrn_core.addresses.paths import INDEX, Location, is_page, is_url, is_web_url
+from lrn_core.addresses.urls import NOWHERE, join
 from lrn_core.durations import seconds_of
 from lrn_core.rules.checks import checked_rule
 from lrn_core.rules.file import RuleBook
@@ -207,17 +208,21 @@ class Watch(_Section):
     )
 
 
-class Habits(_Section):
+class HostConfig(_Section):
     root: Annotated[str, AfterValidator(check_root)] | None = Field(
         default=None, description="The site's URL, or its path on the host, such as `/docs/`."
     )
     index: Annotated[list[str], _OneOrMany] = Field(
-        default=[INDEX, OTHER_INDEX], description="The files that answer for a folder."
+        default=list(DEFAULT_INDEXES), description="The files that answer for a folder."
     )
     clean_urls: bool = Field(default=False, description="Whether `faq` reaches `faq.html`.")
     listings: bool = Field(
         default=False, description="Whether a folder with no index file answers with a listing."
     )
+
+    @property
+    def rules(self) -> Host:
+        return Host(tuple(self.index), self.clean_urls, self.listings)
 
 
 class Settings(_Section):
@@ -257,7 +262,9 @@ class Settings(_Section):
     )
     rules: list[WrittenRule] = Field([], description="Redirects for names that no robot can list, in order.")
     tests: list[WrittenTest] = Field([], description="What names must answer. `lrn check` runs them.")
-    host: Habits = Field(Habits(), description="The habits of the host that serves the folder.")
+    host: HostConfig = Field(
+        HostConfig(), description="How the host that serves the folder answers addresses."
+    )
     ignore: Annotated[list[str], _OneOrMany] = Field([], description="Links that `lrn check` passes over.")
     owner: Annotated[list[Annotated[str, AfterValidator(_address)]], _OneOrMany] = Field(
         [], description="Who is emailed about watched links."
@@ -280,12 +287,12 @@ class Settings(_Section):
 
     @property
     def publishing(self) -> Publishing:
-        return Publishing(self.exclude, self.include, self.despite_htaccess, self.site or self.host_url)
+        return Publishing(self.exclude, self.include, self.despite_htaccess, self.root_url)
 
     @property
-    def host_url(self) -> str | None:
-        root = self.host.root
-        return NOWHERE + root.lstrip("/") if root and root.startswith("/") else root
+    def root_url(self) -> str | None:
+        """The URL that the pages of a folder have on their host. Its origin may be `NOWHERE`."""
+        return join(self.site or NOWHERE, self.host.root) if self.host.root else self.site
 
     def line_of(self, *keys: str) -> int | None:
         return self._lines.get(keys)

@@ -6,11 +6,10 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from lrn_core import limits
-from lrn_core.addresses.paths import is_page, quote_name
-from lrn_core.addresses.urls import NOWHERE, join
-from lrn_core.html.links import Use, read_links, read_style
-from lrn_core.html.page import base_url
-from lrn_core.html.parsing import parse
+from lrn_core.addresses.paths import quote_name
+from lrn_core.addresses.urls import NOWHERE
+from lrn_core.html.links import Use
+from lrn_core.html.page import Form, read_page
 
 _NEVER_ESCAPED = re.compile(r"[\w.-]*$", re.ASCII)
 _NAMES_WORTH_SEARCHING = 50  # beyond which parsing a page is quicker
@@ -33,7 +32,7 @@ def linked_among(unusual: Collection[str], usual: Collection[str], root: Path, s
 
 
 def _text_with_links(root: Path, path: str) -> bytes:
-    if not is_page(path) and not path.lower().endswith((".css", ".svg")):
+    if Form.of(path) is Form.FILE:
         return b""
     try:
         return (root / path).read_bytes() if (root / path).stat().st_size <= limits.PAGE_BYTES else b""
@@ -42,16 +41,16 @@ def _text_with_links(root: Path, path: str) -> bytes:
 
 
 def _targets(path: str, data: bytes, site: str) -> Iterator[str]:
-    base = site + quote_name(path)
-    if path.lower().endswith(".css"):
-        links = read_style(data)
-    else:
-        document = parse(data)
-        links, base = read_links(document), base_url(document, base)
-    for written in {link.url for link in links if link.use is not Use.MENTIONED}:
-        url = re.split("[?#]", join(base, written) or "")[0]
+    page = read_page(data, url=site + quote_name(path), form=Form.of(path))
+    for url in {
+        (url or "").partition("?")[0]
+        for link, url, _ in page.resolved_links()
+        if link.use is not Use.MENTIONED
+    }:
         if url.startswith(site):
             yield unquote(url.removeprefix(site))
-        elif site == NOWHERE:  # a full URL may be the site's own, at its host's root or a folder below
+        elif site.startswith(
+            NOWHERE
+        ):  # a full URL may be the site's own, at its host's root or a folder below
             from_root = unquote(urlsplit(url).path).lstrip("/")
             yield from (from_root, from_root.partition("/")[2])

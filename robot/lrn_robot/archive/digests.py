@@ -11,7 +11,7 @@ from lrn_core import limits
 from lrn_core.data.database import Database
 from lrn_core.data.health import Health
 from lrn_core.data.schema import AnyRow, events, followers, infostructures, targets, uses
-from lrn_robot.archive.outbox import Post
+from lrn_robot.archive.outbox import Outbox
 from lrn_robot.archive.recording import Happening
 from lrn_robot.archive.scheduling import Terms
 from lrn_robot.publish.protection import PREFIX
@@ -66,7 +66,7 @@ class Digest:
         return "\n\n".join(parts) + "\n"
 
 
-def write_digests(database: Database, post: Post) -> None:
+def write_digests(database: Database, post: Outbox) -> None:
     """What is told is marked in the transaction that writes the message, so it is told exactly once."""
     report = secrets.randbits(63)
     with database.writing(alone=True) as connection:

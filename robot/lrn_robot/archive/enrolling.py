@@ -16,7 +16,7 @@ from lrn_core.lookup.table import Table
 from lrn_core.names.record import Record
 from lrn_core.settings.file import read_settings
 from lrn_core.stamps import stamp_of
-from lrn_robot.archive.scheduling import Terms, hasten, want
+from lrn_robot.archive.scheduling import Terms, reschedule, schedule
 from lrn_robot.support.memory import ROWS, batches
 
 
@@ -65,7 +65,7 @@ class Enroller:
             if before and Terms.loads(before.terms)[:4] != terms[:4]:
                 is_ours = exists().where(uses.c.key == targets.c.key, uses.c.infostructure == table.name)
                 for health in Health:
-                    hasten(connection, is_ours & (targets.c.state == health), terms.wait(health))
+                    reschedule(connection, is_ours & (targets.c.state == health), terms.wait(health))
         for batch in batches(record for record in table if record.is_watched):
             with self._database.writing(alone=True) as connection:
                 self._add(connection, table.name, batch)
@@ -91,7 +91,7 @@ class Enroller:
                 changed.append(use)
         upsert(connection, uses, fresh, "key", "pages", "added", "report")
         upsert(connection, uses, changed, "pages")
-        want(connection, urls)
+        schedule(connection, urls)
 
     def _drop_unless(self, infostructure: str, table: Table | None) -> None:
         ours, after = uses.c.infostructure == infostructure, ""

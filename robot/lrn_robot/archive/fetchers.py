@@ -35,7 +35,7 @@ class _Errand(NamedTuple):
     is_called_off: Event
 
 
-class Crew:
+class Fetchers:
     def __init__(self) -> None:
         self._pace = Pace()
         self._errands: SimpleQueue[_Errand | None] = SimpleQueue()

@@ -10,6 +10,7 @@ from lrn_core.data.archive import Capture
 from lrn_core.data.health import Sign
 from lrn_core.html.gist import Gist, content_links
 from lrn_core.html.parsing import is_text
+from lrn_core.html.xml import without_feed_date
 from lrn_core.media import BINARY, HTML_TYPES, PDF, TEXT, is_textual, is_xml
 from lrn_robot.archive.scheduling import Terms
 from lrn_robot.net.client import Reply
@@ -17,8 +18,6 @@ from lrn_robot.net.policy import forbids_archiving, seconds_asked
 from lrn_robot.net.verdicts import GOOD, NOT_REACHED, Condition, Verdict
 from lrn_robot.net.visiting import SAME_FOR_ANY_ADDRESS, Visit
 
-_FIRST_ENTRY = re.compile(rb"<(?:item|entry)[\s>]")
-_FEED_DATE = re.compile(rb"<(lastBuildDate|pubDate|updated|dc:date)>[^<]*</\1>")
 _OUT_OF_SERVICE = re.compile(
     r"maintenance|under construction|back (?:soon|shortly|online)|coming soon"
     r"|(?:temporarily|currently) (?:unavailable|down|offline)|account (?:has been |is )?suspended",
@@ -42,8 +41,8 @@ def checksum_of(reply: Reply, gist: Gist | None) -> str:
     elif not reply.is_whole:  # the headers speak for the part that was not read
         facts = (reply.headers.get(name, "") for name in ("Content-Length", "Last-Modified"))
         content = " ".join(facts).encode() + reply.body
-    elif is_xml(reply.media_type) and (entry := _FIRST_ENTRY.search(reply.body)):
-        content = _FEED_DATE.sub(b"", reply.body[: entry.start()]) + reply.body[entry.start() :]
+    elif is_xml(reply.media_type):
+        content = without_feed_date(reply.body)
     else:
         content = reply.body
     return hashlib.sha256(content).hexdigest()[:32]

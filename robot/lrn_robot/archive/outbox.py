@@ -16,7 +16,7 @@ from lrn_robot.archive.mail import Letter, MailServer, RejectedError, Undelivere
 _HOLD_SECONDS = 8 * limits.SILENCE_SECONDS  # longer than one attempt can take
 
 
-class Post:
+class Outbox:
     def __init__(self, database: Database) -> None:
         """Refuses a set-up that could never deliver, before anything is checked."""
         self._database = database

@@ -67,7 +67,7 @@ def record(connection: Connection, checks: Sequence[Checked], now: float) -> lis
     # All at once: after each statement, this thread has to queue behind the whole crew for its turn.
     added = archive.add_all(dict(_new_captures(checks)), now)
     for job, sight in checks:
-        row = _advanced(job, sight, now)
+        row = _advanced(job, sight, now, _says_the_same(archive, job, sight))
         if sight.sign is Sign.GOOD:
             row |= _copy(archive, job, sight, added.get(job.target.url), now - (row["changed"] or now))
             if row["copy"] and row["copy"] == job.target.copy and not row["copy_note"]:
@@ -92,7 +92,23 @@ def record(connection: Connection, checks: Sequence[Checked], now: float) -> lis
     return [event for _, event in news]
 
 
-def _advanced(job: Job, sight: Sight, now: float) -> dict[str, Any]:
+def _says_the_same(archive: Archive, job: Job, sight: Sight) -> bool:
+    """The copy has the last word, since the checksum may be from a WebLinker that read pages otherwise."""
+    target = job.target
+    if sight.baseline is None or sight.baseline.checksum == target.checksum:
+        return True
+    kept = (
+        archive.version(target.url, target.copy)
+        if sight.gist and target.copy and not target.copy_note
+        else None
+    )
+    with suppress(LrnError):  # a damaged copy says nothing
+        if kept and sight.gist:
+            return read_gist(archive.read(kept), kept.charset or None).everything == sight.gist.everything
+    return False
+
+
+def _advanced(job: Job, sight: Sight, now: float, is_same: bool) -> dict[str, Any]:
     target, terms = job
     before = Health(target.state)
     health = next_health(before, sight.sign, has_lasted=now - (target.since or now) >= terms.lost_after)
@@ -108,7 +124,7 @@ def _advanced(job: Job, sight: Sight, now: float) -> dict[str, Any]:
     if sight.baseline is not None:
         row |= sight.baseline._asdict()
         row["links"] = None if sight.links is None else "\n".join(sight.links[: limits.FOLLOWED_PAGES])
-        row["changed"] = target.changed if sight.baseline.checksum == target.checksum else now
+        row["changed"] = target.changed if is_same else now
     unchanged_for = now - (row["changed"] or now) if health is Health.UP else 0.0
     return row | {"due": now + max(terms.wait(health, unchanged_for), sight.wait)}
 
@@ -171,5 +187,5 @@ def _news(job: Job, row: dict[str, Any]) -> Iterator[tuple[Happening, str]]:
         yield Happening.BACK, ""
     if row["moved_to"] and row["moved_to"] != target.moved_to:
         yield Happening.MOVED, row["moved_to"]
-    if target.checksum and row["checksum"] and row["checksum"] != target.checksum:
+    if target.checksum and row["checksum"] and row["changed"] != target.changed:
         yield Happening.CHANGED, ""

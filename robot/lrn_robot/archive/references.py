@@ -12,7 +12,8 @@ from urllib.parse import unquote
 import ada_url
 
 from lrn_core import home, limits
-from lrn_core.addresses.paths import is_page, is_web_url, join_target, quote_name, with_index
+from lrn_core.addresses.host import reader_url
+from lrn_core.addresses.paths import is_page, is_web_url, quote_name, with_index
 from lrn_core.data import database as data
 from lrn_core.data.archive import Archive, Capture, Version, as_of
 from lrn_core.durations import as_iso
@@ -23,9 +24,8 @@ from lrn_robot.archive.snapshots import Snapshot
 from lrn_robot.net.client import Client
 from lrn_robot.net.policy import ABSENT, ACCEPT, Pace
 from lrn_robot.net.verdicts import FetchError
-from lrn_robot.site.folder import read_within_limit
-from lrn_robot.site.survey import Unread
-from lrn_robot.site.surveying import public_folder
+from lrn_robot.site.folder import public_folder, read_within_limit
+from lrn_robot.site.model import Unread
 
 OWN = "lrn://"  # an infostructure's own pages are kept under such URLs, so that their links resolve
 LIVE = "live"
@@ -56,7 +56,7 @@ def capture_own(directory: Path, url: str) -> Capture:
     settings = read_settings(infostructure.settings_file)
     if settings.base_url and is_page(path):
         with Client(settings.named_urls) as client:
-            body, _, charset, _ = capture_remote(client, join_target(settings.base_url, quote_name(path)))
+            body, _, charset, _ = capture_remote(client, reader_url(settings.base_url, quote_name(path)))
         return Capture(body, HTML, charset, url)
     folder = public_folder(infostructure, settings)
     if folder and not folder.root.is_dir():

@@ -12,7 +12,7 @@ from lrn_core.data.database import Database, DatabaseError
 from lrn_core.errors import LrnError
 from lrn_robot.archive.digests import write_digests
 from lrn_robot.archive.enrolling import Enroller
-from lrn_robot.archive.outbox import Post
+from lrn_robot.archive.outbox import Outbox
 from lrn_robot.archive.recording import Event
 from lrn_robot.archive.watcher import NetworkDownError, Watcher
 from lrn_robot.support.findings import Progress
@@ -31,7 +31,7 @@ class Listener(NamedTuple):
 
 def watch_once(directory: Path, everything: bool, listener: Listener) -> Counter[str]:
     with Database(directory) as database:
-        post = Post(database)
+        post = Outbox(database)
         for error in Enroller(database, directory).refresh():
             listener.error(error)
         with Watcher(database, listener.event) as watcher:
@@ -52,7 +52,7 @@ def watch_once(directory: Path, everything: bool, listener: Listener) -> Counter
 def watch_for_ever(directory: Path, everything: bool, listener: Listener) -> None:
     """It outlasts a database or a network that goes away."""
     with Database(directory) as database:
-        post, enroller = Post(database), Enroller(database, directory)
+        post, enroller = Outbox(database), Enroller(database, directory)
         while True:
             try:
                 with Watcher(database, listener.event) as watcher:
@@ -72,7 +72,7 @@ def watch_for_ever(directory: Path, everything: bool, listener: Listener) -> Non
 
 
 def _keep_watch(
-    database: Database, watcher: Watcher, enroller: Enroller, post: Post, listener: Listener
+    database: Database, watcher: Watcher, enroller: Enroller, post: Outbox, listener: Listener
 ) -> None:
     """A run lasts until there is nothing to do; but neither a slow host nor endless work holds news back."""
     enrolled, reported, told_of = 0.0, time.monotonic(), -1

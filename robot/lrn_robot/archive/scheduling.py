@@ -78,7 +78,7 @@ class Terms(NamedTuple):
         return seconds * (1 - _SLACK)
 
 
-def want(connection: Connection, urls: Collection[str]) -> None:
+def schedule(connection: Connection, urls: Collection[str]) -> None:
     """Now. What is known of one that was watched before is kept."""
     addresses = sorted({url.partition("#")[0] for url in urls})
     rows = [
@@ -91,7 +91,7 @@ def want(connection: Connection, urls: Collection[str]) -> None:
     upsert(connection, targets, rows, "due")
 
 
-def hasten(connection: Connection, which: ColumnElement[bool], seconds: float) -> None:
+def reschedule(connection: Connection, which: ColumnElement[bool], seconds: float) -> None:
     """No later than so long after their last check."""
     sooner = targets.c.checked + seconds
     if connection.execute(update(targets).where(which, targets.c.due > sooner).values(due=sooner)).rowcount:

@@ -9,7 +9,7 @@ from lrn_core.errors import LrnError
 from lrn_core.html.parsing import is_text
 from lrn_core.media import BINARY, HTML, TEXT, is_textual
 from lrn_robot.site.folder import read_within_limit
-from lrn_robot.site.survey import Unread
+from lrn_robot.site.model import Unread
 
 _TYPES = mimetypes.MimeTypes()  # not the machine's, which may have a type for `.bak`
 

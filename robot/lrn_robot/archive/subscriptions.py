@@ -11,7 +11,7 @@ from lrn_core.data.places import key_of
 from lrn_core.data.schema import AnyRow, followers, targets
 from lrn_core.errors import LrnError
 from lrn_core.settings.model import is_email
-from lrn_robot.archive.scheduling import hasten, want
+from lrn_robot.archive.scheduling import reschedule, schedule
 
 
 class Wishes(NamedTuple):
@@ -40,7 +40,7 @@ def subscribe(connection: Connection, person: str, url: str, changes: Mapping[st
         own = {"person": person, "root": root, "key": root, "seen": now, "told": 0}
         connection.execute(insert(followers), own | wishes._asdict())
     if wishes != before:
-        want(connection, [url])
+        schedule(connection, [url])
     spread(connection, person, root, now)
 
 
@@ -73,8 +73,8 @@ def spread(connection: Connection, person: str, root: int, now: float) -> None:
     )
     # A page whose links have never been wanted must be read again; one that was tried for them need not.
     deepened = {key for key in unread if not known.get(key)}
-    want(connection, [url for key, (url, _) in reached.items() if key not in watched or key in deepened])
-    hasten(connection, targets.c.key.in_(reached), own.every)
+    schedule(connection, [url for key, (url, _) in reached.items() if key not in watched or key in deepened])
+    reschedule(connection, targets.c.key.in_(reached), own.every)
 
 
 def _reached(connection: Connection, root: int, depth: int) -> tuple[dict[int, tuple[str, int]], set[int]]:

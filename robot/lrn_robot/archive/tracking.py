@@ -15,7 +15,7 @@ from lrn_core.data.schema import events, followers, targets
 from lrn_core.durations import as_iso
 from lrn_core.errors import LrnError
 from lrn_robot.archive import subscriptions
-from lrn_robot.archive.scheduling import hasten
+from lrn_robot.archive.scheduling import reschedule
 
 
 def report(connection: Connection, person: str, everything: bool, now: float) -> list[dict[str, Any]]:
@@ -79,7 +79,7 @@ def mark_seen(connection: Connection, person: str, url: str | None, now: float, 
     of_those_pages = followers.c.key.in_(select(followers.c.key).where(*which).correlate(None))
     for every in connection.scalars(select(followers.c.every).where(of_those_pages).distinct()).all():
         pages = select(followers.c.key).where(of_those_pages, followers.c.every == every)
-        hasten(connection, targets.c.key.in_(pages), every)
+        reschedule(connection, targets.c.key.in_(pages), every)
     return connection.execute(update(followers).where(*which).values(seen=now)).rowcount
 
 

@@ -24,7 +24,7 @@ from lrn_robot.net.client import Client
 from lrn_robot.net.robotstxt import Gate
 from lrn_robot.net.verdicts import GOOD
 from lrn_robot.net.visiting import Visit
-from lrn_robot.site.survey import Site
+from lrn_robot.site.survey import Survey
 from lrn_robot.support.findings import Progress
 from lrn_robot.support.memory import batches
 
@@ -61,14 +61,14 @@ def _captured(url: str, trusted: list[str]) -> Capture:
     return capture_of(reply)
 
 
-def keep_history(infostructure: Infostructure, site: Site, progress: Progress) -> None:
+def keep_history(infostructure: Infostructure, survey: Survey, progress: Progress) -> None:
     with Database(infostructure.directory) as database:
         now = database.now()
-        for done, paths in enumerate(batches(site.pages, _PAGES_AT_ONCE)):
-            progress("Saving versions", done * _PAGES_AT_ONCE, len(site.pages))
+        for done, paths in enumerate(batches(survey.pages, _PAGES_AT_ONCE)):
+            progress("Saving versions", done * _PAGES_AT_ONCE, len(survey.pages))
             urls = {path: own_url(infostructure.name, path) for path in paths}
             captures = {
-                url: Capture(site.stored(path).read_bytes(), HTML, site.pages[path].charset, url)
+                url: Capture(survey.site.stored(path).read_bytes(), HTML, survey.pages[path].charset, url)
                 for path, url in urls.items()
             }
             with database.writing(alone=True) as connection:

@@ -8,7 +8,7 @@ from typing import Self
 
 from lrn_core import limits
 from lrn_core.data.database import Database, DatabaseError
-from lrn_robot.archive.fetchers import Crew, Visited
+from lrn_robot.archive.fetchers import Fetchers, Visited
 from lrn_robot.archive.leases import Leases
 from lrn_robot.archive.recording import Checked, Event, record
 from lrn_robot.net.verdicts import HOSTS_TO_BLAME_OURSELVES, is_own_network_down
@@ -24,7 +24,7 @@ class Watcher:
     def __init__(self, database: Database, tell: Callable[[Event], None]) -> None:
         self._database = database
         self._tell = tell
-        self._crew = Crew()
+        self._crew = Fetchers()
         self._in_doubt: dict[str, list[Checked]] = {}  # hosts not reached since the last one that was
         self._has_reached = False  # since it was last idle
         self._renewed = 0.0

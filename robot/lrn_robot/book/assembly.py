@@ -13,9 +13,10 @@ from markupsafe import Markup
 from turbohtml import Element, Text, parse_fragment
 
 from lrn_core.addresses.paths import quote_target
+from lrn_core.html.content import ANY_HEADING, HEADINGS
 from lrn_core.html.inert import sanitised
 from lrn_core.html.labels import label, silence_permalinks
-from lrn_core.html.landmarks import ANY_HEADING, HEADINGS
+from lrn_core.html.page import has_fragment
 from lrn_core.html.parsing import made
 from lrn_robot.book import tidying
 from lrn_robot.book.images import Illustrator
@@ -24,7 +25,6 @@ from lrn_robot.book.pages import Leaf, Pointer, has_letters
 from lrn_robot.book.planning import Plan
 from lrn_robot.book.sources import Shelf
 from lrn_robot.book.splicing import SLOT, Slot, open_slots
-from lrn_robot.site.documents import has_fragment
 from lrn_robot.site.slugs import slug, stem_of
 from lrn_robot.support.findings import Finding, Progress, Severity
 

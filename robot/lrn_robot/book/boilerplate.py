@@ -11,8 +11,9 @@ from enum import Enum, auto
 
 from turbohtml import Element, Node, Text
 
+from lrn_core.html.content import ANY_HEADING, BOILERPLATE, HEADINGS, MAIN, SHOWN_MAIN
 from lrn_core.html.labels import label
-from lrn_core.html.landmarks import ANY_HEADING, BLOCKS, FURNITURE, HEADINGS, MAIN, SHOWN_MAIN, Landmarks
+from lrn_core.html.landmarks import BLOCKS, Landmarks
 from lrn_robot.book.entries import ANY_BLOCK
 from lrn_robot.book.nav_links import is_signpost_word
 from lrn_robot.book.pages import Leaf, Pointer, has_letters
@@ -40,7 +41,7 @@ class _Sign(Enum):
     PLACE = auto()  # any other link, or a page's title
 
 
-def strip_furniture(leaves: Sequence[Leaf]) -> None:
+def strip_boilerplate(leaves: Sequence[Leaf]) -> None:
     """Each leaf's body becomes its content, and its heading is found."""
     sites = defaultdict(list)
     for leaf in leaves:
@@ -62,9 +63,9 @@ def _keep_landmarked_content(leaf: Leaf) -> None:
     heading = Landmarks(leaf.body, leaf.title).title_heading
     main = leaf.body.select_one(SHOWN_MAIN)
     content = main if main and main.text.strip() else leaf.body
-    was_first = heading is not None and (heading.closest(FURNITURE) or heading.closest(MAIN) != main)
+    was_first = heading is not None and (heading.closest(BOILERPLATE) or heading.closest(MAIN) != main)
     notes = set(content.select(_NOTES))
-    for element in content.select(FURNITURE):
+    for element in content.select(BOILERPLATE):
         if element not in notes:
             element.extract()
     if (

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from lrn_core.html.landmarks import FURNITURE
+from lrn_core.html.content import BOILERPLATE
 from lrn_robot.book.pages import Leaf
 
 _SHORTEST_PHRASE = 20
@@ -59,6 +59,6 @@ def twins(leaves: Sequence[Leaf]) -> dict[Leaf, Leaf]:
 
 
 def _phrases(leaf: Leaf) -> set[str]:
-    around = {text for part in leaf.body.select(f"a[href], {FURNITURE}") for text in part.stripped_strings}
+    around = {text for part in leaf.body.select(f"a[href], {BOILERPLATE}") for text in part.stripped_strings}
     texts = set(leaf.body.stripped_strings) - around
     return {" ".join(text.split()) for text in texts if len(text) >= _SHORTEST_PHRASE}

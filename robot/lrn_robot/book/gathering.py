@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 from turbohtml import Document
 
 from lrn_core import limits
+from lrn_core.addresses.host import RedirectLoopError, follow_redirects
 from lrn_core.addresses.paths import is_web_url, with_index
 from lrn_core.addresses.urls import join
 from lrn_core.errors import LrnError
@@ -89,16 +90,22 @@ class Bounds:
 
 
 def settled(shelf: Shelf, url: str) -> tuple[Found, Document]:
-    """The page at `url`, past any redirect stubs."""
-    for _ in range(limits.REDIRECTS):
-        found = shelf.page(url)
-        document = parse(found.data, found.charset)
-        onward = redirect_of(document)
-        target = shelf.resolve(base_url(document, found.url), onward) if onward else None
-        url = shelf.canonical(target.partition("#")[0]) if target else found.url
-        if url == found.url:
-            return found, document
-    raise UnavailableError("its redirects never end")
+    """Returns the page at `url`, past any redirect stubs."""
+    read: list[tuple[Found, Document]] = []
+
+    def onward(address: str) -> str | None:
+        found = shelf.page(address)
+        read.append((found, document := parse(found.data, found.charset)))
+        written = redirect_of(document)
+        target = shelf.resolve(base_url(document, found.url), written) if written else None
+        following = shelf.canonical(target.partition("#")[0]) if target else found.url
+        return None if following == found.url else following
+
+    try:
+        follow_redirects(url, onward)
+    except RedirectLoopError:
+        raise UnavailableError("its redirects never end") from None
+    return read[-1]
 
 
 class Gathering:

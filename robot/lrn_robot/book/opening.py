@@ -16,9 +16,9 @@ from lrn_robot.book.reading import read_leaf
 from lrn_robot.book.sources import Found, Shelf, UnavailableError
 from lrn_robot.net.client import Client
 from lrn_robot.net.verdicts import GOOD
-from lrn_robot.site.folder_host import FolderHost
+from lrn_robot.site.folder import FolderSite
 from lrn_robot.site.scope import Scope
-from lrn_robot.site.subject import Subject, existing_folder, find_subject, open_subject
+from lrn_robot.site.subject import Subject, existing_folder, find_subject, open_site
 from lrn_robot.support.findings import no_progress
 
 _OPENERS = re.compile(r"(?:index|contents|toc|default|home|main|readme)\.", re.IGNORECASE)
@@ -52,16 +52,22 @@ def open_book(subject: Subject, client: Client, trusted: list[str]) -> Opening:
         first = settings.base_url if is_folder else url or settings.base
         return _at(Opening(Shelf(client), first.partition("#")[0], tuple(settings.exclude)))
     subject = replace(_from_its_index(subject), is_for_readers=True)
-    host, start = open_subject(subject, Scope(), no_progress)
-    assert isinstance(host, FolderHost)
-    public = f"{settings.lrn}/" if is_web_url(settings.lrn or "") else subject.habits.root or ""
-    shelf = Shelf(client, host, subject.infostructure is not None, public * is_web_url(public))
-    if subject.settings.start or host.find(start[0]).verdict == GOOD:
+    site, start = open_site(subject, Scope(), no_progress)
+    assert isinstance(site, FolderSite)
+    public = (
+        f"{settings.lrn}/"
+        if is_web_url(settings.lrn or "")
+        else settings.root_url
+        if site.root.is_known
+        else ""
+    )
+    shelf = Shelf(client, site, subject.infostructure is not None, public or "")
+    if subject.settings.start or site.find(start[0]).verdict == GOOD:
         return _at(Opening(shelf, shelf.canonical(start[0])))
-    pages = sorted(filter(is_page, host.names()), key=_naturally)
+    pages = sorted(filter(is_page, site.names()), key=_naturally)
     if not pages:
-        raise LrnError("there are no pages here", file=host.folder.root)
-    return Opening(shelf, host.root.url_of(INDEX), title=host.folder.root.name, pages=pages)
+        raise LrnError("there are no pages here", file=site.folder.root)
+    return Opening(shelf, site.root.url_of(INDEX), title=site.folder.root.name, pages=pages)
 
 
 def _from_its_index(subject: Subject) -> Subject:
@@ -73,13 +79,13 @@ def _from_its_index(subject: Subject) -> Subject:
     if subject.infostructure or subject.only:
         return subject
     root = existing_folder(subject).root
-    named = [root / name for name in subject.habits.index]
+    named = [root / name for name in subject.settings.host.index]
     others = sorted(file for file in root.iterdir() if _OPENERS.match(file.name) and is_page(file.name))
     index: Path | None = next((file for file in (*named, *others) if file.is_file()), None)
     if index is None:
         return subject
-    habits = subject.settings.host.model_dump(exclude_defaults=True)
-    return _from_its_index(find_subject(subject.directory, str(index)).with_habits(**habits))
+    options = subject.settings.host.model_dump(exclude_defaults=True)
+    return _from_its_index(find_subject(subject.directory, str(index)).with_host(**options))
 
 
 def _at(opening: Opening) -> Opening:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lrn_core.addresses.paths import is_web_url
 from lrn_core.errors import LrnError
-from lrn_robot.book.boilerplate import strip_furniture
+from lrn_robot.book.boilerplate import strip_boilerplate
 from lrn_robot.book.duplicates import compilations, twins
 from lrn_robot.book.gathering import EXCLUDED, REFUSED, Bounds, Gathering, Selection
 from lrn_robot.book.opening import Opening
@@ -93,7 +93,7 @@ def plan_book(opening: Opening, choices: Choices, progress: Progress) -> Plan:
 
     repeats = _repeats(start, [leaf for leaf in everything if _is_readable(leaf)], bounds)
     distinct = [leaf for leaf in everything if _is_readable(leaf) and leaf not in repeats]
-    strip_furniture(distinct)
+    strip_boilerplate(distinct)
     originals = twins(distinct)
     repeats |= {twin: f"it is the same as {original.name}" for twin, original in originals.items()}
     leaves |= {url: originals[leaf] for url, leaf in leaves.items() if leaf in originals}

@@ -7,6 +7,7 @@ import webencodings
 from turbohtml import Document, Element
 
 from lrn_core.addresses.paths import TEXT_DIRECTIVE
+from lrn_core.html.content import PRINTING
 from lrn_core.html.links import is_logical
 from lrn_core.html.outside import ORIGINAL
 from lrn_core.html.page import ids_of, title_of
@@ -17,11 +18,7 @@ from lrn_robot.book.nav_links import turn_of
 from lrn_robot.book.pages import WISH, Leaf, Pointer, Turn, Wish
 from lrn_robot.book.sources import Found, Shelf
 
-_NEVER_PRINTED = (
-    "script, style:not(svg *), template, select, textarea, input, dialog, noembed, "
-    "button:not([role=tab], :is(h1, h2, h3, h4, h5, h6) *), "
-    f'[hidden]:not([role=tabpanel], [hidden="until-found"]), :not(a)[{WISH}="exclude" i]'
-)
+_LEFT_OUT = f':not(a)[{WISH}="exclude" i]'
 _UNCLOSED = {"eof-in-comment": "a comment", "eof-in-tag": "a tag"}
 _RAW_TEXT = ("script", "style", "title", "textarea", "iframe", "noframes", "xmp")
 
@@ -39,7 +36,7 @@ def read_leaf(found: Found, document: Document, name: str, shelf: Shelf, drop: s
     leaf.language = root.attr("lang") or root.attr("xml:lang") or ""
     leaf.direction = leaf.body.attr("dir") or root.attr("dir") or ""
     _print_controls(leaf.body)
-    leaf.body.remove(f"{_NEVER_PRINTED}, {drop}" if drop else _NEVER_PRINTED)
+    PRINTING.visible(leaf.body).remove(f"{_LEFT_OUT}, {drop}" if drop else _LEFT_OUT)
 
     for element in root.select("link[rel][href], a[href], area[href]"):
         pointer = _pointer(element, leaf, shelf)

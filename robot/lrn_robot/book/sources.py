@@ -17,9 +17,8 @@ from lrn_robot.net.policy import ACCEPT
 from lrn_robot.net.robotstxt import Gate
 from lrn_robot.net.verdicts import GOOD, FetchError, of_status
 from lrn_robot.site.bases import GuestFolder
-from lrn_robot.site.folder import read_within_limit
-from lrn_robot.site.folder_host import NO_FILE, FolderHost
-from lrn_robot.site.survey import Unread
+from lrn_robot.site.folder import NO_FILE, FolderSite, read_within_limit
+from lrn_robot.site.model import Unread
 
 
 class Found(NamedTuple):
@@ -35,11 +34,11 @@ class UnavailableError(Exception):
 
 class Shelf:
     def __init__(
-        self, client: Client, host: FolderHost | None = None, is_fenced: bool = True, public: str = ""
+        self, client: Client, site: FolderSite | None = None, is_fenced: bool = True, public: str = ""
     ) -> None:
         """The root of a folder that is not fenced is a guess. `public` is where readers find its files."""
         self._client = client
-        self._host = host
+        self._site = site
         self._is_fenced = is_fenced
         self._public = public
         self._gate = Gate(client)
@@ -50,12 +49,12 @@ class Shelf:
         if is_url(reference):
             return None if reference.lower().startswith("file:") else join(base, reference)
         if base.startswith("file:") and reference.startswith(("/", "\\")):
-            return join(self._host.root.url if self._host else NOWHERE, reference)
-        if self._host and not self._is_fenced and ".." in reference:
-            path = self._host.path_of(base)
+            return join(self._site.root.url if self._site else NOWHERE, reference)
+        if self._site and not self._is_fenced and ".." in reference:
+            path = self._site.path_of(base)
             climbs = posixpath.normpath(posixpath.join(posixpath.dirname(path or ""), reference))
             if path is not None and climbs.startswith("../"):
-                return self._from_root(join((self._host.folder.root / path).as_uri(), reference))
+                return self._from_root(join((self._site.folder.root / path).as_uri(), reference))
         url = join(base, reference)
         if base.startswith("file:"):
             return self._from_root(url)
@@ -63,39 +62,39 @@ class Shelf:
 
     def _from_root(self, url: str | None) -> str | None:
         """A link that climbs out of the folder may come back in."""
-        assert self._host
-        folder = f"{self._host.folder.root.as_uri()}/"
-        return self._host.root.url + url.removeprefix(folder) if url and url.startswith(folder) else url
+        assert self._site
+        folder = f"{self._site.folder.root.as_uri()}/"
+        return self._site.root.url + url.removeprefix(folder) if url and url.startswith(folder) else url
 
     def _canonical(self, url: str) -> str:
         """One spelling for each file of the folder."""
-        if self._host is None or (arrival := self._host.find(url)).is_outside:
+        if self._site is None or (arrival := self._site.find(url)).is_outside:
             return url
-        return self._host.root.url_of(arrival.name)
+        return self._site.root.url_of(arrival.name)
 
     def file_of(self, url: str) -> Path | None:
         if url.startswith("file:"):
             return Path(url2pathname(urlsplit(url).path))
-        if self._host is None or (arrival := self._host.find(url)).is_outside:
+        if self._site is None or (arrival := self._site.find(url)).is_outside:
             return None
-        return self._host.folder.root / arrival.name
+        return self._site.folder.root / arrival.name
 
     def address_of(self, url: str) -> str | None:
         """As a reader of the book can follow it, if at all."""
-        if self._host and self._public and url.startswith("file:"):
+        if self._site and self._public and url.startswith("file:"):
             path, mark, fragment = url.removeprefix("file://").partition("#")
-            way = posixpath.relpath(path, urlsplit(self._host.folder.root.as_uri()).path)
+            way = posixpath.relpath(path, urlsplit(self._site.folder.root.as_uri()).path)
             return join(self._public, way + "/" * path.endswith("/") + mark + fragment)
-        if self._host is None or not url.startswith((self._host.root.url, NOWHERE)):
+        if self._site is None or not url.startswith((self._site.root.url, NOWHERE)):
             return url
-        if not url.startswith(self._host.root.url):
+        if not url.startswith(self._site.root.url):
             return None
-        rest = url.removeprefix(self._host.root.url)
+        rest = url.removeprefix(self._site.root.url)
         if self._public:
             return self._public + rest
         address, mark, fragment = url.partition("#")
         file = self.file_of(address)
-        return file.as_uri() + mark + fragment if file and self._host.find(address).verdict == GOOD else None
+        return file.as_uri() + mark + fragment if file and self._site.find(address).verdict == GOOD else None
 
     def page(self, url: str) -> Found:
         """With no data, if it is some other kind of file."""
@@ -106,10 +105,10 @@ class Shelf:
 
     def _read(self, url: str, is_image: bool) -> Found:
         limit = limits.IMAGE_BYTES if is_image else limits.PAGE_BYTES
-        if self._host and (verdict := self._host.find(url).verdict) != GOOD:
+        if self._site and (verdict := self._site.find(url).verdict) != GOOD:
             raise UnavailableError(verdict.reason)
         if file := self.file_of(url):
-            folder = self._host.folder if self._host else None
+            folder = self._site.folder if self._site else None
             if isinstance(folder, GuestFolder) and (why := folder.bases.why_private(file)):
                 raise UnavailableError(f"that file is private: it is {why}")
             found = _from_disk(url, file, is_image)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from turbohtml import Element
 
-from lrn_core.html.landmarks import ANY_HEADING, BLOCKS, HEADINGS
+from lrn_core.html.content import ANY_HEADING, HEADINGS
+from lrn_core.html.landmarks import BLOCKS
 from lrn_core.html.parsing import made
 from lrn_robot.book.entries import LISTS, element_before, is_numbering
 from lrn_robot.book.listings import Evidence, LeafAt

@@ -6,7 +6,7 @@ from itertools import takewhile
 from turbohtml import Element, Node
 
 from lrn_core import limits
-from lrn_core.html.landmarks import ANY_HEADING
+from lrn_core.html.content import ANY_HEADING
 from lrn_core.html.parsing import made
 from lrn_robot.book.entries import ANY_BLOCK
 

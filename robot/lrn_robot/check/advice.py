@@ -7,16 +7,15 @@ from functools import cached_property
 from urllib.parse import quote, unquote
 
 from lrn_core import limits
-from lrn_core.addresses.paths import INDEX, TEXT_DIRECTIVE, Location, files_for, with_index
+from lrn_core.addresses.paths import INDEX, TEXT_DIRECTIVE, Location, with_index
+from lrn_core.html.page import Form, Page, ResolvedLink, has_fragment
 from lrn_core.lookup.table import Table, fold
 from lrn_core.names.record import Record, State
-from lrn_core.settings.model import Habits
 from lrn_core.spelling import near
 from lrn_robot.check.flaws import Problem, Proposal
 from lrn_robot.net.verdicts import GOOD
-from lrn_robot.site.documents import Aim, Document, Form, has_fragment
-from lrn_robot.site.interface import Host
-from lrn_robot.site.relinking import in_manner_of, respell
+from lrn_robot.site.model import Site
+from lrn_robot.site.relinking import respell
 
 _MAIL_ADDRESS = re.compile(
     r"[^/@\s]+@[\w-]+(\.[\w-]+)*\.(?!png$|jpe?g$|gif$|svg$|webp$|avif$|html?$)[a-z]{2,}"
@@ -26,13 +25,12 @@ _numbers = re.compile(r"\d+").findall
 
 
 class Adviser:
-    def __init__(self, host: Host, habits: Habits, table: Table | None) -> None:
-        self._host = host
-        self._habits = habits
+    def __init__(self, site: Site, table: Table | None) -> None:
+        self._site = site
         self._table = table
         self._guesses = 0
 
-    def advise(self, problem: Problem, name: str, fragment: str, page: Document | None) -> Problem:
+    def advise(self, problem: Problem, name: str, fragment: str, page: Page | None) -> Problem:
         """`page` is the one that lacks `fragment`, or None if it is the file `name` that is missing."""
         place = Location(self._published_as(name), unquote(fragment))
         record = self._record(place) or (None if page else self._record(Location(place.path)))
@@ -56,9 +54,9 @@ class Adviser:
             proposal=Proposal(guesses[0], instead_of=with_index(name)) if guesses else None
         )
 
-    def fix(self, aim: Aim, document: Document, proposal: Proposal | None) -> str:
+    def fix(self, resolved: ResolvedLink, document: Page, proposal: Proposal | None) -> str:
         """The link to write, in the style of the one that is there."""
-        link, root = aim.link, self._host.root
+        link, root = resolved.link, self._site.root
         if _MAIL_ADDRESS.fullmatch(link.url) and not (proposal and proposal.is_sure):
             return f"mailto:{link.url}"
         if proposal is None:
@@ -72,19 +70,19 @@ class Adviser:
             fragment = place.fragment
         elif place.fragment != unquote(old):
             fragment = quote(place.fragment, safe="!$&*+,;=@~/:?") + mark + directive
-        if self._host.find(aim.url or "")[:2] != (place.path, GOOD):
-            asked = root.path_of(aim.url or "")
+        if self._site.find(resolved.url or "").file != place.path:
+            asked = root.path_of(resolved.url or "")
             path = (
                 place.path
                 if asked is None
-                else in_manner_of(asked, proposal.instead_of, place.path, self._habits)
+                else self._site.host.address_like(asked, proposal.instead_of, place.path)
             )
             address = respell(address, document.base_url, root.url_of(path))
         return f"{address}#{fragment}" if fragment or not address else address
 
     def _published_as(self, name: str) -> str:
         name = with_index(name.partition("?")[0].removeprefix("./"))
-        spellings = files_for(name, self._habits.clean_urls)
+        spellings = self._site.host.files_meant_by(name)
         return next((path for path in spellings if self._record(Location(path))), name)
 
     def _record(self, place: Location) -> Record | None:
@@ -97,8 +95,8 @@ class Adviser:
             return Proposal(record.target, not record.doubt, asked.path)
         if record.name != asked.name:  # the table knows the page, but not this id
             place = place._replace(fragment=asked.fragment)
-        arrival = self._host.find(self._host.root.url_of(place.path))
-        document = self._host.document(arrival.name) if arrival.verdict == GOOD else None
+        arrival = self._site.find(self._site.root.url_of(place.path))
+        document = self._site.page(arrival.name) if arrival.verdict == GOOD else None
         anchor = quote(place.fragment.partition(TEXT_DIRECTIVE)[0])
         is_there = document is not None and (
             document.form is not Form.PAGE or has_fragment(document.ids, anchor)
@@ -117,14 +115,14 @@ class Adviser:
     @cached_property
     def _by_leaf(self) -> dict[str, list[str]]:
         paths = defaultdict(list)
-        for path in self._host.names():
+        for path in self._site.names():
             paths[_known_by(path).rpartition("/")[2]].append(path)
         return paths
 
     @cached_property
     def _by_folder(self) -> dict[str, dict[str, str]]:
         paths: dict[str, dict[str, str]] = defaultdict(dict)
-        for path in self._host.names():
+        for path in self._site.names():
             folder, _, leaf = _known_by(path).rpartition("/")
             paths[folder][leaf] = path
         return paths

@@ -4,7 +4,7 @@ from functools import cache, cached_property
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from lrn_core.addresses.paths import is_web_url, quote_name
-from lrn_core.addresses.urls import join
+from lrn_core.addresses.urls import Root, join
 from lrn_core.home import Infostructure
 from lrn_core.html.links import Link, is_logical
 from lrn_core.lookup.opening import open_table
@@ -15,7 +15,6 @@ from lrn_core.settings.file import read_settings
 from lrn_robot.check.flaws import Problem, Proposal
 from lrn_robot.publish.peer import BadLinkError
 from lrn_robot.publish.peers import Peers, Tables, lrn_of, sibling_lrns
-from lrn_robot.site.root import Root
 from lrn_robot.site.subject import Subject
 from lrn_robot.support.findings import Severity
 

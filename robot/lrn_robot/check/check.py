@@ -11,6 +11,7 @@ from lrn_core.addresses.urls import NOWHERE, join
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.html.links import Link, Use
+from lrn_core.html.page import Form, Page, ResolvedLink
 from lrn_core.lookup.resolving import Answer
 from lrn_core.settings.model import Settings
 from lrn_robot.check.advice import Adviser
@@ -20,11 +21,10 @@ from lrn_robot.check.inside import Inside, judge_scheme
 from lrn_robot.names.store import Store
 from lrn_robot.net.verdicts import GOOD
 from lrn_robot.publish.output import writing_into
-from lrn_robot.site.documents import Aim, Document, Form
-from lrn_robot.site.interface import Host
+from lrn_robot.site.model import Site
 from lrn_robot.site.relinking import mended
 from lrn_robot.site.scope import Scope
-from lrn_robot.site.subject import Subject, as_infostructure, existing_folder, open_subject
+from lrn_robot.site.subject import Subject, as_infostructure, existing_folder, open_site
 from lrn_robot.support.findings import Progress, Severity, no_progress
 from lrn_robot.support.last_runs import note_check
 
@@ -51,7 +51,7 @@ class Report:
     rules: int = 0
     tests: int = 0
     outside: int = 0  # different URLs on other sites, whether or not they were asked
-    host: Host | None = None
+    site: Site | None = None
 
     def count(self, severity: Severity) -> int:
         return sum(flaw.severity is severity for flaw in self.flaws)
@@ -63,12 +63,12 @@ def check(subject: Subject, scope: Scope, external: bool = False, progress: Prog
     report = Report()
     outside: dict[str, list[_Use]] = defaultdict(list)
     if settings.base:
-        report.host = host = open_subject(subject, scope, progress).host
-        checker = _Checker(subject, scope, host, report, outside)
-        for document in filter(None, [host.document(subject.only)]) if subject.only else host.documents():
+        report.site = site = open_site(subject, scope, progress).site
+        checker = _Checker(subject, scope, site, report, outside)
+        for document in filter(None, [site.page(subject.only)]) if subject.only else site.pages():
             if scope.admits(document.name, document.form is Form.PAGE):
                 checker.check(document)
-        report.flaws += [Flaw(*finding, target=finding.page) for finding in host.findings]
+        report.flaws += [Flaw(*finding, target=finding.page) for finding in site.findings]
     for name, pin in settings.names.items():
         if subject.infostructure and is_web_url(pin) and not scope.ignores(pin):
             url, _, fragment = pin.partition("#")
@@ -119,32 +119,40 @@ def _ask_other_sites(outside: dict[str, list[_Use]], trusted: list[str], progres
 
 class _Checker:
     def __init__(
-        self, subject: Subject, scope: Scope, host: Host, report: Report, outside: dict[str, list[_Use]]
+        self, subject: Subject, scope: Scope, site: Site, report: Report, outside: dict[str, list[_Use]]
     ) -> None:
         self._subject = subject
         self._scope = scope
-        self._host = host
+        self._site = site
         self._report = report
         self._outside = outside
-        self._names = Names(subject, host.root)
-        self._adviser = Adviser(host, subject.settings.host, self._names.own_table)
-        self._inside = Inside(host, self._adviser)
+        self._names = Names(subject, site.root)
+        self._adviser = Adviser(site, self._names.own_table)
+        self._inside = Inside(site, self._adviser)
         self._judge = lru_cache(1 << 16)(self._judge_place)  # a footer's links are on every page
         self._judge_logical = cache(self._names.judge_logical)
         self._folder: str | None = None
         self._sound: set[str] = set()  # links that work from that folder
 
-    def check(self, document: Document) -> None:
+    def check(self, document: Page) -> None:
         is_bare_url = self._subject.settings.base_url and not self._subject.infostructure
         page = document.url if is_bare_url else document.name
         self._report.pages += document.form is Form.PAGE
+        if problem := self._inside.judge_stub(document):
+            link = next(
+                (link for link in document.links if link.tag == "meta" and link.use is Use.FOLLOWED), None
+            )
+            line, written = (link.line, link.url) if link else (None, "")
+            self._report.flaws.append(
+                Flaw(page, line, written, problem.text, problem.severity, problem.target)
+            )
         for link in document.links:
             if link.logical and self._goes_by_name(link):
                 self._check_logical(page, link)
-        for aim in document.aims(self._doubtful(document)):
-            link, url, fragment = aim
+        for resolved in document.resolved_links(self._doubtful(document)):
+            link, url, fragment = resolved
             is_by_name = link.logical and self._goes_by_name(link)
-            if link.use is Use.MENTIONED or is_by_name or self._is_ignored(aim):
+            if link.use is Use.MENTIONED or is_by_name or self._is_ignored(resolved):
                 continue
             self._report.links += 1
             if url is None:
@@ -155,11 +163,11 @@ class _Checker:
                 fragment = fragment if verdict.fragment is None else verdict.fragment
                 self._outside[verdict.url].append(_Use(page, link.line, link.url, fragment))
             elif verdict:
-                self._report.flaws.append(self._flaw(page, document, aim, verdict))
+                self._report.flaws.append(self._flaw(page, document, resolved, verdict))
             elif link.tag == "a" and not link.url.startswith(("#", "?")):
                 self._sound.add(link.url)
 
-    def _doubtful(self, document: Document) -> Iterator[Link]:
+    def _doubtful(self, document: Page) -> Iterator[Link]:
         """Less the links that need no judge: those to its own ids, and those that worked in its folder."""
         folder, ids = join(document.base_url, "."), frozenset() if document.base else document.ids
         if folder != self._folder:
@@ -190,12 +198,12 @@ class _Checker:
         )
         return link.use is not Use.MENTIONED and not is_plain
 
-    def _is_ignored(self, aim: Aim) -> bool:
+    def _is_ignored(self, resolved: ResolvedLink) -> bool:
         if not self._scope.ignore:
             return False
-        url = aim.url or ""
+        url = resolved.url or ""
         return self._scope.ignores(
-            aim.link.url, url.removeprefix(NOWHERE), self._host.root.path_of(url) or ""
+            resolved.link.url, url.removeprefix(NOWHERE), self._site.root.path_of(url) or ""
         )
 
     def _judge_place(
@@ -203,7 +211,7 @@ class _Checker:
     ) -> Problem | _Elsewhere | None:
         if not is_web_url(url):
             return judge_scheme(url, tag)
-        arrival = self._host.find(url)
+        arrival = self._site.find(url)
         if arrival.is_outside or arrival.verdict != GOOD:
             by_name = self._names.judge_lrn(url)
             if isinstance(by_name, Answer):
@@ -213,15 +221,22 @@ class _Checker:
                 return by_name
         if not arrival.is_outside:
             return self._inside.judge(arrival, fragment, is_part_used=tag in ("use", "a"))
-        is_own_host = url.split("/")[2] == self._host.root.url.split("/")[2] and arrival.name == url
+        is_own_host = url.split("/")[2] == self._site.root.url.split("/")[2] and arrival.name == url
         problem = self._inside.judge_way_out(url) if is_own_host and not is_absolute else None
         return problem or (_Elsewhere(arrival.name, arrival.fragment) if is_web_url(arrival.name) else None)
 
-    def _flaw(self, page: str, document: Document, aim: Aim, problem: Problem) -> Flaw:
-        fix = self._adviser.fix(aim, document, problem.proposal)
+    def _flaw(self, page: str, document: Page, resolved: ResolvedLink, problem: Problem) -> Flaw:
+        fix = self._adviser.fix(resolved, document, problem.proposal)
         is_sure = bool(problem.proposal and problem.proposal.is_sure)
         return Flaw(
-            page, aim.link.line, aim.link.url, problem.text, problem.severity, problem.target, fix, is_sure
+            page,
+            resolved.link.line,
+            resolved.link.url,
+            problem.text,
+            problem.severity,
+            problem.target,
+            fix,
+            is_sure,
         )
 
 
@@ -234,7 +249,7 @@ def fix(subject: Subject, scope: Scope, progress: Progress) -> list[Flaw]:
     root = existing_folder(subject).root
     with Store(subject.infostructure).locked("check --fix"):
         report = check(subject, scope, progress=progress)
-        assert report.host
+        assert report.site
         sure = [flaw for flaw in report.flaws if flaw.sure]
         changes: dict[str, dict[str, str]] = defaultdict(dict)
         for flaw in sure:
@@ -243,7 +258,7 @@ def fix(subject: Subject, scope: Scope, progress: Progress) -> list[Flaw]:
         results = {
             page: mended(document, (root / page).read_bytes(), links)
             for page, links in changes.items()
-            if (document := report.host.document(page))
+            if (document := report.site.page(page))
         }
         with writing_into(root, "check --fix") as folder:
             left = {page for page, data in results.items() if not folder.edit(page, data)}

@@ -1,17 +1,18 @@
 """Whether a browser would get to a place on the site itself."""
 
 import re
+from contextlib import suppress
 from urllib.parse import unquote
 
-from lrn_core import limits
+from lrn_core.addresses.host import RedirectLoopError
 from lrn_core.addresses.paths import TEXT_DIRECTIVE, Location
 from lrn_core.addresses.urls import NOWHERE
+from lrn_core.html.page import Form, Page, has_fragment, is_script_route
 from lrn_core.spelling import near
 from lrn_robot.check.advice import Adviser
 from lrn_robot.check.flaws import Problem, Proposal
 from lrn_robot.net.verdicts import GOOD, Condition
-from lrn_robot.site.documents import Document, Form, has_fragment, is_script_route
-from lrn_robot.site.interface import Arrival, Host
+from lrn_robot.site.model import Arrival, Site
 from lrn_robot.support.findings import Severity
 
 _SEVERITIES = {Condition.FALSE: Severity.WARNING, Condition.UNKNOWN: Severity.UNKNOWN}
@@ -20,8 +21,8 @@ _ON_DISK = re.compile(r"file:|[a-z]:[/\\]")
 
 
 class Inside:
-    def __init__(self, host: Host, adviser: Adviser) -> None:
-        self._host = host
+    def __init__(self, site: Site, adviser: Adviser) -> None:
+        self._site = site
         self._adviser = adviser
 
     def judge(self, arrival: Arrival, fragment: str, is_part_used: bool) -> Problem | None:
@@ -36,7 +37,7 @@ class Inside:
             )
         is_its_own = arrival.fragment is None
         fragment = fragment if is_its_own else (arrival.fragment or "").partition(TEXT_DIRECTIVE)[0]
-        document = self._host.document(name) if fragment else None
+        document = self._site.page(name) if fragment else None
         if document is None or not _has_parts(document, fragment, is_part_used):
             return None
         if has_fragment(document.ids, fragment) or self._is_past_stub(document, fragment):
@@ -49,32 +50,35 @@ class Inside:
         )
         return self._adviser.advise(problem, name, fragment, document) if is_its_own else problem
 
+    def judge_stub(self, page: Page) -> Problem | None:
+        try:
+            if page.redirect:
+                self._site.follow_stubs(page.redirect)
+        except RedirectLoopError:
+            return Problem(page.name, "its redirects run in a circle")
+        return None
+
     def judge_way_out(self, url: str) -> Problem | None:
         """A relative link that stays on the host but leaves the site's folder."""
-        root = self._host.root
-        path = "/" + url.split("/", 3)[3]
-        within = self._host.find(root.url + path[1:]) if path != "/" else None
+        root = self._site.root
+        path = "/" + url.removeprefix(root.origin).removeprefix("/")
+        within = self._site.find(root.url + path[1:]) if path != "/" else None
         if within and within.verdict == GOOD:
-            prefix = "/" + root.url.split("/", 3)[3]
             proposal = Proposal(Location(within.name), instead_of=within.name)
-            text = f"it leads out of {prefix}, though the site has a file of that name"
+            text = f"it leads out of {root.path}, though the site has a file of that name"
             return Problem(path, text, Severity.WARNING, proposal)
         if url.startswith(NOWHERE):
             return Problem(path, "it leads out of the site, on a host that is not known", Severity.UNKNOWN)
         return None
 
-    def _is_past_stub(self, document: Document, fragment: str) -> bool:
+    def _is_past_stub(self, document: Page, fragment: str) -> bool:
         """Generators' redirect stubs pass the fragment on, by a script."""
-        for _ in range(limits.REDIRECTS):
-            if document.redirect is None:
-                return False
-            arrival = self._host.find(document.redirect.partition("#")[0])
-            onward = (
-                None if arrival.is_outside or arrival.verdict != GOOD else self._host.document(arrival.name)
-            )
-            if onward is None or has_fragment(onward.ids, fragment):
-                return True  # if the stub itself is broken, that is reported there
-            document = onward
+        with suppress(RedirectLoopError):
+            for url in self._site.follow_stubs(document.redirect) if document.redirect else ():
+                file = self._site.find(url.partition("#")[0]).file
+                onward = self._site.page(file) if file else None
+                if onward is None or has_fragment(onward.ids, fragment):
+                    return True  # if the stub itself is broken, that is reported there
         return False
 
 
@@ -91,7 +95,7 @@ def judge_scheme(url: str, tag: str) -> Problem | None:
     return None
 
 
-def _has_parts(document: Document, fragment: str, is_part_used: bool) -> bool:
+def _has_parts(document: Page, fragment: str, is_part_used: bool) -> bool:
     if document.form is Form.DRAWING:
         return is_part_used and not _SVG_VIEW.match(fragment)
     return document.form is Form.PAGE

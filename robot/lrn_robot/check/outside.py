@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterator, Mapping
 from multiprocessing.pool import ThreadPool
 
 from lrn_core import limits
+from lrn_core.html.page import has_fragment, is_script_route
 from lrn_robot.check.flaws import Problem
 from lrn_robot.net.client import Client
 from lrn_robot.net.policy import Pace
 from lrn_robot.net.verdicts import GOOD, Condition, is_own_network_down
 from lrn_robot.net.visiting import Visit, host_of
-from lrn_robot.site.documents import has_fragment, is_script_route
 from lrn_robot.support.findings import Progress, Severity
 
 _SEVERITIES = {

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from lrn_core import environment, limits
-from lrn_core.addresses.paths import is_elsewhere, is_web_url, join_target
+from lrn_core.addresses.host import reader_url
+from lrn_core.addresses.paths import is_elsewhere, is_web_url
 from lrn_core.home import Infostructure
 from lrn_core.lookup.opening import open_table
 from lrn_core.lookup.resolving import Answer, Outcome, look_up
@@ -133,7 +134,7 @@ class RuleCheck:
 
     def _url(self, target: str) -> str:
         site = self._settings.hosted_at
-        return join_target(site, target) if site and target and not is_web_url(target) else target
+        return reader_url(site, target) if site and target and not is_web_url(target) else target
 
 
 def _is_fixed(rule: Rule, target: str) -> bool:

@@ -34,10 +34,10 @@ def align(olds: list[Block], news: list[Block]) -> Alignment:
     kept = {new: old for old, new in _pairs(olds_left, news_left, steady)}
 
     taken = set(kept.values())
-    strays = _by_shared_words(
+    old_anchors = _by_shared_words(
         [o for o in olds_left if o not in taken], [n for n in news_left if n not in kept]
     )
-    moved |= {new: old for old, new in strays if len(new.text) >= _WORTH_A_MOVE}
+    moved |= {new: old for old, new in old_anchors if len(new.text) >= _WORTH_A_MOVE}
     _widen(moved, olds, news, taken | set(kept))
     return Alignment(kept, moved)
 

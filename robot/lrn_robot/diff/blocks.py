@@ -11,9 +11,9 @@ from unicodedata import is_normalized, normalize
 
 from turbohtml import Document, Element, Node, Text
 
-from lrn_core.html.inert import UNSEEN
+from lrn_core.html.content import COMPARING, HEADINGS
 from lrn_core.html.labels import silence_permalinks
-from lrn_core.html.landmarks import BLOCKS, FURNITURE, HEADINGS, SHOWN_MAIN
+from lrn_core.html.landmarks import BLOCKS
 from lrn_core.html.parsing import decode_text, parse
 from lrn_core.media import HTML_TYPES
 from lrn_robot.archive.snapshots import Snapshot
@@ -219,7 +219,7 @@ def visible_part(document: Document, content_only: bool) -> Element:
         stand_in = Element("i")
         stand_in.text = f"[{element.tag}: {source.attr('src') or source.attr('data') if source else ''}]"
         element.replace_with(stand_in)
-    root.remove(f"head, {UNSEEN}")
+    COMPARING.visible(root)
     for element in list(root.iter_elements(("ins", "del"))):
         element.tag = "u" if element.tag == "ins" else "s"
     silence_permalinks(root)
@@ -227,4 +227,6 @@ def visible_part(document: Document, content_only: bool) -> Element:
         element.attrs.update({"class": "", "id": ""})
     for details in root.iter_elements("details"):
         details.attrs["open"] = ""
-    return (root.select_one(SHOWN_MAIN) or root).remove(FURNITURE) if content_only else root
+    content = COMPARING.main_content(root) if content_only else root
+    assert isinstance(content, Element)
+    return content

@@ -11,8 +11,8 @@ from rapidfuzz.distance import Levenshtein
 from turbohtml import Element, Node
 
 from lrn_core.addresses.urls import join
+from lrn_core.html.content import HEADINGS
 from lrn_core.html.labels import tidy
-from lrn_core.html.landmarks import HEADINGS
 from lrn_core.html.page import base_url, title_of
 from lrn_core.html.parsing import made
 from lrn_robot.archive.snapshots import Snapshot

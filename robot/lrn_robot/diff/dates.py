@@ -10,11 +10,11 @@ from lrn_core.data.archive import Version
 from lrn_core.durations import as_iso
 from lrn_core.errors import LrnError
 from lrn_core.html.links import Use
+from lrn_core.html.page import Form, read_page
 from lrn_core.media import HTML_TYPES
 from lrn_robot.archive.references import OWN, GoneError, Sources
 from lrn_robot.archive.snapshots import Snapshot
 from lrn_robot.diff.sites import SiteComparison, State
-from lrn_robot.site.documents import Form, read_document
 from lrn_robot.support.findings import Progress
 
 _Loader = Callable[[], Snapshot]
@@ -94,8 +94,8 @@ def _nearest(history: list[Version], moment: float, margin: float) -> Version | 
 
 def _linked(snapshot: Snapshot) -> set[str]:
     form = Form.PAGE if snapshot.media_type in HTML_TYPES else Form.FILE
-    document = read_document("", snapshot.url, form, snapshot.data, snapshot.charset)
-    urls = (url for link, url, _ in document.aims() if url and link.use is Use.FOLLOWED)
+    document = read_page(snapshot.data, snapshot.charset, url=snapshot.url, form=form)
+    urls = (url for link, url, _ in document.resolved_links() if url and link.use is Use.FOLLOWED)
     return {_name_of(url) for url in urls if is_web_url(url) or url.startswith(OWN)}
 
 

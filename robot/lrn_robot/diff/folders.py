@@ -3,20 +3,22 @@
 from functools import cache, partial
 from pathlib import Path
 
+from lrn_core.addresses.host import Host
 from lrn_core.addresses.paths import INDEX, Location, is_page, with_index
+from lrn_core.addresses.urls import Root
 from lrn_core.errors import LrnError
+from lrn_core.html.page import Detail
 from lrn_core.media import IMAGE_SUFFIXES
 from lrn_core.names.record import Kind, Records
 from lrn_core.names.record import State as NameState
 from lrn_core.settings.model import Settings
-from lrn_core.visibility.patterns import Patterns
 from lrn_robot.archive.snapshots import of_file
 from lrn_robot.diff.sites import SiteComparison, State
 from lrn_robot.names.updating import update
 from lrn_robot.site.bases import GuestFolder
-from lrn_robot.site.folder import Listing, read_folder
-from lrn_robot.site.root import Root
-from lrn_robot.site.survey import Site, digest_of
+from lrn_robot.site.folder import FolderSite
+from lrn_robot.site.model import digest_of
+from lrn_robot.site.survey import Survey
 from lrn_robot.support.findings import Progress
 
 
@@ -29,26 +31,27 @@ def compare_folders(
     return SiteComparison(_state(old, before), _state(new, after), _successors(before, after), progress)
 
 
-def _read(folder: GuestFolder, progress: Progress) -> Site:
-    site = read_folder(Listing(folder), Root(None), Patterns([]), set(), progress)
-    unread = next((path for path, why in site.unread.items() if why.is_transient or why.is_notable), None)
+def _read(folder: GuestFolder, progress: Progress) -> Survey:
+    survey = Survey(FolderSite(folder, None, Host(), Detail.TEXT, progress))
+    survey.read()
+    unread = next((path for path, why in survey.unread.items() if why.is_transient or why.is_notable), None)
     if unread:
         raise LrnError(
-            f"it could not be read, as {site.unread[unread].reason}",
+            f"it could not be read, as {survey.unread[unread].reason}",
             "Mend it, or --exclude it.",
             file=folder.root / unread,
         )
-    if not site.pages:
+    if not survey.pages:
         raise LrnError("there are no pages here", file=folder.root)
-    return site
+    return survey
 
 
-def _successors(before: Site, after: Site) -> dict[str, str]:
+def _successors(before: Survey, after: Survey) -> dict[str, str]:
     """As if the old folder had been built, and then the new one."""
 
-    def pages(records: Records, site: Site) -> dict[str, str]:
+    def pages(records: Records, survey: Survey) -> dict[str, str]:
         paths = (r for r in records.values() if r.kind is Kind.PATH and r.state is NameState.LIVE)
-        return {record.content: record.name for record in paths if record.name in site.pages}
+        return {record.content: record.name for record in paths if record.name in survey.pages}
 
     settings = Settings.model_construct(publish="marked")
     first = update({}, [], before, settings, today="")
@@ -61,7 +64,7 @@ def _successors(before: Site, after: Site) -> dict[str, str]:
     return successors | {path: path for path in rewritten}
 
 
-def _state(folder: Path, site: Site) -> State:
+def _state(folder: Path, survey: Survey) -> State:
     root = Root(folder.absolute().as_uri().rstrip("/") + "/")
 
     @cache
@@ -72,14 +75,14 @@ def _state(folder: Path, site: Site) -> State:
             path = Root("file:///").path_of(url)
         if path is None:
             return url
-        path = site.known_as(with_index(path))
-        if path in site.redirects:
-            return site.known_as(Location.of(site.redirects[path].target).path)
-        if path in site.present and path.lower().endswith(IMAGE_SUFFIXES):
-            return digest_of(site.stored(path))
+        path = survey.known_as(with_index(path))
+        if path in survey.redirects:
+            return survey.known_as(Location.of(survey.redirects[path].target).path)
+        if path in survey.present and path.lower().endswith(IMAGE_SUFFIXES):
+            return digest_of(survey.site.stored(path))
         return path if is_page(path) else path + "".join(url.partition("?")[1:])
 
-    pages = {path: partial(of_file, folder.absolute() / path, str(folder / path)) for path in site.pages}
-    start = site.known_as(INDEX)
+    pages = {path: partial(of_file, folder.absolute() / path, str(folder / path)) for path in survey.pages}
+    start = survey.known_as(INDEX)
     start = start if start in pages else min(pages, key=lambda path: (path.count("/"), path))
     return State(str(folder), start, dict(pages), name_of)

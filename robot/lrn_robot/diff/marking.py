@@ -7,7 +7,7 @@ from html import escape
 
 from turbohtml import Element, Node, Text
 
-from lrn_core.html.landmarks import HEADINGS
+from lrn_core.html.content import HEADINGS
 from lrn_core.html.parsing import made
 from lrn_robot.diff.blocks import Block
 

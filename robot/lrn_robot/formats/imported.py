@@ -22,7 +22,7 @@ class OldAddress(NamedTuple):
 
 
 @dataclass
-class Haul:
+class ImportResult:
     moves: list[OldAddress] = field(default_factory=list)
     rules: list[Rule] = field(default_factory=list)
     tests: list[Expectation] = field(default_factory=list)

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from lrn_core.addresses.paths import Location, files_for, is_elsewhere, quote_name, with_index
+from lrn_core import limits
+from lrn_core.addresses.host import ANY_HOST, RedirectLoopError, follow_redirects
+from lrn_core.addresses.paths import Location, is_elsewhere, quote_name, with_index
 from lrn_core.atomic import write_if_changed
 from lrn_core.durations import today
 from lrn_core.errors import LrnError
@@ -19,7 +21,7 @@ from lrn_core.rules.file import RuleBook, dump_rules, read_rules
 from lrn_core.rules.rule import GONE, Match, Rule
 from lrn_core.settings.file import load_settings
 from lrn_core.settings.model import Settings
-from lrn_robot.formats.imported import Haul, OldAddress, bare_host
+from lrn_robot.formats.imported import ImportResult, OldAddress, bare_host
 from lrn_robot.formats.netlify import ANYTHING, BELOW, read_netlify
 from lrn_robot.formats.obo import read_obo
 from lrn_robot.formats.tables import read_table
@@ -28,7 +30,7 @@ from lrn_robot.names.store import Store
 from lrn_robot.site.places import Places
 from lrn_robot.support.findings import Finding
 
-_READERS: dict[str, Callable[[Path], Haul]] = {
+_READERS: dict[str, Callable[[Path], ImportResult]] = {
     "obo": read_obo,
     "tsv": partial(read_table, separator="\t"),
     "csv": partial(read_table, separator=","),
@@ -39,15 +41,22 @@ _NO_RULES = "rules: []  # your own, which come before the imported ones\n"
 
 class Adopter:
     def __init__(
-        self, infostructure: Infostructure, settings: Settings, records: Records, haul: Haul, today: str
+        self,
+        infostructure: Infostructure,
+        settings: Settings,
+        records: Records,
+        result: ImportResult,
+        today: str,
     ) -> None:
         self.records = dict(records)
         self.known = 0  # rows that the table had already
-        self._settings, self._haul, self._today = settings, haul, today
+        self._settings, self._result, self._today = settings, result, today
         self._places = Places(infostructure, settings)
         self._site = settings.hosted_at or settings.host.root or "/"
         root = unquote(urlsplit(self._site).path)[1:] if settings.base else ""
-        sources = [move.path for move in haul.moves] + [rule.pattern.replace("\\", "") for rule in haul.rules]
+        sources = [move.path for move in result.moves] + [
+            rule.pattern.replace("\\", "") for rule in result.rules
+        ]
         starts = tuple(root[:-1] + end for end in ("/", BELOW, ANYTHING)) if root else ""
         # Where no address has the site's path, they must be counted from the base already.
         self._root = root if any(f"{source}/".startswith(starts) for source in sources) else ""
@@ -55,32 +64,32 @@ class Adopter:
         self._moves: dict[str, OldAddress] = {}
 
     def adopt(self) -> None:
-        for move in self._haul.moves:
+        for move in self._result.moves:
             if not f"{move.path}/".startswith(self._root):
-                self._haul.leave(
+                self._result.leave(
                     move.origin, f"it is not below /{self._root}, as the site is", f"/{move.path}"
                 )
                 continue
             first = self._moves.setdefault(self._name(move.path), move)
             if (first.target, first.status) != (move.target, move.status):
-                self._haul.leave(move.origin, f"line {first.origin.line} has it already", f"/{move.path}")
+                self._result.leave(move.origin, f"line {first.origin.line} has it already", f"/{move.path}")
             elif first is not move:
                 self.known += 1
         for name, move in self._moves.items():
             try:
                 self._adopt(name, move)
             except ValueError as error:
-                self._haul.leave(move.origin, str(error), f"/{move.path}")
+                self._result.leave(move.origin, str(error), f"/{move.path}")
 
     def rules(self) -> Iterator[Rule]:
         """Those for the host's root, as rules for the base."""
-        for rule in self._haul.rules:
+        for rule in self._result.rules:
             root = re.escape(self._root) if rule.match is Match.REGEX else self._root
             pattern = rule.pattern
             if root and pattern == root[:-1] + BELOW:
                 pattern = root + ANYTHING
             if not pattern.startswith(root):
-                self._haul.leave(rule.origin, f"it is not below /{self._root}, as the site is", str(rule))
+                self._result.leave(rule.origin, f"it is not below /{self._root}, as the site is", str(rule))
                 continue
             targets = {
                 media: (self._settings.base and self._below_base(target)) or target
@@ -126,7 +135,7 @@ class Adopter:
         if local is None:
             return record._replace(target=target)
         if "?" in local.partition("#")[0]:
-            self._haul.remark(move.origin, "the target has a query, so the name follows no content", target)
+            self._result.remark(move.origin, "the target has a query, so the name follows no content", target)
             return record._replace(target=target)
         wanted = Location.of(local)
         for place in (wanted, wanted._replace(fragment="")):
@@ -134,7 +143,7 @@ class Adopter:
                 known = self.records.get(spelling.name)
                 if (known and known.resolves) or self._places.has(spelling):
                     if place != wanted:
-                        self._haul.remark(
+                        self._result.remark(
                             move.origin, "the page has no such id, so it leads to the top", target
                         )
                     if known and known.resolves:
@@ -144,25 +153,26 @@ class Adopter:
                     return record._replace(target=spelling.target)
         if self._is_unread and self._places.has(wanted) is None:
             return record._replace(target=wanted.target)
-        self._haul.remark(move.origin, "the site has no such page, so the name follows no content", target)
+        self._result.remark(move.origin, "the site has no such page, so the name follows no content", target)
         return record._replace(target=target)
 
     def _last_target(self, move: OldAddress) -> str:
         """From the host's root. With a base, the end of a chain, since a name leads to a place."""
-        first, seen = _rooted(move.target), {move}
-        target = first
-        while (local := self._below_base(target)) and (onward := self._moves.get(Location.of(local).path)):
-            if onward.status == GONE or self._places.has(Location(Location.of(local).path)):
-                break
-            if onward in seen:
-                raise ValueError("it leads round in a circle")
-            seen.add(onward)
-            _, mark, fragment = target.partition("#")
-            target = _rooted(onward.target) + (mark + fragment) * ("#" not in onward.target)
-        return target if self._settings.base else first
+
+        def onward(address: str) -> str | None:
+            local = self._below_base(address)
+            row = self._moves.get(path := Location.of(local).path) if local else None
+            is_followed = row and row.status != GONE and not self._places.has(Location(path))
+            return _rooted(row.target) if row and is_followed else None
+
+        try:
+            first, *rest = follow_redirects(_rooted(move.target), onward, most=limits.STUBS)
+        except RedirectLoopError:
+            raise ValueError("it leads round in a circle") from None
+        return rest[-1] if rest and self._settings.base else first
 
     def _below_base(self, target: str) -> str | None:
-        if bare_host(target) and bare_host(target) in (self._haul.host, bare_host(self._site)):
+        if bare_host(target) and bare_host(target) in (self._result.host, bare_host(self._site)):
             target = "/" + "".join(target.split("/", 3)[3:])
             root = urlsplit(self._site).path if self._settings.base else "/"
         else:
@@ -180,7 +190,7 @@ def _rooted(target: str) -> str:
 
 def _spellings(place: Location) -> Iterator[Location]:
     """Hosts that take a table of redirects mostly serve `faq` from a file of another name."""
-    for path in files_for(place.path, clean_urls=True):
+    for path in ANY_HOST.files_meant_by(place.path):
         yield place._replace(path=path)
 
 
@@ -198,7 +208,7 @@ def import_redirects(
 ) -> Imported:
     """Imports all or nothing. A second run changes nothing."""
     infostructure = adding.named(directory, name)
-    haul = _READERS[format_](path)
+    result = _READERS[format_](path)
     file, store = infostructure.settings_file, Store(infostructure)
     fresh = (adding.setting("site", site) if site else "") + _NO_RULES
     settings = load_settings(file.read_bytes() if file.exists() else fresh.encode(), file)
@@ -207,16 +217,16 @@ def import_redirects(
 
     with store.locked("import", unless=dry_run):
         before = store.records()
-        adopter = Adopter(infostructure, settings, before, haul, today())
+        adopter = Adopter(infostructure, settings, before, result, today())
         adopter.adopt()
-        new = RuleBook(list(adopter.rules()), haul.tests)
+        new = RuleBook(list(adopter.rules()), result.tests)
         names = sum(record != before.get(record.name) for record in adopter.records.values())
         if not dry_run and (names or new.rules):
             book = _merged(read_rules(infostructure.rules_file), new)
             _save(store, fresh, adopter.records if names else None, dump_rules(book) if book.rules else None)
         if not dry_run and file.exists():
             refresh_compiled(infostructure)
-    findings = sorted(haul.findings, key=lambda finding: (finding.page, finding.line or 0))
+    findings = sorted(result.findings, key=lambda finding: (finding.page, finding.line or 0))
     return Imported(infostructure, names, adopter.known, len(new.rules), len(new.tests), findings)
 
 

@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from lrn_core.addresses.paths import is_elsewhere, is_page, join_target, quote_name, quote_target
+from lrn_core.addresses.host import reader_url
+from lrn_core.addresses.paths import is_elsewhere, is_page, quote_name, quote_target
 from lrn_core.errors import LrnError
 from lrn_core.lookup.resolving import Outcome, answer_of
 from lrn_core.lookup.table import Table
@@ -79,14 +80,14 @@ def netlify_file(table: Table, root: str | None, file: Path) -> Written:
 class _Paths:
     def __init__(self, table: Table, root: str | None) -> None:
         self._site = table.serving.site
-        self._root = urlsplit(root or self._site or "/").path
+        self._root = urlsplit(root).path if root else table.serving.root
         self._is_beside_pages = table.serving.folder is not None
 
     def source(self, name: str) -> str:
         return self._root + quote_name(name)
 
     def target(self, target: str) -> str:
-        return join_target(self._site if self._site and not self._is_beside_pages else self._root, target)
+        return reader_url(self._site if self._site and not self._is_beside_pages else self._root, target)
 
 
 def _netlify_rule(rule: Rule, paths: _Paths, findings: list[Finding]) -> str | None:

@@ -11,7 +11,7 @@ from lrn_core.html.parsing import decode_text
 from lrn_core.rules.checks import check_status
 from lrn_core.rules.patterns import compile_regex
 from lrn_core.rules.rule import GONE, Match, Origin, Rule
-from lrn_robot.formats.imported import Haul, OldAddress, read_source
+from lrn_robot.formats.imported import ImportResult, OldAddress, read_source
 
 #: What stands for Netlify's wildcards in a pattern; the export reads them back.
 BELOW, ANYTHING, ONE_PART, ANY_ENDING = "(?:/(.*))?", "(.*)", "([^/]+)", "/?"
@@ -20,32 +20,32 @@ _WILDCARD = re.compile(r"(/\*$|\*|(?<![^/]):\w+)")
 _MOST_CAPTURES = 9
 
 
-def read_netlify(path: Path) -> Haul:
+def read_netlify(path: Path) -> ImportResult:
     file = path / "_redirects" if path.is_dir() else path
     name = (
         f"{file.absolute().parent.name}/{file.name}" if file.name == "_redirects" else file.name
     )  # all are called so
-    haul = Haul()
+    result = ImportResult()
     for number, line in enumerate(io.StringIO(decode_text(read_source(file), None), newline=None), 1):
         if words := re.split(r"(?:^|\s)#", line)[0].split():
             origin = Origin(name, number)
             try:
-                _read_line(words, origin, haul)
+                _read_line(words, origin, result)
             except ValueError as error:
-                haul.leave(origin, str(error), " ".join(words))
-    return haul
+                result.leave(origin, str(error), " ".join(words))
+    return result
 
 
-def _read_line(words: list[str], origin: Origin, haul: Haul) -> None:
+def _read_line(words: list[str], origin: Origin, result: ImportResult) -> None:
     source, target, status = _parts(words)
     if _WILDCARD.search(source):
-        haul.add_rule(Match.REGEX, *_as_regex(source, target), status, origin)
-    elif earlier := _first_match(haul.rules, unquote(source[1:])):
+        result.add_rule(Match.REGEX, *_as_regex(source, target), status, origin)
+    elif earlier := _first_match(result.rules, unquote(source[1:])):
         raise ValueError(f"it never applied, since line {earlier.origin.line} comes first")
     else:
-        haul.moves.append(OldAddress(unquote(source[1:]), target, status, origin))
+        result.moves.append(OldAddress(unquote(source[1:]), target, status, origin))
     if words[-1].endswith("!"):
-        haul.remark(origin, "the ! has no effect: an address that exists serves what is there", source)
+        result.remark(origin, "the ! has no effect: an address that exists serves what is there", source)
 
 
 def _first_match(rules: list[Rule], path: str) -> Rule | None:

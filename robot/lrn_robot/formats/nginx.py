@@ -7,7 +7,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from lrn_core import environment
-from lrn_core.addresses.paths import is_elsewhere, is_url, join_target, quote_name, quote_target
+from lrn_core.addresses.host import reader_url
+from lrn_core.addresses.paths import is_elsewhere, is_url, quote_name, quote_target
 from lrn_core.lookup.resolving import Answer, Outcome, look_up
 from lrn_core.lookup.table import Table
 from lrn_core.rules.rule import ANY_TYPE, GONE, STATUSES, Match, Rule
@@ -137,7 +138,7 @@ location {place} {{
     def _value(self, answer: Answer) -> str:
         if not answer.target:
             return str(answer.status)
-        location = join_target(self._pages, answer.target).replace("$", "%24")
+        location = reader_url(self._pages, answer.target).replace("$", "%24")
         status = 302 if answer.outcome is Outcome.FILE else answer.status
         return f"{status} {_with_query(location) if answer.takes_query else location}"
 
@@ -146,7 +147,7 @@ location {place} {{
         text = "".join(f"${p}" if isinstance(p, int) else quote_target(p).replace("$", "%24") for p in pieces)
         if is_url(target):
             return f"{rule.status} {_with_query(text)}"
-        location = join_target(self._pages, text if is_elsewhere(target) else f"./{text}")
+        location = reader_url(self._pages, text if is_elsewhere(target) else f"./{text}")
         if location.startswith("/$"):  # a capture could make it //host
             location = f"/.{location}"
         return f"{rule.status} {_with_query(location)}"

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from lrn_core.errors import LrnError
 from lrn_core.rules.rule import Expectation, Match, Origin
 from lrn_core.settings.document import Document
-from lrn_robot.formats.imported import Haul, read_source
+from lrn_robot.formats.imported import ImportResult, read_source
 
 _ROOT = "/obo"
 _IRI = f"http://purl.obolibrary.org{_ROOT}/"
@@ -31,7 +31,7 @@ _BROWSERS = {
 }
 
 
-def read_obo(path: Path) -> Haul:
+def read_obo(path: Path) -> ImportResult:
     files = (
         sorted(f for f in path.iterdir() if f.suffix.lower() in (".yml", ".yaml"))
         if path.is_dir()
@@ -39,18 +39,18 @@ def read_obo(path: Path) -> Haul:
     )
     if not files:
         raise LrnError("there is no .yml file here", "Name the folder of the configurations.", file=path)
-    haul = Haul()
-    projects = [_Project(file, haul) for file in files]
+    result = ImportResult()
+    projects = [_Project(file, result) for file in files]
     # The root's own entries override the projects' terms.
     for project in sorted(projects, key=lambda project: project.base != ""):
         project.read()
-    return haul
+    return result
 
 
 class _Project:
-    def __init__(self, file: Path, haul: Haul) -> None:
+    def __init__(self, file: Path, result: ImportResult) -> None:
         document = Document(read_source(file), file)
-        self._file, self._lines, self._haul = file.name, document.lines, haul
+        self._file, self._lines, self._result = file.name, document.lines, result
         self._values: dict[str, Any] = document.value if isinstance(document.value, dict) else {}
         base_url = str(self._values.get("base_url", "")).rstrip("/")
         if not f"{base_url}/".startswith(f"{_ROOT}/"):
@@ -77,28 +77,28 @@ class _Project:
         status = _STATUSES.get(str(entry.get("status", "temporary")).lower())
         target = str(entry.get("replacement", ""))
         if len(matches) != 1 or not target:
-            return self._haul.leave(
+            return self._result.leave(
                 origin, "an entry has a `replacement`, and one of `exact`, `prefix` and `regex`"
             )
         if status is None:
-            return self._haul.leave(origin, f"its status is none of {', '.join(_STATUSES)}")
+            return self._result.leave(origin, f"its status is none of {', '.join(_STATUSES)}")
         match, pattern = matches[0], str(entry[matches[0]])
         if match is Match.EXACT:
             self._exact(self.base + pattern, target, origin, status)
         elif match is Match.PREFIX:
-            self._haul.add_rule(match, self.base + pattern, target, status, origin, any_case=True)
+            self._result.add_rule(match, self.base + pattern, target, status, origin, any_case=True)
         elif start := re.match(rf"(\(\?i\))?\^?{_ROOT}(?=/)", pattern):
             ending = "" if pattern.endswith("$") else ".*"  # Apache does not anchor a pattern
-            self._haul.add_rule(
+            self._result.add_rule(
                 match, pattern[start.end() :] + ending, target, status, origin, bool(start[1])
             )
         else:
-            return self._haul.leave(origin, f"it does not start with ^{_ROOT}/", pattern)
+            return self._result.leave(origin, f"it does not start with ^{_ROOT}/", pattern)
         return self._tests(entry, status, *keys)
 
     def _exact(self, path: str, target: str, origin: Origin, status: int = 302) -> None:
-        self._haul.add_rule(Match.EXACT, path, target, status, origin, any_case=True)
-        self._haul.tests.append(Expectation(path.removeprefix("/"), target, status, "", origin))
+        self._result.add_rule(Match.EXACT, path, target, status, origin, any_case=True)
+        self._result.tests.append(Expectation(path.removeprefix("/"), target, status, "", origin))
 
     def _terms(self) -> None:
         browser, idspace = (
@@ -108,17 +108,17 @@ class _Project:
         origin = self._origin("term_browser")
         if browser in _BROWSERS and "idspace" in self._values:
             start = _BROWSERS[browser].format(idspace=idspace, lower=idspace.lower())
-            self._haul.add_rule(
+            self._result.add_rule(
                 Match.REGEX, rf"{re.escape(idspace)}_(\d+)", f"{start}{idspace}_$1", 303, origin
             )
             terms = self._values.get("example_terms")
             for index, term in enumerate(terms if isinstance(terms, list) else []):
                 # Where it leads is not said, since the root's entries may override the browser.
-                self._haul.tests.append(
+                self._result.tests.append(
                     Expectation(str(term), "", 303, "", self._origin("example_terms", str(index)))
                 )
         elif browser != "custom":
-            self._haul.leave(
+            self._result.leave(
                 origin, f"a term browser is {', '.join(_BROWSERS)} or custom, and needs an `idspace`"
             )
 
@@ -126,9 +126,9 @@ class _Project:
         for keys, test in self._mappings(values, "tests", *within):
             if {"from", "to"} <= test.keys():
                 name = f"{self.base}{test['from']}".removeprefix("/")
-                self._haul.tests.append(Expectation(name, str(test["to"]), status, "", self._origin(*keys)))
+                self._result.tests.append(Expectation(name, str(test["to"]), status, "", self._origin(*keys)))
             else:
-                self._haul.leave(self._origin(*keys), "a test has `from` and `to`")
+                self._result.leave(self._origin(*keys), "a test has `from` and `to`")
 
     def _mappings(
         self, values: dict[str, Any], key: str, *within: str
@@ -139,11 +139,11 @@ class _Project:
             if isinstance(item, dict):
                 yield keys, item
             else:
-                self._haul.leave(self._origin(*keys), f"an item of `{key}` is lines of `key: value`")
+                self._result.leave(self._origin(*keys), f"an item of `{key}` is lines of `key: value`")
 
     def _leave_unknown(self, values: dict[str, Any], known: set[str], *within: str) -> None:
         for key in sorted(values.keys() - known):
-            self._haul.remark(self._origin(*within, key), f"`{key}` means nothing to OBO's server, or here")
+            self._result.remark(self._origin(*within, key), f"`{key}` means nothing to OBO's server, or here")
 
     def _origin(self, *keys: str) -> Origin:
         return Origin(self._file, self._lines.get(keys) or self._lines.get(keys[:-1], 1))

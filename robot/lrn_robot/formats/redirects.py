@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from lrn_core.addresses.paths import INDEX
 from lrn_core.lookup.resolving import Answer, Outcome, look_up
 from lrn_core.lookup.table import Table
+from lrn_core.names.record import Kind
 from lrn_core.rules.rule import Rule
 from lrn_robot.support.findings import Finding, Severity
 
@@ -28,12 +28,10 @@ class Written(NamedTuple):
 
 
 def listed_answers(table: Table) -> Iterator[Listed]:
-    """A folder's page is listed under each way to ask for it."""
+    """Yields each name with its answer. A page is listed under each of its addresses."""
     for record in table:
-        spellings = [record.name]
-        if f"/{record.name}".endswith(f"/{INDEX}"):
-            folder = record.name.removesuffix(INDEX)
-            spellings += [folder] + [folder[:-1]] * (bool(folder) and not table.get(folder[:-1]))
+        others = table.serving.host.addresses_of(record.name)[1:] if record.kind is Kind.PATH else []
+        spellings = [record.name, *(address for address in others if not table.get(address))]
         yield from (Listed(name, look_up(name, table)) for name in spellings)
 
 

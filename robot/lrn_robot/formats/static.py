@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from functools import partial
 
+from lrn_core.addresses.host import reader_url
 from lrn_core.addresses.paths import (
     INDEX,
     INVENTORY,
@@ -11,14 +12,14 @@ from lrn_core.addresses.paths import (
     STATIC_TABLE,
     Location,
     is_page,
-    join_target,
     quote_name,
     quote_target,
 )
 from lrn_core.forwarding import Route
 from lrn_core.html.page import GENERATOR
 from lrn_core.inventory import dump_inventory
-from lrn_core.lookup.table import Stray, Table, is_listed
+from lrn_core.lookup.paging import Pager
+from lrn_core.lookup.table import OldAnchor, Table, is_listed
 from lrn_core.names.record import Kind, Record, State
 from lrn_core.pages import wording
 from lrn_core.pages.render import by_page, forwarding_script, render
@@ -47,7 +48,7 @@ class StaticFiles:
         yield prefix + STATIC_FULL_TABLE, b"".join(table.frags(everything=True))
         yield prefix + INVENTORY, b"".join(dump_inventory(table, self._address))
         yield prefix + _OTHERS, json.dumps(list(self._others()), separators=(",", ":")).encode()
-        total, listed = table.listing("", 0, table.about.listed)
+        listed, total = table.search("", Pager(table.about.listed)), table.about.listed
         yield (
             prefix + _LIST,
             self._page(
@@ -66,11 +67,12 @@ class StaticFiles:
 
     def routes(self, page: str) -> list[Route]:
         """A moved page's stub sees the fragment itself, so its target needs no help with that."""
-        return self._routes(page, self._table.strays(page, origin=page))
+        return self._routes(page, self._table.old_anchors(page, origin=page))
 
-    def _routes(self, path: str, strays: list[Stray]) -> list[Route]:
+    def _routes(self, path: str, old_anchors: list[OldAnchor]) -> list[Route]:
         return [
-            Route(stray.origin, stray.fragment, self._destination(path, stray.record)) for stray in strays
+            Route(anchor.origin, anchor.fragment, self._destination(path, anchor.record))
+            for anchor in old_anchors
         ]
 
     def _stub_path(self, record: Record) -> str | None:
@@ -108,7 +110,7 @@ class StaticFiles:
         arrival = page.location if page.resolves else Location(page.name)
         if page.state is State.LIVE or arrival is None:
             return []
-        return self._routes(path, self._table.strays(arrival.path, origin=page.name))
+        return self._routes(path, self._table.old_anchors(arrival.path, origin=page.name))
 
     def _page(self, template: str, path: str, **context: object) -> bytes:
         up = _up_from(path)
@@ -132,7 +134,7 @@ class StaticFiles:
 
     def _destination(self, from_path: str, record: Record) -> str:
         return (
-            join_target(_up_from(from_path), record.target)
+            reader_url(_up_from(from_path), record.target)
             if record.resolves
             else self._lrn(from_path, record)
         )

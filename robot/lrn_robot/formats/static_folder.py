@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lrn_core import environment
-from lrn_core.addresses.paths import INDEX, files_for, is_page, is_web_url
+from lrn_core.addresses.host import ANY_HOST
+from lrn_core.addresses.paths import INDEX, is_page, is_web_url
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.html.editing import Editor
@@ -27,7 +28,7 @@ from lrn_robot.publish.sitemaps import in_step, is_sitemap
 from lrn_robot.site.folder import Listing, exporter_of, read_within_limit
 from lrn_robot.site.journal import settle_if_interrupted
 from lrn_robot.site.left_out import about_private, summary_of
-from lrn_robot.site.survey import Unread, digest_of
+from lrn_robot.site.model import Unread, digest_of
 from lrn_robot.support.findings import Finding, Progress, error, warning
 
 _REBUILD = "Generate the site, run `lrn build`, and export into that very folder or an empty one."
@@ -175,12 +176,12 @@ class _Export:
         base = self._table.folder
         flaws: list[str] = []
         for path, places in groupby(sorted(filter(None, live)), key=lambda place: place.path):
-            file = next(filter(Path.is_file, map(self._out.file_at, files_for(path, clean_urls=True))), None)
+            file = next(filter(Path.is_file, map(self._out.file_at, ANY_HOST.files_meant_by(path))), None)
             if file is None and not (base and (base.root / path).is_file() and base.why_private(path)):
                 cause = f"it is not the site that was built last: it lacks {path}"
                 raise LrnError(cause, f"Nothing was written. {_REBUILD}", file=self._out.root)
             if file and is_page(path) and not flaws and isinstance(data := read_within_limit(file), bytes):
-                page = read_page(data, in_full=False)
+                page = read_page(data)
                 flaws += [f"it lacks {p.name}" for p in places if p.fragment and p.fragment not in page.ids]
                 flaws += [f"{path} still links to {link.url}" for link in page.links if is_logical(link.url)]
         return flaws[0] if flaws else None

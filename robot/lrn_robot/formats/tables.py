@@ -15,7 +15,7 @@ from lrn_core.errors import LrnError
 from lrn_core.html.parsing import decode_text
 from lrn_core.rules.checks import check_status
 from lrn_core.rules.rule import GONE, STATUSES, Origin
-from lrn_robot.formats.imported import Haul, OldAddress, bare_host, read_source
+from lrn_robot.formats.imported import ImportResult, OldAddress, bare_host, read_source
 
 _SEPARATORS = "\t,;|"
 _SAMPLE_ROWS = 200
@@ -37,7 +37,7 @@ class _Columns(NamedTuple):
     status: int | None
 
 
-def read_table(file: Path, separator: str) -> Haul:
+def read_table(file: Path, separator: str) -> ImportResult:
     """`separator` is the one that the format's name promises; another is taken if the rows have that."""
     text = decode_text(read_source(file), None)
     try:
@@ -46,23 +46,23 @@ def read_table(file: Path, separator: str) -> Haul:
         raise LrnError(
             f"this is not a table: {error}", "Look for a quote that is not closed.", file=file
         ) from None
-    haul = Haul()
+    result = ImportResult()
     first, columns = _layout(rows)
     for number, cells in rows[:first]:
         if not _words(" ".join(cells)) <= _USUAL_WORDS:
-            haul.remark(Origin(file.name, number), "taken for a title or headings", " ".join(cells).strip())
+            result.remark(Origin(file.name, number), "taken for a title or headings", " ".join(cells).strip())
     hosts = Counter(bare_host(_cell(cells, columns.old)) for _, cells in rows[first:])
-    haul.host = next((host for host, _ in hosts.most_common() if host), "")
+    result.host = next((host for host, _ in hosts.most_common() if host), "")
     for number, cells in rows[first:]:
         origin = Origin(file.name, number)
         try:
-            haul.moves.append(_move(cells, columns, haul.host, origin))
+            result.moves.append(_move(cells, columns, result.host, origin))
         except ValueError as error:
-            haul.leave(origin, str(error), _cell(cells, columns.old))
+            result.leave(origin, str(error), _cell(cells, columns.old))
     if all(len(cells) < 2 for _, cells in rows[first:]):
         fix = "Each row needs an old and a new address, with a tab, a comma or a semicolon between them."
         raise LrnError("there are no redirects in this file", fix, file=file)
-    return haul
+    return result
 
 
 def _rows(text: str, separator: str) -> Iterator[_Row]:

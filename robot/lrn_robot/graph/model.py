@@ -12,11 +12,11 @@ from lrn_core.addresses.urls import NOWHERE
 from lrn_core.atomic import write_if_changed
 from lrn_core.errors import LrnError
 from lrn_core.html.links import Use
+from lrn_core.html.page import Detail, Form, Heading
 from lrn_robot.net.verdicts import Condition
-from lrn_robot.site.documents import Form, Heading
-from lrn_robot.site.interface import Arrival
+from lrn_robot.site.model import Arrival
 from lrn_robot.site.scope import Scope
-from lrn_robot.site.subject import Subject, open_subject
+from lrn_robot.site.subject import Subject, open_site
 from lrn_robot.support.findings import Progress
 
 _FORMAT = "weblinker graph"
@@ -96,22 +96,22 @@ _SORTS = {Condition.GOOD: Sort.FILE, Condition.UNKNOWN: Sort.UNKNOWN}
 
 
 def read_graph(subject: Subject, scope: Scope, progress: Progress) -> Graph:
-    host, start = open_subject(subject, scope, progress, with_headings=True)
-    nodes = {name: Node(name, Sort.FILE) for name in host.names()}
+    site, start = open_site(subject, scope, progress, Detail.OUTLINE)
+    nodes = {name: Node(name, Sort.FILE) for name in site.names()}
     edges, stubs = [], set()
-    for document in host.documents():
-        if document.is_exported:
+    for document in site.pages():
+        if document.exported_by:
             stubs.add(document.name)
             continue
         kind = Sort.PAGE if document.form is Form.PAGE else Sort.FILE
         nodes[document.name] = Node(
-            document.name, kind, document.title, sorted(document.ids), document.headings
+            document.name, kind, document.title, sorted(document.ids), list(document.headings())
         )
-        for link, url, fragment in document.aims():
+        for link, url, fragment in document.resolved_links():
             if link.use is Use.MENTIONED or not (link.logical or is_web_url(url or "")):
                 continue
             by_name = link.logical and not is_web_url(link.url)
-            arrival = Arrival(f"lrn:{link.logical}", is_outside=True) if by_name else host.find(url or "")
+            arrival = Arrival(f"lrn:{link.logical}", is_outside=True) if by_name else site.find(url or "")
             name = (
                 "/" + arrival.name.removeprefix(NOWHERE) if arrival.name.startswith(NOWHERE) else arrival.name
             )
@@ -125,7 +125,7 @@ def read_graph(subject: Subject, scope: Scope, progress: Progress) -> Graph:
         del nodes[name]
     is_crawled = bool(subject.settings.base_url)
     if is_crawled or not scope.start:
-        scope = replace(scope, start=tuple(host.find(url).name for url in start))
-    root = "" if host.root.url.startswith(NOWHERE) else host.root.url
-    sees_orphans = not is_crawled or subject.infostructure is not None
+        scope = replace(scope, start=tuple(site.find(url).name for url in start))
+    root = site.root.url if site.root.is_known else ""
+    sees_orphans = site.sees_orphans or subject.infostructure is not None
     return Graph(root, scope, sees_orphans, sorted(nodes.values(), key=lambda node: node.name), edges)

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property
 from urllib.parse import unquote
 
-from lrn_core.addresses.paths import files_for, with_index
+from lrn_core.addresses.host import ANY_HOST
+from lrn_core.addresses.paths import with_index
 from lrn_core.errors import LrnError
 from lrn_core.html.links import Use
 from lrn_core.media import IMAGE_SUFFIXES
@@ -114,7 +115,7 @@ class Weblet:
     def _name(self, typed: str) -> str | None:
         path = typed.removeprefix(self._graph.root).replace("\\", "/").removeprefix("./")
         paths = (spelling.lstrip("/") for spelling in (path, unquote(path)))
-        own = [name for path in paths for name in files_for(path, clean_urls=True)]
+        own = [name for path in paths for name in ANY_HOST.files_meant_by(path)]
         return next((name for name in (typed, *own, f"{typed}/") if name in self.nodes), None)
 
 

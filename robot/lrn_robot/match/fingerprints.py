@@ -23,7 +23,7 @@ _SIZE_DIGITS = 9
 _NO_PARENT = "-"
 
 
-class Print(NamedTuple):
+class Fingerprint(NamedTuple):
     """What is remembered of a page, section or file. Its id stays with it, wherever it goes."""
 
     id: str
@@ -51,11 +51,11 @@ def unpack(text: str) -> list[int]:
     return list(map(int.from_bytes, zip(*[iter(data)] * HASH_BYTES, strict=False)))
 
 
-def dump_prints(prints: Iterable[Print]) -> bytes:
+def dump_prints(prints: Iterable[Fingerprint]) -> bytes:
     return FORMAT.dump(map(_to_row, prints))
 
 
-def load_prints(data: bytes, file: Path) -> list[Print]:
+def load_prints(data: bytes, file: Path) -> list[Fingerprint]:
     """After a merge, an id may have several."""
     prints = []
     for number, row in FORMAT.load(data, file):
@@ -66,7 +66,7 @@ def load_prints(data: bytes, file: Path) -> list[Print]:
     return prints
 
 
-def _to_row(p: Print) -> list[str]:
+def _to_row(p: Fingerprint) -> list[str]:
     lost = (p.former_parent or _NO_PARENT) if p.is_lost else ""
     row = [
         p.id,
@@ -84,7 +84,7 @@ def _to_row(p: Print) -> list[str]:
     return row
 
 
-def _from_row(row: list[str]) -> Print:
+def _from_row(row: list[str]) -> Fingerprint:
     id_, letter, digest, heading, size, pairs, terms, children, lost = row + [""] * (9 - len(row))
     base64.b64decode(pairs, validate=True)
     base64.b64decode(terms, validate=True)
@@ -92,4 +92,6 @@ def _from_row(row: list[str]) -> Print:
         raise ValueError(size)
     ids = tuple(children[at : at + _ID_LENGTH] for at in range(0, len(children), _ID_LENGTH))
     parent = "" if lost == _NO_PARENT else lost
-    return Print(id_, _ROLES[letter], digest, heading, int(size or 0), pairs, terms, ids, bool(lost), parent)
+    return Fingerprint(
+        id_, _ROLES[letter], digest, heading, int(size or 0), pairs, terms, ids, bool(lost), parent
+    )

@@ -5,8 +5,8 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
 from lrn_core.html.section import Role
-from lrn_robot.match.fingerprints import HASH_BYTES, HASHES, Print, unpack
-from lrn_robot.match.nodes import New
+from lrn_robot.match.fingerprints import HASH_BYTES, HASHES, Fingerprint, unpack
+from lrn_robot.match.nodes import NewNode
 from lrn_robot.match.texts import Texts, marks
 from lrn_robot.support.memory import zeros
 
@@ -65,10 +65,10 @@ class Postings:
 
 
 class TextIndex:
-    def __init__(self, texts: Texts, prints: Sequence[Print]) -> None:
+    def __init__(self, texts: Texts, prints: Sequence[Fingerprint]) -> None:
         self._old_pairs = Tally()
         self._old_pairs.add(pair for p in prints if p.role != Role.SPOT for pair in unpack(p.pairs))
-        terms = (term for print_ in prints for term in unpack(print_.terms))
+        terms = (term for fingerprint in prints for term in unpack(fingerprint.terms))
         is_sought = marks(term for term in terms if texts.word_counts[term] <= _COMMON)
 
         self._nodes = list(texts.of)
@@ -79,12 +79,12 @@ class TextIndex:
         for postings in (self._with_pair, self._spots_with_pair, self._with_term):
             postings.seal()
 
-    def weights(self, print_: Print) -> dict[int, float]:
+    def weights(self, fingerprint: Fingerprint) -> dict[int, float]:
         """Of its pairs. One counts for less the more sections had it, or have it."""
-        had, have = self._old_pairs.counts, self._pairs_for(print_.role).tally.counts
-        return {pair: max(1, had[pair], have[pair]) ** -0.5 for pair in unpack(print_.pairs)}
+        had, have = self._old_pairs.counts, self._pairs_for(fingerprint.role).tally.counts
+        return {pair: max(1, had[pair], have[pair]) ** -0.5 for pair in unpack(fingerprint.pairs)}
 
-    def leaders(self, role: str, pairs: Iterable[int], terms: Iterable[int]) -> list[New]:
+    def leaders(self, role: str, pairs: Iterable[int], terms: Iterable[int]) -> list[NewNode]:
         """The few that have the most of these, the best first."""
         votes: dict[int, float] = {}
         self._pairs_for(role).votes(pairs, _COMMON, into=votes)

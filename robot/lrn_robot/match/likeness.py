@@ -12,7 +12,7 @@ from typing import NamedTuple
 from lrn_core.html.section import Role
 from lrn_robot.match.fingerprints import FILE, unpack
 from lrn_robot.match.index import TextIndex
-from lrn_robot.match.nodes import Contents, New, Node, Old
+from lrn_robot.match.nodes import NewNode, NewSite, Node, OldNode
 from lrn_robot.match.texts import PAIRS_KEPT, Texts
 from lrn_robot.match.words import words_of
 from lrn_robot.site.slugs import is_readable, slug, stem_of
@@ -65,11 +65,11 @@ class _Held(NamedTuple):
 
 
 class Comparer:
-    def __init__(self, olds: list[Old], contents: Contents, texts: Texts, index: TextIndex) -> None:
+    def __init__(self, olds: list[OldNode], contents: NewSite, texts: Texts, index: TextIndex) -> None:
         self._texts = texts
         self._index = index
         self._contents = contents
-        self._by_name: dict[str, list[New]] = defaultdict(list)
+        self._by_name: dict[str, list[NewNode]] = defaultdict(list)
         self._heading_words: Counter[str] = Counter()
         # A comparison is asked for again in every round, its parts only while their page has its turn.
         self.compare = lru_cache(16 * _KEPT)(self._compare)
@@ -85,7 +85,7 @@ class Comparer:
         self._editions = _site_wide_numbers(olds) | _site_wide_numbers(contents.nodes)
         self._old_names = Counter(name for old in olds for name in self.names_of(old))
 
-    def candidates(self, old: Old) -> set[New]:
+    def candidates(self, old: OldNode) -> set[NewNode]:
         """Through the indexes only: comparing all pairs would not scale."""
         tree, own = self._tree_sample(old), self._own_sample(old)
         leaders = self._index.leaders(old.role, tree.pairs, tree.terms)
@@ -98,7 +98,7 @@ class Comparer:
         found.update(self._contents.at_former_addresses(old))
         return {new for new in found if is_comparable(old, new)}
 
-    def _compare(self, old: Old, new: New) -> Likeness:
+    def _compare(self, old: OldNode, new: NewNode) -> Likeness:
         text = self._texts.of[new]
         own = _overlap(self._own_sample(old), _Held(text.size, text.remembered_pairs, text.words))
         tree = _overlap(self._tree_sample(old), self._tree_held(new)) if old.children or new.children else own
@@ -117,17 +117,17 @@ class Comparer:
             are_pages=are_pages,
         )
 
-    def clash(self, old: Old, new: New) -> Clash:
+    def clash(self, old: OldNode, new: NewNode) -> Clash:
         before, after = (set(_NUMBER.findall(node.heading)) - self._editions for node in (old, new))
         if before <= after or after <= before:
             return Clash.NONE
         is_count = all(number.isdigit() and len(number) < 3 for number in before ^ after)
         return Clash.COUNT if is_count else Clash.VERSION
 
-    def size_of(self, old: Old) -> int:
+    def size_of(self, old: OldNode) -> int:
         return self._tree_sample(old).size
 
-    def gain(self, former: Old, new: New, without: Old) -> float:
+    def gain(self, former: OldNode, new: NewNode, without: OldNode) -> float:
         """How much more text `new` has in all than it had as `former`, not counting `without`."""
         had = self.size_of(former) - (self.size_of(without) if former in without.ancestors() else 0)
         return self._tree_held(new).size - had
@@ -135,10 +135,12 @@ class Comparer:
     def _rarity(self, name: str) -> float:
         return 1 / math.sqrt(max(1, self._old_names[name], len(self._by_name.get(name, ()))))
 
-    def _sample_own_text(self, old: Old) -> _Sample:
-        return _Sample(old.print.size, self._index.weights(old.print), unpack(old.print.terms))
+    def _sample_own_text(self, old: OldNode) -> _Sample:
+        return _Sample(
+            old.fingerprint.size, self._index.weights(old.fingerprint), unpack(old.fingerprint.terms)
+        )
 
-    def _sample_tree(self, old: Old) -> _Sample:
+    def _sample_tree(self, old: OldNode) -> _Sample:
         """The lowest hashes of a union are among the lowest of its parts, so this need not be stored."""
         parts = [self._own_sample(node) for node in old.tree() if node is old or node.role != Role.SPOT]
         if len(parts) == 1:
@@ -147,7 +149,7 @@ class Comparer:
         terms = sorted({term for part in parts for term in part.terms})
         return _Sample(sum(part.size for part in parts), dict(pairs[: 2 * PAIRS_KEPT]), terms[:PAIRS_KEPT])
 
-    def _hold_tree(self, new: New) -> _Held:
+    def _hold_tree(self, new: NewNode) -> _Held:
         parts = [self._texts.of[node] for node in new.tree() if node is new or node.role != Role.SPOT]
         pairs, words = array("I"), array("I")
         for part in parts:
@@ -160,7 +162,7 @@ class Comparer:
         total = len(self._contents.nodes) + 10
         return {_stem(word): math.log(total / (1 + self._heading_words[word])) for word in words_of(heading)}
 
-    def _heading_likeness(self, old: Old, new: New) -> float:
+    def _heading_likeness(self, old: OldNode, new: NewNode) -> float:
         if old.heading and _heading_key(old.heading) == _heading_key(new.heading):
             return 1.0
         before, after = self._heading_weights(old.heading), self._heading_weights(new.heading)

@@ -1,12 +1,11 @@
-"""One re-binding: which fingerprint each node of the site has, and which fingerprints to keep."""
+"""`match(old, new)`: where each part of a remembered site is now. It knows nothing of names."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
-from lrn_core.addresses.paths import Location
-from lrn_core.names.record import Records
-from lrn_robot.match.fingerprints import Print, short_hash
-from lrn_robot.match.nodes import Contents, New, Old, recall
+from lrn_core.addresses.paths import Location, is_elsewhere
+from lrn_robot.match.fingerprints import Fingerprint, short_hash
+from lrn_robot.match.nodes import NewNode, NewSite, OldNode, OldSite, old_nodes
 from lrn_robot.match.pairing import Match, Pairing, id_of_copy, shape_of
 from lrn_robot.match.rounds import likely_places, pair_all
 from lrn_robot.match.scoring import Scorer
@@ -14,35 +13,62 @@ from lrn_robot.match.texts import Texts
 from lrn_robot.support.memory import release_cycles
 
 
-class Rebinding:
+def match(old: OldSite, new: NewSite) -> "Matching":
+    """Finds the content of `old` in `new`, and changes neither."""
+    nodes = old_nodes(old, new)
+    # What was last seen on a page that could not be read is not looked for elsewhere.
+    sought = [node for node in nodes.values() if not new.hides(node.path)]
+    redirected = _redirected(old, nodes, new)
+    pairing = Pairing(sought, new, redirected, _duplicates(old, new))
+    texts = cache(lambda: Texts(new, old.fingerprints))
+    likely = _pair(old, pairing, Scorer(pairing, texts, old.fingerprints))
+    release_cycles(len(nodes))  # the indexes, which would otherwise stay beside the new table
+    return Matching(nodes, pairing, likely, texts)
+
+
+def _redirected(old: OldSite, nodes: dict[str, OldNode], new: NewSite) -> dict[OldNode, NewNode | None]:
+    """Returns the pages and files that now redirect, each with its target, or None if that is elsewhere."""
+    redirected: dict[OldNode, NewNode | None] = {}
+    for path, target in new.redirects.items():
+        node = nodes.get(old.content_at.get(path, ""))
+        if node and node.path == path:
+            if is_elsewhere(target):
+                redirected[node] = None
+            elif found := new.at(Location.of(target)):
+                redirected[node] = found
+    return redirected
+
+
+def _duplicates(old: OldSite, new: NewSite) -> set[str]:
+    """Returns the new paths at which a symbolic link shows a file again. The file itself is the candidate."""
+    fresh = new.roots.keys() - old.paths.values() if old.fingerprints else ()
+    return {path for path in fresh if (real := new.real_name(path)) != path and real in new.roots}
+
+
+def _pair(old: OldSite, pairing: Pairing, scorer: Scorer) -> dict[str, list[NewNode]]:
+    """Settles the pairs, and returns where a reader might look for what is in use and was not found."""
+    pair_all(pairing, scorer)
+    missed = (node for node in pairing.unmatched() if node.fingerprint.id in old.in_use)
+    return {node.fingerprint.id: likely_places(node, pairing, scorer) for node in missed}
+
+
+class Matching:
+    """What `match` found. Old content goes by the id of its fingerprint."""
+
     def __init__(
         self,
-        contents: Contents,
-        records: Records,
-        prints: list[Print],
-        redirects: dict[str, Location | None],
-        is_out_of_sight: Callable[[str], bool],
+        olds: dict[str, OldNode],
+        pairing: Pairing,
+        likely: dict[str, list[NewNode]],
+        texts: Callable[[], Texts],
     ) -> None:
-        """Content last seen on a page that `is_out_of_sight` is not looked for elsewhere."""
-        self._contents = contents
-        self._olds = recall(prints, records.values(), contents)
-        self._texts = cache(lambda: Texts(contents, prints))
-        self._unsought = {old for old in self._olds.values() if is_out_of_sight(old.path)}
-        sought = [old for old in self._olds.values() if old not in self._unsought]
-        self._redirected = {
-            content: path
-            for path in redirects.keys() & records.keys()
-            if (content := records[path].own_content or records[path].content) in self._olds
-            and self._olds[content].path == path
-            and not ((place := redirects[path]) and contents.at(place) is None)
-        }
-        places = {self._olds[content]: redirects[path] for content, path in self._redirected.items()}
-        self._pairing = Pairing(sought, contents, {old: to and contents.at(to) for old, to in places.items()})
-        self._likely = self._pair(prints, records)
-        release_cycles(len(prints))  # the indexes, which would otherwise stay beside the new table
-        self._give_ids()
+        self._olds, self._pairing, self._likely, self._texts = olds, pairing, likely, texts
+        self._contents = pairing.contents
+        #: The fingerprint's id of each new node: that of the old one which it is, or else a fresh one.
+        self.ids = dict(self._give_ids())
 
-    def match(self, content: str) -> Match | None:
+    def of(self, content: str) -> Match | None:
+        """Returns where some old content is now, if it was found."""
         return self._pairing.matches.get(self._olds[content]) if content in self._olds else None
 
     def remembers(self, content: str) -> bool:
@@ -50,66 +76,69 @@ class Rebinding:
 
     def redirected_from(self, content: str) -> str | None:
         """The path of this page or file, if that now redirects."""
-        return self._redirected.get(content)
+        old = self._olds.get(content)
+        return old.path if old and old in self._pairing.redirected else None
 
-    def likely(self, content: str) -> list[New]:
+    def likely(self, content: str) -> list[NewNode]:
         """For content that a name led to until now, and that was not found."""
         return self._likely.get(content, [])
 
-    def prints(self, followed: set[str], undecided: set[str]) -> list[Print]:
+    def fingerprints(self, followed: set[str], undecided: set[str]) -> list[Fingerprint]:
         """Those of the site's pages that have a name, and of the absent content that names still follow.
 
         `undecided` content was not found, but is not lost either, since part of the site was not read.
         """
         trees = [list(root.tree()) for root in self._contents.roots.values()]
         present = [
-            self._print(new) for tree in trees if any(new.id in followed for new in tree) for new in tree
+            self._print(new)
+            for tree in trees
+            if any(self.ids[new] in followed for new in tree)
+            for new in tree
         ]
         absent = self._unmatched(followed)
-        keeping = self._unsought | self._unmatched(undecided)
-        return present + [old.print if old in keeping else _lost(old) for old in absent]
+        keeping = self._unmatched(undecided) | {old for old in absent if self._contents.hides(old.path)}
+        return present + [old.fingerprint if old in keeping else _lost(old) for old in absent]
 
-    def _pair(self, prints: list[Print], records: Records) -> dict[str, list[New]]:
-        pairing = self._pairing
-        scorer = Scorer(pairing, self._texts, prints)
-        pair_all(pairing, scorer)
-        followed = {record.content for record in records.values() if record.resolves}
-        missed = (old for old in pairing.unmatched() if old.print.id in followed)
-        return {old.print.id: likely_places(old, pairing, scorer) for old in missed}
-
-    def _unmatched(self, contents: Iterable[str]) -> set[Old]:
+    def _unmatched(self, contents: Iterable[str]) -> set[OldNode]:
         """With their sub-sections, which are part of what they are known by."""
         roots = filter(None, map(self._olds.get, contents))
         found = set(self._pairing.taken.values())
         return {old for root in roots if root not in found for old in root.tree()} - found
 
-    def _give_ids(self) -> None:
+    def _give_ids(self) -> Iterator[tuple[NewNode, str]]:
         used = set(self._olds)
         taken = self._pairing.taken
-        originals = {shape_of(new): old.print.id for new, old in taken.items() if new.parent is None}
+        originals = {shape_of(new): old.fingerprint.id for new, old in taken.items() if new.parent is None}
         for new in self._contents.nodes:
             if old := taken.get(new):
-                new.id = old.print.id
+                yield new, old.fingerprint.id
                 continue
             # From the content and its place, so that two branches that add the same page agree.
-            new.id = short_hash(f"{new.location.name}\n{new.digest}")
+            id_ = short_hash(f"{new.location.name}\n{new.digest}")
             if originals and new.parent is None and (original := originals.get(shape_of(new))):
-                new.id = id_of_copy(original)
-            while new.id in used:
-                new.id = short_hash(new.id)
-            used.add(new.id)
+                id_ = id_of_copy(original)
+            while id_ in used:
+                id_ = short_hash(id_)
+            used.add(id_)
+            yield new, id_
 
-    def _print(self, new: New) -> Print:
+    def _print(self, new: NewNode) -> Fingerprint:
         """An unchanged section keeps its line, although other edits change which of its words are rare."""
         old = self._pairing.taken.get(new)
-        print_ = old.print if old and old.digest == new.digest else self._texts().fingerprint(new)
-        children = tuple(child.id for child in new.children)
-        return print_._replace(
+        fingerprint = (
+            old.fingerprint
+            if old and old.digest == new.digest
+            else self._texts().fingerprint(new, self.ids[new])
+        )
+        children = tuple(self.ids[child] for child in new.children)
+        return fingerprint._replace(
             role=new.role, heading=new.heading, children=children, is_lost=False, former_parent=""
         )
 
 
-def _lost(old: Old) -> Print:
-    if old.print.is_lost:
-        return old.print
-    return old.print._replace(is_lost=True, former_parent=old.parent.print.id if old.parent else "")
+def _lost(old: OldNode) -> Fingerprint:
+    if old.fingerprint.is_lost:
+        return old.fingerprint
+    return old.fingerprint._replace(
+        is_lost=True, former_parent=old.parent.fingerprint.id if old.parent else ""
+    )

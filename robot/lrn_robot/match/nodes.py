@@ -1,22 +1,21 @@
 """The two sides of a re-binding: what the site holds now, and what the table remembers."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from sys import intern
-from typing import Self
+from typing import NamedTuple, Self
 
 from lrn_core.addresses.paths import Location
 from lrn_core.html.page import Page
 from lrn_core.html.section import Role, Section
-from lrn_core.names.record import Kind, Record, State
-from lrn_robot.match.fingerprints import FILE, Print, short_hash
+from lrn_robot.match.fingerprints import FILE, Fingerprint, short_hash
 from lrn_robot.match.words import without_numbering
-from lrn_robot.site.survey import Site
+from lrn_robot.site.survey import Survey
 
 _DIGEST_LENGTH = 6
 _HEADING_LENGTH = 80
+_LEAST_PROSE = 80  # characters; with less, a section's links are what it is known by
 
 
 @dataclass(eq=False, kw_only=True, slots=True)
@@ -52,6 +51,11 @@ class Node:
             yield (node := node.parent)
 
     @property
+    def label(self) -> str:
+        """How the log calls it."""
+        return Location(self.path, min(self.ids, default=self.heading) if self.parent else "").name
+
+    @property
     def root(self) -> Self:
         node = self
         while node.parent:
@@ -60,10 +64,10 @@ class Node:
 
 
 @dataclass(eq=False, kw_only=True, slots=True)
-class New(Node):
+class NewNode(Node):
     section: Section | None = None  # a file has none
     description: str = ""
-    id: str = ""  # of its fingerprint, once it is matched or known to be new
+    text: str = ""  # what it is known by
 
     @property
     def location(self) -> Location:
@@ -71,22 +75,37 @@ class New(Node):
 
 
 @dataclass(eq=False, kw_only=True, slots=True)
-class Old(Node):
-    print: Print
+class OldNode(Node):
+    fingerprint: Fingerprint
 
 
-class Contents:
-    """Every node of a site."""
+class OldSite(NamedTuple):
+    """A site as it is remembered. Content goes by the id of its fingerprint."""
 
-    def __init__(self, site: Site) -> None:
-        theme = _theme_anchors(list(site.pages.values()))
-        self.roots = {path: _page_tree(path, page, theme) for path, page in site.pages.items()}
-        for path, digest in site.files.items():
-            self.roots[path] = New(role=FILE, heading="", digest=digest, path=path)
+    fingerprints: list[Fingerprint]
+    paths: dict[str, str]  # the page that each content was on
+    anchors: dict[str, list[str]]  # and the ids that it had there
+    content_at: dict[str, str]  # for each path, what was published under it
+    in_use: set[str]  # the content that some name leads to
+
+
+class NewSite:
+    """A site as it is now, as a tree of nodes for each page."""
+
+    def __init__(self, survey: Survey, redirects: Mapping[str, str]) -> None:
+        """`redirects` has the final target of each path that redirects."""
+        self.redirects, self.hides, self.real_name = redirects, survey.hides, survey.site.real_name
+        theme = _theme_anchors(list(survey.pages.values()))
+        self.roots = {path: _page_tree(path, page, theme) for path, page in survey.pages.items()}
+        for path, digest in survey.files.items():
+            self.roots[path] = NewNode(role=FILE, heading="", digest=digest, path=path)
         self.nodes = [node for root in self.roots.values() for node in root.tree()]
-        self._by_id: dict[str, dict[str, New]] = {}
+        self._by_id: dict[str, dict[str, NewNode]] = {}
+        repeated = self._repeated_text()
+        for node in self.nodes:
+            node.text = _text_of(node.section, repeated) if node.section else ""
 
-    def at(self, place: Location) -> New | None:
+    def at(self, place: Location) -> NewNode | None:
         """The node that an address belongs to. Any id counts, not only an anchor."""
         root = self.roots.get(place.path)
         if root is None or not place.fragment or root.role == FILE:
@@ -95,11 +114,11 @@ class Contents:
             self._by_id[place.path] = {id_: node for node in root.tree() for id_ in _ways_to(node)}
         return self._by_id[place.path].get(place.fragment)
 
-    def at_former_addresses(self, old: Old) -> list[New]:
+    def at_former_addresses(self, old: OldNode) -> list[NewNode]:
         fragments = [""] if old.role == Role.PAGE else old.ids
         return [new for fragment in fragments if (new := self.at(Location(old.path, fragment)))]
 
-    def repeated_text(self) -> set[str]:
+    def _repeated_text(self) -> set[str]:
         """Passages that so many pages have that they say nothing about any."""
         counts: Counter[str] = Counter()
         for root in self.roots.values():
@@ -112,24 +131,32 @@ class Contents:
         return max(5, 0.5 * sum(root.role == Role.PAGE for root in self.roots.values()))
 
 
-def _ways_to(node: New) -> list[str]:
+def _text_of(section: Section, repeated: set[str]) -> str:
+    blocks = [block for block in section.blocks if block.text not in repeated]
+    prose = " ".join(block.text for block in blocks if not block.is_links)
+    return prose if len(prose) >= _LEAST_PROSE else " ".join(block.text for block in blocks)
+
+
+def _ways_to(node: NewNode) -> list[str]:
     return [node.section.fragment, *node.ids, *node.section.other_ids] if node.section else []
 
 
 def _theme_anchors(pages: list[Page]) -> set[str]:
     """Ids in the furniture that many pages have, such as a search dialog's."""
-    counts = Counter(section.fragment for page in pages for section in page.sections if section.is_furniture)
+    counts = Counter(
+        section.fragment for page in pages for section in page.sections if section.is_boilerplate
+    )
     return {id_ for id_, count in counts.items() if count >= max(2, len(pages) / 2)}
 
 
-def _page_tree(path: str, page: Page, theme: set[str]) -> New:
+def _page_tree(path: str, page: Page, theme: set[str]) -> NewNode:
     """The theme's anchors count as the page's own: they are no content to look for, or to miss."""
-    nodes: list[New] = []
+    nodes: list[NewNode] = []
     for section in page.sections:
         heading = without_numbering(section.heading)[:_HEADING_LENGTH].strip()
         text = " ".join(block.text for block in section.blocks)
         digest = short_hash(text, _DIGEST_LENGTH)
-        node = New(
+        node = NewNode(
             role=section.role,
             heading=heading,
             digest=digest,
@@ -141,44 +168,43 @@ def _page_tree(path: str, page: Page, theme: set[str]) -> New:
         node.description = page.title if section.role is Role.PAGE else section.heading or inherited
         nodes.append(node)
     for node in sorted(nodes, key=lambda node: node.role == Role.SPOT):
-        if node.section and node.section.is_furniture and node.section.fragment in theme:
+        if node.section and node.section.is_boilerplate and node.section.fragment in theme:
             nodes[0].ids += node.ids
         elif node.section and node.section.parent is not None:
             nodes[node.section.parent].adopt(node)
     return nodes[0]
 
 
-def recall(prints: Iterable[Print], records: Collection[Record], contents: Contents) -> dict[str, Old]:
-    """The remembered nodes by id. Their addresses come from the names that follow them."""
+def old_nodes(site: OldSite, contents: NewSite) -> dict[str, OldNode]:
+    """Returns the remembered nodes by their ids, linked into trees."""
     digests = {node.digest for node in contents.nodes}
     # Of the versions that a merge kept, the one nearest to the merged site comes last and stays.
-    versions = sorted(prints, key=lambda p: (p.id, not p.is_lost, p.digest in digests, len(p.children), p))
-    olds = {p.id: Old(role=p.role, heading=p.heading, digest=p.digest, print=p) for p in versions}
+    versions = sorted(
+        site.fingerprints, key=lambda p: (p.id, not p.is_lost, p.digest in digests, len(p.children), p)
+    )
+    olds = {p.id: OldNode(role=p.role, heading=p.heading, digest=p.digest, fingerprint=p) for p in versions}
     _link_up(olds)
-    for record in sorted(records, key=lambda record: record.state is State.LIVE):
-        old, place = olds.get(record.content), record.location
-        if old and place:
-            old.path = intern(place.path)
-            if record.kind is Kind.ANCHOR and place.fragment:
-                old.ids.append(intern(place.fragment))
-    for record in records:
-        if (old := olds.get(record.own_content)) and old.print.is_lost and record.kind is Kind.PATH:
-            old.path = old.path or record.name
+    for id_, old in olds.items():
+        old.path, old.ids = site.paths.get(id_, ""), site.anchors.get(id_, old.ids)
     for old in olds.values():
         old.path = old.path or old.root.path
     return olds
 
 
-def _link_up(olds: dict[str, Old]) -> None:
-    def may_adopt(parent: Old, child: Old) -> bool:
+def _link_up(olds: dict[str, OldNode]) -> None:
+    def may_adopt(parent: OldNode, child: OldNode) -> bool:
         # Two merged branches may disagree about who holds whom.
         return child.parent is None and child is not parent and child not in parent.ancestors()
 
     for old in olds.values():
-        for child in filter(None, map(olds.get, old.print.children)):
-            if child.print.is_lost == old.print.is_lost and child.role != Role.PAGE and may_adopt(old, child):
+        for child in filter(None, map(olds.get, old.fingerprint.children)):
+            if (
+                child.fingerprint.is_lost == old.fingerprint.is_lost
+                and child.role != Role.PAGE
+                and may_adopt(old, child)
+            ):
                 old.adopt(child)
     for old in olds.values():
-        parent = olds.get(old.print.former_parent)
+        parent = olds.get(old.fingerprint.former_parent)
         if parent and may_adopt(parent, old):
             old.parent = parent

@@ -1,5 +1,6 @@
 """Pairing old nodes with new ones, the surest first. A wrong pair is far worse than none."""
 
+import logging
 import math
 from collections import defaultdict
 from typing import TypeVar
@@ -7,9 +8,11 @@ from typing import TypeVar
 from lrn_core.html.section import Role
 from lrn_robot.match import evidence
 from lrn_robot.match import pairing as exact
-from lrn_robot.match.nodes import New, Old
+from lrn_robot.match.nodes import NewNode, OldNode
 from lrn_robot.match.pairing import Match, Pairing
 from lrn_robot.match.scoring import Scorer
+
+logger = logging.getLogger(__name__)
 
 #: The least score and the least lead over any rival, round by round. Sure pairs go first, so that their
 #: nodes drop out and their surroundings count for the rest.
@@ -18,7 +21,7 @@ _PASSES = 6
 _OUT_OF_THE_RUNNING = max(lead for _, lead in _ROUNDS)  # so far behind, a rival causes no doubt either
 _ENCLOSING = 0.5  # how much less of a rival a section is for holding the favourite, whose text it shares
 _WORTH_SHOWING = 1.0
-_Side = TypeVar("_Side", Old, New)
+_Side = TypeVar("_Side", OldNode, NewNode)
 
 
 def pair_all(pairing: Pairing, scorer: Scorer) -> None:
@@ -32,10 +35,13 @@ def pair_all(pairing: Pairing, scorer: Scorer) -> None:
     pair_with_hosts(pairing, scorer)
 
 
-def likely_places(old: Old, pairing: Pairing, scorer: Scorer) -> list[New]:
+def likely_places(old: OldNode, pairing: Pairing, scorer: Scorer) -> list[NewNode]:
     """Where a reader might look for what was not found, ending with where it used to be."""
     scores = {new: scorer.score(old, new) for new in scorer.options(old)}
     best = sorted(scores, key=lambda new: (-scores[new], new.location))[:3]
+    logger.info("found no match for %s", old.label)
+    for new in best if logger.isEnabledFor(logging.DEBUG) else ():
+        logger.debug("  %s scored %.1f: %s", new.label, scores[new], scorer.explain(old, new))
     above = next(filter(None, map(pairing.now, old.ancestors())), None)
     likely = [new for new in best if scores[new] >= _WORTH_SHOWING]
     return [*likely, above] if above and above not in likely else likely
@@ -43,7 +49,7 @@ def likely_places(old: Old, pairing: Pairing, scorer: Scorer) -> list[New]:
 
 def _pass(pairing: Pairing, scorer: Scorer, least: float, lead: float) -> int:
     """Takes the pairs that are each other's best by a clear lead, and says how many there were."""
-    suitors: dict[New, list[tuple[Old, float]]] = defaultdict(list)
+    suitors: dict[NewNode, list[tuple[OldNode, float]]] = defaultdict(list)
     proposals = []
     for old in sorted(pairing.unmatched(), key=lambda old: old.path):  # a page's sections share their work
         options = ((new, scorer.score(old, new)) for new in scorer.options(old) if new not in pairing.taken)
@@ -74,12 +80,12 @@ def _lead(node: _Side, points: float, scores: list[tuple[_Side, float]]) -> floa
 
 def pair_with_hosts(pairing: Pairing, scorer: Scorer) -> None:
     for old in pairing.unmatched():
-        is_exempt = old.print.is_lost or old.role == Role.SPOT or old in pairing.redirected
+        is_exempt = old.fingerprint.is_lost or old.role == Role.SPOT or old in pairing.redirected
         if not is_exempt and (match := _host(old, pairing, scorer)):
             pairing.share(old, match)
 
 
-def _host(old: Old, pairing: Pairing, scorer: Scorer) -> Match | None:
+def _host(old: OldNode, pairing: Pairing, scorer: Scorer) -> Match | None:
     options = scorer.options(old)
     hosts = {new: part for new in options if (part := _part_taken_in(old, new, pairing, scorer))}
     host = max(hosts, key=lambda new: len(list(new.ancestors())), default=None)
@@ -93,7 +99,7 @@ def _host(old: Old, pairing: Pairing, scorer: Scorer) -> Match | None:
     return Match(host, why, doubt=round(100 * (1.1 - hosts[host])))
 
 
-def _part_taken_in(old: Old, new: New, pairing: Pairing, scorer: Scorer) -> float:
+def _part_taken_in(old: OldNode, new: NewNode, pairing: Pairing, scorer: Scorer) -> float:
     """The share of an old node's text that a new one gained. A near copy has it too, but always had."""
     like = scorer.comparer.compare(old, new)
     part = evidence.merged_part(like, scorer.surroundings(old, new))

@@ -20,7 +20,7 @@ from lrn_robot.move.planning import Mend, plan
 from lrn_robot.names.store import Store
 from lrn_robot.site import journal
 from lrn_robot.site.bases import Bases
-from lrn_robot.site.folder_host import FolderHost
+from lrn_robot.site.folder import FolderSite
 from lrn_robot.site.subject import Subject, as_infostructure, existing_folder, infostructures_around
 from lrn_robot.support.findings import Progress, no_progress
 
@@ -59,13 +59,15 @@ def move(
         if wish == finished:
             return Moved(wish, [], 0)
         everything = Folder(root, subject.directory)  # private pages have links to mend too
-        host = FolderHost(everything, subject.habits, progress=progress)
-        found = _stamp(host)
+        site = FolderSite(
+            everything, subject.settings.root_url, subject.settings.host.rules, progress=progress
+        )
+        found = _stamp(site)
         if stamp not in (None, found):
             raise LrnError(
                 "the site has changed since the preview, so nothing was moved", "Preview the move again."
             )
-        return _move(subject, host, wish, dry_run)._replace(stamp=found)
+        return _move(subject, site, wish, dry_run)._replace(stamp=found)
 
 
 def _public_pages(subject: Subject, move: Move, paths: list[str]) -> list[str]:
@@ -89,26 +91,26 @@ def _refuse_to_publish(subject: Subject, root: Path, move: Move, private: dict[s
             raise LrnError(cause, "Nothing was moved. First make its new path private too.")
 
 
-def _stamp(host: FolderHost) -> str:
-    names = host.names()
+def _stamp(site: FolderSite) -> str:
+    names = site.names()
     return hashlib.sha256(
-        repr((names, stamp_of(*(host.folder.root / name for name in names)))).encode()
+        repr((names, stamp_of(*(site.folder.root / name for name in names)))).encode()
     ).hexdigest()
 
 
-def _move(subject: Subject, host: FolderHost, wish: Move, dry_run: bool) -> Moved:
-    root = host.folder.root
-    refuse_if_unsafe(root, wish, host.names())
-    mends, rewrites = plan(host, wish)
+def _move(subject: Subject, site: FolderSite, wish: Move, dry_run: bool) -> Moved:
+    root = site.folder.root
+    refuse_if_unsafe(root, wish, site.names())
+    mends, rewrites = plan(site, wish)
 
     store = Store(subject.infostructure) if subject.infostructure else None
     before = store.records() if store else {}
-    pages = _public_pages(subject, wish, host.names()) if store else []
+    pages = _public_pages(subject, wish, site.names()) if store else []
     after = recorded(before, wish, pages, subject.settings, today())
     if not dry_run:
         table = (store.infostructure.names_file, store.dump(after)) if store and after != before else None
         prints = store.prints() if store and table else []
-        private = _private_within(subject, root, wish, host.names())
+        private = _private_within(subject, root, wish, site.names())
         with journal.moving(root, *wish, rewrites, table):
             _refuse_to_publish(subject, root, wish, private)
             if store and table:
@@ -116,8 +118,8 @@ def _move(subject: Subject, host: FolderHost, wish: Move, dry_run: bool) -> Move
         with suppress(OSError):  # as git does with a folder that is left empty
             os.removedirs((root / wish.old).parent)
     names = sum(1 for name, record in before.items() if after[name].target != record.target)
-    start = host.find(
-        host.root.url_of(subject.settings.start_paths[0] if subject.settings.start else "")
+    start = site.find(
+        site.root.url_of(subject.settings.start_paths[0] if subject.settings.start else "")
     ).name
     hidden = Patterns([*subject.settings.exclude, *subject.settings.unnamed])
     is_hidden = wish.new in hidden and wish.old not in hidden

@@ -1,23 +1,20 @@
 """Which links a move would break, and what each must become."""
 
-import os
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 from lrn_core.addresses.urls import join
 from lrn_core.errors import LrnError
+from lrn_core.html.page import Form, Page
 from lrn_core.html.scanning import SPACE
 from lrn_robot.move.paths import Move, refusal_of_alias
 from lrn_robot.net.verdicts import GOOD
 from lrn_robot.publish.output import is_read_only
 from lrn_robot.publish.sitemaps import in_step, is_sitemap
 from lrn_robot.publish.twins import repacked_twins
-from lrn_robot.site.documents import Document, Form
-from lrn_robot.site.folder import read_within_limit
-from lrn_robot.site.folder_host import FolderHost, form_of
+from lrn_robot.site.folder import FolderSite, read_within_limit
 from lrn_robot.site.journal import Rewrite
-from lrn_robot.site.relinking import in_manner_of, mended, rebase, respell
+from lrn_robot.site.relinking import mended, rebase, respell
 from lrn_robot.support.findings import Severity
 
 
@@ -33,30 +30,30 @@ class Plan(NamedTuple):
     rewrites: dict[str, Rewrite]
 
 
-def plan(host: FolderHost, move: Move) -> Plan:
-    planner, result = _Planner(host, move), Plan([], {})
-    for document in host.documents():
+def plan(site: FolderSite, move: Move) -> Plan:
+    planner, result = _Planner(site, move), Plan([], {})
+    for document in site.pages():
         if planner.real_path(document.name) != document.name:
             planner.refuse_if_at_odds(document)
-        elif not document.is_exported:  # those are written anew by their command
+        elif not document.exported_by:  # those are written anew by their command
             planner.add(document, result)
-    for unread in host.findings:
-        if unread.severity is Severity.UNKNOWN or form_of(unread.page) is not Form.FILE:
+    for unread in site.findings:
+        if unread.severity is Severity.UNKNOWN or Form.of(unread.page) is not Form.FILE:
             raise LrnError(
                 unread.problem, "It may hold links to mend, so nothing was moved.", file=unread.page
             )
-    _keep_in_step(host, move, result.rewrites)
+    _keep_in_step(site, move, result.rewrites)
     return result
 
 
-def _keep_in_step(host: FolderHost, move: Move, rewrites: dict[str, Rewrite]) -> None:
+def _keep_in_step(site: FolderSite, move: Move, rewrites: dict[str, Rewrite]) -> None:
     """Adds the sitemaps, and the compressed twins of all that is rewritten."""
-    root, names = host.folder.root, set(host.names())
+    root, names = site.folder.root, set(site.names())
     for path in filter(is_sitemap, sorted(names)):
         data = read_within_limit(root / path)
         if (
             isinstance(data, bytes)
-            and (new := in_step(data, host.root.url, names.__contains__, move.of)) != data
+            and (new := in_step(data, site.root.url, names.__contains__, move.of)) != data
         ):
             rewrites[path] = Rewrite(data, new)
     for path, (old, new) in list(rewrites.items()):
@@ -66,11 +63,11 @@ def _keep_in_step(host: FolderHost, move: Move, rewrites: dict[str, Rewrite]) ->
             rewrites[twin] = Rewrite((root / twin).read_bytes(), packed)
 
 
-class _Afterwards(FolderHost):
+class _Afterwards(FolderSite):
     """Says which file would answer an address after the move."""
 
-    def __init__(self, before: FolderHost, move: Move) -> None:
-        super().__init__(before.folder, before.habits)
+    def __init__(self, before: FolderSite, move: Move) -> None:
+        super().__init__(before.folder, before.root.url, before.host)
         self.entries = before.entries
         self._move, self._back = move, Move(move.new, move.old)
 
@@ -83,32 +80,32 @@ class _Afterwards(FolderHost):
 
 
 class _Planner:
-    def __init__(self, host: FolderHost, move: Move) -> None:
-        self._host = host
-        self._later = _Afterwards(host, move)
+    def __init__(self, site: FolderSite, move: Move) -> None:
+        self._site = site
+        self._later = _Afterwards(site, move)
         self._move = move
-        self.real_path = cache(self._real_path)
+        self.real_path = cache(site.real_name)
         self._afterwards = cache(self._path_afterwards)
 
-    def refuse_if_at_odds(self, alias: Document) -> None:
+    def refuse_if_at_odds(self, alias: Page) -> None:
         """One file in two folders has relative links that mean two things, and can be mended for only one."""
-        real = self._host.document(self.real_path(alias.name))
+        real = self._site.page(self.real_path(alias.name))
         if (
             real
-            and (self._host.folder.root / alias.name).is_symlink()
+            and (self._site.folder.root / alias.name).is_symlink()
             and self._changes(alias) != self._changes(real)
         ):
             raise refusal_of_alias(alias.name, real.name)
 
-    def _changes(self, document: Document) -> tuple[str, dict[str, str]]:
+    def _changes(self, document: Page) -> tuple[str, dict[str, str]]:
         """Its new `<base href>`, and the new form of each link that needs one."""
-        new_url = self._host.root.url_of(self._move.of(document.name))
+        new_url = self._site.root.url_of(self._move.of(document.name))
         base = self._mend(document.base.strip(SPACE), document.url, new_url)
         old_base, new_base = document.base_url, (join(new_url, base) or new_url).partition("#")[0]
         written = {link.url for link in document.links}
         return base, {url: new for url in written if (new := self._mend(url, old_base, new_base)) != url}
 
-    def add(self, document: Document, result: Plan) -> None:
+    def add(self, document: Page, result: Plan) -> None:
         written_base = document.base.strip(SPACE)
         base, changes = self._changes(document)
         mends = [Mend(document.name, None, written_base, base)] * (base != written_base)
@@ -118,7 +115,7 @@ class _Planner:
             if link.url in changes
         ]
         if mends:
-            data = (self._host.folder.root / document.name).read_bytes()
+            data = (self._site.folder.root / document.name).read_bytes()
             new_data = mended(document, data, changes, base if base != written_base else None)
             result.mends.extend(mends)
             result.rewrites[document.name] = Rewrite(data, new_data)
@@ -131,29 +128,23 @@ class _Planner:
         wanted = self._afterwards(url[:-1])
         if wanted is None:
             return written if base == new_base else rebase(written, base, new_base)
-        if self._host.path_of(join(new_base, written) or "") == wanted:
+        if self._site.path_of(join(new_base, written) or "") == wanted:
             return written
-        return respell(written, new_base, self._host.root.url_of(wanted))
+        return respell(written, new_base, self._site.root.url_of(wanted))
 
     def _path_afterwards(self, url: str) -> str | None:
         """How to ask for what `url` reaches now. None if it can stay."""
-        asked, move = self._host.path_of(url), self._move
+        asked, move = self._site.path_of(url), self._move
         if asked is None:
             return None
-        name, verdict, *_ = self._host.find(url)
+        name, verdict, *_ = self._site.find(url)
         if verdict != GOOD:
             return move.of(asked) if move.takes(asked) else None  # it may be made later
         if move.takes(self.real_path(name)) and not move.takes(name):
             raise refusal_of_alias(name, self.real_path(name))
         # Another file may come to answer for a folder, or for a name without `.html`.
         file = move.of(name)
-        spellings = (asked, move.of(asked), in_manner_of(asked, name, file, self._host.habits))
-        reaching = (
-            path for path in spellings if self._later.find(self._host.root.url_of(path))[:2] == (file, GOOD)
-        )
+        spellings = (asked, move.of(asked), self._site.host.address_like(asked, name, file))
+        reaching = (path for path in spellings if self._later.find(self._site.root.url_of(path)).file == file)
         path = next(reaching, file)
         return None if path == asked else path
-
-    def _real_path(self, path: str) -> str:
-        root = self._host.folder.root
-        return Path(os.path.relpath(os.path.realpath(root / path), root)).as_posix()

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from lrn_core import environment
-from lrn_core.addresses.paths import Location, files_for, is_elsewhere, is_url, is_web_url, with_index
+from lrn_core.addresses.paths import Location, is_elsewhere, is_url, is_web_url, with_index
 from lrn_core.addresses.urls import join
 from lrn_core.durations import today
 from lrn_core.errors import LrnError
@@ -19,7 +19,7 @@ from lrn_core.names.record import Kind, Record, Records, State
 from lrn_core.settings.file import read_settings
 from lrn_core.settings.model import Settings, check_target
 from lrn_core.spelling import did_you_mean
-from lrn_robot.match.fingerprints import Print
+from lrn_robot.match.fingerprints import Fingerprint
 from lrn_robot.names.store import Store
 from lrn_robot.site.places import Places
 
@@ -46,12 +46,12 @@ def deciding(
 
 class Decisions:
     def __init__(
-        self, infostructure: Infostructure, records: Records, prints: list[Print], only_lost: bool
+        self, infostructure: Infostructure, records: Records, prints: list[Fingerprint], only_lost: bool
     ) -> None:
         self._only_lost = only_lost
         self._infostructure = infostructure
         self._settings = read_settings(infostructure.settings_file)
-        self._site_has = Places(infostructure, self._settings).has
+        self._places = Places(infostructure, self._settings)
         self.records = records
         self.prints = prints
         self.left_alone: list[LrnError] = []
@@ -111,7 +111,7 @@ class Decisions:
                 self.left_alone.append(LrnError(f"{record.name} still tells of {place.path}", fix))
         followed = {record.content for record in self.records.values()}
         unfollowed = {record.content for record in forgotten} - followed
-        self.prints = [print_ for print_ in self.prints if print_.id not in unfollowed]
+        self.prints = [fingerprint for fingerprint in self.prints if fingerprint.id not in unfollowed]
         return forgotten
 
     def _decide(self, pattern: str, change: Callable[[Record, Record], Record]) -> list[Record]:
@@ -168,7 +168,7 @@ class Decisions:
     def _exists(self, record: Record) -> bool:
         if not record.is_address or record.state is not State.LIVE:
             return False
-        return self._site_has(Location.of(record.target)) is not False
+        return self._places.has(Location.of(record.target)) is not False
 
     def _locate(self, written: str) -> tuple[str, Record | None]:
         """A target as the table spells it, and a name of its content. It may be given as a name."""
@@ -179,10 +179,18 @@ class Decisions:
         if is_url(target):
             return target, None
         place = Location.of(target)
-        known = next(filter(None, map(self.records.get, (target, place.name, *files_for(target)))), None)
-        if known and known.resolves and (not known.location or self._site_has(known.location) is not False):
+        known = next(
+            filter(
+                None,
+                map(
+                    self.records.get, (target, place.name, *self._settings.host.rules.files_meant_by(target))
+                ),
+            ),
+            None,
+        )
+        if known and known.resolves and (not known.location or self._places.has(known.location) is not False):
             return known.target, known
-        if self._site_has(place):
+        if self._places.has_anywhere(place):
             return place.target, None  # the next build takes up the content there
         usable = [name for name, record in self.records.items() if record.resolves]
         fix = did_you_mean(place.name, usable, "Give a name, a place such as page.html#id, or a URL.")

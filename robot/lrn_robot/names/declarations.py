@@ -3,49 +3,55 @@
 from collections.abc import Iterator
 
 from lrn_core import limits
-from lrn_core.addresses.paths import INDEX, Location, is_url
+from lrn_core.addresses.host import RedirectLoopError, follow_redirects
+from lrn_core.addresses.paths import INDEX, Location, is_elsewhere, is_url
 from lrn_core.names.record import Records
 from lrn_core.settings.model import check_name
-from lrn_robot.site.survey import Redirect, Site
+from lrn_robot.site.survey import Redirect, Survey
 from lrn_robot.support.findings import Finding, warning
 
 
-def final_redirects(site: Site, findings: list[Finding]) -> dict[str, Redirect]:
+def final_redirects(survey: Survey, findings: list[Finding]) -> dict[str, Redirect]:
     """Each redirect, taken to the end of its chain."""
+
+    def onward(target: str) -> str | None:
+        redirect = (
+            None if is_elsewhere(target) else survey.redirects.get(survey.known_as(Location.of(target).path))
+        )
+        return redirect.target if redirect else None
+
     final = {}
-    for path, (target, why) in site.redirects.items():
-        for _ in range(limits.REDIRECTS * 10):
-            place = None if is_url(target) else Location.of(target)
-            onward = place and site.redirects.get(site.known_as(place.path))
-            if not place or not onward:
-                final[path] = Redirect(
-                    place._replace(path=site.known_as(place.path)).target if place else target, why
-                )
-                break
-            keeps_fragment = place.fragment and "#" not in onward.target
-            target = f"{onward.target}#{target.partition('#')[2]}" if keeps_fragment else onward.target
-        else:
+    for path, (target, why) in survey.redirects.items():
+        try:
+            *_, last = follow_redirects(target, onward, limits.STUBS)
+        except RedirectLoopError:
             findings.append(warning(path, "its redirects run in a circle, so they were ignored."))
-    findings.extend(_about_own_host(site, final))
+        else:
+            place = Location.of(last)
+            known = place._replace(path=survey.known_as(place.path)).target
+            final[path] = Redirect(last if is_elsewhere(last) else known, why)
+    findings.extend(_about_own_host(survey, final))
     return final
 
 
-def _about_own_host(site: Site, redirects: dict[str, Redirect]) -> Iterator[Finding]:
+def _about_own_host(survey: Survey, redirects: dict[str, Redirect]) -> Iterator[Finding]:
     """Some generators write stubs with full URLs. Taken for another site's, those are followed no further."""
     for path, (target, _) in redirects.items():
-        parts = Location.of(target).path.split("/") if is_url(target) and not site.root.is_known else []
+        parts = (
+            Location.of(target).path.split("/") if is_url(target) and not survey.site.root.is_known else []
+        )
         if any(
-            page in site.pages and page != INDEX
+            page in survey.pages and page != INDEX
             for page in ("/".join(parts[n:]) for n in range(3, len(parts)))
         ):
             yield warning(path, f"redirects to {target}. If that is this site, give its address as `site:`.")
             return
 
 
-def marked_names(site: Site, records: Records, findings: list[Finding]) -> dict[str, Location]:
+def marked_names(survey: Survey, records: Records, findings: list[Finding]) -> dict[str, Location]:
     """Where each `WebLinkerPublic` name is. If two pages claim one, the page that has it keeps it."""
-    folders = site.folders()
-    claims = [(path, mark) for path, page in site.pages.items() for mark in page.marks]
+    folders = survey.folders()
+    claims = [(path, mark) for path, page in survey.pages.items() for mark in page.marks]
 
     def holds(path: str, name: str) -> bool:
         place = records[name].location if name in records else None
@@ -59,7 +65,7 @@ def marked_names(site: Site, records: Records, findings: list[Finding]) -> dict[
         except ValueError as error:
             findings.append(warning(path, f"{error}.", mark.line))
             continue
-        if known.is_address if known else mark.name in site.present or mark.name in folders:
+        if known.is_address if known else mark.name in survey.present or mark.name in folders:
             problem = f"{mark.name} is the name of a file or folder. Mark another name."
             findings.append(warning(path, problem, mark.line))
         elif (holder := marks.setdefault(mark.name, Location(path, mark.fragment)).path) != path:

@@ -14,32 +14,31 @@ from dataclasses import dataclass, field
 from lrn_core.addresses.paths import TEXT_DIRECTIVE, Location, is_elsewhere
 from lrn_core.html.section import Role
 from lrn_core.names.record import Kind, Record, Records, State
-from lrn_robot.match.matcher import Rebinding
-from lrn_robot.match.nodes import Contents, New
-from lrn_robot.site.survey import Redirect, Site
+from lrn_robot.match.matcher import Matching
+from lrn_robot.match.nodes import NewNode, NewSite
+from lrn_robot.site.survey import Redirect, Survey
 
 _EXISTS_AGAIN = "its address exists again"
 _AS_UNSURE = "it follows content that an earlier build was unsure of"
 
 
-def address_of(record: Record, site: Site) -> Location | None:
+def address_of(record: Record, survey: Survey) -> Location | None:
     """The place that a path or anchor name spells, if the site has it."""
-    name = record.name
+    name, aliases = record.name, survey.site.aliases
     if record.kind is Kind.PATH:
-        return Location(name) if site.has(Location(name)) else None
+        return place if survey.has(place := Location(aliases.get(name, name))) else None
     if record.kind is Kind.ANCHOR:
-        places = (
-            Location(name[:at], name[at + 1 :]) for at, character in enumerate(name) if character == "#"
-        )
-        return next((place for place in places if place.path in site.pages and site.has(place)), None)
+        splits = ((name[:at], name[at + 1 :]) for at, character in enumerate(name) if character == "#")
+        places = (Location(aliases.get(path, path), fragment) for path, fragment in splits)
+        return next((place for place in places if place.path in survey.pages and survey.has(place)), None)
     return None
 
 
 @dataclass
 class Follower:
-    site: Site
-    contents: Contents
-    rebinding: Rebinding
+    survey: Survey
+    contents: NewSite
+    matching: Matching
     records: Records
     redirects: dict[str, Redirect]
     marks: dict[str, Location]
@@ -48,13 +47,17 @@ class Follower:
     undecided: set[str] = field(default_factory=set)  # names that would be lost if `may_lose`
 
     def follow(self, record: Record) -> Record:
-        if address := address_of(record, self.site):
+        if address := address_of(record, self.survey):
             return self._in_place(record, address)
-        if record.kind is Kind.PATH and record.state is not State.LIVE and self.site.has_unnamed(record.name):
+        if (
+            record.kind is Kind.PATH
+            and record.state is not State.LIVE
+            and self.survey.has_unnamed(record.name)
+        ):
             back = record.changed(State.LIVE, self.today, _EXISTS_AGAIN)
             return back._replace(target=Location(record.name).target, content="", kin="")
         if record.state is State.GONE:
-            return record if self.rebinding.match(record.content) else record._replace(content="")
+            return record if self.matching.of(record.content) else record._replace(content="")
         if self._is_out_of_sight(record):
             return record
         return (
@@ -64,13 +67,13 @@ class Follower:
             or self._lost(record)
         )
 
-    def at(self, record: Record, node: New, fragment: str, why: str) -> Record:
+    def at(self, record: Record, node: NewNode, fragment: str, why: str) -> Record:
         """`record` leading to `node`: by the same fragment if that still reaches it."""
         place = self._way_to(node, fragment)
-        moved = record.pointed(self.site.target_of(place), self.today, why)
-        return moved.following(node.id)._replace(description=describe(node, place))
+        moved = record.pointed(self.survey.target_of(place), self.today, why)
+        return moved.following(self.matching.ids[node])._replace(description=describe(node, place))
 
-    def _way_to(self, node: New, fragment: str) -> Location:
+    def _way_to(self, node: NewNode, fragment: str) -> Location:
         if self.contents.at(Location(node.path, fragment)) is node:
             return Location(node.path, fragment)
         if node.section and node.role == Role.PAGE:
@@ -81,18 +84,22 @@ class Follower:
         node = self.contents.at(address) or self.contents.roots[address.path]
         if record.state is not State.LIVE:
             record = record.changed(State.LIVE, self.today, _EXISTS_AGAIN)
-        elif record.content != node.id:
+        elif record.content != self.matching.ids[node]:
             record = record._replace(revision=record.revision + 1)
-        target = self.site.target_of(address)
+        target = self.survey.target_of(address)
         return record._replace(
-            target=target, content=node.id, description=describe(node, address), kin="", pin=""
+            target=target,
+            content=self.matching.ids[node],
+            description=describe(node, address),
+            kin="",
+            pin="",
         )
 
     def _is_out_of_sight(self, record: Record) -> bool:
         place = record.location
-        if place and self.site.hides(place.path):
+        if place and self.survey.hides(place.path):
             return not (record.name in self.marks or record.name in self.redirects) and bool(record.content)
-        return record.is_address and self.site.hides(record.name.partition("#")[0])
+        return record.is_address and self.survey.hides(record.name.partition("#")[0])
 
     def _as_told(self, record: Record) -> Record | None:
         if record.pin or (record.decided and record.state is State.MOVED and record.kin):
@@ -101,9 +108,7 @@ class Follower:
             node = self.contents.at(mark) or self.contents.roots[mark.path]
             return self.at(record, node, mark.fragment, f"it is marked in {mark.path}")._replace(marked=True)
         # What named the page as a whole goes with it; its sections are looked for.
-        path = (
-            record.name if record.name in self.redirects else self.rebinding.redirected_from(record.content)
-        )
+        path = record.name if record.name in self.redirects else self.matching.redirected_from(record.content)
         redirect = self.redirects.get(path) if path else None
         return redirect and self.sent(record, redirect.target, redirect.why)
 
@@ -112,22 +117,22 @@ class Follower:
         if is_elsewhere(target):
             return record.pointed(target, self.today, why).following("")
         place = Location.of(target)
-        place = place._replace(path=self.site.known_as(place.path))
+        place = place._replace(path=self.survey.known_as(place.path))
         if node := self.contents.at(place):
             return self.at(record, node, place.fragment, why)
-        if self.site.hides(place.path) and record.resolves and record.location == place:
+        if self.survey.hides(place.path) and record.resolves and record.location == place:
             return record
-        is_by_text = TEXT_DIRECTIVE in place.fragment and place.path in self.site.pages
-        if is_by_text or self.site.has(place) or self.site.hides(place.path):
+        is_by_text = TEXT_DIRECTIVE in place.fragment and place.path in self.survey.pages
+        if is_by_text or self.survey.has(place) or self.survey.hides(place.path):
             return record.pointed(place.target, self.today, why).following("")
         former = self.records.get(place.name)
-        match = former and self.rebinding.match(former.content)
+        match = former and self.matching.of(former.content)
         return self.at(record, match.new, place.fragment, why) if match else None
 
     def _after_content(self, record: Record) -> Record | None:
         # A name that was sent to other content goes back to its own, should that return.
-        returned = self.rebinding.match(record.own_content)
-        match = returned or self.rebinding.match(record.content)
+        returned = self.matching.of(record.own_content)
+        match = returned or self.matching.of(record.content)
         if match is None:
             return None
         place = record.location
@@ -140,7 +145,7 @@ class Follower:
 
     def _at_target(self, record: Record) -> Record | None:
         """A name with no fingerprint, such as a new pin, takes up what it finds at its target."""
-        if self.rebinding.remembers(record.content) or not (record.resolves or record.pin):
+        if self.matching.remembers(record.content) or not (record.resolves or record.pin):
             return None
         taken_up = self.sent(record._replace(content=""), record.target, record.why)
         if taken_up and record.content and taken_up.description != record.description:
@@ -163,7 +168,7 @@ def _is_left_over(mark: Location, record: Record) -> bool:
     return record.marked and not mark.fragment and bool(marked.fragment) and marked.path == mark.path
 
 
-def describe(node: New, place: Location) -> str:
+def describe(node: NewNode, place: Location) -> str:
     """A page's title; a section's heading; a file's name."""
     if node.section is None:
         return node.path.rpartition("/")[2]

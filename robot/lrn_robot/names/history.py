@@ -1,7 +1,7 @@
 """What names have meant, by git, and two ways to lose many by accident: the wrong site, and a revert."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from enum import StrEnum
 
@@ -100,3 +100,16 @@ def about_vanished(infostructure: Infostructure, names: list[str]) -> list[Findi
         f"`{build} keep` brings them back; `{build} forget` lets them go."
     )
     return [warning(infostructure.names_file.name, problem)]
+
+
+def about_table(
+    infostructure: Infostructure, records: Records, has_prints: bool, clashes: list[Record]
+) -> Iterator[Finding]:
+    if not has_prints and any(record.content for record in records.values()):
+        yield warning(infostructure.prints_file.name, "is missing, so names could not follow their content.")
+    for loser in clashes:
+        problem = (
+            f"two branches minted {loser.name}. It stays with {records[loser.name].target}; "
+            f"if it was published for {loser.target}, say so with `lrn bind`."
+        )
+        yield warning(infostructure.names_file.name, problem)

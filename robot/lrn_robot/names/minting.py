@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from lrn_core.html.section import Role
 from lrn_core.lookup.table import fold
-from lrn_robot.match.nodes import Contents, New
+from lrn_robot.match.nodes import NewNode, NewSite
 from lrn_robot.site.slugs import is_readable, slug, stem_of
 
 _PAGE_SUFFIX = "-page"
@@ -21,15 +21,17 @@ def occupied_by(names: Iterable[str], files: Iterable[str]) -> set[str]:
     return taken
 
 
-def mint(contents: Contents, named: dict[str, str], taken: set[str], drafts: set[str]) -> dict[New, str]:
-    """`named` has a short name for each fingerprint that already has one. Pages in `drafts` get none."""
+def mint(
+    contents: NewSite, named: dict[NewNode, str], taken: set[str], drafts: set[str]
+) -> dict[NewNode, str]:
+    """Returns a short name for each node that is not `named` yet. Pages in `drafts` get none."""
     nodes = [node for node in _nameable(contents) if node.path not in drafts]
-    if all(node.id in named for node in nodes):
+    if all(node in named for node in nodes):
         return {}
     pages = _choose([node for node in nodes if node.role == Role.PAGE], _page_options, named, taken)
 
-    def section_options(node: New) -> list[str]:
-        page = (pages.get(node.root) or named[node.root.id]).removesuffix(_PAGE_SUFFIX)
+    def section_options(node: NewNode) -> list[str]:
+        page = (pages.get(node.root) or named[node.root]).removesuffix(_PAGE_SUFFIX)
         own = _own_slug(node) or "section"
         above = [_own_slug(parent) for parent in node.ancestors() if parent.parent]
         within = ["/".join(filter(None, [page, *reversed(above[:depth]), own])) for depth in range(3)]
@@ -38,11 +40,11 @@ def mint(contents: Contents, named: dict[str, str], taken: set[str], drafts: set
     return pages | _choose([node for node in nodes if node.role != Role.PAGE], section_options, named, taken)
 
 
-def _nameable(contents: Contents) -> list[New]:
+def _nameable(contents: NewSite) -> list[NewNode]:
     copies = Counter((node.heading, node.digest) for node in contents.nodes)
 
-    def is_nameable(node: New) -> bool:
-        if node.section is None or node.section.is_furniture:
+    def is_nameable(node: NewNode) -> bool:
+        if node.section is None or node.section.is_boilerplate:
             return False
         if node.role == Role.SPOT:
             return bool(slug(node.heading).strip("-0123456789"))  # not a footnote or a line number
@@ -56,12 +58,15 @@ def _nameable(contents: Contents) -> list[New]:
 
 
 def _choose(
-    nodes: list[New], options_of: Callable[[New], list[str]], named: dict[str, str], taken: set[str]
-) -> dict[New, str]:
+    nodes: list[NewNode],
+    options_of: Callable[[NewNode], list[str]],
+    named: dict[NewNode, str],
+    taken: set[str],
+) -> dict[NewNode, str]:
     """Each node gets its first option that no other node has as good a claim to, or at last a number."""
     options = {node: options_of(node) for node in nodes}
-    waiting = [node for node in nodes if node.id not in named]
-    chosen: dict[New, str] = {}
+    waiting = [node for node in nodes if node not in named]
+    chosen: dict[NewNode, str] = {}
     for level, column in enumerate(zip(*options.values(), strict=True)):
         claims = Counter(column)
         for node in waiting:
@@ -80,7 +85,7 @@ def _choose(
     return chosen
 
 
-def _page_options(node: New) -> list[str]:
+def _page_options(node: NewNode) -> list[str]:
     stem = stem_of(node.path)
     heading, title = slug(node.heading), slug(node.description)
     own = heading
@@ -102,7 +107,7 @@ def _page_options(node: New) -> list[str]:
     ]
 
 
-def _own_slug(node: New) -> str:
+def _own_slug(node: NewNode) -> str:
     fragment = node.location.fragment
     is_chosen = fragment in node.ids and is_readable(fragment, node.heading, node.root.heading)
     return slug(fragment if is_chosen else node.heading)

@@ -7,11 +7,10 @@ from typing import NamedTuple
 from lrn_core.addresses.paths import Location, is_page
 from lrn_core.home import Infostructure
 from lrn_core.html.labels import tidy
-from lrn_core.html.page import read_page
+from lrn_core.html.page import Detail, read_page
 from lrn_core.names.record import Kind, Record, Records, State
 from lrn_core.settings.file import read_settings
-from lrn_robot.site.folder import read_within_limit
-from lrn_robot.site.surveying import public_folder
+from lrn_robot.site.places import Places
 
 _LEADING_KINDS = (Kind.PATH, Kind.SHORT, Kind.ANCHOR, Kind.LINK)
 
@@ -52,13 +51,12 @@ class Excerpts:
     """The first words at a place, where the site is on this disk."""
 
     def __init__(self, infostructure: Infostructure) -> None:
-        self._folder = public_folder(infostructure, read_settings(infostructure.settings_file))
+        self._places = Places(infostructure, read_settings(infostructure.settings_file))
 
     def at(self, place: Location | None) -> str:
-        file = self._folder.find(place.path) if self._folder and place and is_page(place.path) else None
-        if place is None or file is None or not isinstance(data := read_within_limit(file), bytes):
+        if place is None:
             return ""
-        sections = read_page(data).sections
+        sections = read_page(self._places.read(place.path), detail=Detail.TEXT).sections
         section = next(
             (s for s in sections if place.fragment in (s.fragment, *s.anchors, *s.other_ids)), None
         )

@@ -1,20 +1,23 @@
 """From the old table and the site as it is now, the new table."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from sys import intern
 from typing import NamedTuple
 
-from lrn_core.addresses.paths import Location, is_url
+from lrn_core.addresses.paths import Location
 from lrn_core.names.pins import apply_pins
 from lrn_core.names.record import Hidden, Kind, Record, Records, State
 from lrn_core.settings.model import Settings
 from lrn_core.visibility.kinds import Why
-from lrn_robot.match.fingerprints import Print
-from lrn_robot.match.matcher import Rebinding
-from lrn_robot.match.nodes import Contents, New
+from lrn_robot.match.fingerprints import Fingerprint
+from lrn_robot.match.matcher import Matching, match
+from lrn_robot.match.nodes import NewNode, NewSite, OldSite
 from lrn_robot.names.declarations import final_redirects, marked_names
 from lrn_robot.names.following import Follower, address_of, describe
 from lrn_robot.names.minting import mint, occupied_by
-from lrn_robot.site.survey import EMPTY, Site
+from lrn_robot.site.model import EMPTY
+from lrn_robot.site.survey import Survey
 from lrn_robot.support.findings import Finding, Severity, warning
 
 _PREFERRED_KINDS = (Kind.SHORT, Kind.PATH, Kind.ANCHOR)
@@ -22,50 +25,76 @@ _PREFERRED_KINDS = (Kind.SHORT, Kind.PATH, Kind.ANCHOR)
 
 class Update(NamedTuple):
     records: Records
-    prints: list[Print]
+    prints: list[Fingerprint]
     findings: list[Finding]
 
 
 def update(
-    published: Records, prints: list[Print], site: Site, settings: Settings, today: str, frozen: bool = False
+    published: Records,
+    prints: list[Fingerprint],
+    survey: Survey,
+    settings: Settings,
+    today: str,
+    frozen: bool = False,
 ) -> Update:
     """With `frozen`, names are re-bound but none is added."""
     findings: list[Finding] = []
-    contents = Contents(site)
-    redirects = final_redirects(site, findings)
-    local = {path: None if is_url(target) else Location.of(target) for path, (target, _) in redirects.items()}
-    rebinding = Rebinding(contents, published, prints, local, site.hides)
+    redirects = final_redirects(survey, findings)
+    contents = NewSite(survey, {path: redirect.target for path, redirect in redirects.items()})
+    survey.forget_text()
+    matching = match(_old_site(published, prints), contents)
     # Content that seems to be gone may be on a page that failed to load, or behind its links.
     blind_spots = sorted(
         path
-        for path, unread in site.unread.items()
+        for path, unread in survey.unread.items()
         if unread.is_transient or (unread == EMPTY and path in published)
     )
-    marks = marked_names(site, published, findings)
+    marks = marked_names(survey, published, findings)
     follower = Follower(
-        site, contents, rebinding, published, redirects, marks, today, may_lose=not blind_spots
+        survey, contents, matching, published, redirects, marks, today, may_lose=not blind_spots
     )
 
-    pinned = apply_pins(published, settings.names, today, exists=lambda r: address_of(r, site) is not None)
+    pinned = apply_pins(published, settings.names, today, exists=lambda r: address_of(r, survey) is not None)
     records = {name: follower.follow(record) for name, record in pinned.items()}
     if not frozen:
         for record in _addresses_and_marks(follower):
             records.setdefault(record.name, record)
         if settings.publish == "all":
             records.update((record.name, record) for record in _minted(follower, records))
-    _mark_hidden(records, site, runs_scripts=settings.site is not None)
-    _add_successors(records, published, rebinding)
+    _mark_hidden(records, survey, runs_scripts=settings.site is not None)
+    _add_successors(records, published, matching)
 
-    findings += _about_unread(site, published, blind_spots, len(follower.undecided))
-    findings += _about_clashes(site, records)
+    findings += _about_unread(survey, published, blind_spots, len(follower.undecided))
+    findings += _about_clashes(survey, records)
     followed = {content for record in records.values() for content in (record.content, record.own_content)}
     undecided = {records[name].content for name in follower.undecided}
-    return Update(records, rebinding.prints(followed, undecided), findings)
+    return Update(records, matching.fingerprints(followed, undecided), findings)
 
 
-def _fresh(follower: Follower, name: str, kind: Kind, node: New, place: Location) -> Record:
-    target = follower.site.target_of(place)
-    return Record(name, kind, State.LIVE, target, describe(node, place), node.id, follower.today)
+def _old_site(records: Records, fingerprints: list[Fingerprint]) -> OldSite:
+    """Returns the site as the table remembers it. Addresses come from the names that follow each content."""
+    old = OldSite(fingerprints, paths={}, anchors=defaultdict(list), content_at={}, in_use=set())
+    for record in sorted(records.values(), key=lambda record: record.state is State.LIVE):
+        if record.content and (place := record.location):
+            old.paths[record.content] = intern(place.path)
+            if record.kind is Kind.ANCHOR and place.fragment:
+                old.anchors[record.content].append(intern(place.fragment))
+        if record.resolves:
+            old.in_use.add(record.content)
+    present = {fingerprint.id for fingerprint in fingerprints if not fingerprint.is_lost}
+    for record in records.values():
+        if record.kind is Kind.PATH:
+            old.content_at[record.name] = record.own_content or record.content
+            if record.own_content and record.own_content not in present:
+                old.paths.setdefault(record.own_content, record.name)
+    return old
+
+
+def _fresh(follower: Follower, name: str, kind: Kind, node: NewNode, place: Location) -> Record:
+    target = follower.survey.target_of(place)
+    return Record(
+        name, kind, State.LIVE, target, describe(node, place), follower.matching.ids[node], follower.today
+    )
 
 
 def _addresses_and_marks(follower: Follower) -> Iterator[Record]:
@@ -88,22 +117,22 @@ def _addresses_and_marks(follower: Follower) -> Iterator[Record]:
 
 def _minted(follower: Follower, records: Records) -> Iterator[Record]:
     shorts = sorted((r for r in records.values() if r.kind is Kind.SHORT), key=lambda r: (not r.kin, r.name))
-    named = {record.content: record.name for record in shorts}
-    site = follower.site
-    unlinked = [
-        path for path, why in site.private.items() if why is Why.UNLINKED
-    ]  # one link makes them public
-    taken = occupied_by(records, [*site.present - site.exported, *unlinked, *follower.redirects])
-    minted = mint(follower.contents, named, taken, site.drafts())
+    by_content = {record.content: record.name for record in shorts}
+    named = {node: by_content[id_] for node, id_ in follower.matching.ids.items() if id_ in by_content}
+    survey = follower.survey
+    # One link would make these public.
+    unlinked = [path for path, why in survey.site.private.items() if why is Why.UNLINKED]
+    taken = occupied_by(records, [*survey.present - survey.exported, *unlinked, *follower.redirects])
+    minted = mint(follower.contents, named, taken, survey.drafts())
     return (_fresh(follower, name, Kind.SHORT, node, node.location) for node, name in minted.items())
 
 
-def _mark_hidden(records: Records, site: Site, runs_scripts: bool) -> None:
+def _mark_hidden(records: Records, survey: Survey, runs_scripts: bool) -> None:
     """A script's name keeps answering where the site's own host runs it."""
-    hidden = dict.fromkeys(site.drafts(), Hidden.NOINDEX)
+    hidden = dict.fromkeys(survey.drafts(), Hidden.NOINDEX)
     hidden |= {
         path: Hidden.PRIVATE
-        for path, why in site.withheld.items()
+        for path, why in survey.withheld.items()
         if not (runs_scripts and why is Why.SCRIPT)
     }
     for name, record in records.items():
@@ -111,14 +140,14 @@ def _mark_hidden(records: Records, site: Site, runs_scripts: bool) -> None:
             (hidden or record.hidden)
             and record.resolves
             and (place := record.location)
-            and place.path not in site.unread
+            and place.path not in survey.unread
         ):
             how = hidden.get(place.path)
             is_asked_for = how is Hidden.NOINDEX and (record.pin or record.marked)
             records[name] = record._replace(hidden=None if is_asked_for else how)
 
 
-def _add_successors(records: Records, published: Records, rebinding: Rebinding) -> None:
+def _add_successors(records: Records, published: Records, matching: Matching) -> None:
     """As names, not places, so that they stay good through later restructurings."""
     lost = [
         r
@@ -130,21 +159,23 @@ def _add_successors(records: Records, published: Records, rebinding: Rebinding) 
     resolving = [r for r in records.values() if r.resolves and r.kind in _PREFERRED_KINDS]
     resolving.sort(key=lambda r: (not r.kin, -_PREFERRED_KINDS.index(r.kind), r.name))
     best_name = {record.content: record.name for record in resolving}
-    likely = {content: rebinding.likely(content) for content in {record.content for record in lost}}
+    likely = {content: matching.likely(content) for content in {record.content for record in lost}}
     for record in lost:
         # After a frozen build, a new place has no name yet, but the next build will give it this one.
-        names = tuple(best_name.get(node.id) or _address_name(node) for node in likely[record.content])
+        names = tuple(
+            best_name.get(matching.ids[node]) or _address_name(node) for node in likely[record.content]
+        )
         records[record.name] = record._replace(successors=names)
 
 
-def _address_name(node: New) -> str:
+def _address_name(node: NewNode) -> str:
     return node.location.name if node.location.fragment in node.ids else node.path
 
 
 def _about_unread(
-    site: Site, published: Records, blind_spots: list[str], undecided: int
+    survey: Survey, published: Records, blind_spots: list[str], undecided: int
 ) -> Iterator[Finding]:
-    for path, unread in sorted(site.unread.items()):
+    for path, unread in sorted(survey.unread.items()):
         if path in published and published[path].resolves:
             yield warning(path, f"could not be read, as {unread.reason}. Its names were kept as they are.")
         elif unread.is_transient or unread.is_notable:
@@ -157,8 +188,8 @@ def _about_unread(
         yield warning(blind_spots[0], problem)
 
 
-def _about_clashes(site: Site, records: Records) -> Iterator[Finding]:
-    for path in (*site.pages, *site.files):
+def _about_clashes(survey: Survey, records: Records) -> Iterator[Finding]:
+    for path in (*survey.pages, *survey.files):
         if path in records and records[path].kind is Kind.SHORT:
             yield warning(path, "is hidden by the short name that was published first. Rename the file.")
 

@@ -3,6 +3,7 @@
 import base64
 import io
 import itertools
+import logging
 import time
 import urllib.request
 import urllib.response
@@ -28,6 +29,8 @@ from lrn_robot.net.decoding import ACCEPTED_ENCODINGS, Body, read_body
 from lrn_robot.net.policy import PERMANENT_REDIRECTS, REDIRECTS, USER_AGENT, Pace, origin_of, seconds_to_wait
 from lrn_robot.net.transport import Connections, Deadline
 from lrn_robot.net.verdicts import NOT_A_URL, NOT_REACHED, Condition, EndlessRedirectsError, FetchError
+
+logger = logging.getLogger(__name__)
 
 _HEADERS = {"User-Agent": USER_AGENT, "Accept": "*/*", "Accept-Encoding": ACCEPTED_ENCODINGS}
 _ORIGINS_KEPT_OPEN = 4
@@ -143,6 +146,7 @@ class Client:
             parts = ada_url.URL(url)
         except ValueError:
             raise FetchError("its address cannot be asked for", Condition.UNKNOWN) from None
+        shown = parts.origin + parts.pathname + parts.search  # without a password
         if self._pace:
             self._pace.wait(parts.host)
         headers = {"Host": parts.host, **_HEADERS, **_credentials(parts, cookies), **wish.headers}
@@ -150,10 +154,12 @@ class Client:
             with self._connections(parts.origin).get(
                 parts.pathname + parts.search, headers, deadline
             ) as response:
+                logger.info("GET %s: %s", shown, response.status)
                 self.was_reached = True
                 _keep_cookies(cookies, parts, response)
                 return _read(url, response, wish)
         except FetchError as error:
+            logger.info("GET %s: %s", shown, error)
             if error.verdict.condition is not Condition.UNKNOWN:
                 self.was_reached = self.was_reached or error.verdict.condition not in NOT_REACHED
             raise

@@ -62,6 +62,7 @@ class Robots:
         self._rules = sorted(rules, reverse=True)
         delays = [float(value) for key, value in lines if key == "crawl-delay" and _SECONDS.fullmatch(value)]
         self.delay = max(delays, default=0.0)
+        self.sitemaps = [value for key, value in _fields(text) if key == "sitemap"]
 
     def allow(self, url: str) -> bool:
         if not self._rules:

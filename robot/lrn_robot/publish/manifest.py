@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from lrn_core.errors import LrnError
 from lrn_core.rows import Format
-from lrn_robot.site.survey import digest_of_bytes
+from lrn_robot.site.model import digest_of_bytes
 
 MANIFEST = ".lrn-files"
 

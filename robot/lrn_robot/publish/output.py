@@ -17,7 +17,7 @@ from lrn_core.errors import LrnError
 from lrn_robot.publish.manifest import MANIFEST, READ_ONLY, Claim, dump_manifest, read_manifest
 from lrn_robot.publish.twins import repacked_twins
 from lrn_robot.site.journal import folder_lock
-from lrn_robot.site.survey import digest_of, digest_of_bytes
+from lrn_robot.site.model import digest_of, digest_of_bytes
 
 _DRAFTS = ".lrn-drafts"
 _NOBODY = "-"

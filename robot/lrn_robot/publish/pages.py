@@ -20,7 +20,8 @@ from lrn_robot.publish.protection import Markup, Protection
 from lrn_robot.publish.rewriting import Rewriter
 from lrn_robot.site.folder import Listing, exporter_of
 from lrn_robot.site.left_out import about_private
-from lrn_robot.site.survey import Site, digest_of_bytes
+from lrn_robot.site.model import digest_of_bytes
+from lrn_robot.site.survey import Survey
 from lrn_robot.support.findings import Finding, Progress, error, warning
 
 
@@ -35,7 +36,7 @@ class Linked(NamedTuple):
 def link(
     infostructure: Infostructure,
     settings: Settings,
-    site: Site,
+    survey: Survey,
     tables: Tables,
     out: Path | None,
     dry_run: bool,
@@ -43,22 +44,22 @@ def link(
 ) -> Linked:
     peers = Peers(infostructure, settings, tables)
     rewriter = Rewriter(settings, peers)
-    pages = site.pages | site.unnamed_pages
+    pages = survey.pages | survey.unnamed_pages
     protection = Protection(infostructure, settings, tables.built[infostructure.name][1])
     changed, linking, protected = {}, [], 0
     findings: list[Finding] = []
     # A crawl may find both `guide` and `guide/intro`. With clean URLs, guide.html answers for the first.
-    folders = site.folders() if out else set()
-    places = {path: f"{path}.html" if path in folders else path for path in sorted(site.present)}
+    folders = survey.folders() if out else set()
+    places = {path: f"{path}.html" if path in folders else path for path in sorted(survey.present)}
     with _destination(infostructure, settings, out, dry_run) as folder:
         if folder and out:
-            _copy(site, places, folder, Writers.of(infostructure.name), progress)
+            _copy(survey, places, folder, Writers.of(infostructure.name), progress)
         for done, path in enumerate(places):
             progress("Checking links", done, len(places))
             page = pages.get(path)
             markups = dict(protection.changes(path, page)) if page else {}
             if page and (markups or rewriter.concerns(page)):
-                original = site.stored(path).read_bytes()
+                original = survey.site.stored(path).read_bytes()
                 data, links = _rewritten(path, page, original, markups, rewriter)
                 protected += links
                 linking.append(path)
@@ -69,7 +70,7 @@ def link(
 
     file = infostructure.settings_file.name
     findings += rewriter.findings
-    findings += _about_leftovers(out, infostructure, settings, site) if out and not dry_run else []
+    findings += _about_leftovers(out, infostructure, settings, survey) if out and not dry_run else []
     findings += _about_peers(peers, settings, file)
     if changed and settings.base_url and not out:
         problem = f"{len(changed)} crawled pages have links to rewrite. Use --out DIR for a rewritten copy."
@@ -98,20 +99,20 @@ def _destination(
 
 
 def _copy(
-    site: Site, places: dict[str, str], folder: OutputFolder, writers: Writers, progress: Progress
+    survey: Survey, places: dict[str, str], folder: OutputFolder, writers: Writers, progress: Progress
 ) -> None:
     folder.redo(writers.build)
     folder.redo(writers.copy)
     for done, (path, place) in enumerate(places.items()):
         progress("Copying", done, len(places))
-        folder.put(place, site.stored(path), writers.build)
+        folder.put(place, survey.site.stored(path), writers.build)
 
 
 def _about_leftovers(
-    out: Path, infostructure: Infostructure, settings: Settings, site: Site
+    out: Path, infostructure: Infostructure, settings: Settings, survey: Survey
 ) -> list[Finding]:
     paths = Listing(Folder(out, infostructure.directory)).paths
-    return about_private(out, paths, settings.exclude, site.private)
+    return about_private(out, paths, settings.exclude, survey.site.private)
 
 
 def _rewritten(

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from lrn_core.addresses.host import Host
 from lrn_core.addresses.paths import (
     TEXT_DIRECTIVE,
     Location,
-    files_for,
     is_elsewhere,
     is_page,
     quote_name,
@@ -50,7 +50,7 @@ class Peer:
 
     def lrn_of_place(self, path: str, query: str, fragment: str) -> str:
         """For a plain link. A short name is preferred, since it follows its content furthest."""
-        page = next((name for name in files_for(path) if name in self._known), path)
+        page = next((name for name in Host().files_meant_by(path) if name in self._known), path)
         if not path:
             return f"{self.lrn}/{query}{fragment}"
         anchor, directive, _ = fragment.partition(TEXT_DIRECTIVE)
@@ -82,7 +82,7 @@ class Peer:
         return spellings
 
     def _find(self, name: str) -> str | None:
-        exact = (spelling for spelling in files_for(name) if spelling in self._known)
+        exact = (spelling for spelling in Host().files_meant_by(name) if spelling in self._known)
         return next(exact, None) or self._spellings.get(with_index(name).casefold())
 
     def _checked(self, name: str) -> str:

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from lrn_core import limits
 from lrn_core.addresses.paths import is_web_url, quote_target
-from lrn_core.addresses.urls import NOWHERE, join
+from lrn_core.addresses.urls import NOWHERE, join, schemeless
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.html.editing import Editor, Tag
@@ -22,9 +22,8 @@ from lrn_core.names.record import Kind, Record, Records, State
 from lrn_core.settings.model import Settings
 from lrn_core.visibility.patterns import Patterns
 from lrn_robot.publish.peers import sibling_lrns
-from lrn_robot.site.root import schemeless
 from lrn_robot.site.scope import matcher
-from lrn_robot.site.survey import Site
+from lrn_robot.site.survey import Survey
 
 PREFIX = "~/"
 
@@ -99,10 +98,10 @@ class Protection:
         ]
         return tuple(schemeless(url).rstrip("/") + "/" for url in (*own, *peers) if url and is_web_url(url))
 
-    def users(self, site: Site) -> dict[str, set[str]]:
+    def users(self, survey: Survey) -> dict[str, set[str]]:
         """For each URL that is to have a link name, the pages that use it."""
         users = defaultdict(set)
-        for path, page in (site.pages | site.unnamed_pages).items():
+        for path, page in (survey.pages | survey.unnamed_pages).items():
             for link in page.outside:
                 if url := self._to_protect(path, page, link):
                     self._require_lrn(path)

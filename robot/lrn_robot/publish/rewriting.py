@@ -5,14 +5,13 @@ from urllib.parse import unquote
 
 import ada_url
 
-from lrn_core.addresses.urls import NOWHERE, join
+from lrn_core.addresses.urls import NOWHERE, join, schemeless
 from lrn_core.html.editing import Editor
 from lrn_core.html.links import ANCHORS, logical_name
 from lrn_core.html.page import Page
 from lrn_core.settings.model import Settings
 from lrn_robot.publish.peer import BadLinkError
 from lrn_robot.publish.peers import Peers
-from lrn_robot.site.root import schemeless
 from lrn_robot.support.findings import Finding, Severity
 
 _LINKS = "a:not(template *), area:not(template *)"

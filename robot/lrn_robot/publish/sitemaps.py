@@ -6,7 +6,8 @@ from collections.abc import Callable
 from html import escape, unescape
 from urllib.parse import unquote
 
-from lrn_core.addresses.paths import INDEX, files_for, is_page, quote_name, without_index
+from lrn_core.addresses.host import ANY_HOST
+from lrn_core.addresses.paths import INDEX, quote_name, without_index
 
 _ENTRY = re.compile(r"<url>(?:(?!<url>).)*?</url>\s*", re.DOTALL)
 _LOCATION = re.compile(r"<loc>\s*(?:<!\[CDATA\[)?([^<\s\]]+)")
@@ -32,7 +33,10 @@ def in_step(sitemap: bytes, site: str | None, is_known: Callable[[str], bool], f
         new = path and fate_of(path)
         if asked is None or path is None or new == path:
             return written
-        return new and root + escape(quote_name(_in_manner_of(asked, new)))
+        address = new and ANY_HOST.address_like(asked, path, new)
+        if address is None:
+            return None
+        return root + escape(quote_name(address if asked.endswith(INDEX) else without_index(address)))
 
     def renewed(entry: re.Match[str]) -> str:
         location = _LOCATION.search(entry.group())
@@ -46,7 +50,7 @@ def in_step(sitemap: bytes, site: str | None, is_known: Callable[[str], bool], f
 
 
 def _file_for(asked: str, is_known: Callable[[str], bool]) -> str | None:
-    return next(filter(is_known, files_for(asked, clean_urls=True)), None)
+    return next(filter(is_known, ANY_HOST.files_meant_by(asked)), None)
 
 
 def _root_of(urls: set[str], is_known: Callable[[str], bool]) -> str:
@@ -56,10 +60,3 @@ def _root_of(urls: set[str], is_known: Callable[[str], bool]) -> str:
         ends = [end + 1 for end, character in enumerate(url) if character == "/"][2:]
         votes.update(url[:end] for end in ends if _file_for(unquote(unescape(url[end:])), is_known))
     return max(votes, key=lambda root: (votes[root], -len(root)), default="")
-
-
-def _in_manner_of(asked: str, path: str) -> str:
-    if asked.endswith(INDEX):
-        return path
-    has_no_ending = asked and not asked.endswith("/") and not is_page(asked)
-    return without_index(path).removesuffix(".html") if has_no_ending else without_index(path)

@@ -9,7 +9,7 @@ from lrn_core.settings.file import read_settings
 from lrn_core.visibility.folders import Folder, PublicFolder
 from lrn_core.visibility.kinds import Why
 from lrn_core.visibility.patterns import Exclusions
-from lrn_robot.site.surveying import public_folder
+from lrn_robot.site.folder import public_folder
 
 
 class Bases:

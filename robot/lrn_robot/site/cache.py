@@ -15,31 +15,30 @@ from lrn_core.addresses.paths import is_page
 from lrn_core.atomic import write_if_changed
 from lrn_core.home import Infostructure, infostructures
 from lrn_core.settings.model import Settings
-from lrn_core.visibility.folders import PublicFolder
-from lrn_robot.site.folder import Listing, read_pages
-from lrn_robot.site.root import Root
-from lrn_robot.site.survey import Site, digest_of
+from lrn_robot.site.folder import FolderSite
+from lrn_robot.site.model import digest_of
+from lrn_robot.site.survey import Survey
 from lrn_robot.support.findings import Finding, Severity
 
 
 class Recalled(NamedTuple):
-    site: Site  # with only the pages that have links to rewrite
+    survey: Survey  # with only the pages that have links to rewrite
     pages: int
     findings: list[Finding]
 
 
-class Memo:
-    def __init__(self, infostructure: Infostructure, settings: Settings, folder: PublicFolder) -> None:
-        self._infostructure, self._settings, self._folder = infostructure, settings, folder
+class BuildCache:
+    def __init__(self, infostructure: Infostructure, settings: Settings, site: FolderSite) -> None:
+        self._infostructure, self._settings, self._site = infostructure, settings, site
         self._file = infostructure.cache / f"{infostructure.name}.built.json"
-        self.listing = Listing(folder)
         # Taken before the site is read, so that what changes meanwhile is read again next time.
         # Which links are outside ones depends on the siblings' settings.
         siblings = infostructures(infostructure.directory).values()
         self._given = settings.model_dump(), [_digest_of(one.settings_file) for one in siblings]
-        self._pages = {path: self._digest(path) for path in self.listing.paths if is_page(path)}
+        self._pages = {path: self._digest(path) for path in site.names() if is_page(path)}
 
     def recall(self) -> Recalled | None:
+        """Returns what the last build found, if nothing that it depended on has changed."""
         try:
             noted = json.loads(self._file.read_bytes())
             files = {path: self._digest(path) for path in noted["files"]}
@@ -49,22 +48,21 @@ class Memo:
             findings = [Finding._make([*row, Severity(severity)]) for *row, severity in noted["findings"]]
         except (OSError, ValueError, KeyError, TypeError):
             return None
-        site = Site(Root(self._settings.site), self._folder.root.joinpath, set(self.listing.paths))
-        site.private = self.listing.private
-        read_pages(site, self._folder, noted["linking"], is_named=lambda path: False)
-        return Recalled(site, noted["pages"], findings)
+        survey = Survey(self._site)
+        survey.unnamed_pages = {page.name: page for page in self._site.read(noted["linking"])}
+        return Recalled(survey, noted["pages"], findings)
 
     def note(
-        self, site: Site, findings: list[Finding], linking: list[str], rewritten: dict[str, str]
+        self, survey: Survey, findings: list[Finding], linking: list[str], rewritten: dict[str, str]
     ) -> None:
-        """`rewritten` has the digest of each page as the build left it; it may come again either way."""
-        if any(unread.is_transient for unread in site.unread.values()):
+        """Notes a build. `rewritten` has the digests of pages as it left them; they may come either way."""
+        if any(unread.is_transient for unread in survey.unread.values()):
             return
         noted = {
-            "digest": self._whole(self._pages | site.files),
-            "files": list(site.files),
+            "digest": self._whole(self._pages | survey.files),
+            "files": list(survey.files),
             "rewritten": {digest: self._pages[path] for path, digest in rewritten.items()},
-            "pages": len(site.pages),
+            "pages": len(survey.pages),
             "findings": findings,
             "linking": linking,
         }
@@ -72,10 +70,10 @@ class Memo:
             write_if_changed(self._file, json.dumps(noted).encode())
 
     def _digest(self, path: str) -> str:
-        return _digest_of(self._folder.root / path, limits.PAGE_BYTES if is_page(path) else None)
+        return _digest_of(self._site.stored(path), limits.PAGE_BYTES if is_page(path) else None)
 
     def _whole(self, contents: dict[str, str]) -> str:
-        own, listing = self._infostructure, self.listing
+        own, listing = self._infostructure, self._site.listing
         tables = _digest_of(own.names_file), _digest_of(own.prints_file)
         listed = listing.paths, listing.unread, listing.findings
         everything = __version__, environment.prefix(), self._given, tables, listed

@@ -1,24 +1,33 @@
-"""Reading a site from disk."""
+"""A site on disk, which answers addresses as its static host would."""
 
+import logging
 import os
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache, cached_property, partial
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from lrn_core import limits
-from lrn_core.addresses.paths import (
-    Location,
-    is_page,
-    with_index,
-)
-from lrn_core.html.page import GENERATOR, Page, read_page
-from lrn_core.visibility.folders import ACCESS_FILE, Folder
+from lrn_core.addresses.host import Host
+from lrn_core.addresses.paths import Location, with_index
+from lrn_core.addresses.urls import Root
+from lrn_core.home import Infostructure
+from lrn_core.html.page import GENERATOR, Detail, Form, Page, read_page
+from lrn_core.names.file import read_names
+from lrn_core.names.record import is_file_name
+from lrn_core.settings.model import Settings
+from lrn_core.visibility.folders import ACCESS_FILE, Folder, PublicFolder
 from lrn_core.visibility.kinds import Why
-from lrn_core.visibility.patterns import Patterns, is_plain
-from lrn_robot.site.root import Root
-from lrn_robot.site.survey import EMPTY, TOO_LARGE, Site, Unread, digest_of
-from lrn_robot.support.findings import Finding, Progress, no_progress, warning
+from lrn_robot.net.verdicts import Condition, Verdict
+from lrn_robot.site.model import TOO_LARGE, Arrival, Site, Unread
+from lrn_robot.support.findings import Finding, Progress, Severity, no_progress, warning
 from lrn_robot.support.parallel import read_all
+
+logger = logging.getLogger(__name__)
+
+NO_FILE = Verdict(Condition.ABSENT, "there is no such file")
+NO_INDEX = Verdict(Condition.ABSENT, "that folder has no index file")
 
 _TOLD_EVERY_TIME = {
     Why.MISNAMED: "left out, as its name is not UTF-8 or holds a control character. Rename it.",
@@ -43,6 +52,7 @@ class Listing:
                 self.unread[path] = Unread(str(trouble.strerror), is_transient=path.endswith("/"))
             elif why:
                 self.private[path] = why
+                logger.info("skipped %s: it is %s", path, why)
             else:
                 self.paths.append(path)
             if why in _TOLD_EVERY_TIME:
@@ -51,64 +61,152 @@ class Listing:
         self.paths.sort()
 
 
-def read_folder(listing: Listing, root: Root, unnamed: Patterns, known: set[str], progress: Progress) -> Site:
-    """`known` paths keep their names, or get them, whether or not a page links to them."""
+class FolderSite(Site):
+    def __init__(
+        self,
+        folder: Folder,
+        root_url: str | None,
+        host: Host,
+        detail: Detail = Detail.LINKS,
+        progress: Progress = no_progress,
+        *,
+        hides_private: bool = False,
+        other_roots: Sequence[str] = (),
+    ) -> None:
+        """`other_roots` are on further hosts that serve this very folder."""
+        super().__init__(Root(root_url), host)
+        self.folder = folder
+        self._detail, self._progress, self._hides_private = detail, progress, hides_private
+        self._host_names = {urlsplit(url).netloc for url in (self.root.url, *other_roots)}
+        self._pages: dict[str, Page | None] = {}
+        self._arrivals = cache(self._arrival)
+        self.entries = cache(self._entries)
 
-    def is_named(path: str) -> bool:
-        return is_plain(path) and path not in unnamed
+    @cached_property
+    def listing(self) -> Listing:
+        listing = Listing(self.folder)
+        self.findings += listing.findings
+        self.private = listing.private
+        self.unread |= listing.unread
+        for path, unread in listing.unread.items():
+            if path.endswith("/"):
+                self._note(path, unread)
+        return listing
 
-    folder = listing.folder
-    site = Site(root, folder.root.joinpath, set(listing.paths), private=listing.private)
-    site.unread |= listing.unread
-    site.findings += listing.findings
-    for prefix, unread in list(site.unread.items()):
-        site.unread.update(
-            {path: unread for path in known if prefix.endswith("/") and path.startswith(prefix)}
+    def names(self) -> list[str]:
+        return self.listing.paths
+
+    def pages(self) -> Iterator[Page]:
+        forms = [Form.PAGE] if self._detail is Detail.TEXT else [Form.PAGE, Form.STYLE, Form.DRAWING]
+        return self.read([path for path in self.names() if Form.of(path) in forms])
+
+    def read(self, paths: list[str]) -> Iterator[Page]:
+        """Yields the pages at `paths`, having read them on several cores."""
+        sizes = {path: self._size_of(path) for path in paths if path not in self._pages}
+        for done, (path, page) in enumerate(read_all(self._read, sizes)):
+            self._progress("Reading pages", done, len(sizes))
+            self._keep(path, page)
+        return filter(None, map(self.page, paths))
+
+    def page(self, name: str) -> Page | None:
+        if name not in self._pages:
+            self._keep(name, self._read(name))
+        return self._pages[name]
+
+    def find(self, url: str) -> Arrival:
+        return self._arrivals(url)
+
+    def stored(self, name: str) -> Path:
+        return self.folder.root / name
+
+    def name_of(self, url: str) -> str | None:
+        arrival = self.find(url)
+        return None if arrival.is_outside else with_index(arrival.name.removeprefix("./"))
+
+    def path_of(self, url: str) -> str | None:
+        """Returns the address that a URL asks for, if it is this site's."""
+        if not url.startswith(f"{self.root.origin}/"):  # `http:` and `https:` are taken to serve the same
+            parts = urlsplit(url)
+            if parts.netloc not in self._host_names or parts.scheme not in ("http", "https"):
+                return None
+            url = self.root.origin + parts.path
+        return self.root.path_of(url)
+
+    def real_name(self, name: str) -> str:
+        return Path(os.path.relpath(os.path.realpath(self.stored(name)), self.folder.root)).as_posix()
+
+    def _arrival(self, url: str) -> Arrival:
+        address = self.path_of(url)
+        if address is None:
+            return Arrival(url, is_outside=True)
+        file = next((path for path in self.host.files_for(address) if self._is_folder(path) is False), None)
+        if file is None:
+            folder = "/".join(filter(None, address.split("/")))
+            if not self._is_folder(folder):
+                return Arrival(address, NO_FILE)
+            name = f"{folder or '.'}/"
+            return Arrival(name) if self.host.listings else Arrival(name, NO_INDEX)
+        why = self.folder.why_private(file) if self._hides_private else None
+        if why is None or (why is Why.SCRIPT and self.root.is_known):  # its own host runs it
+            return Arrival(file)
+        reason = f"that file is private, so it is not served: it is {why}"
+        return Arrival(file, Verdict(Condition.ABSENT, reason))
+
+    def _is_folder(self, path: str) -> bool | None:
+        """Returns None if there is nothing in exactly that spelling, whatever the file system overlooks."""
+        walked: str = ""
+        is_folder: bool | None = True
+        for part in path.split("/") if path else ():
+            is_folder = self.entries(walked).get(part) if is_folder else None
+            walked += f"{part}/"
+        return is_folder
+
+    def _entries(self, prefix: str) -> dict[str, bool]:
+        try:
+            with os.scandir(self.stored(prefix)) as found:
+                return {e.name: e.is_dir() for e in found if not e.is_symlink() or os.path.exists(e)}
+        except OSError:
+            return {}
+
+    def _size_of(self, path: str) -> int:
+        with suppress(OSError):  # reading it will say why
+            return os.stat(f"{self.folder.root}/{path}").st_size
+        return 0
+
+    def _read(self, path: str) -> Page | Unread:
+        file = self.stored(path)
+        form = Form.FILE if file.is_dir() else Form.of(path)
+        data = b"" if form is Form.FILE else read_within_limit(file)
+        if isinstance(data, Unread):
+            return data
+        return read_page(data, None, self._detail, self.root.url_of(path), form)
+
+    def _keep(self, path: str, page: Page | Unread) -> None:
+        if isinstance(page, Unread):
+            self._pages[path], self.unread[path] = None, page
+            self._note(path, page)
+        else:
+            self._pages[path], page.name = page, path
+
+    def _note(self, path: str, unread: Unread) -> None:
+        logger.info("skipped %s, as %s", path, unread.reason)
+        self.findings.append(
+            Finding(path, None, "", f"could not be read, as {unread.reason}", Severity.UNKNOWN)
         )
 
-    read_pages(site, folder, list(filter(is_page, listing.paths)), is_named, progress)
 
-    wanted = set(known)
-    for path, page in site.pages.items():
-        for linked, earns_name in root.paths_linked(path, page):
-            if with_index(linked) != path:
-                site.linked.add(with_index(linked))
-            if earns_name:
-                wanted.add(linked)
-    wanted.update(Location.of(target).path for target, _ in site.redirects.values())
-    for path in sorted(wanted & site.present):
-        if not is_page(path) and is_named(path):
-            try:
-                site.files[path] = digest_of(folder.root / path)
-            except OSError as error:
-                site.unread[path] = Unread(str(error.strerror), is_transient=True)
-    return site
+def public_folder(infostructure: Infostructure, settings: Settings) -> PublicFolder | None:
+    """Returns an infostructure's base as readers may see it, unless that is a URL."""
+    if not settings.base_folder:
+        return None
+    records = cache(partial(read_names, infostructure.names_file))
+    pinned = {Location.of(target).path for target in settings.names.values()}
 
+    def has_name(path: str) -> bool:
+        return path in pinned or is_file_name(records().get(path))
 
-def read_pages(
-    site: Site,
-    folder: Folder,
-    paths: list[str],
-    is_named: Callable[[str], bool],
-    progress: Progress = no_progress,
-) -> None:
-    pages: dict[str, Page | Unread] = {}
-    for path, page in read_all(lambda path: _read(folder.root / path), sizes_of(folder, paths)):
-        progress("Reading pages", len(pages), len(paths))
-        pages[path] = page
-    for path in paths:
-        if isinstance(page := pages[path], Unread):
-            site.unread[path] = page
-        else:
-            site.add_page(path, page, is_named(path))
-
-
-def sizes_of(folder: Folder, paths: list[str]) -> dict[str, int]:
-    sizes = dict.fromkeys(paths, 0)
-    for path in paths:
-        with suppress(OSError):  # reading it will say why
-            sizes[path] = os.stat(f"{folder.root}/{path}").st_size
-    return sizes
+    root = infostructure.base(settings.base_folder)
+    return PublicFolder(root, infostructure.directory, settings.publishing, has_name)
 
 
 def read_within_limit(file: Path) -> bytes | Unread:
@@ -118,23 +216,9 @@ def read_within_limit(file: Path) -> bytes | Unread:
         return Unread(str(error.strerror), is_transient=True)
 
 
-def _read(file: Path) -> Page | Unread:
-    data = read_within_limit(file)
-    if isinstance(data, Unread):
-        return data
-    if not data.strip():
-        return EMPTY
-    page = read_page(data)
-    # A build asks only which files a page leads to, and most links are to sections of the same few.
-    page.links = list(
-        {(link.url.partition("#")[0], link.tag, link.use, link.logical): link for link in page.links}.values()
-    )
-    return page
-
-
 def exporter_of(file: Path) -> str | None:
     """Returns the infostructure whose export wrote a page, if one did."""
     data = read_within_limit(file) if file.is_file() else b""
     if isinstance(data, bytes) and GENERATOR.encode() in data:
-        return read_page(data, in_full=False).exported_by
+        return read_page(data).exported_by
     return None

@@ -18,7 +18,7 @@ from lrn_core.spelling import did_you_mean
 from lrn_core.visibility.kinds import Why
 from lrn_core.visibility.patterns import Exclusions, Patterns
 from lrn_robot.site.folder import read_within_limit
-from lrn_robot.site.survey import Site
+from lrn_robot.site.survey import Survey
 from lrn_robot.support.findings import Finding, error, warning
 
 _EXAMPLES = 3
@@ -60,12 +60,14 @@ def about_private(
     return []
 
 
-def about_quoted(site: Site) -> Iterator[Finding]:
+def about_quoted(survey: Survey) -> Iterator[Finding]:
     """Tells of public files that quote an excluded page, as its generator's search index or feed may."""
-    passages = {path: _passages(site.stored(path)) for path in islice(_excluded_pages(site), _PAGES_SAMPLED)}
-    indexes = sorted(path for path in site.present if path.endswith(_INDEX_SUFFIXES)) if passages else []
+    passages = {
+        path: _passages(survey.site.stored(path)) for path in islice(_excluded_pages(survey), _PAGES_SAMPLED)
+    }
+    indexes = sorted(path for path in survey.present if path.endswith(_INDEX_SUFFIXES)) if passages else []
     for index in indexes:
-        data = read_within_limit(site.stored(index))
+        data = read_within_limit(survey.site.stored(index))
         if not isinstance(data, bytes):
             continue
         for path, (title, words) in passages.items():
@@ -79,10 +81,10 @@ def about_quoted(site: Site) -> Iterator[Finding]:
                 break
 
 
-def _excluded_pages(site: Site) -> Iterator[str]:
-    for path in sorted(path for path, why in site.private.items() if why is Why.EXCLUDED):
+def _excluded_pages(survey: Survey) -> Iterator[str]:
+    for path in sorted(path for path, why in survey.site.private.items() if why is Why.EXCLUDED):
         if path.endswith("/"):
-            folder = site.stored(path)
+            folder = survey.site.stored(path)
             with suppress(OSError):
                 yield from (path + file.relative_to(folder).as_posix() for file in folder.rglob("*.htm*"))
         elif is_page(path):
@@ -105,11 +107,10 @@ def _spellings(texts: list[str], quote: str = "") -> set[bytes]:
     }
 
 
-def about_idle_patterns(
-    infostructure: Infostructure, settings: Settings, paths: Collection[str]
-) -> Iterator[str]:
-    """Tells of each `exclude` that matches none of `paths`. One that is plainly several stops the command."""
+def about_idle_patterns(infostructure: Infostructure, settings: Settings, survey: Survey) -> Iterator[str]:
+    """Tells of each `exclude` that matches no file. One that is plainly several stops the command."""
     file = infostructure.settings_file
+    paths = {*survey.present, *survey.site.private, *survey.linked, *survey.unread}
     for (*keys, written), readings in settings.hiding_patterns().items():
         if "exclude" not in keys or written.startswith(("!", "#")) or _matches(readings, paths):
             continue

@@ -9,24 +9,11 @@ from urllib.parse import quote, unquote
 from lrn_core.addresses.paths import is_url
 from lrn_core.addresses.urls import join
 from lrn_core.errors import LrnError
+from lrn_core.html.page import Form, Page, read_page
 from lrn_core.html.relinking import relink_page, relink_style
-from lrn_core.settings.model import Habits
-from lrn_robot.site.documents import XML_CHARSET, Document, Form, read_document
 
 _ORIGIN = re.compile(r"(?:[a-z][a-z0-9+.-]*:)?[/\\]{2}[^/\\?#]*", re.IGNORECASE)
 _PATH_AND_REST = re.compile(r"([^?#]*)(.*)", re.DOTALL)
-
-
-def in_manner_of(asked: str, reached: str, file: str, habits: Habits) -> str:
-    """How to ask for `file`, for someone who asked for `reached` as `asked`: without `index.html`, say."""
-    folder, slash, leaf = file.rpartition("/")
-    if asked == reached or asked.endswith(f"/{reached.rpartition('/')[2]}"):
-        return file
-    if reached == f"{asked}.html" and leaf not in habits.index:
-        return file.removesuffix(".html")
-    if leaf in habits.index:
-        return folder + slash if asked.endswith("/") or not asked else folder
-    return file
 
 
 def respell(written: str, base: str, url: str) -> str:
@@ -61,13 +48,13 @@ def _segments(url: str) -> list[str]:
     return [unquote(segment) for segment in re.split("[?#]", url)[0].split("/")[3:]]
 
 
-def mended(document: Document, data: bytes, changes: Mapping[str, str], base: str | None = None) -> bytes:
+def mended(document: Page, data: bytes, changes: Mapping[str, str], base: str | None = None) -> bytes:
     """The result is read again, so that a link which cannot be edited stops the work instead of breaking."""
     if document.form is Form.STYLE:
         result = relink_style(data, changes)
     else:
-        result = relink_page(data, changes, base, XML_CHARSET if document.form is Form.DRAWING else None)
-    after = read_document(document.name, document.url, document.form, result)
+        result = relink_page(data, changes, base, "utf-8" if document.form is Form.DRAWING else None)
+    after = read_page(result, url=document.url, form=document.form)
     if len(after.links) != len(document.links):
         raise LrnError("it changed while it was being read", "Try again.", file=document.name)
     for link, new in zip(document.links, after.links, strict=True):
@@ -80,5 +67,5 @@ def mended(document: Document, data: bytes, changes: Mapping[str, str], base: st
     return result
 
 
-def _decoded(document: Document, link: str) -> str:
+def _decoded(document: Page, link: str) -> str:
     return unquote(join(document.url, link) or link)

@@ -10,25 +10,21 @@ from typing import Any, NamedTuple
 import ada_url
 
 from lrn_core.addresses.paths import INDEX, is_page, is_web_url, quote_name
-from lrn_core.addresses.urls import join
+from lrn_core.addresses.urls import Root, join
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure, infostructures, match_case
-from lrn_core.html.page import read_page
+from lrn_core.html.page import Detail, read_page
 from lrn_core.names.file import read_names
 from lrn_core.names.record import Kind, State
 from lrn_core.settings.file import read_settings, siblings
-from lrn_core.settings.model import Habits, Settings
+from lrn_core.settings.model import Settings
 from lrn_core.spelling import did_you_mean
 from lrn_core.visibility.folders import Folder
 from lrn_robot.site.bases import GuestFolder
-from lrn_robot.site.folder import read_within_limit
-from lrn_robot.site.folder_host import FolderHost
-from lrn_robot.site.interface import Host
+from lrn_robot.site.folder import FolderSite, public_folder, read_within_limit
 from lrn_robot.site.journal import settle_if_interrupted
-from lrn_robot.site.root import Root
+from lrn_robot.site.model import Site, Unread
 from lrn_robot.site.scope import Scope
-from lrn_robot.site.survey import Unread
-from lrn_robot.site.surveying import public_folder
 from lrn_robot.support.findings import Progress
 
 
@@ -50,18 +46,14 @@ class Subject:
         kind = GuestFolder if self.is_for_readers else Folder
         return kind(Path(base), self.directory) if base else None
 
-    @property
-    def habits(self) -> Habits:
-        host = self.settings.host
-        return host.model_copy(update={"root": host.root or self.settings.site})
-
-    def with_habits(self, **habits: Any) -> "Subject":
-        host = self.settings.host.model_copy(update={key: value for key, value in habits.items() if value})
+    def with_host(self, **options: Any) -> "Subject":
+        """Returns it with those keys of `host` that the `options` give."""
+        host = self.settings.host.model_copy(update={key: value for key, value in options.items() if value})
         return replace(self, settings=self.settings.model_copy(update={"host": host}))
 
 
 class Opened(NamedTuple):
-    host: Host
+    site: Site
     start: list[str]  # URLs
 
 
@@ -91,7 +83,7 @@ def find_subject(directory: Path, target: str) -> Subject:
 def _root_around(page: Path) -> Path:
     """As far up as its links climb, and on through the folders that have an index."""
     data = read_within_limit(page)
-    links = [] if isinstance(data, Unread) else read_page(data, in_full=False).links
+    links = [] if isinstance(data, Unread) else read_page(data).links
     climb = max((posixpath.normpath(link.url).split("/").count("..") for link in links), default=0)
     folders = page.parents[min(climb, len(page.parents) - 1) :]
     return [folders[0], *takewhile(lambda folder: (folder / INDEX).is_file(), folders[1:])][-1]
@@ -123,25 +115,27 @@ def as_infostructure(subject: Subject) -> Subject:
     if len(owners) > 1 or existing_folder(owners[0]).root != root:
         names = " or ".join(owner.infostructure.name for owner in owners if owner.infostructure)
         raise LrnError(f"{root} is part of an infostructure", f"Give {names} as the TARGET.")
-    owner = owners[0].with_habits(**subject.settings.host.model_dump(exclude_defaults=True))
+    owner = owners[0].with_host(**subject.settings.host.model_dump(exclude_defaults=True))
     return replace(owner, only=subject.only)
 
 
-def open_subject(subject: Subject, scope: Scope, progress: Progress, with_headings: bool = False) -> Opened:
+def open_site(subject: Subject, scope: Scope, progress: Progress, detail: Detail = Detail.LINKS) -> Opened:
+    """Opens its folder, or crawls its URL."""
     settings = subject.settings
     if settings.base_url:
-        return _crawl(subject, scope, with_headings, progress)
+        return _crawl(subject, scope, detail, progress)
     folder = existing_folder(subject)
     settle_if_interrupted(folder.root)
-    host = FolderHost(
+    site = FolderSite(
         folder,
-        subject.habits,
+        settings.root_url,
+        settings.host.rules,
+        detail,
+        progress,
         hides_private=subject.infostructure is not None,
-        aliases=scope.local_roots,
-        with_headings=with_headings,
-        progress=progress,
+        other_roots=scope.local_roots,
     )
-    return Opened(host, _urls(host.root, scope.start or settings.start or ["./"]))
+    return Opened(site, _urls(site.root, scope.start or settings.start or ["./"]))
 
 
 def existing_folder(subject: Subject) -> Folder:
@@ -154,8 +148,8 @@ def existing_folder(subject: Subject) -> Folder:
     raise LrnError("there is no folder of pages to work on", "This needs one as the base.", file=file)
 
 
-def _crawl(subject: Subject, scope: Scope, with_headings: bool, progress: Progress) -> Opened:
-    from lrn_robot.site.crawled_host import CrawledHost, settled_address
+def _crawl(subject: Subject, scope: Scope, detail: Detail, progress: Progress) -> Opened:
+    from lrn_robot.site.crawl import CrawledSite, CrawlPlan, settled_address
 
     settings, known = subject.settings, []
     assert settings.base
@@ -171,7 +165,11 @@ def _crawl(subject: Subject, scope: Scope, with_headings: bool, progress: Progre
         root = Root(join(own_start[0], given or "."))
     start = _urls(root, scope.start or own_start)
     unlinked = _urls(root, known) if scope.depth is None else []
-    return Opened(CrawledHost(root, start, unlinked, scope, with_headings, progress), start)
+    site = CrawledSite(CrawlPlan(root, start, unlinked, scope, detail), settings.host.rules, progress)
+    if not (first := site.find(start[0])).file:
+        reason = first.verdict.reason or f"it redirects to {first.name}"
+        raise LrnError(f"cannot crawl {start[0]}: {reason}", "Check the address and its server.")
+    return Opened(site, start)
 
 
 def _urls(root: Root, references: list[str] | tuple[str, ...]) -> list[str]:

@@ -37,6 +37,28 @@ def hosts(tmp_path, stopping, other):
     return make
 
 
+@pytest.mark.parametrize(
+    ("markup", "is_news"),
+    [
+        ("<article>A teaser</article><p>The fair is on {}.", True),
+        ('<div class="section" id="cookies"><p>We keep them until {}.</div>', True),
+        ('<div id="counter"><h2>Counter objects</h2><p>New on {}.</div>', True),
+        ('<div id="cookie-banner">Accept by {}</div>', False),
+        ("<div hidden>Built on {}</div>", False),
+    ],
+)
+def test_what_a_reader_sees_of_the_content_is_news(watched, other, markup, is_news):
+    other.routes["/a"] = html(page("Forecast", markup.format("Monday")))
+    watched.watch("--all")
+    other.routes["/a"] = html(page("Forecast", markup.format("Friday")))
+    assert watched.watch("--all") == (["changed /a"] if is_news else [])
+
+
+def test_a_checksum_that_was_worked_out_otherwise_is_no_news(watched, monkeypatch):
+    monkeypatch.setattr("lrn_robot.archive.inspecting.checksum_of", lambda reply, gist: "another")
+    assert watched.watch("--all") == []
+
+
 def test_the_life_of_a_link(watched, other, clock):
     steps = [
         ("5h", reply(500), "up", []),

@@ -256,7 +256,7 @@ def test_a_namesake_on_another_host_is_not_taken_for_oneself(project, host):
 
 
 def test_a_page_that_cannot_be_rewritten_is_named_and_stops_no_other_site(project, games):
-    project.write({"index.html": b'<meta charset="iso-2022-jp"><p>Pigs <\x1b(Ba urn="Games#Basketball">'})
+    project.write({"index.html": b'<meta charset="iso-2022-jp"><p>Pigs \xff<a urn="Games#Basketball">'})
     games.write({"index.html": page("Games", '<a urn="DOCS">')})
     assert "error: index.html: " in project.run("build", status=2).stderr
     assert 'href="/lrn/DOCS/"' in games.read("index.html")

@@ -1,5 +1,6 @@
 """The spider, against real local servers."""
 
+import gzip
 import ssl
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import pytest
 import trustme
 
 from lrn_core import limits
-from support.mock_server import HTML, MockServer, hang_up, reply
+from support.mock_server import HTML, MockServer, endless_site, hang_up, html, redirect, reply
 from support.pages import links, page, section, stub
 from support.project import snapshot
 
@@ -50,7 +51,10 @@ def test_it_stays_below_the_base_and_out_of_what_is_forbidden(project, host, sto
     host.routes["/docs/away.html"] = reply(301, Location=f"{other.url}/up.html")
     project.configure("exclude: [drafts/**]", base=f"{host.url}/docs")
     project.build()
-    assert set(host.paths) == {"/robots.txt", "/docs/index.html", "/docs/a.html", "/docs/away.html"}
+    asked = ["sitemap.xml", "index.html", "a.html", "away.html"]
+    [made_up] = set(host.paths) - {"/robots.txt", *(f"/docs/{path}" for path in asked)}
+    assert made_up.startswith("/docs/")
+    assert len(host.paths) == len(asked) + 2
     assert other.paths == []
 
 
@@ -66,8 +70,8 @@ def test_it_waits_as_long_as_retry_after_asks(project, host):
 @pytest.mark.parametrize(
     ("route", "reason"),
     [
-        (reply(500), "the server answered 500"),
-        (reply(403), "the server answered 403"),
+        (reply(500), "it answers 500"),
+        (reply(403), "it answers 403"),
         (hang_up, "the connection failed"),
         (reply(200, "<title>Half", Content_Length=999, **HTML), "its answer was cut short"),
         (reply(200, "", **HTML), "it is empty"),
@@ -126,7 +130,7 @@ def test_a_site_that_sends_everyone_to_a_login_page_moves_no_name(project, host)
 
 
 def test_endless_addresses_stop_the_build(project, host):
-    host.routes["*"] = reply(200, page("Again", links("deeper/")), **HTML)
+    host.routes["*"] = endless_site
     assert "addresses seem endless" in project.build("--base", host.url, status=2).stderr
 
 
@@ -225,3 +229,84 @@ def test_a_copy_has_room_for_a_page_and_a_folder_of_one_name(project, host, tmp_
     project.configure(base=f"{host.url}/")
     project.build("--out", tmp_path / "out")
     assert set(snapshot(tmp_path / "out")) == {".lrn-files", "index.html", "guide.html", "guide/intro"}
+
+
+def test_an_address_is_asked_for_as_it_is_written(project, host):
+    pages = {"/caf%EA.html": page("Latin"), "/a%2Fb.html": page("Slash"), "/wiki:Pigs": page("Wiki")}
+    host.routes = {path: html(text) for path, text in pages.items()}
+    project.configure(base=host.url)
+    project.publish({"index.html": page("Home", links(*pages))}, "--strict")
+    assert project.where("caf%EA.html", "a%2Fb.html") == ["live caf%EA.html", "live a%2Fb.html"]
+    assert "wiki:Pigs" in project.names()
+    before = project.committed()
+    project.publish({"index.html": page("Home", links("/wiki:Pigs"))}, "--strict")
+    assert project.committed()[0] == before[0]
+
+
+def test_a_feed_is_a_file_wherever_it_is(project, host):
+    feed = '<?xml version="1.0"?><rss><channel><title>News</title><h2 id="x">Item</h2></channel></rss>'
+    host.routes = dict.fromkeys(["/feed/", "/rss.html"], reply(200, feed, Content_Type="application/rss+xml"))
+    project.configure(base=host.url)
+    project.publish({"index.html": page("Home", links("feed/", "rss.html"))}, "--strict")
+    assert set(project.names()) == {"home", "index.html", "feed/index.html", "rss.html"}
+
+
+def test_a_crawl_finds_the_pages_that_only_a_sitemap_lists(project, host):
+    def listing(kind, *paths):
+        entries = "".join(f"<{kind}><loc> {host.url}/{path} </loc></{kind}>" for path in paths)
+        return f'<set xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</set>'
+
+    project.write({f"{name}.html": page(name) for name in ("index", "a", "b", "secret")})
+    project.write({"sitemap.xml": listing("url", "a.html", "gone.html", "secret.html")})
+    project.write({"robots.txt": f"Sitemap: {host.url}/all.xml", "all.xml": listing("sitemap", "b.xml.gz")})
+    project.write({"b.xml.gz": gzip.compress(listing("url", "b.html").encode())})
+    project.configure("exclude: [secret.html]", base=host.url)
+    assert [row["page"] for row in project.json("build", "--strict") if "page" in row] == ["a.html", "b.html"]
+    assert "/secret.html" not in host.paths
+    assert "b.html" in {row["name"] for row in project.json("graph", host.url, "--orphans")}
+
+
+def test_a_host_that_answers_every_missing_path_with_its_home_page(project, host):
+    home = page("Home", links("pigs.html", "cows.html", "dead/end/", "dead.html"))
+    host.routes = {"*": html(home), "/robots.txt": reply(404)}
+    host.routes |= {f"/{name}.html": html(page(name)) for name in ("pigs", "cows")}
+    project.configure(base=host.url)
+    project.build("--strict")
+    assert set(project.targets("path")) == {"index.html", "pigs.html", "cows.html"}
+    del host.routes["/cows.html"]
+    project.build()
+    assert project.where("cows.html") == "lost"
+    del host.routes["/pigs.html"]  # which leaves one page for every address, as in an outage
+    assert "gives one page for every address" in project.build().stderr
+    assert project.where("pigs.html") == "live pigs.html"
+
+
+@pytest.mark.parametrize("first_link", ["pigs.html", "pigs"])
+def test_a_host_that_drops_the_ending_has_one_page(project, host, first_link):
+    host.routes = {"/pigs.html": redirect("/pigs", 308), "/pigs": html(SITE["pigs.html"])}
+    project.configure(base=host.url)
+    project.publish({"index.html": page("Home", links(first_link))}, "--strict")
+    project.publish({"index.html": page("Home", links("pigs.html", "pigs"))}, "--strict")
+    assert project.where("pigs.html", "pigs.html#feeding") == ["live pigs.html", "live pigs.html#feeding"]
+    assert {record["state"] for record in project.names().values() if record["kind"] != "short"} == {"live"}
+
+
+def test_a_name_may_be_bound_to_any_id_of_a_crawled_page(crawled):
+    crawled.write({"index.html": SITE["index.html"] + '<p id="aside">By the way.'})
+    crawled.run("bind", "DOCS", "milking", "index.html#nowhere", status=2)
+    crawled.run("bind", "DOCS", "milking", "index.html#aside")
+    crawled.build()
+    assert crawled.where("milking") == "moved index.html#aside"
+
+
+def test_the_log_has_each_request_each_skipped_file_and_each_match(crawled, host):
+    (crawled.site / "pigs.html").rename(crawled.site / "swine.html")
+    crawled.write({"index.html": page("Home", links("swine.html")), "id_rsa": "key"})
+    log = crawled.run("-v", "build", "--dry-run").stderr
+    assert f"net: GET {host.url}/pigs.html: 404" in log
+    assert "matched pigs.html#feeding with swine.html#feeding: the same" in log
+    assert "matched café.html" not in log
+    log = crawled.run("-vv", "build", "--base", crawled.site).stderr
+    assert "site: skipped id_rsa: it is a key" in log
+    assert "matched café.html" in log
+    assert "GET" not in crawled.build().stderr

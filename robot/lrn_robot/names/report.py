@@ -1,0 +1,51 @@
+"""What a build did to a table."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from lrn_core.home import Infostructure
+from lrn_core.names.record import Record, Records, State
+from lrn_robot.support.findings import Finding, Severity
+
+
+class Changes(NamedTuple):
+    moved: list[Record]  # by this build
+    back: list[Record]
+    lost: list[Record]  # by this build or an earlier one
+
+
+@dataclass
+class Report:
+    infostructure: Infostructure
+    before: Records
+    after: Records
+    pages: int = 0
+    orphans: list[str] = field(default_factory=list)  # of a first build
+    findings: list[Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # worth knowing, but no fault
+    links_rewritten: int = 0
+    pages_rewritten: list[str] = field(default_factory=list)
+
+    def changes(self) -> Changes:
+        changed = [
+            record
+            for name, record in self.after.items()
+            if (old := self.before.get(name)) and (old.state, old.target) != (record.state, record.target)
+        ]
+        return Changes(
+            [record for record in changed if record.state is State.MOVED],
+            [r for r in changed if r.state is State.LIVE and self.before[r.name].state is not State.LIVE],
+            [record for record in self.after.values() if record.state is State.LOST],
+        )
+
+    @property
+    def new(self) -> int:
+        return len(self.after.keys() - self.before.keys())
+
+    @property
+    def has_errors(self) -> bool:
+        return any(finding.severity is Severity.ERROR for finding in self.findings)
+
+    @property
+    def is_clean(self) -> bool:
+        return not self.findings and all(record.state is not State.LOST for record in self.after.values())
