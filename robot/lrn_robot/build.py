@@ -159,7 +159,7 @@ class _Build:
             self._options,
             self.report,
         )
-        fingerprints = self._store.prints()
+        fingerprints = self._store.fingerprints()
         report.findings += about_table(infostructure, report.before, bool(fingerprints), self._clashes)
         self._progress("Naming", 0, None)
         records, fingerprints, findings = update(

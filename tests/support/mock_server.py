@@ -38,7 +38,7 @@ def redirect(location, status=301, **headers):
     return reply(status, Location=location, **headers)
 
 
-def apology(handler):
+def soft_404(handler):
     """A soft 404 that no list of words would know."""
     html(f"<title>Shop</title><p>Voi ei! {handler.path} on kadonnut. Kokeile hakua tai etusivua.")(handler)
 

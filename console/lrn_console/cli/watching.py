@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 def watch(ctx: click.Context, once: bool, everything: bool, quiet: bool, as_json: bool) -> None:
     """Check protected links, keep copies of them, and tell their owners what happens."""
     from lrn_robot.archive import running
-    from lrn_robot.archive.recording import Happening
+    from lrn_robot.archive.recording import EventKind
 
     errors = []
 
@@ -55,9 +55,9 @@ def watch(ctx: click.Context, once: bool, everything: bool, quiet: bool, as_json
     with progress_bar() as progress:
         totals = running.watch_once(ctx.obj, everything, listener._replace(progress=progress))
     if as_json:
-        emit({"event": "summary", **{key: totals[key] for key in ("checked", *Happening, "sent")}})
+        emit({"event": "summary", **{key: totals[key] for key in ("checked", *EventKind, "sent")}})
     elif not quiet:
-        news = ", ".join(f"{totals[kind]:,} {kind}" for kind in Happening if totals[kind]) or "no news"
+        news = ", ".join(f"{totals[kind]:,} {kind}" for kind in EventKind if totals[kind]) or "no news"
         summary = (
             f"Checked {count(totals['checked'], 'URL')}: {news}; {count(totals['sent'], 'message')} sent"
         )

@@ -11,7 +11,7 @@ class Health(StrEnum):
     LOST = "lost"
 
 
-class Sign(Enum):
+class CheckOutcome(Enum):
     GOOD = auto()
     GONE = auto()  # 404, 410, or a page that stands in for those
     FAILURE = auto()  # a timeout, a 5xx, no connection: once may be chance
@@ -35,8 +35,8 @@ _NEXT = {
 # fmt: on
 
 
-def next_health(health: Health, sign: Sign, has_lasted: bool) -> Health:
+def next_health(health: Health, sign: CheckOutcome, has_lasted: bool) -> Health:
     """A link that is found down once more, when that `has_lasted` long enough, is lost."""
-    if health is _DOWN and has_lasted and sign in (Sign.GONE, Sign.FAILURE):
+    if health is _DOWN and has_lasted and sign in (CheckOutcome.GONE, CheckOutcome.FAILURE):
         return _LOST
-    return _NEXT[health][list(Sign).index(sign)]
+    return _NEXT[health][list(CheckOutcome).index(sign)]

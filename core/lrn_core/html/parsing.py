@@ -74,6 +74,6 @@ def affordable_length(data: bytes) -> int:
     return len(data)
 
 
-def made(tag: str, *children: Node | str, **attributes: str) -> Element:
+def new_element(tag: str, *children: Node | str, **attributes: str) -> Element:
     nodes = [Text(child) if isinstance(child, str) else child for child in children]
     return Element(tag, {name.rstrip("_"): value for name, value in attributes.items()}, nodes)

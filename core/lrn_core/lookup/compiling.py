@@ -12,7 +12,7 @@ from lrn_core.addresses.paths import Location, quote_name
 from lrn_core.atomic import replacing
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
-from lrn_core.lookup import rulings
+from lrn_core.lookup import rule_index
 from lrn_core.lookup.resolving import Outcome, answer_of
 from lrn_core.lookup.sources import Sources, is_damaged, open_compiled, seal
 from lrn_core.lookup.table import (
@@ -108,7 +108,7 @@ def _fill(
     database.executemany("INSERT INTO listing VALUES (?, ?)", enumerate(quote_name(r.name) for r in listed))
     database.executemany("INSERT INTO searchable VALUES (?, ?)", _searchable(listed))
     database.executemany("INSERT INTO strays VALUES (?, ?, ?)", old_anchors)
-    database.executemany("INSERT INTO rules VALUES (?, ?, ?)", rulings.to_rows(rules))
+    database.executemany("INSERT INTO rules VALUES (?, ?, ?)", rule_index.to_rows(rules))
     database.executescript(INDEXES)
     database.commit()
 

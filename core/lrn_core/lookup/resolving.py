@@ -73,9 +73,9 @@ def look_up(name: str, table: Table, short_names: bool = True, accept: str = "")
     if (
         answer.outcome is Outcome.UNKNOWN
         and table.about.rules
-        and (ruling := table.rules.first(name, accept))
+        and (matched := table.rules.first(name, accept))
     ):
-        rule, target = ruling
+        rule, target = matched
         state, outcome = (State.LIVE, Outcome.RULED) if target else (State.GONE, Outcome.GONE)
         record = Record(name, Kind.RULE, state, target, why=f"the rule `{rule}`", status=rule.status)
         return Answer(outcome, target, record, rule)

@@ -18,7 +18,7 @@ from lrn_core.names.record import Kind, Record, is_file_name
 from lrn_core.visibility.folders import Memory, PublicFolder, Publishing
 
 if TYPE_CHECKING:
-    from lrn_core.lookup.rulings import Rulings
+    from lrn_core.lookup.rule_index import RuleIndex
 
 SCHEMA_VERSION = 9
 SCHEMA = f"""
@@ -127,10 +127,10 @@ class Table:
         return self.infostructure.base(self.serving.folder) if self.serving.folder else None
 
     @cached_property
-    def rules(self) -> "Rulings":
-        from lrn_core.lookup.rulings import Rulings
+    def rules(self) -> "RuleIndex":
+        from lrn_core.lookup.rule_index import RuleIndex
 
-        return Rulings(self._query)
+        return RuleIndex(self._query)
 
     def get(self, name: str) -> Record | None:
         found = self._records("SELECT row FROM names WHERE key = ?", quote_name(name))

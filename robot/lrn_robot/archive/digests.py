@@ -12,18 +12,18 @@ from lrn_core.data.database import Database
 from lrn_core.data.health import Health
 from lrn_core.data.schema import AnyRow, events, followers, infostructures, targets, uses
 from lrn_robot.archive.outbox import Outbox
-from lrn_robot.archive.recording import Happening
-from lrn_robot.archive.scheduling import Terms
+from lrn_robot.archive.recording import EventKind
+from lrn_robot.archive.scheduling import WatchTerms
 from lrn_robot.publish.protection import PREFIX
 
 _FAILED, _UNSAVED, _SAVED = "not working", "with no copy", "saved"
 _HEADINGS = {
-    Happening.LOST: "Lost: down for so long that a new target is wanted",
-    Happening.DOWN: "Down",
-    Happening.BARRED: "Barred: no longer watched, so look at these yourself",
-    Happening.BACK: "Back",
-    Happening.MOVED: "Moved",
-    Happening.CHANGED: "Changed",
+    EventKind.LOST: "Lost: down for so long that a new target is wanted",
+    EventKind.DOWN: "Down",
+    EventKind.BARRED: "Barred: no longer watched, so look at these yourself",
+    EventKind.BACK: "Back",
+    EventKind.MOVED: "Moved",
+    EventKind.CHANGED: "Changed",
     _FAILED: "First check: not working",
     _UNSAVED: "First check: no copy could be saved",
     _SAVED: "First check: a copy was saved",
@@ -74,7 +74,7 @@ def write_digests(database: Database, post: Outbox) -> None:
         connection.execute(update(uses).where(uses.c.report.is_(None), was_checked).values(report=report))
         connection.execute(update(events).where(events.c.report.is_(None)).values(report=report))
         recipients = {
-            row.name: [*Terms.loads(row.terms).owners, *post.chats]
+            row.name: [*WatchTerms.loads(row.terms).owners, *post.chats]
             for row in connection.execute(select(infostructures))
         }
         digests: dict[str, Digest] = defaultdict(Digest)
@@ -86,7 +86,7 @@ def write_digests(database: Database, post: Outbox) -> None:
                 digests[recipient].add(section, row.infostructure, entry)
         for row in _followed(connection, report, database.now()):
             how = f"To see how: lrn diff {shlex.quote(row.url)} --as {shlex.quote(row.person)}"
-            lines = [row.url, row.detail, how * (row.kind == Happening.CHANGED and row.copy is not None)]
+            lines = [row.url, row.detail, how * (row.kind == EventKind.CHANGED and row.copy is not None)]
             digests[row.person].add(row.kind, "tracked pages", "\n  ".join(filter(None, lines)), row.priority)
         for recipient, digest in digests.items():
             post.write(connection, recipient, digest.subject, digest.body)
@@ -127,9 +127,9 @@ def _entries(connection: Connection, report: int) -> Iterator[tuple[str, AnyRow,
         yield section, row, [row.reason or row.copy_note, *_offer(row, row.moved_to)]
     news = links.add_columns(events.c.kind, events.c.detail).join(events, events.c.key == uses.c.key)
     for row in connection.execute(news.where(events.c.report == report, uses.c.report != report)):
-        if row.kind == Happening.MOVED:
+        if row.kind == EventKind.MOVED:
             yield row.kind, row, _offer(row, row.detail)
-        elif row.kind in (Happening.DOWN, Happening.LOST):
+        elif row.kind in (EventKind.DOWN, EventKind.LOST):
             yield (
                 row.kind,
                 row,

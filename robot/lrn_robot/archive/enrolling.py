@@ -16,7 +16,7 @@ from lrn_core.lookup.table import Table
 from lrn_core.names.record import Record
 from lrn_core.settings.file import read_settings
 from lrn_core.stamps import stamp_of
-from lrn_robot.archive.scheduling import Terms, reschedule, schedule
+from lrn_robot.archive.scheduling import WatchTerms, reschedule, schedule
 from lrn_robot.support.memory import ROWS, batches
 
 
@@ -34,7 +34,10 @@ class Enroller:
             if self._stamps.get(name) == stamp:
                 continue
             try:
-                table, terms = open_table(infostructure), Terms.of(read_settings(infostructure.settings_file))
+                table, terms = (
+                    open_table(infostructure),
+                    WatchTerms.of(read_settings(infostructure.settings_file)),
+                )
             except (LrnError, OSError) as error:
                 errors.append(error if isinstance(error, LrnError) else LrnError.of(error))
             else:
@@ -54,7 +57,7 @@ class Enroller:
     def _place(self) -> str:
         return str(self._directory.resolve())
 
-    def _enrol(self, table: Table, terms: Terms) -> None:
+    def _enrol(self, table: Table, terms: WatchTerms) -> None:
         known = schema.infostructures
         with self._database.writing(alone=True) as connection:
             before = connection.execute(select(known).where(known.c.name == table.name)).first()
@@ -62,7 +65,7 @@ class Enroller:
                 return
             row = {"name": table.name, "directory": self._place, "digest": "", "terms": terms.dumps()}
             upsert(connection, known, [row], "directory", "digest", "terms")
-            if before and Terms.loads(before.terms)[:4] != terms[:4]:
+            if before and WatchTerms.loads(before.terms)[:4] != terms[:4]:
                 is_ours = exists().where(uses.c.key == targets.c.key, uses.c.infostructure == table.name)
                 for health in Health:
                     reschedule(connection, is_ours & (targets.c.state == health), terms.wait(health))

@@ -8,15 +8,15 @@ from threading import Event, Thread
 from typing import NamedTuple
 
 from lrn_core import limits
-from lrn_core.data.health import Sign
-from lrn_robot.archive.inspecting import Baseline, Sight, inspect
+from lrn_core.data.health import CheckOutcome
+from lrn_robot.archive.inspecting import Baseline, Inspection, inspect
 from lrn_robot.archive.leases import Job
 from lrn_robot.archive.recording import ON_PROBATION, UNWANTED, Checked
 from lrn_robot.net.client import Client
 from lrn_robot.net.policy import Pace
 from lrn_robot.net.robotstxt import Gate, fetch_robots
 from lrn_robot.net.verdicts import FetchError
-from lrn_robot.net.visiting import Visit
+from lrn_robot.net.visits import Visit
 
 _GATHERING_SECONDS = 0.1
 
@@ -98,15 +98,15 @@ class Fetchers:
                     break
                 client.trust(job.terms.trusted)
                 gate.allowed_before = (job.target.url, job.target.found_at) if job.target.found_at else ()
-                sight = _inspect(visit, job)
-                if sight.is_unreached and not client.was_reached:
-                    unreached.append(Checked(job, sight))
+                inspection = _inspect(visit, job)
+                if inspection.is_unreached and not client.was_reached:
+                    unreached.append(Checked(job, inspection))
                 else:
-                    self._results.put(Checked(job, sight))
+                    self._results.put(Checked(job, inspection))
         return Visited(errand.host, client.was_reached, unreached)
 
 
-def _inspect(visit: Visit, job: Job) -> Sight:
+def _inspect(visit: Visit, job: Job) -> Inspection:
     target, terms = job
     # A 304 would leave us without what is now wanted of the page.
     lacks = (
@@ -119,4 +119,4 @@ def _inspect(visit: Visit, job: Job) -> Sight:
         baseline = Baseline(target.checksum, target.title, target.found_at, *validators)
         return inspect(visit, target.url, baseline, terms)
     except Exception as error:  # one page that defeats a library must not stop every run at the same place
-        return Sight(Sign.NOTHING, f"its answer could not be examined ({type(error).__name__})")
+        return Inspection(CheckOutcome.NOTHING, f"its answer could not be examined ({type(error).__name__})")

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 
 from lrn_core import limits
 from lrn_core.data.archive import Capture
-from lrn_core.data.health import Sign
+from lrn_core.data.health import CheckOutcome
 from lrn_core.html.gist import Gist, content_links
 from lrn_core.html.parsing import is_text
 from lrn_core.html.xml import without_feed_date
 from lrn_core.media import BINARY, HTML_TYPES, PDF, TEXT, is_textual, is_xml
-from lrn_robot.archive.scheduling import Terms
+from lrn_robot.archive.scheduling import WatchTerms
 from lrn_robot.net.client import Reply
 from lrn_robot.net.policy import forbids_archiving, seconds_asked
 from lrn_robot.net.verdicts import GOOD, NOT_REACHED, Condition, Verdict
-from lrn_robot.net.visiting import SAME_FOR_ANY_ADDRESS, Visit
+from lrn_robot.net.visits import SAME_FOR_ANY_ADDRESS, Visit
 
 _OUT_OF_SERVICE = re.compile(
     r"maintenance|under construction|back (?:soon|shortly|online)|coming soon"
@@ -25,10 +25,10 @@ _OUT_OF_SERVICE = re.compile(
 )
 _NOTICE_LENGTH = 3000  # characters; a longer text is a page in its own right
 _SIGNS = {
-    Condition.GOOD: Sign.GOOD,
-    Condition.ABSENT: Sign.GONE,
-    Condition.FALSE: Sign.GONE,
-    Condition.UNKNOWN: Sign.NOTHING,
+    Condition.GOOD: CheckOutcome.GOOD,
+    Condition.ABSENT: CheckOutcome.GONE,
+    Condition.FALSE: CheckOutcome.GONE,
+    Condition.UNKNOWN: CheckOutcome.NOTHING,
 }
 _UNTYPED = (BINARY, "application/x-pdf", "")  # as PDFs are often sent
 _LONGEST_VALIDATOR = 500
@@ -70,8 +70,8 @@ class Baseline(NamedTuple):
     last_modified: str = ""
 
 
-class Sight(NamedTuple):
-    sign: Sign
+class Inspection(NamedTuple):
+    sign: CheckOutcome
     reason: str = ""
     is_unreached: bool = False
     wait: float = 0.0  # that the server asked for
@@ -89,7 +89,7 @@ class Sight(NamedTuple):
         return len(self.gist.text if self.gist else self.capture.body if self.capture else "")
 
 
-def _size_limit(terms: Terms, media_type: str) -> int:
+def _size_limit(terms: WatchTerms, media_type: str) -> int:
     """Pictures, films and archives are read only for someone who tracks them."""
     if media_type in HTML_TYPES:
         return limits.OUTSIDE_PAGE_BYTES
@@ -97,28 +97,30 @@ def _size_limit(terms: Terms, media_type: str) -> int:
     return limits.OUTSIDE_FILE_BYTES if is_wanted else 0
 
 
-def inspect(visit: Visit, url: str, baseline: Baseline, terms: Terms) -> Sight:
+def inspect(visit: Visit, url: str, baseline: Baseline, terms: WatchTerms) -> Inspection:
     size_limit = partial(_size_limit, terms)
     conditions = {"If-None-Match": baseline.etag, "If-Modified-Since": baseline.last_modified}
-    sighting = visit.look(url, size_limit, {name: value for name, value in conditions.items() if value})
-    if sighting.reply and sighting.reply.status == 304 and sighting.reply.url != baseline.found_at:
-        sighting = visit.look(url, size_limit)  # some other page that it now leads to is no newer than ours
-    verdict, reply, gist, is_forbidden = sighting
+    observation = visit.look(url, size_limit, {name: value for name, value in conditions.items() if value})
+    if observation.reply and observation.reply.status == 304 and observation.reply.url != baseline.found_at:
+        observation = visit.look(
+            url, size_limit
+        )  # some other page that it now leads to is no newer than ours
+    verdict, reply, gist, is_forbidden = observation
     if is_forbidden:
-        return Sight(Sign.FORBIDDEN, "its site's robots.txt forbids asking")
+        return Inspection(CheckOutcome.FORBIDDEN, "its site's robots.txt forbids asking")
     if verdict != GOOD or reply is None:
         return _failed(verdict, reply)
     moved_to = reply.moved_to if reply.moved_to.partition("#")[0] != url else ""
     if reply.status == 304:
-        return Sight(Sign.GOOD, moved_to=moved_to)
+        return Inspection(CheckOutcome.GOOD, moved_to=moved_to)
     limit = size_limit(reply.media_type)
     checksum = checksum_of(reply, gist) if limit else ""
     if checksum != baseline.checksum or not reply.body:
-        verdict = visit.unmask(url, sighting, baseline.title)
+        verdict = visit.judge_content(url, observation, baseline.title)
     # An application may serve one shell for every address. That is false only where a real page was.
     if verdict == SAME_FOR_ANY_ADDRESS and not (baseline.checksum or baseline.found_at):
-        return Sight(
-            Sign.GOOD, baseline=Baseline(), copy_note="its site gives the same answer for any address"
+        return Inspection(
+            CheckOutcome.GOOD, baseline=Baseline(), copy_note="its site gives the same answer for any address"
         )
     if verdict != GOOD:
         return _failed(verdict, reply)
@@ -128,21 +130,23 @@ def inspect(visit: Visit, url: str, baseline: Baseline, terms: Terms) -> Sight:
     )
 
 
-def _failed(verdict: Verdict, reply: Reply | None) -> Sight:
+def _failed(verdict: Verdict, reply: Reply | None) -> Inspection:
     wait = (seconds_asked(reply.headers.get("Retry-After")) or 0.0) if reply else 0.0
-    sign = _SIGNS.get(verdict.condition, Sign.FAILURE)
-    return Sight(sign, verdict.reason, verdict.condition in NOT_REACHED, min(wait, limits.POSTPONE_SECONDS))
+    sign = _SIGNS.get(verdict.condition, CheckOutcome.FAILURE)
+    return Inspection(
+        sign, verdict.reason, verdict.condition in NOT_REACHED, min(wait, limits.POSTPONE_SECONDS)
+    )
 
 
-def _keep(reply: Reply, gist: Gist | None, checksum: str, limit: int) -> Sight:
+def _keep(reply: Reply, gist: Gist | None, checksum: str, limit: int) -> Inspection:
     capture = capture_of(reply)
     title = f"{gist.title} | {gist.heading}" if gist else ""
     baseline = Baseline(
         checksum, title, reply.url, _validator(reply, "ETag"), _validator(reply, "Last-Modified")
     )
 
-    def without_copy(note: str, **more: Any) -> Sight:
-        return Sight(Sign.GOOD, baseline=baseline, copy_note=note)._replace(**more)
+    def without_copy(note: str, **more: Any) -> Inspection:
+        return Inspection(CheckOutcome.GOOD, baseline=baseline, copy_note=note)._replace(**more)
 
     if reason := why_forbidden(reply, gist):
         return without_copy(reason, is_withdrawn=True)
@@ -154,7 +158,7 @@ def _keep(reply: Reply, gist: Gist | None, checksum: str, limit: int) -> Sight:
         return without_copy(f"it is over the limit of {reply.limit_passed(limit)}")
     if not (gist.text if gist else reply.body.strip()):
         return without_copy("it shows no text without its scripts")
-    return Sight(Sign.GOOD, baseline=baseline, capture=capture, gist=gist)
+    return Inspection(CheckOutcome.GOOD, baseline=baseline, capture=capture, gist=gist)
 
 
 def why_forbidden(reply: Reply, gist: Gist | None) -> str:

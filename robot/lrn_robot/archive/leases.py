@@ -13,7 +13,7 @@ from lrn_core import limits
 from lrn_core.data.database import Database
 from lrn_core.data.health import Health
 from lrn_core.data.schema import AnyRow, followers, hosts, infostructures, targets, uses
-from lrn_robot.archive.scheduling import FIRST_DUE, Terms
+from lrn_robot.archive.scheduling import FIRST_DUE, WatchTerms
 
 _JOBS_PER_LEASE = 200
 _SWEEPING = -1.0  # as a host's due time
@@ -28,7 +28,7 @@ _DUE = (
 
 class Job(NamedTuple):
     target: AnyRow
-    terms: Terms
+    terms: WatchTerms
 
 
 class Leases:
@@ -94,7 +94,7 @@ class Leases:
             keys = connection.scalars(query).all()
             rows = connection.execute(select(targets).where(targets.c.key.in_(keys))).all()
             terms = _terms(connection, keys)
-        return [Job(row, Terms.strictest(terms[row.key])) for row in rows if row.key in terms]
+        return [Job(row, WatchTerms.strictest(terms[row.key])) for row in rows if row.key in terms]
 
 
 def _jobs(connection: Connection, host: str, horizon: float) -> list[Job]:
@@ -102,10 +102,10 @@ def _jobs(connection: Connection, host: str, horizon: float) -> list[Job]:
     terms = _terms(connection, [row.key for row in rows])
     if unwanted := [row.key for row in rows if row.key not in terms]:
         connection.execute(update(targets).where(targets.c.key.in_(unwanted)).values(due=None))
-    return [Job(row, Terms.strictest(terms[row.key])) for row in rows if row.key in terms]
+    return [Job(row, WatchTerms.strictest(terms[row.key])) for row in rows if row.key in terms]
 
 
-def _terms(connection: Connection, keys: Collection[int]) -> dict[int, list[Terms]]:
+def _terms(connection: Connection, keys: Collection[int]) -> dict[int, list[WatchTerms]]:
     query = select(uses.c.key, infostructures.c.terms).join(
         infostructures, infostructures.c.name == uses.c.infostructure
     )
@@ -114,8 +114,8 @@ def _terms(connection: Connection, keys: Collection[int]) -> dict[int, list[Term
         terms[key].append(_parsed(text))
     following = select(followers).where(followers.c.key.in_(keys)).order_by(followers.c.key)
     for key, rows in groupby(connection.execute(following), lambda row: row.key):
-        terms[key].append(Terms.of_followers(list(rows)))
+        terms[key].append(WatchTerms.of_followers(list(rows)))
     return terms
 
 
-_parsed = lru_cache(Terms.loads)
+_parsed = lru_cache(WatchTerms.loads)

@@ -9,12 +9,12 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 
 from lrn_core import limits
 from lrn_core.data.archive import Archive, Capture, Version
-from lrn_core.data.health import OUT, Health, Sign, next_health
+from lrn_core.data.health import OUT, CheckOutcome, Health, next_health
 from lrn_core.data.schema import events, followers, targets
 from lrn_core.errors import LrnError
 from lrn_core.html.gist import read_gist
 from lrn_core.media import HTML_TYPES, PDF
-from lrn_robot.archive.inspecting import Baseline, Sight, may_stand_in
+from lrn_robot.archive.inspecting import Baseline, Inspection, may_stand_in
 from lrn_robot.archive.leases import Job
 from lrn_robot.archive.subscriptions import spread
 
@@ -39,7 +39,7 @@ _KEPT = (
 _A_FEW_LINES = 400  # characters
 
 
-class Happening(StrEnum):
+class EventKind(StrEnum):
     """The gravest first."""
 
     LOST = "lost"
@@ -52,13 +52,13 @@ class Happening(StrEnum):
 
 class Event(NamedTuple):
     url: str
-    kind: Happening
+    kind: EventKind
     detail: str
 
 
 class Checked(NamedTuple):
     job: Job
-    sight: Sight
+    inspection: Inspection
 
 
 def record(connection: Connection, checks: Sequence[Checked], now: float) -> list[Event]:
@@ -66,10 +66,10 @@ def record(connection: Connection, checks: Sequence[Checked], now: float) -> lis
     archive, rows, news, unchanged, relinked = Archive(connection), [], [], [], []
     # All at once: after each statement, this thread has to queue behind the whole crew for its turn.
     added = archive.add_all(dict(_new_captures(checks)), now)
-    for job, sight in checks:
-        row = _advanced(job, sight, now, _says_the_same(archive, job, sight))
-        if sight.sign is Sign.GOOD:
-            row |= _copy(archive, job, sight, added.get(job.target.url), now - (row["changed"] or now))
+    for job, inspection in checks:
+        row = _advanced(job, inspection, now, _says_the_same(archive, job, inspection))
+        if inspection.sign is CheckOutcome.GOOD:
+            row |= _copy(archive, job, inspection, added.get(job.target.url), now - (row["changed"] or now))
             if row["copy"] and row["copy"] == job.target.copy and not row["copy_note"]:
                 unchanged.append((job.target.url, row["copy"]))
         if row["links"] != job.target.links:
@@ -92,60 +92,66 @@ def record(connection: Connection, checks: Sequence[Checked], now: float) -> lis
     return [event for _, event in news]
 
 
-def _says_the_same(archive: Archive, job: Job, sight: Sight) -> bool:
+def _says_the_same(archive: Archive, job: Job, inspection: Inspection) -> bool:
     """The copy has the last word, since the checksum may be from a WebLinker that read pages otherwise."""
     target = job.target
-    if sight.baseline is None or sight.baseline.checksum == target.checksum:
+    if inspection.baseline is None or inspection.baseline.checksum == target.checksum:
         return True
     kept = (
         archive.version(target.url, target.copy)
-        if sight.gist and target.copy and not target.copy_note
+        if inspection.gist and target.copy and not target.copy_note
         else None
     )
     with suppress(LrnError):  # a damaged copy says nothing
-        if kept and sight.gist:
-            return read_gist(archive.read(kept), kept.charset or None).everything == sight.gist.everything
+        if kept and inspection.gist:
+            return (
+                read_gist(archive.read(kept), kept.charset or None).everything == inspection.gist.everything
+            )
     return False
 
 
-def _advanced(job: Job, sight: Sight, now: float, is_same: bool) -> dict[str, Any]:
+def _advanced(job: Job, inspection: Inspection, now: float, is_same: bool) -> dict[str, Any]:
     target, terms = job
     before = Health(target.state)
-    health = next_health(before, sight.sign, has_lasted=now - (target.since or now) >= terms.lost_after)
+    health = next_health(before, inspection.sign, has_lasted=now - (target.since or now) >= terms.lost_after)
     row: dict[str, Any] = {column: getattr(target, column) for column in _KEPT}
     row |= {"state": health, "checked": now}
     if health is not before and health is not Health.LOST:  # a lost link's outage began when it went down
         row["since"] = now
     # Readers must still be told why it is down.
-    if sight.sign not in (Sign.NOTHING, Sign.FORBIDDEN) or health not in OUT:
-        row["reason"] = sight.reason
-    if sight.sign is Sign.GOOD:
-        row["moved_to"] = sight.moved_to
-    if sight.baseline is not None:
-        row |= sight.baseline._asdict()
-        row["links"] = None if sight.links is None else "\n".join(sight.links[: limits.FOLLOWED_PAGES])
+    if inspection.sign not in (CheckOutcome.NOTHING, CheckOutcome.FORBIDDEN) or health not in OUT:
+        row["reason"] = inspection.reason
+    if inspection.sign is CheckOutcome.GOOD:
+        row["moved_to"] = inspection.moved_to
+    if inspection.baseline is not None:
+        row |= inspection.baseline._asdict()
+        row["links"] = (
+            None if inspection.links is None else "\n".join(inspection.links[: limits.FOLLOWED_PAGES])
+        )
         row["changed"] = target.changed if is_same else now
     unchanged_for = now - (row["changed"] or now) if health is Health.UP else 0.0
-    return row | {"due": now + max(terms.wait(health, unchanged_for), sight.wait)}
+    return row | {"due": now + max(terms.wait(health, unchanged_for), inspection.wait)}
 
 
 def _new_captures(checks: Sequence[Checked]) -> Iterator[tuple[str, Capture]]:
-    for (target, terms), sight in checks:
-        if sight.capture and sight.baseline and terms.archives:
-            is_same = sight.baseline.checksum == target.checksum
+    for (target, terms), inspection in checks:
+        if inspection.capture and inspection.baseline and terms.archives:
+            is_same = inspection.baseline.checksum == target.checksum
             if not (is_same and target.copy and target.copy_note in ("", *_PASSED_OVER)):
-                yield target.url, sight.capture
+                yield target.url, inspection.capture
 
 
-def _copy(archive: Archive, job: Job, sight: Sight, version: Version | None, age: float) -> dict[str, Any]:
+def _copy(
+    archive: Archive, job: Job, inspection: Inspection, version: Version | None, age: float
+) -> dict[str, Any]:
     """Chooses the version that readers get in an outage. `age` is how long the page has been as it is."""
-    target, capture = job.target, sight.capture
-    if sight.baseline is None:
+    target, capture = job.target, inspection.capture
+    if inspection.baseline is None:
         return {}
     if capture is None:
         return {
-            "copy": None if sight.is_withdrawn else target.copy,
-            "copy_note": sight.copy_note or sight.reason,
+            "copy": None if inspection.is_withdrawn else target.copy,
+            "copy_note": inspection.copy_note or inspection.reason,
         }
     if not job.terms.archives:
         return {"copy_note": UNWANTED}
@@ -155,37 +161,37 @@ def _copy(archive: Archive, job: Job, sight: Sight, version: Version | None, age
     if version is None:
         return {}
     kept = archive.version(target.url, target.copy) if target.copy else None
-    if kept and (note := _why_passed_over(archive, kept, target.copy_length, sight, has_lasted)):
+    if kept and (note := _why_passed_over(archive, kept, target.copy_length, inspection, has_lasted)):
         return {"copy_note": note, "links": target.links}
-    return {"copy": version.number, "copy_length": sight.length, "copy_note": ""}
+    return {"copy": version.number, "copy_length": inspection.length, "copy_note": ""}
 
 
 def _why_passed_over(
-    archive: Archive, kept: Version, kept_length: int, sight: Sight, has_lasted: bool
+    archive: Archive, kept: Version, kept_length: int, inspection: Inspection, has_lasted: bool
 ) -> str:
-    assert sight.capture
-    is_page_now, was_page = sight.gist is not None, kept.media_type in HTML_TYPES
-    if (kept.media_type == PDF and sight.capture.media_type != PDF) or (is_page_now and not was_page):
+    assert inspection.capture
+    is_page_now, was_page = inspection.gist is not None, kept.media_type in HTML_TYPES
+    if (kept.media_type == PDF and inspection.capture.media_type != PDF) or (is_page_now and not was_page):
         return _OTHER_KIND
     # Servers say "back soon", or greet with their default page, in more ways than any list could hold.
-    if sight.length < _A_FEW_LINES and kept_length > max(2 * _A_FEW_LINES, 4 * sight.length):
+    if inspection.length < _A_FEW_LINES and kept_length > max(2 * _A_FEW_LINES, 4 * inspection.length):
         return _SHRUNK
-    if sight.gist and not has_lasted:
+    if inspection.gist and not has_lasted:
         with suppress(LrnError):  # a damaged copy is not worth keeping
-            if may_stand_in(sight.gist, read_gist(archive.read(kept), kept.charset or None)):
+            if may_stand_in(inspection.gist, read_gist(archive.read(kept), kept.charset or None)):
                 return ON_PROBATION
     return ""
 
 
-def _news(job: Job, row: dict[str, Any]) -> Iterator[tuple[Happening, str]]:
+def _news(job: Job, row: dict[str, Any]) -> Iterator[tuple[EventKind, str]]:
     target = job.target
     if row["state"] != target.state and row["state"] in OUT:
-        yield Happening(row["state"]), row["reason"]
+        yield EventKind(row["state"]), row["reason"]
     if row["state"] is Health.UNKNOWN and target.state != Health.UNKNOWN:
-        yield Happening.BARRED, row["reason"]
+        yield EventKind.BARRED, row["reason"]
     if row["state"] is Health.UP and target.state in OUT:
-        yield Happening.BACK, ""
+        yield EventKind.BACK, ""
     if row["moved_to"] and row["moved_to"] != target.moved_to:
-        yield Happening.MOVED, row["moved_to"]
+        yield EventKind.MOVED, row["moved_to"]
     if target.checksum and row["checksum"] and row["changed"] != target.changed:
-        yield Happening.CHANGED, ""
+        yield EventKind.CHANGED, ""

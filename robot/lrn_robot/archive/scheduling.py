@@ -13,7 +13,7 @@ from lrn_core.data.schema import AnyRow, hosts, targets
 from lrn_core.durations import seconds_of
 from lrn_core.settings.model import Settings, Watch
 from lrn_robot.net.policy import origin_of
-from lrn_robot.net.visiting import host_of
+from lrn_robot.net.visits import host_of
 
 _BACK_OFF = 4  # a link may wait this fraction of the time for which it has not changed
 _SLOWED = 4
@@ -21,7 +21,7 @@ _SLACK = 0.02  # or an hourly cron job would find an hourly check not quite due
 FIRST_DUE = select(func.min(targets.c.due)).where(targets.c.host == hosts.c.host).scalar_subquery()
 
 
-class Terms(NamedTuple):
+class WatchTerms(NamedTuple):
     """Times are in seconds."""
 
     every: float
@@ -54,7 +54,7 @@ class Terms(NamedTuple):
         )
 
     @classmethod
-    def strictest(cls, several: Sequence["Terms"]) -> Self:
+    def strictest(cls, several: Sequence["WatchTerms"]) -> Self:
         return cls(*map(min, zip(*(terms[:4] for terms in several), strict=True)))._replace(
             trusted=tuple(origin for terms in several for origin in terms.trusted),
             archives=any(terms.archives for terms in several),

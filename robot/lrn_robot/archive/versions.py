@@ -23,7 +23,7 @@ from lrn_robot.archive.references import capture_own, own_url
 from lrn_robot.net.client import Client
 from lrn_robot.net.robotstxt import Gate
 from lrn_robot.net.verdicts import GOOD
-from lrn_robot.net.visiting import Visit
+from lrn_robot.net.visits import Visit
 from lrn_robot.site.survey import Survey
 from lrn_robot.support.findings import Progress
 from lrn_robot.support.memory import batches

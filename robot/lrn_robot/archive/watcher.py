@@ -24,7 +24,7 @@ class Watcher:
     def __init__(self, database: Database, tell: Callable[[Event], None]) -> None:
         self._database = database
         self._tell = tell
-        self._crew = Fetchers()
+        self._fetchers = Fetchers()
         self._in_doubt: dict[str, list[Checked]] = {}  # hosts not reached since the last one that was
         self._has_reached = False  # since it was last idle
         self._renewed = 0.0
@@ -35,7 +35,7 @@ class Watcher:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._crew.dismiss()
+        self._fetchers.dismiss()
         with suppress(DatabaseError), self._database.writing(alone=True) as connection:  # they expire anyway
             self.leases.give_back(connection, self._held)
 
@@ -45,21 +45,21 @@ class Watcher:
 
     @property
     def _held(self) -> list[str]:
-        return [*self._crew.busy, *self._in_doubt]
+        return [*self._fetchers.busy, *self._in_doubt]
 
     def step(self, horizon: float) -> None:
         """A moment's work on what was due by `horizon`."""
-        if self._crew.room > 0:
-            for host, jobs in self.leases.take(self._crew.room, horizon, self._held).items():
-                self._crew.send(host, jobs)
-        if self._in_doubt and (not self._crew.busy or len(self._in_doubt) >= _MOST_IN_DOUBT):
+        if self._fetchers.room > 0:
+            for host, jobs in self.leases.take(self._fetchers.room, horizon, self._held).items():
+                self._fetchers.send(host, jobs)
+        if self._in_doubt and (not self._fetchers.busy or len(self._in_doubt) >= _MOST_IN_DOUBT):
             self._blame_hosts_or_ourselves()
             self._commit(*self._settle_doubts())
         if not self.is_busy:
             self._has_reached = False
             return
         checks, finished, has_reached = [], [], False
-        for result in self._crew.gather():
+        for result in self._fetchers.gather():
             if not isinstance(result, Visited):
                 checks.append(result)
             elif result.was_reached is False:
@@ -85,7 +85,7 @@ class Watcher:
         reached = [False] * len(self._in_doubt)
         witnesses = self.leases.witnesses(self._held, HOSTS_TO_BLAME_OURSELVES)
         for witness in witnesses:
-            reached.append(self._crew.can_reach(witness))
+            reached.append(self._fetchers.can_reach(witness))
             self._commit([], [])
             if reached[-1]:
                 return
@@ -103,8 +103,8 @@ class Watcher:
             events = record(connection, checks, self._database.now())
             if finished:
                 self.leases.give_back(connection, finished)
-        for host in self._crew.busy.keys() - held:
-            self._crew.call_off(host)
+        for host in self._fetchers.busy.keys() - held:
+            self._fetchers.call_off(host)
         self.totals["checked"] += len(checks)
         for event in events:
             self.totals[event.kind] += 1

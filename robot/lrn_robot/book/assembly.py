@@ -17,7 +17,7 @@ from lrn_core.html.content import ANY_HEADING, HEADINGS
 from lrn_core.html.inert import sanitised
 from lrn_core.html.labels import label, silence_permalinks
 from lrn_core.html.page import has_fragment
-from lrn_core.html.parsing import made
+from lrn_core.html.parsing import new_element
 from lrn_robot.book import tidying
 from lrn_robot.book.images import Illustrator
 from lrn_robot.book.ordering import Part
@@ -116,7 +116,7 @@ class Binder:
         self._illustrator.illustrate(leaf, partial(self._missing_image, leaf))
         self._note_damage(part)
         if leaf.heading is None:
-            leaf.heading = made("h1", sheet.title)
+            leaf.heading = new_element("h1", sheet.title)
             leaf.body.insert(0, leaf.heading)
         levels = _shift_headings(leaf, level)
         self._rename_ids(sheet)
@@ -136,12 +136,12 @@ class Binder:
             self._warn(part.source or leaf, line, leaf.name, f"a page is missing: {leaf.why_missing}")
         for problem in problems:
             opening = "Missing page" if leaf.why_missing else "Damaged page"
-            leaf.body.append(made("p", f"{opening} {leaf.name}: {problem}.", class_=_NOTE))
+            leaf.body.append(new_element("p", f"{opening} {leaf.name}: {problem}.", class_=_NOTE))
 
     def _missing_image(self, leaf: Leaf, image: Element, written: str, reason: str) -> Element:
         self._warn(leaf, image.source_line, written, f"an image is missing: {reason}")
         described = ": ".join(filter(None, (written[:200], (image.attr("alt") or "").strip())))
-        return made("span", f"[Missing image {described}]", class_=_NOTE)
+        return new_element("span", f"[Missing image {described}]", class_=_NOTE)
 
     def _warn(self, leaf: Leaf, line: int | None, link: str, problem: str) -> None:
         self._findings.append(Finding(leaf.name, line, link, problem, Severity.WARNING))
@@ -186,7 +186,7 @@ class Binder:
                     leaf, pointer.element.source_line, target.name, f"it is missing: {target.why_missing}"
                 )
                 del pointer.element.attrs["href"]
-                pointer.element.insert_after(made("span", f" [Missing: {target.name}]", class_=_NOTE))
+                pointer.element.insert_after(new_element("span", f" [Missing: {target.name}]", class_=_NOTE))
             elif address := self._shelf.address_of(pointer.written):
                 pointer.element.attrs["href"] = quote_target(address)
                 self._local_links += address.startswith("file:")
@@ -209,8 +209,8 @@ class Binder:
         assert leaf.heading
         sheet.title = label(leaf.heading) or sheet.title
         if is_first:  # its title is on the title page, and its anchors stay
-            anchors = [made("span", id=one.attr("id") or "") for one in leaf.heading.select("[id]")]
-            leaf.heading.replace_with(made("span", *anchors))
+            anchors = [new_element("span", id=one.attr("id") or "") for one in leaf.heading.select("[id]")]
+            leaf.heading.replace_with(new_element("span", *anchors))
         lines: list[list[Line]] = [[]]
         for element in leaf.body.select(f"{ANY_HEADING}, .{SLOT}"):
             if element.has_class(SLOT):
@@ -241,7 +241,9 @@ class Binder:
             "dir": part.leaf.direction * (part.leaf.direction != first.direction),
             "data-page": part.leaf.name,
         }
-        return made("section", **{k: v for k, v in attributes.items() if v}).html.removesuffix("</section>")
+        return new_element("section", **{k: v for k, v in attributes.items() if v}).html.removesuffix(
+            "</section>"
+        )
 
 
 def _shift_headings(leaf: Leaf, level: int) -> dict[Element, int]:

@@ -15,7 +15,7 @@ from lrn_core.html.content import ANY_HEADING, BOILERPLATE, HEADINGS, MAIN, SHOW
 from lrn_core.html.labels import label
 from lrn_core.html.landmarks import BLOCKS, Landmarks
 from lrn_robot.book.entries import ANY_BLOCK
-from lrn_robot.book.nav_links import is_signpost_word
+from lrn_robot.book.nav_links import is_nav_word
 from lrn_robot.book.pages import Leaf, Pointer, has_letters
 from lrn_robot.net.policy import origin_of
 
@@ -174,7 +174,7 @@ class _Peeler:
         return _Sign.CONTENT if node.matches(_PICTURES) and _picture(node) not in self._common else None
 
     def _sign_of_text(self, phrase: str) -> _Sign | None:
-        if _undated(phrase) in self._common or is_signpost_word(phrase):
+        if _undated(phrase) in self._common or is_nav_word(phrase):
             return None
         if not has_letters(phrase):  # figures are content, unless they number the pages in a bar
             return _Sign.PLACE if _DIGITS.search(phrase) else None
@@ -184,7 +184,7 @@ class _Peeler:
         link = pointer.element
         images = [_picture(image) for image in link.select("img")]
         phrase = _plain(next(link.stripped_strings, "")) or "".join(images[:1])
-        if pointer.is_signpost or (phrase in self._common and has_letters(phrase)):
+        if pointer.is_nav_link or (phrase in self._common and has_letters(phrase)):
             return _Sign.SIGNPOST
         if not self._common.issuperset(images):
             return _Sign.CONTENT

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from turbohtml import Element, Node, Text
 
 from lrn_core.html.landmarks import BLOCKS
-from lrn_robot.book.nav_links import is_signpost_word
+from lrn_robot.book.nav_links import is_nav_word
 from lrn_robot.book.pages import Pointer, has_letters
 
 LISTS = "ul, ol, dl, menu, dir, table"
@@ -23,7 +23,7 @@ _LONGEST_LABEL = 80
 def mark_entries(body: Element, pointers: list[Pointer]) -> list[Pointer]:
     """Gives them back in order, with the labels that group entries."""
     _unmask_entries(pointers)
-    links = {pointer.element: pointer for pointer in pointers if not pointer.is_signpost}
+    links = {pointer.element: pointer for pointer in pointers if not pointer.is_nav_link}
     leads: dict[Element, Pointer] = {}
     for listing in body.select(LISTS):
         if listing.select_one("a[href]") and not _is_aside(listing):
@@ -47,13 +47,13 @@ def is_numbering(text: str) -> bool:
 def _unmask_entries(pointers: list[Pointer]) -> None:
     """In a list of chapters, "Index" is one more."""
     lists = defaultdict(list)
-    for pointer in pointers if any(pointer.is_signpost for pointer in pointers) else ():
+    for pointer in pointers if any(pointer.is_nav_link for pointer in pointers) else ():
         lists[pointer.element.closest("ul, ol, dl")].append(pointer)
     for listing, members in lists.items():
-        if listing and 2 * sum(member.is_signpost for member in members) <= len(members):
-            is_bar = any(member.turn and is_signpost_word(member.label) for member in members)
+        if listing and 2 * sum(member.is_nav_link for member in members) <= len(members):
+            is_bar = any(member.turn and is_nav_word(member.label) for member in members)
             for member in members:
-                member.is_signpost &= is_bar
+                member.is_nav_link &= is_bar
 
 
 def _with_labels(pointer: Pointer) -> list[Pointer]:

@@ -14,7 +14,7 @@ from turbohtml import SelectorSyntaxError
 from lrn_core.addresses.paths import is_page, is_web_url
 from lrn_core.atomic import write_if_changed
 from lrn_core.errors import LrnError
-from lrn_core.html.parsing import made
+from lrn_core.html.parsing import new_element
 from lrn_core.pages.render import render
 from lrn_robot.book.assembly import Binder, Book
 from lrn_robot.book.gathering import SIGNATURE
@@ -36,7 +36,7 @@ class Draft(NamedTuple):
 def drafting(subject: Subject, choices: Choices, progress: Progress) -> Iterator[Draft]:
     for selector in choices.drop:
         try:
-            made("div").select(selector)
+            new_element("div").select(selector)
         except SelectorSyntaxError:
             raise LrnError(f"--drop: {selector!r} is not a CSS selector") from None
     with Client(()) as client:

@@ -10,7 +10,7 @@ from turbohtml import Element, Html
 
 from lrn_core import limits
 from lrn_core.html import scanning
-from lrn_core.html.parsing import made
+from lrn_core.html.parsing import new_element
 from lrn_core.media import SVG
 from lrn_robot.book.pages import Leaf
 from lrn_robot.book.sources import Shelf, UnavailableError
@@ -70,12 +70,12 @@ class Illustrator:
         inner = element.select_one("source[src]")
         written = element.attr("src") or element.attr("data") or (inner.attr("src") if inner else "") or ""
         if (element.attr("type") or "").startswith("image/") or written.lower().endswith(".svg"):
-            image = made("img", src=written, alt=element.text.strip())
+            image = new_element("img", src=written, alt=element.text.strip())
             _replace(element, image)
         elif (url := self._shelf.resolve(leaf.base, written)) and written:
             address = self._shelf.address_of(url)
-            link = made("a", element.attr("title") or written, **{"href": address} if address else {})
-            _replace(element, made("span", f"[{element.tag}: ", link, "]"))
+            link = new_element("a", element.attr("title") or written, **{"href": address} if address else {})
+            _replace(element, new_element("span", f"[{element.tag}: ", link, "]"))
         else:
             element.extract()
 
@@ -101,12 +101,12 @@ def _as_image(drawing: Element) -> None:
     )
     title = drawing.select_one("title")
     if is_icon:
-        _replace(drawing, made("span", title.text if title else ""))
+        _replace(drawing, new_element("span", title.text if title else ""))
         return
     source = drawing.remove("script").serialize(Html(xml=True)).encode()
     size = {"width": str(width)} if (width := _width(drawing)) else {}
     description = title.text if title else drawing.attr("aria-label") or ""
-    _replace(drawing, made("img", src=_data_url(SVG, source), alt=description, **size))
+    _replace(drawing, new_element("img", src=_data_url(SVG, source), alt=description, **size))
 
 
 def _is_large(drawing: Element) -> bool:

@@ -37,7 +37,7 @@ def turn_of(link: Element) -> tuple[Turn | None, bool]:
     return Turn(said.lastgroup) if said.lastgroup else None, True
 
 
-def is_signpost_word(text: str) -> bool:
+def is_nav_word(text: str) -> bool:
     return _WORDS.fullmatch(text) is not None
 
 
@@ -56,4 +56,4 @@ def _words_before(link: Element) -> str:
 
 def _is_in_a_sentence(link: Element) -> bool:
     beside = [node.data for node in (link.previous_sibling, link.next_sibling) if isinstance(node, Text)]
-    return any(re.search(r"\w+ \w+|^ [a-z]|[a-z] $", text) and not is_signpost_word(text) for text in beside)
+    return any(re.search(r"\w+ \w+|^ [a-z]|[a-z] $", text) and not is_nav_word(text) for text in beside)

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from turbohtml import Element
 
-from lrn_core.html.parsing import made
+from lrn_core.html.parsing import new_element
 
 WISH = "data-flatten"
 
@@ -36,7 +36,7 @@ class Pointer:
     written: str = ""  # in full, as the page spells it
     wish: Wish | None = None
     turn: Turn | None = None
-    is_signpost: bool = False  # such as "Next" or "Home"
+    is_nav_link: bool = False  # such as "Next" or "Home"
     item: Element | None = None  # the list item or line that it leads, if it is an entry of some list
     above: "Pointer | None" = None  # the entry that it is nested in
     is_content: bool = True
@@ -57,7 +57,7 @@ class Leaf:
     url: str
     name: str
     title: str = ""
-    body: Element = field(default_factory=lambda: made("div"))
+    body: Element = field(default_factory=lambda: new_element("div"))
     heading: Element | None = None  # that is its title
     base: str = ""
     language: str = ""

@@ -11,7 +11,7 @@ from lrn_core.html.content import PRINTING
 from lrn_core.html.links import is_logical
 from lrn_core.html.outside import ORIGINAL
 from lrn_core.html.page import ids_of, title_of
-from lrn_core.html.parsing import made
+from lrn_core.html.parsing import new_element
 from lrn_core.html.scanning import SPACE
 from lrn_robot.book.entries import mark_entries
 from lrn_robot.book.nav_links import turn_of
@@ -44,7 +44,7 @@ def read_leaf(found: Found, document: Document, name: str, shelf: Shelf, drop: s
             continue
         if ignores(pointer.url, element.text):
             pointer.wish = Wish.EXCLUDE
-        pointer.turn, pointer.is_signpost = turn_of(element)
+        pointer.turn, pointer.is_nav_link = turn_of(element)
         turn = pointer.turn
         if turn and pointer.url != leaf.url and (turn is not Turn.NEXT or pointer.wish is not Wish.EXCLUDE):
             leaf.turns.setdefault(turn, pointer.url)
@@ -63,7 +63,7 @@ def _print_controls(body: Element) -> None:
         if example.text.strip():
             example.tag = "pre"
     for box in body.select('li input[type="checkbox" i][disabled]'):
-        box.insert_before(made("span", "☐" if box.attr("checked") is None else "☑"))
+        box.insert_before(new_element("span", "☐" if box.attr("checked") is None else "☑"))
 
 
 def _pointer(element: Element, leaf: Leaf, shelf: Shelf) -> Pointer | None:
@@ -88,7 +88,10 @@ def _pointer(element: Element, leaf: Leaf, shelf: Shelf) -> Pointer | None:
 def _in_place_of_frames(root: Element) -> Element:
     """A list of the frames, so that they become parts."""
     sources = [frame.attr("src") or "" for frame in root.select("frame[src]")]
-    body = made("body", made("ul", *(made("li", made("a", source, href=source)) for source in sources)))
+    body = new_element(
+        "body",
+        new_element("ul", *(new_element("li", new_element("a", source, href=source)) for source in sources)),
+    )
     root.remove("frameset").append(body)
     return body
 

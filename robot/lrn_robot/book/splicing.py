@@ -8,7 +8,7 @@ from turbohtml import Element
 
 from lrn_core.html.content import ANY_HEADING, HEADINGS
 from lrn_core.html.landmarks import BLOCKS
-from lrn_core.html.parsing import made
+from lrn_core.html.parsing import new_element
 from lrn_robot.book.entries import LISTS, element_before, is_numbering
 from lrn_robot.book.listings import Evidence, LeafAt
 from lrn_robot.book.ordering import Part
@@ -44,7 +44,7 @@ def open_slots(part: Part, leaf_at: LeafAt) -> list[Slot]:
     slots = []
     for block, group in groupby(children, blocks.__getitem__):
         parts = list(group)
-        marker = made("div", class_=SLOT) if block else None
+        marker = new_element("div", class_=SLOT) if block else None
         if block and marker:
             _end_of(block).insert_after(marker)
         slots.append(Slot(marker, parts, _heading_over(block, leaf, parts[0]) if block else None))

@@ -7,7 +7,7 @@ from turbohtml import Element, Node
 
 from lrn_core import limits
 from lrn_core.html.content import ANY_HEADING
-from lrn_core.html.parsing import made
+from lrn_core.html.parsing import new_element
 from lrn_robot.book.entries import ANY_BLOCK
 
 BOX, LABEL, WIDE = "lrn-box", "lrn-label", "lrn-wide"
@@ -42,7 +42,7 @@ def tidy_up(body: Element, title: Element | None) -> None:
         del element.attrs["class"]
     _label_tabs(body)
     for number in body.select(".footnote > .label:has(+ p)"):
-        _elements(number.next_siblings)[0].insert(0, made("span", number.extract(), " "))
+        _elements(number.next_siblings)[0].insert(0, new_element("span", number.extract(), " "))
     for box in body.select(_BOXES):
         if title is None or box not in title.ancestors:
             _make_box(box)
@@ -67,7 +67,7 @@ def _keep_anchors(element: Element) -> None:
     """Sets them before it, so that links to it outlive it."""
     for attribute in ("id", "name"):
         if anchor := element.attrs.pop(attribute, None):
-            element.insert_before(made("span", id=str(anchor)))
+            element.insert_before(new_element("span", id=str(anchor)))
 
 
 def _tie_to_its_text(heading: Element, body: Element) -> None:

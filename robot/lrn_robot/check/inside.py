@@ -37,18 +37,18 @@ class Inside:
             )
         is_its_own = arrival.fragment is None
         fragment = fragment if is_its_own else (arrival.fragment or "").partition(TEXT_DIRECTIVE)[0]
-        document = self._site.page(name) if fragment else None
-        if document is None or not _has_parts(document, fragment, is_part_used):
+        page = self._site.page(name) if fragment else None
+        if page is None or not _has_parts(page, fragment, is_part_used):
             return None
-        if has_fragment(document.ids, fragment) or self._is_past_stub(document, fragment):
+        if has_fragment(page.ids, fragment) or self._is_past_stub(page, fragment):
             return None
         target = f"{name}#{unquote(fragment)}"
         if is_script_route(fragment):
             return Problem(target, "only the page's scripts know what it means", Severity.UNKNOWN)
         problem = Problem(
-            target, "the page has no such id" if document.form is Form.PAGE else "it has no such id"
+            target, "the page has no such id" if page.form is Form.PAGE else "it has no such id"
         )
-        return self._adviser.advise(problem, name, fragment, document) if is_its_own else problem
+        return self._adviser.advise(problem, name, fragment, page) if is_its_own else problem
 
     def judge_stub(self, page: Page) -> Problem | None:
         try:
@@ -71,10 +71,10 @@ class Inside:
             return Problem(path, "it leads out of the site, on a host that is not known", Severity.UNKNOWN)
         return None
 
-    def _is_past_stub(self, document: Page, fragment: str) -> bool:
+    def _is_past_stub(self, page: Page, fragment: str) -> bool:
         """Generators' redirect stubs pass the fragment on, by a script."""
         with suppress(RedirectLoopError):
-            for url in self._site.follow_stubs(document.redirect) if document.redirect else ():
+            for url in self._site.follow_stubs(page.redirect) if page.redirect else ():
                 file = self._site.find(url.partition("#")[0]).file
                 onward = self._site.page(file) if file else None
                 if onward is None or has_fragment(onward.ids, fragment):
@@ -95,7 +95,7 @@ def judge_scheme(url: str, tag: str) -> Problem | None:
     return None
 
 
-def _has_parts(document: Page, fragment: str, is_part_used: bool) -> bool:
-    if document.form is Form.DRAWING:
+def _has_parts(page: Page, fragment: str, is_part_used: bool) -> bool:
+    if page.form is Form.DRAWING:
         return is_part_used and not _SVG_VIEW.match(fragment)
-    return document.form is Form.PAGE
+    return page.form is Form.PAGE

@@ -11,7 +11,7 @@ from lrn_robot.check.flaws import Problem
 from lrn_robot.net.client import Client
 from lrn_robot.net.policy import Pace
 from lrn_robot.net.verdicts import GOOD, Condition, is_own_network_down
-from lrn_robot.net.visiting import Visit, host_of
+from lrn_robot.net.visits import Visit, host_of
 from lrn_robot.support.findings import Progress, Severity
 
 _SEVERITIES = {
@@ -54,9 +54,9 @@ def judge_outside(wanted: Mapping[str, Collection[str]], trusted: list[str], pro
 
 
 def _judge(visit: Visit, url: str, fragments: Collection[str]) -> Iterator[tuple[str, Problem]]:
-    verdict, reply, gist, _ = sighting = visit.look(url)
+    verdict, reply, gist, _ = observation = visit.look(url)
     if verdict == GOOD:
-        verdict = visit.unmask(url, sighting)
+        verdict = visit.judge_content(url, observation)
     if verdict != GOOD:
         problem = Problem(url, verdict.reason, _SEVERITIES.get(verdict.condition, Severity.UNKNOWN))
         yield from ((fragment, problem) for fragment in fragments)

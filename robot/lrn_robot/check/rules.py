@@ -95,7 +95,7 @@ class RuleCheck:
             answers = [look_up(name, self._table) for name in names]
             if all(answer.rule is None and answer.outcome is not Outcome.UNKNOWN for answer in answers):
                 return "a name or a file of the site"
-        winners = [ruling and ruling.rule for ruling in map(self._table.rules.first, names)]
+        winners = [matched and matched.rule for matched in map(self._table.rules.first, names)]
         winner = winners[0]
         if winner and winner != rule and all(other == winner for other in winners):
             return _the_rule(winner) if self.rules.index(winner) < self.rules.index(rule) else None

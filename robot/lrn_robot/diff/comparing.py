@@ -14,7 +14,7 @@ from lrn_core.addresses.urls import join
 from lrn_core.html.content import HEADINGS
 from lrn_core.html.labels import tidy
 from lrn_core.html.page import base_url, title_of
-from lrn_core.html.parsing import made
+from lrn_core.html.parsing import new_element
 from lrn_robot.archive.snapshots import Snapshot
 from lrn_robot.diff import marking
 from lrn_robot.diff.aligning import Alignment, align
@@ -151,11 +151,15 @@ class Comparison:
             blocks = list(run)
             if name:
                 sign = note(
-                    made("a", f"moved from here: {tidy(blocks[0].words()[:_CONTEXT])}…", href=f"#{name}")
+                    new_element(
+                        "a", f"moved from here: {tidy(blocks[0].words()[:_CONTEXT])}…", href=f"#{name}"
+                    )
                 )
                 width = str(len(blocks[0].cells))
                 elements.append(
-                    made("tr", made("td", sign, colspan=width)) if blocks[0].cells else made("div", sign)
+                    new_element("tr", new_element("td", sign, colspan=width))
+                    if blocks[0].cells
+                    else new_element("div", sign)
                 )
                 continue
             copies = list(map(marking.gone, blocks))
@@ -168,7 +172,9 @@ class Comparison:
             groups = (
                 (is_row, list(run)) for is_row, run in itertools.groupby(elements, lambda e: e.tag == "tr")
             )
-            elements = [part for is_row, run in groups for part in ([made("table", *run)] if is_row else run)]
+            elements = [
+                part for is_row, run in groups for part in ([new_element("table", *run)] if is_row else run)
+            ]
         if elements:
             marking.place(elements, before, after, holder)
 
@@ -194,13 +200,20 @@ class Comparison:
                     edit.new_start == edit.new_end and old.text[edit.old_start - 1 : edit.old_start].isspace()
                 )
                 put.append(
-                    (edit.new_start, made("del", gap, *marking.copy_of(old, edit.old_start, edit.old_end)))
+                    (
+                        edit.new_start,
+                        new_element("del", gap, *marking.copy_of(old, edit.old_start, edit.old_end)),
+                    )
                 )
         for before, after, start, end in relinks:
             was, now = ("" if link is None else link.attr("href") or "" for link in (before, after))
             found.append((end, Difference(Change.LINK, was, now, self._section, new.words(start, end))))
             sign = note(
-                arrow(), "link: ", *[made("del", was)] * bool(was), " ", *[made("ins", now)] * bool(now)
+                arrow(),
+                "link: ",
+                *[new_element("del", was)] * bool(was),
+                " ",
+                *[new_element("ins", now)] * bool(now),
             )
             put.append((end, sign))
         self.differences += [difference for _, difference in sorted(found, key=lambda entry: entry[0])]
@@ -234,7 +247,7 @@ def _aligned_columns(old: Block, new: Block) -> list[tuple[list[Block], list[Blo
     for step, a, a_end, b, b_end in steps:
         for n in range(max(a_end - a, b_end - b)):
             if step == "delete":
-                cell = made(old.cell_elements[a + n].tag)
+                cell = new_element(old.cell_elements[a + n].tag)
                 new.cell_elements[b].insert_before(cell) if b < len(new.cells) else new.parent.append(cell)
                 columns.append((old.cells[a + n], [], cell))
             else:

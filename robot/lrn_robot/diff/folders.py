@@ -57,7 +57,7 @@ def _successors(before: Survey, after: Survey) -> dict[str, str]:
     first = update({}, [], before, settings, today="")
     olds, news = (
         pages(first.records, before),
-        pages(update(first.records, first.prints, after, settings, "").records, after),
+        pages(update(first.records, first.fingerprints, after, settings, "").records, after),
     )
     successors = {path: news[content] for content, path in olds.items() if content in news}
     rewritten = (before.pages.keys() - successors.keys()) & (after.pages.keys() - set(successors.values()))

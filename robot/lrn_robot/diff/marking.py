@@ -8,7 +8,7 @@ from html import escape
 from turbohtml import Element, Node, Text
 
 from lrn_core.html.content import HEADINGS
-from lrn_core.html.parsing import made
+from lrn_core.html.parsing import new_element
 from lrn_robot.diff.blocks import Block
 
 CLASSES = ("lrn-next", "lrn-note", "lrn-moved", "lrn-gone", "lrn-new", "lrn-icon")
@@ -18,7 +18,7 @@ _KEPT_WHEN_GONE = (*HEADINGS, "p", "pre", "li", "dt", "dd")
 
 def arrow() -> Element:
     """It gets its number once all are in place."""
-    return made("a", class_="lrn-next")
+    return new_element("a", class_="lrn-next")
 
 
 def number_arrows(root: Element, first: int) -> None:
@@ -34,13 +34,15 @@ def number_arrows(root: Element, first: int) -> None:
 
 
 def note(*children: Node | str, **attributes: str) -> Element:
-    return made("span", *children, class_="lrn-note", **attributes)
+    return new_element("span", *children, class_="lrn-note", **attributes)
 
 
 def copy_of(old: Block, start: int, end: int) -> list[Node | str]:
     """Some of an old block's text, with its images."""
     return [
-        part if isinstance(part, str) else made("img", src=part.attr("src") or "", alt=part.attr("alt") or "")
+        part
+        if isinstance(part, str)
+        else new_element("img", src=part.attr("src") or "", alt=part.attr("alt") or "")
         for part in old.parts(start, end)
     ]
 
@@ -63,7 +65,7 @@ def mark_text(block: Block, added: Iterable[tuple[int, int]], put: Sequence[tupl
 
 def _mark_piece(node: Text | Element, added: list[tuple[int, int]], put: list[tuple[int, Node]]) -> None:
     if isinstance(node, Element):
-        marked = node.wrap(made("ins")) if added else node
+        marked = node.wrap(new_element("ins")) if added else node
         marked.insert_before(*(extra for offset, extra in put if offset == 0))
         marked.insert_after(*(extra for offset, extra in put if offset))
         return
@@ -78,13 +80,13 @@ def _mark_piece(node: Text | Element, added: list[tuple[int, int]], put: list[tu
         is_added = start in opening or (is_added and start not in closing)
         parts += extras[start]
         if start < end:
-            parts.append(made("ins", text[start:end]) if is_added else Text(text[start:end]))
+            parts.append(new_element("ins", text[start:end]) if is_added else Text(text[start:end]))
     node.replace_with(*parts)
 
 
 def wrap(block: Block, tag: str, **attributes: str) -> None:
     for part in (inner for cell in block.cells for inner in cell) if block.cells else [block]:
-        wrapper = made(tag, **attributes)
+        wrapper = new_element(tag, **attributes)
         if part.nodes is None:
             part.parent.wrap_children(wrapper)
         else:
@@ -105,12 +107,14 @@ def begin(block: Block, *nodes: Node) -> None:
 def gone(old: Block) -> Element:
     """An old block, struck out, as the kind of element that it was."""
     if old.cells:
-        cells = [made(element.tag, colspan=element.attr("colspan") or "1") for element in old.cell_elements]
+        cells = [
+            new_element(element.tag, colspan=element.attr("colspan") or "1") for element in old.cell_elements
+        ]
         for cell, blocks in zip(cells, old.cells, strict=True):
             cell.set_inner_html(f"<del>{'<br>'.join(map(_markup, blocks))}</del>" if blocks else "")
-        return made("tr", *cells, class_="lrn-gone")
+        return new_element("tr", *cells, class_="lrn-gone")
     tag = "pre" if old.is_preformatted else old.parent.tag if old.parent.tag in _KEPT_WHEN_GONE else "div"
-    element = made(tag, class_="lrn-gone")
+    element = new_element(tag, class_="lrn-gone")
     element.set_inner_html(f"<del>{_markup(old)}</del>")
     return element
 
@@ -127,7 +131,7 @@ def place(elements: list[Element], before: Block | None, after: Block | None, ho
     beside = next((b for b in (before, after) if b and _around(b, tag) is not None), None) or after or before
     has_table = bool(beside and beside.cells)
     if tag == "tr" and not has_table:
-        elements = [made("table", made("tbody", *elements))]
+        elements = [new_element("table", new_element("tbody", *elements))]
     if beside is None:
         holder.extend(elements)
         return

@@ -13,7 +13,7 @@ from lrn_core.addresses.paths import INDEX, is_page, is_web_url, quote_name
 from lrn_core.addresses.urls import join
 from lrn_core.atomic import write_if_changed
 from lrn_core.html.inert import sanitised
-from lrn_core.html.parsing import made
+from lrn_core.html.parsing import new_element
 from lrn_core.pages.render import render, vendored
 from lrn_robot.diff.comparing import Comparison
 from lrn_robot.diff.marking import CLASSES
@@ -49,7 +49,7 @@ def show(comparison: Comparison, folder: Path, onward: Onward | None = None, up:
         else:
             element.attrs["href"] = "" if address.startswith("data:") else address
             if onward and (diff := onward(url, is_old)):
-                element.insert_after(made("a", "Δ", href=diff[0], title=diff[1], class_="lrn-icon"))
+                element.insert_after(new_element("a", "Δ", href=diff[0], title=diff[1], class_="lrn-icon"))
     return render(
         "diff.html",
         title=new.title or old.title or new.snapshot.label,
@@ -81,11 +81,11 @@ def _show_image(image: Element, written: str, address: str) -> None:
     """Only one that changed is worth telling another site that the diff is being read."""
     is_changed = image.closest("ins, del") is not None
     if is_changed and not written.startswith("data:"):
-        image.insert_after(made("span", written, class_="lrn-note"))
+        image.insert_after(new_element("span", written, class_="lrn-note"))
     if address and (is_changed or not is_web_url(address)):
         image.attrs["src"] = address
     else:
-        image.replace_with(made("i", f"[{image.attr('alt') or 'image'}]"))
+        image.replace_with(new_element("i", f"[{image.attr('alt') or 'image'}]"))
 
 
 def refuse_to_overwrite(file: Path) -> None:

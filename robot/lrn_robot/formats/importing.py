@@ -21,7 +21,7 @@ from lrn_core.rules.file import RuleBook, dump_rules, read_rules
 from lrn_core.rules.rule import GONE, Match, Rule
 from lrn_core.settings.file import load_settings
 from lrn_core.settings.model import Settings
-from lrn_robot.formats.imported import ImportResult, OldAddress, bare_host
+from lrn_robot.formats.import_result import ImportResult, OldAddress, bare_host
 from lrn_robot.formats.netlify import ANYTHING, BELOW, read_netlify
 from lrn_robot.formats.obo import read_obo
 from lrn_robot.formats.tables import read_table
@@ -237,7 +237,7 @@ def _save(store: Store, settings: str, records: Records | None, rules: bytes | N
         if is_new:
             adding.start(own, settings)
         if records is not None:
-            store.save(records, store.prints(), rules)
+            store.save(records, store.fingerprints(), rules)
         elif rules:
             write_if_changed(own.rules_file, rules)
     finally:

@@ -11,7 +11,7 @@ from lrn_core.html.parsing import decode_text
 from lrn_core.rules.checks import check_status
 from lrn_core.rules.patterns import compile_regex
 from lrn_core.rules.rule import GONE, Match, Origin, Rule
-from lrn_robot.formats.imported import ImportResult, OldAddress, read_source
+from lrn_robot.formats.import_result import ImportResult, OldAddress, read_source
 
 #: What stands for Netlify's wildcards in a pattern; the export reads them back.
 BELOW, ANYTHING, ONE_PART, ANY_ENDING = "(?:/(.*))?", "(.*)", "([^/]+)", "/?"

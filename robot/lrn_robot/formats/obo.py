@@ -9,7 +9,7 @@ from urllib.parse import quote
 from lrn_core.errors import LrnError
 from lrn_core.rules.rule import Expectation, Match, Origin
 from lrn_core.settings.document import Document
-from lrn_robot.formats.imported import ImportResult, read_source
+from lrn_robot.formats.import_result import ImportResult, read_source
 
 _ROOT = "/obo"
 _IRI = f"http://purl.obolibrary.org{_ROOT}/"

@@ -15,7 +15,7 @@ from lrn_core.errors import LrnError
 from lrn_core.html.parsing import decode_text
 from lrn_core.rules.checks import check_status
 from lrn_core.rules.rule import GONE, STATUSES, Origin
-from lrn_robot.formats.imported import ImportResult, OldAddress, bare_host, read_source
+from lrn_robot.formats.import_result import ImportResult, OldAddress, bare_host, read_source
 
 _SEPARATORS = "\t,;|"
 _SAMPLE_ROWS = 200

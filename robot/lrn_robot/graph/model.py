@@ -99,15 +99,13 @@ def read_graph(subject: Subject, scope: Scope, progress: Progress) -> Graph:
     site, start = open_site(subject, scope, progress, Detail.OUTLINE)
     nodes = {name: Node(name, Sort.FILE) for name in site.names()}
     edges, stubs = [], set()
-    for document in site.pages():
-        if document.exported_by:
-            stubs.add(document.name)
+    for page in site.pages():
+        if page.exported_by:
+            stubs.add(page.name)
             continue
-        kind = Sort.PAGE if document.form is Form.PAGE else Sort.FILE
-        nodes[document.name] = Node(
-            document.name, kind, document.title, sorted(document.ids), list(document.headings())
-        )
-        for link, url, fragment in document.resolved_links():
+        kind = Sort.PAGE if page.form is Form.PAGE else Sort.FILE
+        nodes[page.name] = Node(page.name, kind, page.title, sorted(page.ids), list(page.headings()))
+        for link, url, fragment in page.resolved_links():
             if link.use is Use.MENTIONED or not (link.logical or is_web_url(url or "")):
                 continue
             by_name = link.logical and not is_web_url(link.url)
@@ -120,7 +118,7 @@ def read_graph(subject: Subject, scope: Scope, progress: Progress) -> Graph:
                 kind = Sort.EXTERNAL if is_external else _SORTS.get(arrival.verdict.condition, Sort.MISSING)
                 nodes[name] = Node(name, kind)
             fragment = "" if by_name else unquote(fragment)
-            edges.append(Edge(document.name, link.line, link.url, name, fragment, link.tag, link.use))
+            edges.append(Edge(page.name, link.line, link.url, name, fragment, link.tag, link.use))
     for name in stubs - {edge.target for edge in edges}:
         del nodes[name]
     is_crawled = bool(subject.settings.base_url)

@@ -1,4 +1,4 @@
-"""`NAME.prints`: a fingerprint a line. docs/files.md describes the columns."""
+"""`NAME.fingerprints`: a fingerprint a line. docs/files.md describes the columns."""
 
 import base64
 import hashlib
@@ -51,19 +51,19 @@ def unpack(text: str) -> list[int]:
     return list(map(int.from_bytes, zip(*[iter(data)] * HASH_BYTES, strict=False)))
 
 
-def dump_prints(prints: Iterable[Fingerprint]) -> bytes:
-    return FORMAT.dump(map(_to_row, prints))
+def dump_fingerprints(fingerprints: Iterable[Fingerprint]) -> bytes:
+    return FORMAT.dump(map(_to_row, fingerprints))
 
 
-def load_prints(data: bytes, file: Path) -> list[Fingerprint]:
+def load_fingerprints(data: bytes, file: Path) -> list[Fingerprint]:
     """After a merge, an id may have several."""
-    prints = []
+    fingerprints = []
     for number, row in FORMAT.load(data, file):
         try:
-            prints.append(_from_row(row))
+            fingerprints.append(_from_row(row))
         except (KeyError, ValueError):
             raise LrnError("this line is not a fingerprint", RESTORE, file=file, line=number) from None
-    return prints
+    return fingerprints
 
 
 def _to_row(p: Fingerprint) -> list[str]:

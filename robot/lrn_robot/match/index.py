@@ -65,10 +65,10 @@ class Postings:
 
 
 class TextIndex:
-    def __init__(self, texts: Texts, prints: Sequence[Fingerprint]) -> None:
+    def __init__(self, texts: Texts, fingerprints: Sequence[Fingerprint]) -> None:
         self._old_pairs = Tally()
-        self._old_pairs.add(pair for p in prints if p.role != Role.SPOT for pair in unpack(p.pairs))
-        terms = (term for fingerprint in prints for term in unpack(fingerprint.terms))
+        self._old_pairs.add(pair for p in fingerprints if p.role != Role.SPOT for pair in unpack(p.pairs))
+        terms = (term for fingerprint in fingerprints for term in unpack(fingerprint.terms))
         is_sought = marks(term for term in terms if texts.word_counts[term] <= _COMMON)
 
         self._nodes = list(texts.of)

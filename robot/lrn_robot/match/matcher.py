@@ -90,7 +90,7 @@ class Matching:
         """
         trees = [list(root.tree()) for root in self._contents.roots.values()]
         present = [
-            self._print(new)
+            self._fingerprint(new)
             for tree in trees
             if any(self.ids[new] in followed for new in tree)
             for new in tree
@@ -122,7 +122,7 @@ class Matching:
             used.add(id_)
             yield new, id_
 
-    def _print(self, new: NewNode) -> Fingerprint:
+    def _fingerprint(self, new: NewNode) -> Fingerprint:
         """An unchanged section keeps its line, although other edits change which of its words are rare."""
         old = self._pairing.taken.get(new)
         fingerprint = (

@@ -68,6 +68,7 @@ class NewNode(Node):
     section: Section | None = None  # a file has none
     description: str = ""
     text: str = ""  # what it is known by
+    position: int = 0  # among all the nodes, to break ties
 
     @property
     def location(self) -> Location:
@@ -102,7 +103,8 @@ class NewSite:
         self.nodes = [node for root in self.roots.values() for node in root.tree()]
         self._by_id: dict[str, dict[str, NewNode]] = {}
         repeated = self._repeated_text()
-        for node in self.nodes:
+        for position, node in enumerate(self.nodes):
+            node.position = position
             node.text = _text_of(node.section, repeated) if node.section else ""
 
     def at(self, place: Location) -> NewNode | None:

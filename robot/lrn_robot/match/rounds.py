@@ -38,7 +38,7 @@ def pair_all(pairing: Pairing, scorer: Scorer) -> None:
 def likely_places(old: OldNode, pairing: Pairing, scorer: Scorer) -> list[NewNode]:
     """Where a reader might look for what was not found, ending with where it used to be."""
     scores = {new: scorer.score(old, new) for new in scorer.options(old)}
-    best = sorted(scores, key=lambda new: (-scores[new], new.location))[:3]
+    best = sorted(scores, key=lambda new: (-scores[new], new.location, new.position))[:3]
     logger.info("found no match for %s", old.label)
     for new in best if logger.isEnabledFor(logging.DEBUG) else ():
         logger.debug("  %s scored %.1f: %s", new.label, scores[new], scorer.explain(old, new))

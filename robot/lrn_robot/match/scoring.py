@@ -19,10 +19,10 @@ _FEW = 8  # children; where there are more, only some are looked at, so that the
 
 
 class Scorer:
-    def __init__(self, pairing: Pairing, texts: Callable[[], Texts], prints: list[Fingerprint]) -> None:
+    def __init__(self, pairing: Pairing, texts: Callable[[], Texts], fingerprints: list[Fingerprint]) -> None:
         self._pairing = pairing
         self._texts = texts
-        self._prints = prints
+        self._prints = fingerprints
         self._candidates: dict[OldNode, tuple[NewNode, ...]] = {}
         self._children_by_name: dict[NewNode, dict[str, list[NewNode]]] = {}
 

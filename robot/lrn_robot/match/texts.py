@@ -26,8 +26,8 @@ class Text(NamedTuple):
 class Texts:
     """Hashes every word, which is the costly part of a build. So make this only when something changed."""
 
-    def __init__(self, contents: NewSite, prints: Iterable[Fingerprint]) -> None:
-        is_remembered = marks(pair for fingerprint in prints for pair in unpack(fingerprint.pairs))
+    def __init__(self, contents: NewSite, fingerprints: Iterable[Fingerprint]) -> None:
+        is_remembered = marks(pair for fingerprint in fingerprints for pair in unpack(fingerprint.pairs))
         self.of: dict[NewNode, Text] = {}
         self.word_counts: Counter[int] = Counter()
         for node in contents.nodes:

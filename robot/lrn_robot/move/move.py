@@ -109,12 +109,12 @@ def _move(subject: Subject, site: FolderSite, wish: Move, dry_run: bool) -> Move
     after = recorded(before, wish, pages, subject.settings, today())
     if not dry_run:
         table = (store.infostructure.names_file, store.dump(after)) if store and after != before else None
-        prints = store.prints() if store and table else []
+        fingerprints = store.fingerprints() if store and table else []
         private = _private_within(subject, root, wish, site.names())
         with journal.moving(root, *wish, rewrites, table):
             _refuse_to_publish(subject, root, wish, private)
             if store and table:
-                store.save(after, prints)
+                store.save(after, fingerprints)
         with suppress(OSError):  # as git does with a folder that is left empty
             os.removedirs((root / wish.old).parent)
     names = sum(1 for name, record in before.items() if after[name].target != record.target)

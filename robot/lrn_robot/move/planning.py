@@ -32,11 +32,11 @@ class Plan(NamedTuple):
 
 def plan(site: FolderSite, move: Move) -> Plan:
     planner, result = _Planner(site, move), Plan([], {})
-    for document in site.pages():
-        if planner.real_path(document.name) != document.name:
-            planner.refuse_if_at_odds(document)
-        elif not document.exported_by:  # those are written anew by their command
-            planner.add(document, result)
+    for page in site.pages():
+        if planner.real_path(page.name) != page.name:
+            planner.refuse_if_at_odds(page)
+        elif not page.exported_by:  # those are written anew by their command
+            planner.add(page, result)
     for unread in site.findings:
         if unread.severity is Severity.UNKNOWN or Form.of(unread.page) is not Form.FILE:
             raise LrnError(
@@ -97,28 +97,28 @@ class _Planner:
         ):
             raise refusal_of_alias(alias.name, real.name)
 
-    def _changes(self, document: Page) -> tuple[str, dict[str, str]]:
+    def _changes(self, page: Page) -> tuple[str, dict[str, str]]:
         """Its new `<base href>`, and the new form of each link that needs one."""
-        new_url = self._site.root.url_of(self._move.of(document.name))
-        base = self._mend(document.base.strip(SPACE), document.url, new_url)
-        old_base, new_base = document.base_url, (join(new_url, base) or new_url).partition("#")[0]
-        written = {link.url for link in document.links}
+        new_url = self._site.root.url_of(self._move.of(page.name))
+        base = self._mend(page.base.strip(SPACE), page.url, new_url)
+        old_base, new_base = page.base_url, (join(new_url, base) or new_url).partition("#")[0]
+        written = {link.url for link in page.links}
         return base, {url: new for url in written if (new := self._mend(url, old_base, new_base)) != url}
 
-    def add(self, document: Page, result: Plan) -> None:
-        written_base = document.base.strip(SPACE)
-        base, changes = self._changes(document)
-        mends = [Mend(document.name, None, written_base, base)] * (base != written_base)
+    def add(self, page: Page, result: Plan) -> None:
+        written_base = page.base.strip(SPACE)
+        base, changes = self._changes(page)
+        mends = [Mend(page.name, None, written_base, base)] * (base != written_base)
         mends += [
-            Mend(document.name, link.line, link.url, changes[link.url])
-            for link in sorted(document.links, key=lambda link: link.line)
+            Mend(page.name, link.line, link.url, changes[link.url])
+            for link in sorted(page.links, key=lambda link: link.line)
             if link.url in changes
         ]
         if mends:
-            data = (self._site.folder.root / document.name).read_bytes()
-            new_data = mended(document, data, changes, base if base != written_base else None)
+            data = (self._site.folder.root / page.name).read_bytes()
+            new_data = mended(page, data, changes, base if base != written_base else None)
             result.mends.extend(mends)
-            result.rewrites[document.name] = Rewrite(data, new_data)
+            result.rewrites[page.name] = Rewrite(data, new_data)
 
     def _mend(self, written: str, base: str, new_base: str) -> str:
         address = written.partition("#")[0]

@@ -36,24 +36,24 @@ def deciding(
     with store.locked(purpose, unless=dry_run):
         if not infostructure.names_file.exists():
             raise not_built(infostructure.name)
-        decisions = Decisions(infostructure, store.records(), store.prints(), only_lost)
+        decisions = Decisions(infostructure, store.records(), store.fingerprints(), only_lost)
         published = set(decisions.records)
         yield decisions
         if not dry_run:
             store.forget(published - decisions.records.keys())
-            store.save(decisions.records, decisions.prints)
+            store.save(decisions.records, decisions.fingerprints)
 
 
 class Decisions:
     def __init__(
-        self, infostructure: Infostructure, records: Records, prints: list[Fingerprint], only_lost: bool
+        self, infostructure: Infostructure, records: Records, fingerprints: list[Fingerprint], only_lost: bool
     ) -> None:
         self._only_lost = only_lost
         self._infostructure = infostructure
         self._settings = read_settings(infostructure.settings_file)
         self._places = Places(infostructure, self._settings)
         self.records = records
-        self.prints = prints
+        self.fingerprints = fingerprints
         self.left_alone: list[LrnError] = []
 
     def bind(self, pattern: str, target: str) -> list[Record]:
@@ -111,7 +111,9 @@ class Decisions:
                 self.left_alone.append(LrnError(f"{record.name} still tells of {place.path}", fix))
         followed = {record.content for record in self.records.values()}
         unfollowed = {record.content for record in forgotten} - followed
-        self.prints = [fingerprint for fingerprint in self.prints if fingerprint.id not in unfollowed]
+        self.fingerprints = [
+            fingerprint for fingerprint in self.fingerprints if fingerprint.id not in unfollowed
+        ]
         return forgotten
 
     def _decide(self, pattern: str, change: Callable[[Record, Record], Record]) -> list[Record]:

@@ -103,9 +103,9 @@ def about_vanished(infostructure: Infostructure, names: list[str]) -> list[Findi
 
 
 def about_table(
-    infostructure: Infostructure, records: Records, has_prints: bool, clashes: list[Record]
+    infostructure: Infostructure, records: Records, has_fingerprints: bool, clashes: list[Record]
 ) -> Iterator[Finding]:
-    if not has_prints and any(record.content for record in records.values()):
+    if not has_fingerprints and any(record.content for record in records.values()):
         yield warning(infostructure.prints_file.name, "is missing, so names could not follow their content.")
     for loser in clashes:
         problem = (

@@ -16,7 +16,7 @@ from lrn_core.lookup.compiling import refresh_compiled
 from lrn_core.names.file import dump_names, forgotten_in, read_names, trace_of
 from lrn_core.names.record import Record, Records
 from lrn_core.rows import RESTORE
-from lrn_robot.match.fingerprints import Fingerprint, dump_prints, load_prints
+from lrn_robot.match.fingerprints import Fingerprint, dump_fingerprints, load_fingerprints
 from lrn_robot.support.locking import locked
 
 
@@ -34,9 +34,9 @@ class Store:
             raise LrnError("the file is missing", fix, file=self._names)
         return read_names(self._names, clashes)
 
-    def prints(self) -> list[Fingerprint]:
+    def fingerprints(self) -> list[Fingerprint]:
         file = _pending(self._prints) if self._is_half_done() else self._prints
-        return load_prints(file.read_bytes(), self._prints) if file.exists() else []
+        return load_fingerprints(file.read_bytes(), self._prints) if file.exists() else []
 
     @contextmanager
     def locked(self, purpose: str, unless: bool = False) -> Iterator[None]:
@@ -64,9 +64,9 @@ class Store:
         """Notes with the next `save` that these are missing on purpose."""
         self._newly_forgotten.update(map(trace_of, names))
 
-    def save(self, records: Records, prints: list[Fingerprint], rules: bytes | None = None) -> None:
+    def save(self, records: Records, fingerprints: list[Fingerprint], rules: bytes | None = None) -> None:
         """Call this while `locked`."""
-        contents = {self._names: self.dump(records), self._prints: dump_prints(prints)}
+        contents = {self._names: self.dump(records), self._prints: dump_fingerprints(fingerprints)}
         contents |= {self._rules: rules} if rules else {}
         changed = [file for file, data in contents.items() if not holds(file, data)]
         try:

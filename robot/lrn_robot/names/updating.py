@@ -25,13 +25,13 @@ _PREFERRED_KINDS = (Kind.SHORT, Kind.PATH, Kind.ANCHOR)
 
 class Update(NamedTuple):
     records: Records
-    prints: list[Fingerprint]
+    fingerprints: list[Fingerprint]
     findings: list[Finding]
 
 
 def update(
     published: Records,
-    prints: list[Fingerprint],
+    fingerprints: list[Fingerprint],
     survey: Survey,
     settings: Settings,
     today: str,
@@ -42,7 +42,7 @@ def update(
     redirects = final_redirects(survey, findings)
     contents = NewSite(survey, {path: redirect.target for path, redirect in redirects.items()})
     survey.forget_text()
-    matching = match(_old_site(published, prints), contents)
+    matching = match(_old_site(published, fingerprints), contents)
     # Content that seems to be gone may be on a page that failed to load, or behind its links.
     blind_spots = sorted(
         path

@@ -18,7 +18,7 @@ _NOT_FOUND = (
     r"|(?:seite|datei) (?:wurde )?nicht gefunden|page (?:introuvable|non trouvée)|pagina non trovata"
     r"|página n(?:o|ão) encontrada|pagina niet gevonden|страница не найдена|ページが見つかりません|页面不存在"
 )
-_APOLOGY = re.compile(_NOT_FOUND, re.IGNORECASE)
+_SAYS_NOT_FOUND = re.compile(_NOT_FOUND, re.IGNORECASE)
 _APOLOGY_AS_TITLE = re.compile(
     rf"{_NOT_FOUND}|(?:^|[|:·–—-] )"
     r"(?:(?:error |http )?404(?: error)?\W*|(?:404\W*)?not found\W*)(?:$|[|:·–—-] )",
@@ -71,7 +71,7 @@ def is_parked(url: str, reply: Reply, gist: Gist | None) -> bool:
     return says_so or (arrived and not asked)
 
 
-def is_titled_as_apology(gist: Gist, former_title: str) -> bool:
+def is_titled_not_found(gist: Gist, former_title: str) -> bool:
     """A page may be about such errors. So the title must be new, or else say nothing more."""
     titles = [title for title in (gist.title, gist.heading) if _APOLOGY_AS_TITLE.search(title)]
     if former_title:
@@ -85,8 +85,8 @@ def is_titled_as_apology(gist: Gist, former_title: str) -> bool:
     return _is_short(gist) and any(_POLITENESS.fullmatch(_APOLOGY_AS_TITLE.sub("", part)) for part in parts)
 
 
-def apologises(gist: Gist) -> bool:
-    return _is_short(gist) and _APOLOGY.search(gist.text) is not None
+def says_not_found(gist: Gist) -> bool:
+    return _is_short(gist) and _SAYS_NOT_FOUND.search(gist.text) is not None
 
 
 def is_home(url: str) -> bool:

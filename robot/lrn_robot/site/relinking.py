@@ -48,24 +48,24 @@ def _segments(url: str) -> list[str]:
     return [unquote(segment) for segment in re.split("[?#]", url)[0].split("/")[3:]]
 
 
-def mended(document: Page, data: bytes, changes: Mapping[str, str], base: str | None = None) -> bytes:
+def mended(page: Page, data: bytes, changes: Mapping[str, str], base: str | None = None) -> bytes:
     """The result is read again, so that a link which cannot be edited stops the work instead of breaking."""
-    if document.form is Form.STYLE:
+    if page.form is Form.STYLE:
         result = relink_style(data, changes)
     else:
-        result = relink_page(data, changes, base, "utf-8" if document.form is Form.DRAWING else None)
-    after = read_page(result, url=document.url, form=document.form)
-    if len(after.links) != len(document.links):
-        raise LrnError("it changed while it was being read", "Try again.", file=document.name)
-    for link, new in zip(document.links, after.links, strict=True):
+        result = relink_page(data, changes, base, "utf-8" if page.form is Form.DRAWING else None)
+    after = read_page(result, url=page.url, form=page.form)
+    if len(after.links) != len(page.links):
+        raise LrnError("it changed while it was being read", "Try again.", file=page.name)
+    for link, new in zip(page.links, after.links, strict=True):
         wanted = changes.get(link.url, link.url)
-        if new.url != wanted and _decoded(document, new.url) != _decoded(document, wanted):
+        if new.url != wanted and _decoded(page, new.url) != _decoded(page, wanted):
             cause = (
                 f"the link {link.url} cannot be edited where it stands (within `srcdoc`, or in a stray tag)"
             )
-            raise LrnError(cause, "Rewrite that markup first.", file=document.name, line=link.line)
+            raise LrnError(cause, "Rewrite that markup first.", file=page.name, line=link.line)
     return result
 
 
-def _decoded(document: Page, link: str) -> str:
-    return unquote(join(document.url, link) or link)
+def _decoded(page: Page, link: str) -> str:
+    return unquote(join(page.url, link) or link)

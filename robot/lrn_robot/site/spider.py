@@ -33,7 +33,7 @@ from lrn_robot.net.client import Reply, SizeLimit
 from lrn_robot.net.decoding import read_body
 from lrn_robot.net.robotstxt import Robots
 from lrn_robot.net.verdicts import GOOD, NOT_A_URL, Condition, FetchError, Verdict, of_status
-from lrn_robot.net.visiting import SAME_FOR_ANY_ADDRESS, made_up_address
+from lrn_robot.net.visits import SAME_FOR_ANY_ADDRESS, made_up_address
 from lrn_robot.site.crawl import Answer, Crashed, CrawlPlan, Finished, FoundSitemap
 from lrn_robot.site.engine import scrapy_settings
 from lrn_robot.site.model import TOO_LARGE, Unread

@@ -7,8 +7,8 @@ import time
 import pytest
 
 from lrn_core import limits
-from lrn_robot.net import visiting
-from support.mock_server import MockServer, apology, hang_up, html, redirect, reply
+from lrn_robot.net import visits as visiting
+from support.mock_server import MockServer, hang_up, html, redirect, reply, soft_404
 from support.pages import page, prose
 from support.servers import eventually
 
@@ -91,7 +91,7 @@ def test_what_each_answer_means(project, other):
         "/410": (reply(410), "down"),
         "/sorry": (html("<title>Met Office</title><h1>Page not found</h1>"), "down"),
         "/long-sorry": (html(page("Page not found", intro=prose("menu", 400))), "down"),
-        "/catch-all": (apology, "down"),
+        "/catch-all": (soft_404, "down"),
         "/parked": (html("<title>met.example</title>Buy this domain. Related searches: rain"), "down"),
         "/sent-home": (redirect("/", 302), "down"),
         "/500": (reply(500), "suspect"),
@@ -115,7 +115,7 @@ def test_what_each_answer_means(project, other):
         "/login": html('<input type="password">'),
         "/robots.txt": reply(404),
     }
-    other.routes["*"] = apology
+    other.routes["*"] = soft_404
     time.sleep(1)  # so that a new copy would show
     project.watch("--all")
     assert project.health() == {path: state for path, (_, state) in answers.items()}

@@ -9,7 +9,7 @@ import pytest
 import trustme
 
 from lrn_core import limits
-from support.mock_server import HTML, MockServer, apology, drip, hang_up, html, redirect, reply
+from support.mock_server import HTML, MockServer, drip, hang_up, html, redirect, reply, soft_404
 from support.pages import links, page, prose, section
 from support.servers import free_port
 
@@ -92,7 +92,7 @@ def test_what_a_crawl_cannot_tell(project, host):
 
 
 def test_a_crawled_site_that_apologises_with_200(project, host):
-    host.routes = {"/": html(page("Home", links("a", "b"))), "/a": html(page("A")), "*": apology}
+    host.routes = {"/": html(page("Home", links("a", "b"))), "/a": html(page("A")), "*": soft_404}
     assert severities(project, host.url) == {"b": "warning"}
 
 
@@ -123,7 +123,7 @@ def test_a_published_page_may_turn_into_a_soft_404(project, host):
     host.routes = {
         path: html(project.read(path[1:] or "index.html")) for path in ("/", "/index.html", "/f.html")
     }
-    host.routes |= {"*": apology, "/gone": reply(404)}
+    host.routes |= {"*": soft_404, "/gone": reply(404)}
     assert severities(project, "DOCS") == {"p.html": "warning", "gone": "error"}
 
 
@@ -201,7 +201,7 @@ def test_a_request_to_wait_is_heeded(outside, other, retry_after):
 
 
 def test_a_site_that_apologises_with_200(outside, other):
-    other.routes = {"/real": html(page("Real")), "*": apology}
+    other.routes = {"/real": html(page("Real")), "*": soft_404}
     assert outside("/real", "/gone", "/deep/er/gone") == {"/gone": "warning", "/deep/er/gone": "warning"}
 
 

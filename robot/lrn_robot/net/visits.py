@@ -27,13 +27,13 @@ from lrn_robot.net.verdicts import (
 
 _FAILURES_BEFORE_DOUBT = 3
 _LONGEST_HOST = 300  # DNS allows 253 characters
-_APOLOGY = Verdict(Condition.FALSE, "it answers 200, but says that the page was not found (soft 404)")
+_SAYS_NOT_FOUND = Verdict(Condition.FALSE, "it answers 200, but says that the page was not found (soft 404)")
 SAME_FOR_ANY_ADDRESS = Verdict(
     Condition.FALSE, "its site gives the same answer for a made-up address (soft 404)"
 )
 
 
-class Sighting(NamedTuple):
+class Observation(NamedTuple):
     verdict: Verdict
     reply: Reply | None = None
     gist: Gist | None = None
@@ -63,60 +63,60 @@ class Visit:
         self._asked_pause = 0.0
         self._failures = 0
         self._for_the_rest: Verdict | None = None
-        self._made_up: dict[str, tuple[str, Sighting]] = {}
+        self._made_up: dict[str, tuple[str, Observation]] = {}
 
     def look(
         self, url: str, size_limit: SizeLimit = only_pages, conditions: Mapping[str, str] | None = None
-    ) -> Sighting:
+    ) -> Observation:
         """A host that has stopped answering, or has told us to go, is asked no more."""
         if self._for_the_rest:
-            return Sighting(self._for_the_rest)
-        sighting = self._ask(url, size_limit, conditions)
-        is_silent = sighting.reply is None and sighting.verdict.condition is not Condition.UNKNOWN
-        is_refusing = sighting.reply is not None and sighting.reply.status == 429
+            return Observation(self._for_the_rest)
+        observation = self._ask(url, size_limit, conditions)
+        is_silent = observation.reply is None and observation.verdict.condition is not Condition.UNKNOWN
+        is_refusing = observation.reply is not None and observation.reply.status == 429
         self._failures = self._failures + 1 if is_silent or is_refusing else 0
         if self._failures == _FAILURES_BEFORE_DOUBT:
             self._failures = 0
-            if self._ask(ada_url.join_url(url, "/")).verdict == sighting.verdict:
-                self._for_the_rest = sighting.verdict
-        return sighting
+            if self._ask(ada_url.join_url(url, "/")).verdict == observation.verdict:
+                self._for_the_rest = observation.verdict
+        return observation
 
-    def unmask(self, url: str, sighting: Sighting, former_title: str = "") -> Verdict:
+    def judge_content(self, url: str, observation: Observation, former_title: str = "") -> Verdict:
         """Whether a 200 is the page that was asked for."""
-        reply, gist = sighting.reply, sighting.gist
+        reply, gist = observation.reply, observation.gist
         assert reply
         if soft_errors.is_parked(url, reply, gist):
             return Verdict(Condition.FALSE, "its domain is parked or for sale")
-        if gist and soft_errors.is_titled_as_apology(gist, former_title):
-            return _APOLOGY
+        if gist and soft_errors.is_titled_not_found(gist, former_title):
+            return _SAYS_NOT_FOUND
         if soft_errors.is_login(url, reply, gist):
             return Verdict(Condition.UNKNOWN, "it asks for a login")
         if soft_errors.is_home(url):
             return GOOD
         is_sent_home = soft_errors.is_home(reply.url) and not soft_errors.is_home(url)
         is_own_host = host_of(reply.url).removeprefix("www.") == host_of(url).removeprefix("www.")
-        if is_sent_home and (is_own_host or self._is_catch_all(url, sighting)):
+        if is_sent_home and (is_own_host or self._is_catch_all(url, observation)):
             return Verdict(Condition.FALSE, "it redirects to the home page")
-        if gist and self._is_catch_all(url, sighting):
-            return _APOLOGY if soft_errors.apologises(gist) else SAME_FOR_ANY_ADDRESS
+        if gist and self._is_catch_all(url, observation):
+            return _SAYS_NOT_FOUND if soft_errors.says_not_found(gist) else SAME_FOR_ANY_ADDRESS
         return GOOD
 
-    def _is_catch_all(self, url: str, sighting: Sighting) -> bool:
+    def _is_catch_all(self, url: str, observation: Observation) -> bool:
         # Once a host is enough, unless there is a sign that one part of it has habits of its own.
         folder = ada_url.join_url(
-            url, "." if sighting.gist and soft_errors.apologises(sighting.gist) else "/"
+            url, "." if observation.gist and soft_errors.says_not_found(observation.gist) else "/"
         )
         if folder not in self._made_up:
             made_up = made_up_address(folder)
             self._made_up[folder] = made_up, self._ask(made_up)._replace(reply=None)
         made_up, other = self._made_up[folder]
-        if not sighting.gist or not other.gist or other.verdict != GOOD:
+        if not observation.gist or not other.gist or other.verdict != GOOD:
             return False
-        return soft_errors.is_same_answer(url, sighting.gist, made_up, other.gist)
+        return soft_errors.is_same_answer(url, observation.gist, made_up, other.gist)
 
     def _ask(
         self, url: str, size_limit: SizeLimit = only_pages, conditions: Mapping[str, str] | None = None
-    ) -> Sighting:
+    ) -> Observation:
         headers = {"Accept": ACCEPT, **(conditions or {})}
 
         def fetch() -> Reply:
@@ -128,12 +128,12 @@ class Visit:
         try:
             reply = fetch() if self._is_routine else with_retries(fetch)
         except FetchError as error:
-            return Sighting(error.verdict, is_forbidden=isinstance(error, ForbiddenError))
+            return Observation(error.verdict, is_forbidden=isinstance(error, ForbiddenError))
         # A longer wait may be meant for this one page; if the next is refused too, the host is left alone.
         asked = seconds_asked(reply.headers.get("Retry-After")) if is_transient(reply.status) else None
         self._asked_pause = (asked or 0.0) if (asked or 0.0) <= limits.ROUTINE_PAUSE_SECONDS else 1.0
         start = reply.body[: limits.OUTSIDE_PAGE_BYTES]  # reading takes many times a page's size
         gist = read_gist(start, reply.charset) if reply.media_type in HTML_TYPES and start else None
         if soft_errors.is_challenge(reply, gist):
-            return Sighting(Verdict(Condition.UNKNOWN, "it challenges robots"), reply)
-        return Sighting(of_status(reply.status), reply, gist)
+            return Observation(Verdict(Condition.UNKNOWN, "it challenges robots"), reply)
+        return Observation(of_status(reply.status), reply, gist)

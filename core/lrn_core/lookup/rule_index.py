@@ -20,7 +20,7 @@ _GROUPS_KEPT = 4096
 _SLASHES = re.compile("//+")
 
 
-class Ruling(NamedTuple):
+class RuleMatch(NamedTuple):
     rule: Rule
     target: str  # empty if it is gone
 
@@ -37,7 +37,7 @@ def to_rows(rules: Sequence[Rule]) -> Iterator[tuple[str, int, str]]:
         yield from ((key, position, json.dumps(rule)) for position, rule in group)
 
 
-class Rulings:
+class RuleIndex:
     def __init__(self, query: Callable[..., list[Any]]) -> None:
         self._query = query
         self._group = lru_cache(_GROUPS_KEPT)(self._load_group)
@@ -45,15 +45,15 @@ class Rulings:
     def __iter__(self) -> Iterator[Rule]:
         return (_rule(text) for (text,) in self._query("SELECT rule FROM rules ORDER BY position"))
 
-    def first(self, name: str, accept: str = "") -> Ruling | None:
+    def first(self, name: str, accept: str = "") -> RuleMatch | None:
         name = _SLASHES.sub("/", name)  # as Apache and nginx do
         groups = map(self._group, self._keys(name))
         matches = ((position, rule, group) for group in groups for position, rule in group.matching(name))
         for _, rule, group in sorted(matches, key=lambda match: match[0]):
             if not rule.targets:
-                return Ruling(rule, "")
+                return RuleMatch(rule, "")
             if target := rule.filled(rule.target_for(accept), group.captures(rule, name)):
-                return Ruling(rule, target)
+                return RuleMatch(rule, target)
         return None
 
     def _keys(self, name: str) -> Iterator[str]:
