@@ -54,6 +54,23 @@ def _escape(match: re.Match[str]) -> str:
     return f"%{ord(match[0]):02X}"
 
 
+def without_fragment(url: str) -> str:
+    address, _, _ = url.partition("#")
+    return address
+
+
+def without_query(url: str) -> str:
+    """Returns a URL or a target less its query and its fragment."""
+    address, _, _ = without_fragment(url).partition("?")
+    return address
+
+
+def leaf_of(path: str) -> str:
+    """Returns a file's own name, without its folders."""
+    _, _, leaf = path.rpartition("/")
+    return leaf
+
+
 def with_index(path: str) -> str:
     """`dir/` and `dir/index.html` are one name, written as the latter."""
     return path + INDEX if not path or path.endswith("/") else path
