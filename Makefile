@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: demo test bench lint
+.PHONY: demo quick test bench lint
 
 demo: .venv/installed
 	@exec $(BIN)/python infostructures/demo.py 127.0.0.1:$(PORT)
@@ -11,6 +11,9 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/python -m compileall -q core resolver robot console
 	$(BIN)/pytest --numprocesses 4 --dist worksteal
+
+quick: .venv/installed-dev
+	$(BIN)/pytest --numprocesses 2 --quiet tests/robot/match tests/robot/names tests/robot/check/test_checking.py
 
 bench: .venv/installed-dev
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[bench]'

@@ -21,7 +21,7 @@ from lrn_robot.names.report import Report
 from lrn_robot.names.store import Store
 from lrn_robot.names.updating import about_pins, update
 from lrn_robot.publish.pages import link
-from lrn_robot.publish.peers import Tables
+from lrn_robot.publish.peers import Built, Tables
 from lrn_robot.publish.protection import Protection, with_link_names
 from lrn_robot.site.cache import BuildCache
 from lrn_robot.site.folder import FolderSite
@@ -111,7 +111,7 @@ class _Build:
         report.notes += about_idle_patterns(infostructure, settings, survey)  # which may stop the build
         if is_changed:
             self._name(survey, published)
-        self._tables.built[infostructure.name] = self._public, report.after
+        self._tables.built[infostructure.name] = Built(self._public, report.after)
         self._report_on(survey)
         return survey
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from lrn_core import limits
-from lrn_core.addresses.paths import INDEX, is_elsewhere, is_url, quote_target, without_index
+from lrn_core.addresses.paths import INDEX, is_elsewhere, is_url, leaf_of, quote_target, without_index
 
 DEFAULT_INDEXES = (INDEX, "index.htm")
 
@@ -15,6 +15,8 @@ _CLEAN_SUFFIX = ".html"
 
 
 class Host(NamedTuple):
+    """A host's way of answering addresses, from the `host` setting."""
+
     indexes: Sequence[str] = DEFAULT_INDEXES  # the files that answer for a folder
     clean_urls: bool = False  # whether `faq` reaches `faq.html`
     listings: bool = False  # whether a folder with no index file answers
@@ -44,7 +46,7 @@ class Host(NamedTuple):
     def address_like(self, asked: str, reached: str, file: str) -> str:
         """Returns the address of `file` in the style in which `asked` is the address of `reached`."""
         folder, slash, leaf = file.rpartition("/")
-        if asked == reached or asked.endswith(f"/{reached.rpartition('/')[2]}"):
+        if asked == reached or asked.endswith(f"/{leaf_of(reached)}"):
             return file
         if reached == asked + _CLEAN_SUFFIX and leaf not in self.indexes:
             return file.removesuffix(_CLEAN_SUFFIX)

@@ -33,8 +33,9 @@ class Location(NamedTuple):
 
     @classmethod
     def of(cls, target: str) -> "Location":
+        """Returns the place that a target spells."""
         path, _, fragment = target.partition("#")
-        path = decode_path(path.partition("?")[0]).removeprefix("./")
+        path = decode_path(without_query(path)).removeprefix("./")
         return cls(with_index(path), fragment if TEXT_DIRECTIVE in fragment else unquote(fragment))
 
     @property
@@ -71,8 +72,14 @@ def leaf_of(path: str) -> str:
     return leaf
 
 
+def without_directive(fragment: str) -> str:
+    """Returns the id in a fragment, less the text that it may quote after `:~:`."""
+    id_, _, _ = fragment.partition(TEXT_DIRECTIVE)
+    return id_
+
+
 def with_index(path: str) -> str:
-    """`dir/` and `dir/index.html` are one name, written as the latter."""
+    """Returns `dir/` as `dir/index.html`, which is how a name spells both."""
     return path + INDEX if not path or path.endswith("/") else path
 
 
@@ -97,7 +104,7 @@ def is_url(target: str) -> bool:
 
 
 def is_elsewhere(target: str) -> bool:
-    """Whether a target is no place below the base."""
+    """Says whether a target is no place below the base."""
     return target.startswith("/") or is_url(target)
 
 
@@ -106,14 +113,14 @@ def is_web_url(target: str) -> bool:
 
 
 def quote_name(name: str) -> str:
-    """A name or path as it stands in a request."""
+    """Returns a name or path as it stands in a request."""
     if _NEEDS_NO_QUOTING(name):  # a table has a name for every section, and quote() is slow
         return name.replace("#", "%23")
     return quote(name, errors="replace")
 
 
 def quote_target(target: str | bytes) -> str:
-    """A target in ASCII, fit for a header or an `href`."""
+    """Returns a target in ASCII, fit for a header or an `href`."""
     if isinstance(target, str) and _IS_QUOTED(target):
         return target
     data = target.encode(errors="replace") if isinstance(target, str) else target

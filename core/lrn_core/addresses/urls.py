@@ -5,7 +5,7 @@ from urllib.parse import unquote, urlsplit
 
 import ada_url
 
-from lrn_core.addresses.paths import decode_path, quote_name, with_index
+from lrn_core.addresses.paths import decode_path, quote_name, with_index, without_query
 
 #: Stands for the address of a folder that has none.
 NOWHERE = "https://base.invalid/"
@@ -13,6 +13,7 @@ NOWHERE = "https://base.invalid/"
 
 @lru_cache(maxsize=1 << 16)
 def join(base: str, reference: str) -> str | None:
+    """Returns the URL that a reference leads to from `base`, or None if it is not valid."""
     try:
         return ada_url.join_url(base, reference)
     except ValueError:
@@ -20,7 +21,8 @@ def join(base: str, reference: str) -> str | None:
 
 
 def schemeless(url: str) -> str:
-    return unquote(url.partition("://")[2] or url)
+    _, _, rest = url.partition("://")
+    return unquote(rest or url)
 
 
 class Root:
@@ -38,14 +40,13 @@ class Root:
 
     def path_of(self, url: str) -> str | None:
         """Returns the address that a URL has below the base, if it is there. `dir/` stays so."""
-        decoded = unquote(url.partition("#")[0].partition("?")[0])
+        decoded = unquote(without_query(url))
         return decoded[len(self._decoded) :] if f"{decoded}/".startswith(self._decoded) else None
 
     def spelling_of(self, url: str) -> str:
         """Returns that address as the URL spells it, escapes and all."""
-        return "".join(
-            url.partition("#")[0].partition("?")[0].split("/", self.url.count("/"))[self.url.count("/") :]
-        )
+        depth = self.url.count("/")
+        return "".join(without_query(url).split("/", depth)[depth:])
 
     def name_of(self, url: str) -> str | None:
         """Returns the path name of a URL that only a server can answer, if it is below the base."""

@@ -43,6 +43,7 @@ def short_hash(text: str, length: int = _ID_LENGTH) -> str:
 
 
 def pack(hashes: Iterable[int]) -> str:
+    """Returns hashes as the text that the file holds."""
     return base64.b64encode(b"".join(value.to_bytes(HASH_BYTES) for value in hashes)).decode()
 
 
@@ -56,7 +57,7 @@ def dump_fingerprints(fingerprints: Iterable[Fingerprint]) -> bytes:
 
 
 def load_fingerprints(data: bytes, file: Path) -> list[Fingerprint]:
-    """After a merge, an id may have several."""
+    """Reads the file. After a merge, an id may have several."""
     fingerprints = []
     for number, row in FORMAT.load(data, file):
         try:

@@ -12,7 +12,7 @@ from lrn_robot.support.memory import zeros
 
 _HOLDER_BITS = 32
 _HOLDER = (1 << _HOLDER_BITS) - 1
-_MOST_SHELF_BITS = 14
+_MOST_BUCKET_BITS = 14
 _MOST_COUNTED = 0xFFFF
 _COMMON = 40  # holders of a pair or term, beyond which it does not lead to candidates
 _LEADERS = 6
@@ -35,31 +35,31 @@ class Postings:
     """`add` everything, `seal`, and then ask."""
 
     def __init__(self, holders: int) -> None:
-        # Shelves are sorted one at a time, so that only a few entries are ever Python objects.
-        bits = min(_MOST_SHELF_BITS, holders.bit_length())
+        # Buckets are sorted one at a time, so that only a few entries are ever Python objects.
+        bits = min(_MOST_BUCKET_BITS, holders.bit_length())
         self._shift = 8 * HASH_BYTES - bits
-        self._shelves = [array("Q") for _ in range(1 << bits)]
+        self._buckets = [array("Q") for _ in range(1 << bits)]
         self.tally = Tally()
 
     def add(self, hashes: Sequence[int], holder: int) -> None:
         self.tally.add(hashes)
-        shelves, shift = self._shelves, self._shift
+        buckets, shift = self._buckets, self._shift
         for value in hashes:
-            shelves[value >> shift].append(value << _HOLDER_BITS | holder)
+            buckets[value >> shift].append(value << _HOLDER_BITS | holder)
 
     def seal(self) -> None:
-        for number, shelf in enumerate(self._shelves):
-            if len(shelf) > 1:
-                self._shelves[number] = array("Q", sorted(shelf))
+        for number, bucket in enumerate(self._buckets):
+            if len(bucket) > 1:
+                self._buckets[number] = array("Q", sorted(bucket))
 
     def votes(self, hashes: Iterable[int], most: int, into: dict[int, float]) -> None:
-        """Each hash shares one vote among its holders, unless it has more than `most`."""
+        """Adds a vote for each hash, shared among its holders, unless it has more than `most`."""
         counts, so_far = self.tally.counts, into.get
         for value in hashes:
             if 0 < (count := counts[value]) <= most:
-                shelf, share = self._shelves[value >> self._shift], 1 / count
-                start = bisect_left(shelf, value << _HOLDER_BITS)
-                for entry in shelf[start : start + count]:
+                bucket, share = self._buckets[value >> self._shift], 1 / count
+                start = bisect_left(bucket, value << _HOLDER_BITS)
+                for entry in bucket[start : start + count]:
                     holder = entry & _HOLDER
                     into[holder] = so_far(holder, 0.0) + share
 
@@ -80,12 +80,12 @@ class TextIndex:
             postings.seal()
 
     def weights(self, fingerprint: Fingerprint) -> dict[int, float]:
-        """Of its pairs. One counts for less the more sections had it, or have it."""
+        """Returns the weight of each of its pairs, which is less the more sections had it or have it."""
         had, have = self._old_pairs.counts, self._pairs_for(fingerprint.role).tally.counts
         return {pair: max(1, had[pair], have[pair]) ** -0.5 for pair in unpack(fingerprint.pairs)}
 
     def leaders(self, role: str, pairs: Iterable[int], terms: Iterable[int]) -> list[NewNode]:
-        """The few that have the most of these, the best first."""
+        """Returns the few nodes that have the most of these, the best first."""
         votes: dict[int, float] = {}
         self._pairs_for(role).votes(pairs, _COMMON, into=votes)
         self._with_term.votes(terms, _COMMON, into=votes)

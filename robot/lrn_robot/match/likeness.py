@@ -20,6 +20,7 @@ from lrn_robot.site.slugs import is_readable, slug, stem_of
 _KEPT = 1 << 12
 _LARGE = 400  # word pairs
 _BY_NAME = 8
+_ID, _FILE_NAME = "#", "/"  # what such names of a node start with
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 
 
@@ -65,6 +66,8 @@ class _Held(NamedTuple):
 
 
 class Comparer:
+    """Compares old nodes with new ones in themselves, whatever surrounds them."""
+
     def __init__(self, olds: list[OldNode], contents: NewSite, texts: Texts, index: TextIndex) -> None:
         self._texts = texts
         self._index = index
@@ -86,7 +89,7 @@ class Comparer:
         self._old_names = Counter(name for old in olds for name in self.names_of(old))
 
     def candidates(self, old: OldNode) -> set[NewNode]:
-        """Through the indexes only: comparing all pairs would not scale."""
+        """Returns the new nodes worth comparing, by the indexes: all pairs would not scale."""
         tree, own = self._tree_sample(old), self._own_sample(old)
         leaders = self._index.leaders(old.role, tree.pairs, tree.terms)
         found = {*leaders, *(above for new in leaders[:3] for above in new.ancestors())}
@@ -103,7 +106,8 @@ class Comparer:
         own = _overlap(self._own_sample(old), _Held(text.size, text.remembered_pairs, text.words))
         tree = _overlap(self._tree_sample(old), self._tree_held(new)) if old.children or new.children else own
         are_pages = old.role == new.role == Role.PAGE
-        shared = [name for name in self.names_of(old) & self.names_of(new) if name[0] == "#/"[are_pages]]
+        kind = _FILE_NAME if are_pages else _ID
+        shared = [name for name in self.names_of(old) & self.names_of(new) if name.startswith(kind)]
         return Likeness(
             own=own,
             tree=tree,
@@ -128,7 +132,7 @@ class Comparer:
         return self._tree_sample(old).size
 
     def gain(self, former: OldNode, new: NewNode, without: OldNode) -> float:
-        """How much more text `new` has in all than it had as `former`, not counting `without`."""
+        """Returns how much more text `new` has in all than it had as `former`, not counting `without`."""
         had = self.size_of(former) - (self.size_of(without) if former in without.ancestors() else 0)
         return self._tree_held(new).size - had
 
@@ -141,7 +145,7 @@ class Comparer:
         )
 
     def _sample_tree(self, old: OldNode) -> _Sample:
-        """The lowest hashes of a union are among the lowest of its parts, so this need not be stored."""
+        """Samples a subtree. The lowest hashes of a union are among the lowest of its parts."""
         parts = [self._own_sample(node) for node in old.tree() if node is old or node.role != Role.SPOT]
         if len(parts) == 1:
             return parts[0]
@@ -167,7 +171,7 @@ class Comparer:
             return 1.0
         before, after = self._heading_weights(old.heading), self._heading_weights(new.heading)
         if not before or not after:
-            return 0.5 * (old.heading == new.heading)  # two without headings neither agree nor differ
+            return 0.5 if old.heading == new.heading else 0.0  # two without one neither agree nor differ
         kept = sum(weight for word, weight in before.items() if word in after) / sum(before.values())
         share = sum(weight for word, weight in after.items() if word in before) / sum(after.values())
         return 0.9 * math.sqrt(kept * share)
@@ -178,11 +182,11 @@ def is_comparable(old: Node, new: Node) -> bool:
 
 
 def _names_of(node: Node) -> set[str]:
-    """What it is called: its heading, and the ids or file name that a person chose."""
-    names = {f"#{id_.casefold()}" for id_ in node.ids if is_readable(id_, node.heading, node.root.heading)}
+    """Returns what a node is called: its heading, and the ids or file name that a person chose."""
+    names = {_ID + id_.casefold() for id_ in node.ids if is_readable(id_, node.heading, node.root.heading)}
     stem = stem_of(node.path)
     if node.role == Role.PAGE and (not stem or is_readable(stem, node.heading)):
-        names.add(f"/{slug(stem).replace('_', '-')}")
+        names.add(_FILE_NAME + slug(stem).replace("_", "-"))
     return names | set(filter(None, [_heading_key(node.heading), f"={node.digest}"]))
 
 
@@ -196,7 +200,7 @@ def _overlap(sample: _Sample, held: _Held) -> Overlap:
 
 
 def _shared(held: Collection[int], sampled: Iterable[int]) -> Collection[int]:
-    """A large section is held as a set, so that this takes only as long as the sample."""
+    """Returns the hashes in both. A large section is a set, so that this is as quick as the sample."""
     return held.intersection(sampled) if isinstance(held, frozenset) else set(sampled).intersection(held)
 
 
@@ -210,7 +214,7 @@ def _stem(word: str) -> str:
 
 
 def _site_wide_numbers(nodes: Iterable[Node]) -> set[str]:
-    """Such as the version that every page has in its title."""
+    """Returns the numbers that most titles have, such as the site's version."""
     titles = [node.heading for node in nodes if node.role == Role.PAGE]
     counts = Counter(number for title in titles for number in set(_NUMBER.findall(title)))
     return {number for number, count in counts.items() if count >= max(5, len(titles) / 2)}

@@ -75,16 +75,16 @@ class Matching:
         return content in self._olds
 
     def redirected_from(self, content: str) -> str | None:
-        """The path of this page or file, if that now redirects."""
+        """Returns the path of this page or file, if that now redirects."""
         old = self._olds.get(content)
         return old.path if old and old in self._pairing.redirected else None
 
     def likely(self, content: str) -> list[NewNode]:
-        """For content that a name led to until now, and that was not found."""
+        """Returns where to look for content that is in use, and was not found."""
         return self._likely.get(content, [])
 
     def fingerprints(self, followed: set[str], undecided: set[str]) -> list[Fingerprint]:
-        """Those of the site's pages that have a name, and of the absent content that names still follow.
+        """Returns the fingerprints to keep: of pages that have a name, and of absent content in use.
 
         `undecided` content was not found, but is not lost either, since part of the site was not read.
         """
@@ -100,7 +100,7 @@ class Matching:
         return present + [old.fingerprint if old in keeping else _lost(old) for old in absent]
 
     def _unmatched(self, contents: Iterable[str]) -> set[OldNode]:
-        """With their sub-sections, which are part of what they are known by."""
+        """Returns those that were not found, with their sub-sections, by which they are known too."""
         roots = filter(None, map(self._olds.get, contents))
         found = set(self._pairing.taken.values())
         return {old for root in roots if root not in found for old in root.tree()} - found
@@ -123,7 +123,7 @@ class Matching:
             yield new, id_
 
     def _fingerprint(self, new: NewNode) -> Fingerprint:
-        """An unchanged section keeps its line, although other edits change which of its words are rare."""
+        """Returns a node's fingerprint. An unchanged one keeps its line, though other words become rare."""
         old = self._pairing.taken.get(new)
         fingerprint = (
             old.fingerprint

@@ -94,7 +94,7 @@ class NewSite:
     """A site as it is now, as a tree of nodes for each page."""
 
     def __init__(self, survey: Survey, redirects: Mapping[str, str]) -> None:
-        """`redirects` has the final target of each path that redirects."""
+        """Makes the trees. `redirects` has the final target of each path that redirects."""
         self.redirects, self.hides, self.real_name = redirects, survey.hides, survey.site.real_name
         theme = _theme_anchors(list(survey.pages.values()))
         self.roots = {path: _page_tree(path, page, theme) for path, page in survey.pages.items()}
@@ -108,7 +108,7 @@ class NewSite:
             node.text = _text_of(node.section, repeated) if node.section else ""
 
     def at(self, place: Location) -> NewNode | None:
-        """The node that an address belongs to. Any id counts, not only an anchor."""
+        """Returns the node that an address belongs to. Any id counts, not only an anchor."""
         root = self.roots.get(place.path)
         if root is None or not place.fragment or root.role == FILE:
             return root
@@ -130,7 +130,7 @@ class NewSite:
 
     @cached_property
     def many_pages(self) -> float:
-        return max(5, 0.5 * sum(root.role == Role.PAGE for root in self.roots.values()))
+        return max(5, 0.5 * sum(1 for root in self.roots.values() if root.role == Role.PAGE))
 
 
 def _text_of(section: Section, repeated: set[str]) -> str:
@@ -144,7 +144,7 @@ def _ways_to(node: NewNode) -> list[str]:
 
 
 def _theme_anchors(pages: list[Page]) -> set[str]:
-    """Ids in the furniture that many pages have, such as a search dialog's."""
+    """Ids in the boilerplate that many pages have, such as a search dialog's."""
     counts = Counter(
         section.fragment for page in pages for section in page.sections if section.is_boilerplate
     )
@@ -152,7 +152,7 @@ def _theme_anchors(pages: list[Page]) -> set[str]:
 
 
 def _page_tree(path: str, page: Page, theme: set[str]) -> NewNode:
-    """The theme's anchors count as the page's own: they are no content to look for, or to miss."""
+    """Returns a page's tree. The theme's anchors count as the page's own, not as content."""
     nodes: list[NewNode] = []
     for section in page.sections:
         heading = without_numbering(section.heading)[:_HEADING_LENGTH].strip()

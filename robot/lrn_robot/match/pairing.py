@@ -35,14 +35,14 @@ class Pairing:
     paths_are_reused: bool = False
 
     def take(self, old: OldNode, match: Match) -> None:
-        """The new node *is* the old one, and inherits its fingerprint's id."""
+        """Pairs two nodes that are one, so that the new one inherits the fingerprint's id."""
         self.share(old, match)
         self.taken[match.new] = old
         if old.role == Role.PAGE and not old.fingerprint.is_lost and old.path != match.new.path:
             self.paths_are_reused |= old.path in self.contents.roots
 
     def share(self, old: OldNode, match: Match) -> None:
-        """The new node has the old one's content, but an identity of its own."""
+        """Pairs an old node with one that has its content, but an identity of its own."""
         self.matches[old] = match
         if logger.isEnabledFor(logging.INFO):
             level = logging.DEBUG if old.label == match.new.label else logging.INFO
@@ -51,6 +51,7 @@ class Pairing:
             )
 
     def now(self, old: OldNode | None) -> NewNode | None:
+        """Returns where an old node is now, as far as that is known."""
         if old is None:
             return None
         return match.new if (match := self.matches.get(old)) else self.redirected.get(old)
@@ -60,17 +61,17 @@ class Pairing:
 
 
 def shape_of(root: Node) -> Hashable:
-    """Equal for pages or files that are word for word the same."""
+    """Returns a key that is equal for pages or files that are word for word the same."""
     return tuple((node.role, node.heading, node.digest, len(node.children)) for node in root.tree())
 
 
 def id_of_copy(original: str) -> str:
-    """An exact copy that is published later gets this id, which is how it is known for one."""
+    """Returns the id for an exact copy that is published later, by which it is known for one."""
     return short_hash(f"copy of {original}")
 
 
 def pair_pages_and_files(pairing: Pairing) -> None:
-    """Unchanged in place, or else the only such one. A file that changed is known by its address."""
+    """Pairs what is unchanged: in place, or else the only such one. A changed file goes by its path."""
     roots = pairing.contents.roots.values()
     for key in (lambda node: (node.path, shape_of(node)), shape_of):
         for is_lost in (False, True):
@@ -87,7 +88,7 @@ def pair_pages_and_files(pairing: Pairing) -> None:
 
 
 def pair_sections(pairing: Pairing) -> None:
-    """These would win the first round of weighing anyway, and they are most of a restructured site."""
+    """Pairs unchanged sections, which are most of a restructured site and would win anyway."""
     olds = [old for old in pairing.olds if old.fingerprint.size >= PAIRS_KEPT and old.role != Role.SPOT]
     news = (new for new in pairing.contents.nodes if new.role != Role.SPOT)
     for old, new in _unique_pairs(pairing, olds, news, lambda node: node.digest):
@@ -96,7 +97,7 @@ def pair_sections(pairing: Pairing) -> None:
 
 
 def pair_with_copies(pairing: Pairing) -> None:
-    """A move in two builds, as when a generator leaves its old output behind for a while."""
+    """Pairs what moved in two builds, as when a generator leaves its old output behind."""
     by_id = {old.fingerprint.id: new for new, old in pairing.taken.items() if new.parent is None}
     for old in pairing.unmatched():
         if old.role not in (Role.PAGE, FILE) or old.fingerprint.is_lost or old in pairing.redirected:
@@ -111,12 +112,13 @@ def pair_with_copies(pairing: Pairing) -> None:
 def _unique_pairs(
     pairing: Pairing, olds: list[OldNode], news: Iterable[NewNode], key: Callable[[Node], Hashable]
 ) -> list[tuple[OldNode, NewNode]]:
-    groups: dict[Hashable, tuple[list[OldNode], list[NewNode]]] = defaultdict(lambda: ([], []))
+    """Returns the free nodes that are alone with their key, on both sides."""
+    before, after = defaultdict(list), defaultdict(list)
     for old in olds:
         if old not in pairing.matches:
-            groups[key(old)][0].append(old)
-    for new in news if groups else ():
+            before[key(old)].append(old)
+    for new in news if before else ():
         if new not in pairing.taken and new.path not in pairing.duplicates:
-            groups[key(new)][1].append(new)
-    pairs = ((before[0], after[0]) for before, after in groups.values() if len(before) == len(after) == 1)
+            after[key(new)].append(new)
+    pairs = ((ours[0], after[k][0]) for k, ours in before.items() if len(ours) == len(after[k]) == 1)
     return [(old, new) for old, new in pairs if pairing.redirected.get(old, new) is new]

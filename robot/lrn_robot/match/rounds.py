@@ -25,6 +25,7 @@ _Side = TypeVar("_Side", OldNode, NewNode)
 
 
 def pair_all(pairing: Pairing, scorer: Scorer) -> None:
+    """Pairs all that can be: first what is unchanged, then by evidence, and last what was merged."""
     exact.pair_pages_and_files(pairing)
     exact.pair_sections(pairing)
     for least, lead in _ROUNDS:
@@ -32,11 +33,11 @@ def pair_all(pairing: Pairing, scorer: Scorer) -> None:
             if len(pairing.taken) == len(pairing.contents.nodes) or not _pass(pairing, scorer, least, lead):
                 break
     exact.pair_with_copies(pairing)
-    pair_with_hosts(pairing, scorer)
+    pair_merged(pairing, scorer)
 
 
 def likely_places(old: OldNode, pairing: Pairing, scorer: Scorer) -> list[NewNode]:
-    """Where a reader might look for what was not found, ending with where it used to be."""
+    """Returns where a reader might look for what was not found, ending with where it used to be."""
     scores = {new: scorer.score(old, new) for new in scorer.options(old)}
     best = sorted(scores, key=lambda new: (-scores[new], new.location, new.position))[:3]
     logger.info("found no match for %s", old.label)
@@ -49,22 +50,22 @@ def likely_places(old: OldNode, pairing: Pairing, scorer: Scorer) -> list[NewNod
 
 def _pass(pairing: Pairing, scorer: Scorer, least: float, lead: float) -> int:
     """Takes the pairs that are each other's best by a clear lead, and says how many there were."""
-    suitors: dict[NewNode, list[tuple[OldNode, float]]] = defaultdict(list)
+    claims: dict[NewNode, list[tuple[OldNode, float]]] = defaultdict(list)
     proposals = []
     for old in sorted(pairing.unmatched(), key=lambda old: old.path):  # a page's sections share their work
         options = ((new, scorer.score(old, new)) for new in scorer.options(old) if new not in pairing.taken)
         scores = [(new, points) for new, points in options if points >= least - _OUT_OF_THE_RUNNING]
         for new, points in scores:
-            suitors[new].append((old, points))
+            claims[new].append((old, points))
         if scores:
-            new, points = max(scores, key=lambda scored: (scored[1], scored[0].location))
+            points, _, _, new = max((points, new.location, new.position, new) for new, points in scores)
             if points >= least:
                 # Explained now, while the comparison is still in the cache.
                 proposals.append((old, new, points, _lead(new, points, scores), scorer.explain(old, new)))
     accepted = {}
     for old, new, points, own_lead, why in proposals:
-        if points == max(rival for _, rival in suitors[new]):
-            margin = min(own_lead, _lead(old, points, suitors[new]))
+        if points == max(rival for _, rival in claims[new]):
+            margin = min(own_lead, _lead(old, points, claims[new]))
             if margin >= lead:
                 accepted[new] = old, Match(new, why, evidence.doubt(points, margin))
     for old, match in accepted.values():
@@ -74,33 +75,34 @@ def _pass(pairing: Pairing, scorer: Scorer, least: float, lead: float) -> int:
 
 def _lead(node: _Side, points: float, scores: list[tuple[_Side, float]]) -> float:
     around = set(node.ancestors())
-    rivals = (theirs - _ENCLOSING * (other in around) for other, theirs in scores if other is not node)
+    rivals = (its - _ENCLOSING if other in around else its for other, its in scores if other is not node)
     return points - max(rivals, default=-math.inf)
 
 
-def pair_with_hosts(pairing: Pairing, scorer: Scorer) -> None:
+def pair_merged(pairing: Pairing, scorer: Scorer) -> None:
+    """Pairs what lost its heading with the section that took in its text."""
     for old in pairing.unmatched():
         is_exempt = old.fingerprint.is_lost or old.role == Role.SPOT or old in pairing.redirected
-        if not is_exempt and (match := _host(old, pairing, scorer)):
+        if not is_exempt and (match := _merged_into(old, pairing, scorer)):
             pairing.share(old, match)
 
 
-def _host(old: OldNode, pairing: Pairing, scorer: Scorer) -> Match | None:
+def _merged_into(old: OldNode, pairing: Pairing, scorer: Scorer) -> Match | None:
     options = scorer.options(old)
-    hosts = {new: part for new in options if (part := _part_taken_in(old, new, pairing, scorer))}
-    host = max(hosts, key=lambda new: len(list(new.ancestors())), default=None)
-    if host is None or not hosts.keys() <= {host, *host.ancestors()}:
+    holders = {new: part for new in options if (part := _part_taken_in(old, new, pairing, scorer))}
+    holder = max(holders, key=lambda new: len(list(new.ancestors())), default=None)
+    if holder is None or not holders.keys() <= {holder, *holder.ancestors()}:
         return None
-    bar = max(evidence.ENOUGH, scorer.score(old, host))
-    for rival in (new for new in options if new is not host and new not in pairing.taken):
+    bar = max(evidence.ENOUGH, scorer.score(old, holder))
+    for rival in (new for new in options if new is not holder and new not in pairing.taken):
         if scorer.score(old, rival) > bar or scorer.comparer.compare(old, rival).own.kept > 0.5:
             return None
-    why = f"about {round(hosts[host], 1):.0%} of its text is now part of that section"
-    return Match(host, why, doubt=round(100 * (1.1 - hosts[host])))
+    why = f"about {round(holders[holder], 1):.0%} of its text is now part of that section"
+    return Match(holder, why, doubt=round(100 * (1.1 - holders[holder])))
 
 
 def _part_taken_in(old: OldNode, new: NewNode, pairing: Pairing, scorer: Scorer) -> float:
-    """The share of an old node's text that a new one gained. A near copy has it too, but always had."""
+    """Returns the share of an old node's text that a new one gained. A near copy always had it."""
     like = scorer.comparer.compare(old, new)
     part = evidence.merged_part(like, scorer.surroundings(old, new))
     former = pairing.taken.get(new)

@@ -32,6 +32,7 @@ class Scorer:
         return Comparer(self._pairing.olds, self._pairing.contents, texts, TextIndex(texts, self._prints))
 
     def options(self, old: OldNode) -> set[NewNode]:
+        """Returns the new nodes that an old one may have become."""
         if old.role == FILE:
             return set()
         if old in self._pairing.redirected:
@@ -58,7 +59,7 @@ class Scorer:
             same_parent=parent is not None and parent is new.parent,
             same_page=same_page,
             left_behind=parent is not None and not same_page,
-            neighbours=sum(there is not None and now(here) is there for here, there in sides),
+            neighbours=sum(1 for here, there in sides if there and now(here) is there),
             children=self._share_of_children(old, new),
             title_clash=self.comparer.clash(old.root, new.root) if are_strangers else Clash.NONE,
             paths_are_reused=self._pairing.paths_are_reused,

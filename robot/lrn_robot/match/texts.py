@@ -48,7 +48,7 @@ class Texts:
 
 
 def marks(hashes: Iterable[int]) -> memoryview:
-    """A set of hashes whose size does not grow."""
+    """Returns a set of hashes whose size does not grow."""
     marked = zeros("B", HASHES)
     for value in hashes:
         marked[value] = True

@@ -21,7 +21,7 @@ _MASK = HASHES - 1
 
 
 def words_of(text: str) -> list[str]:
-    """In scripts that use no spaces, each character counts as a word."""
+    """Returns the words of a text. In scripts that use no spaces, each character counts as a word."""
     return (_ASCII_WORD if text.isascii() else _WORD).findall(text.casefold())
 
 
@@ -30,7 +30,7 @@ def without_numbering(heading: str) -> str:
 
 
 def hashes_of(text: str) -> tuple[set[int], set[int]]:
-    """Of the words, and of the pairs of neighbouring words."""
+    """Returns the hashes of the words, and those of the pairs of neighbouring words."""
     words = " ".join(words_of(text)).encode().split()
     singles = list(map(crc32, words))
     pairs = set(map(_MASK.__and__, map(crc32, words[1:], map(_ALL_BITS.__xor__, singles))))

@@ -37,7 +37,7 @@ def add(directory: Path, name: str, base: str) -> Infostructure:
 
 
 def named(directory: Path, name: str) -> Infostructure:
-    """The one that there is by this name, or that there could be."""
+    """Returns the infostructure that there is by this name, or that there could be."""
     if not is_valid_name(name):
         raise LrnError(
             f"{name!r} cannot name an infostructure", "Use letters, digits, and then also - _ and a dot."
@@ -50,6 +50,7 @@ def setting(key: str, value: str) -> str:
 
 
 def start(infostructure: Infostructure, settings: str) -> Infostructure:
+    """Writes an infostructure's first settings, and tells git how to merge its table."""
     lrn = f"# lrn: https://example.org/lrn/{infostructure.name}  # where the names are public\n"
     _ask_git_to_merge(infostructure.directory / ".gitattributes")
     write_if_changed(infostructure.settings_file, f"version: {VERSION}\n{settings}{lrn}".encode())

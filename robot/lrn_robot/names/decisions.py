@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from lrn_core import environment
-from lrn_core.addresses.paths import Location, is_elsewhere, is_url, is_web_url, with_index
+from lrn_core.addresses.paths import Location, is_elsewhere, is_url, is_web_url, with_index, without_fragment
 from lrn_core.addresses.urls import join
 from lrn_core.durations import today
 from lrn_core.errors import LrnError
@@ -31,7 +31,7 @@ _CONSOLE_VIEW = re.compile(r"/view/[\w-]{16,}/[^/]+/")
 def deciding(
     infostructure: Infostructure, purpose: str, dry_run: bool = False, only_lost: bool = False
 ) -> Iterator["Decisions"]:
-    """What is decided inside is saved together, or on an error not at all."""
+    """Gives `Decisions` to make. They are saved together, or on an error not at all."""
     store = Store(infostructure)
     with store.locked(purpose, unless=dry_run):
         if not infostructure.names_file.exists():
@@ -57,7 +57,7 @@ class Decisions:
         self.left_alone: list[LrnError] = []
 
     def bind(self, pattern: str, target: str) -> list[Record]:
-        """With one `*` in both, what it matched in a name is put into the target."""
+        """Points names at a target. With one `*` in both, what it matched in a name carries over."""
 
         def bound(record: Record, chosen: Record) -> Record:
             written = _filled(pattern, chosen.name, target)
@@ -78,7 +78,7 @@ class Decisions:
         def retired(record: Record, chosen: Record) -> Record:
             # Content that is surely still there keeps the name, or it would be given a new one.
             is_sure = record.resolves and not record.doubt
-            gone = record._replace(content=record.content * is_sure, kin=record.family)
+            gone = record._replace(content=record.content if is_sure else "", kin=record.family)
             return (
                 gone
                 if record.state is State.GONE
@@ -146,7 +146,8 @@ class Decisions:
         if found := [record for name, record in records.items() if fnmatchcase(name, pattern)]:
             return found
         fix = did_you_mean(pattern, records, f"`lrn names {self._infostructure.name}` lists them.")
-        raise LrnError(f"{self._infostructure.name} has no {'lost ' * self._only_lost}name {pattern}", fix)
+        kind = "lost name" if self._only_lost else "name"
+        raise LrnError(f"{self._infostructure.name} has no {kind} {pattern}", fix)
 
     def _refuse_if_none(self, records: list[Record]) -> None:
         if not records:
@@ -173,7 +174,7 @@ class Decisions:
         return self._places.has(Location.of(record.target)) is not False
 
     def _locate(self, written: str) -> tuple[str, Record | None]:
-        """A target as the table spells it, and a name of its content. It may be given as a name."""
+        """Returns a typed name or place as the table spells it, with a record of its content."""
         try:
             target = check_target(as_own(written, self._infostructure.name, self._settings))
         except ValueError as error:
@@ -200,7 +201,7 @@ class Decisions:
 
 
 def _belongs_to(record: Record, pages: set[str]) -> bool:
-    """A name that has moved to one of the pages was published for another, and may be in use."""
+    """Says whether a name was published for one of the pages. One that moved there was not."""
     if record.kind is Kind.LINK:
         return bool(record.pages) and not record.more_pages and pages.issuperset(record.pages)
     if record.kind is Kind.ANCHOR:
@@ -213,8 +214,8 @@ def _belongs_to(record: Record, pages: set[str]) -> bool:
 
 
 def _links_to(url: str, records: Records) -> list[Record]:
-    """A link name may be called by its URL, the first or the present one."""
-    url = (join(url, "") or url).partition("#")[0]
+    """Returns the link names of a URL, be it their first target or their present one."""
+    url = without_fragment(join(url, "") or url)
     return [r for r in records.values() if r.kind is Kind.LINK and url in (r.first, r.target)]
 
 

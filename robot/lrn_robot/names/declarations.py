@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from lrn_core import limits
 from lrn_core.addresses.host import RedirectLoopError, follow_redirects
 from lrn_core.addresses.paths import INDEX, Location, is_elsewhere, is_url
+from lrn_core.html.page import Mark
 from lrn_core.names.record import Records
 from lrn_core.settings.model import check_name
 from lrn_robot.site.survey import Redirect, Survey
@@ -12,7 +13,7 @@ from lrn_robot.support.findings import Finding, warning
 
 
 def final_redirects(survey: Survey, findings: list[Finding]) -> dict[str, Redirect]:
-    """Each redirect, taken to the end of its chain."""
+    """Returns each redirect, taken to the end of its chain."""
 
     def onward(target: str) -> str | None:
         redirect = (
@@ -35,7 +36,7 @@ def final_redirects(survey: Survey, findings: list[Finding]) -> dict[str, Redire
 
 
 def _about_own_host(survey: Survey, redirects: dict[str, Redirect]) -> Iterator[Finding]:
-    """Some generators write stubs with full URLs. Taken for another site's, those are followed no further."""
+    """Warns of a stub whose full URL may be this site's, but is taken for another's."""
     for path, (target, _) in redirects.items():
         parts = (
             Location.of(target).path.split("/") if is_url(target) and not survey.site.root.is_known else []
@@ -49,16 +50,17 @@ def _about_own_host(survey: Survey, redirects: dict[str, Redirect]) -> Iterator[
 
 
 def marked_names(survey: Survey, records: Records, findings: list[Finding]) -> dict[str, Location]:
-    """Where each `WebLinkerPublic` name is. If two pages claim one, the page that has it keeps it."""
+    """Returns where each `WebLinkerPublic` name is. If two pages claim one, the page that has it keeps it."""
     folders = survey.folders()
     claims = [(path, mark) for path, page in survey.pages.items() for mark in page.marks]
 
-    def holds(path: str, name: str) -> bool:
-        place = records[name].location if name in records else None
-        return place is not None and place.path == path
+    def is_newcomer(claim: tuple[str, Mark]) -> bool:
+        path, mark = claim
+        place = records[mark.name].location if mark.name in records else None
+        return place is None or place.path != path
 
     marks: dict[str, Location] = {}
-    for path, mark in sorted(claims, key=lambda claim: not holds(claim[0], claim[1].name)):
+    for path, mark in sorted(claims, key=is_newcomer):
         known = records.get(mark.name)
         try:
             check_name(mark.name)

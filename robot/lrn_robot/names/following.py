@@ -11,7 +11,7 @@ The first rule that applies decides:
 
 from dataclasses import dataclass, field
 
-from lrn_core.addresses.paths import TEXT_DIRECTIVE, Location, is_elsewhere
+from lrn_core.addresses.paths import TEXT_DIRECTIVE, Location, is_elsewhere, leaf_of, without_fragment
 from lrn_core.html.section import Role
 from lrn_core.names.record import Kind, Record, Records, State
 from lrn_robot.match.matcher import Matching
@@ -23,7 +23,7 @@ _AS_UNSURE = "it follows content that an earlier build was unsure of"
 
 
 def address_of(record: Record, survey: Survey) -> Location | None:
-    """The place that a path or anchor name spells, if the site has it."""
+    """Returns the place that a path or anchor name spells, if the site has it."""
     name, aliases = record.name, survey.site.aliases
     if record.kind is Kind.PATH:
         return place if survey.has(place := Location(aliases.get(name, name))) else None
@@ -36,6 +36,8 @@ def address_of(record: Record, survey: Survey) -> Location | None:
 
 @dataclass
 class Follower:
+    """Works out what becomes of each published name."""
+
     survey: Survey
     contents: NewSite
     matching: Matching
@@ -47,6 +49,7 @@ class Follower:
     undecided: set[str] = field(default_factory=set)  # names that would be lost if `may_lose`
 
     def follow(self, record: Record) -> Record:
+        """Returns a name as it is now: by its address, its author's word, or else its content."""
         if address := address_of(record, self.survey):
             return self._in_place(record, address)
         if (
@@ -68,7 +71,7 @@ class Follower:
         )
 
     def at(self, record: Record, node: NewNode, fragment: str, why: str) -> Record:
-        """`record` leading to `node`: by the same fragment if that still reaches it."""
+        """Returns `record` leading to `node`: by the same fragment if that still reaches it."""
         place = self._way_to(node, fragment)
         moved = record.pointed(self.survey.target_of(place), self.today, why)
         return moved.following(self.matching.ids[node])._replace(description=describe(node, place))
@@ -99,7 +102,7 @@ class Follower:
         place = record.location
         if place and self.survey.hides(place.path):
             return not (record.name in self.marks or record.name in self.redirects) and bool(record.content)
-        return record.is_address and self.survey.hides(record.name.partition("#")[0])
+        return record.is_address and self.survey.hides(without_fragment(record.name))
 
     def _as_told(self, record: Record) -> Record | None:
         if record.pin or (record.decided and record.state is State.MOVED and record.kin):
@@ -113,7 +116,7 @@ class Follower:
         return redirect and self.sent(record, redirect.target, redirect.why)
 
     def sent(self, record: Record, target: str, why: str) -> Record | None:
-        """`record` leading to `target`, or to where that went. None if there is no such place."""
+        """Returns `record` leading to `target`, or to where that went, if there is such a place."""
         if is_elsewhere(target):
             return record.pointed(target, self.today, why).following("")
         place = Location.of(target)
@@ -144,7 +147,7 @@ class Follower:
         return moved._replace(doubt=doubt, formerly=record.formerly or record.description) if doubt else moved
 
     def _at_target(self, record: Record) -> Record | None:
-        """A name with no fingerprint, such as a new pin, takes up what it finds at its target."""
+        """Lets a name with no fingerprint, such as a new pin, take up what is at its target."""
         if self.matching.remembers(record.content) or not (record.resolves or record.pin):
             return None
         taken_up = self.sent(record._replace(content=""), record.target, record.why)
@@ -163,15 +166,15 @@ class Follower:
 
 
 def _is_left_over(mark: Location, record: Record) -> bool:
-    """Whether the `<meta>` stayed behind when the anchor that it marked left the page."""
+    """Says whether the `<meta>` stayed behind when the anchor that it marked left the page."""
     marked = Location.of(record.original)
     return record.marked and not mark.fragment and bool(marked.fragment) and marked.path == mark.path
 
 
 def describe(node: NewNode, place: Location) -> str:
-    """A page's title; a section's heading; a file's name."""
+    """Returns a page's title, a section's heading, or a file's name."""
     if node.section is None:
-        return node.path.rpartition("/")[2]
+        return leaf_of(node.path)
     if node.role == Role.PAGE and place.fragment:
         return node.section.heading or node.description
-    return node.description or node.path.rpartition("/")[2]
+    return node.description or leaf_of(node.path)

@@ -20,7 +20,7 @@ _EXAMPLES = 3
 
 
 def past_of(infostructure: Infostructure, record: Record) -> list[Record]:
-    """Each state and target that it has had, the oldest first."""
+    """Returns each state and target that a name has had, the oldest first."""
     past: list[Record] = []
     for stage in (*_committed(infostructure, record.name), record):
         if not past or (past[-1].state, past[-1].target) != (stage.state, stage.target):
@@ -34,7 +34,7 @@ def removed_records(infostructure: Infostructure, is_wanted: Callable[[str], boo
     patches = _patches(infostructure, "diff", "HEAD") + _patches(infostructure, *recent, "--format=")
     found: Records = {}
     for line in re.findall(r"^-([^#\r\n][^\r\n]*\t[^\r\n]*)", patches, re.MULTILINE):
-        [name] = from_line(line.partition("\t")[0])
+        name, *_ = from_line(line)
         if name not in found and is_wanted(name):
             with suppress(KeyError, ValueError):
                 found[name] = from_row(from_line(line))
@@ -71,7 +71,7 @@ class Vanished(StrEnum):
 def refuse_great_loss(
     infostructure: Infostructure, settings: Settings, before: Records, after: Records
 ) -> None:
-    """What the author has excluded is lost on purpose, and does not count."""
+    """Stops a build that would lose nearly every name. What is excluded does not count."""
     at_stake = [
         name
         for name, record in public_records(before, settings.exclude).items()
@@ -105,6 +105,7 @@ def about_vanished(infostructure: Infostructure, names: list[str]) -> list[Findi
 def about_table(
     infostructure: Infostructure, records: Records, has_fingerprints: bool, clashes: list[Record]
 ) -> Iterator[Finding]:
+    """Warns of missing fingerprints, and of names that two branches minted."""
     if not has_fingerprints and any(record.content for record in records.values()):
         yield warning(infostructure.prints_file.name, "is missing, so names could not follow their content.")
     for loser in clashes:

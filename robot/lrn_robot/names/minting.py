@@ -13,7 +13,7 @@ _PAGE_SUFFIX = "-page"
 
 
 def occupied_by(names: Iterable[str], files: Iterable[str]) -> set[str]:
-    """What no minted name may equal: names, files and folders, in any letter case."""
+    """Returns what no minted name may equal: names, files and folders, in any letter case."""
     taken = set(map(fold, names))
     for path in map(fold, files):
         parts = path.split("/")
@@ -63,7 +63,7 @@ def _choose(
     named: dict[NewNode, str],
     taken: set[str],
 ) -> dict[NewNode, str]:
-    """Each node gets its first option that no other node has as good a claim to, or at last a number."""
+    """Gives each node its first option that no other has as good a claim to, or at last a number."""
     options = {node: options_of(node) for node in nodes}
     waiting = [node for node in nodes if node not in named]
     chosen: dict[NewNode, str] = {}

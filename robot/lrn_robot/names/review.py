@@ -21,7 +21,7 @@ class Case(NamedTuple):
 
 
 def families(records: Iterable[Record]) -> list[list[Record]]:
-    """The names of each section together, page by page."""
+    """Returns the names of each section together, page by page."""
     groups: dict[tuple[str, str], list[Record]] = defaultdict(list)
     for record in sorted(records, key=lambda record: (_LEADING_KINDS.index(record.kind), record.name)):
         groups[record.family, record.content if record.resolves else ""].append(record)
@@ -34,13 +34,14 @@ def successors(record: Record, records: Records) -> list[Record]:
 
 
 def _unpublished(name: str) -> Record | None:
-    """A place that a frozen build saw, but did not name."""
+    """Returns a record for a place that a frozen build saw, but did not name."""
     place = Location(*name.split("#", 1))
     kind = Kind.ANCHOR if place.fragment else Kind.PATH
     return Record(name, kind, State.LIVE, place.target) if is_page(place.path) else None
 
 
 def cases(records: Records) -> list[Case]:
+    """Returns what awaits a decision: the lost names, and then the bindings, the least sure first."""
     lost = families(record for record in records.values() if record.state is State.LOST)
     unsure = families(record for record in records.values() if record.state is State.MOVED and record.doubt)
     unsure.sort(key=lambda names: -names[0].doubt)

@@ -40,7 +40,7 @@ class Store:
 
     @contextmanager
     def locked(self, purpose: str, unless: bool = False) -> Iterator[None]:
-        """`unless` is for a preview, which writes nothing, not even a lock."""
+        """Keeps other writers out, `unless` this is a preview, which writes not even a lock."""
         if unless:
             yield
             return
@@ -58,6 +58,7 @@ class Store:
         return dump_names(records.values(), forgotten)
 
     def forgotten(self) -> set[str]:
+        """Returns the digests of the names that were erased on purpose."""
         return forgotten_in(self._names.read_bytes()) if self._names.exists() else set()
 
     def forget(self, names: Iterable[str]) -> None:
@@ -65,7 +66,7 @@ class Store:
         self._newly_forgotten.update(map(trace_of, names))
 
     def save(self, records: Records, fingerprints: list[Fingerprint], rules: bytes | None = None) -> None:
-        """Call this while `locked`."""
+        """Writes the files together, and compiles them. Call this while `locked`."""
         contents = {self._names: self.dump(records), self._prints: dump_fingerprints(fingerprints)}
         contents |= {self._rules: rules} if rules else {}
         changed = [file for file, data in contents.items() if not holds(file, data)]

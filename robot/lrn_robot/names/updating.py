@@ -37,7 +37,7 @@ def update(
     today: str,
     frozen: bool = False,
 ) -> Update:
-    """With `frozen`, names are re-bound but none is added."""
+    """Returns the table for the site as it is now. With `frozen`, no name is added."""
     findings: list[Finding] = []
     redirects = final_redirects(survey, findings)
     contents = NewSite(survey, {path: redirect.target for path, redirect in redirects.items()})
@@ -128,7 +128,7 @@ def _minted(follower: Follower, records: Records) -> Iterator[Record]:
 
 
 def _mark_hidden(records: Records, survey: Survey, runs_scripts: bool) -> None:
-    """A script's name keeps answering where the site's own host runs it."""
+    """Marks the names of drafts and private files. A script's answers where its host runs it."""
     hidden = dict.fromkeys(survey.drafts(), Hidden.NOINDEX)
     hidden |= {
         path: Hidden.PRIVATE
@@ -148,7 +148,7 @@ def _mark_hidden(records: Records, survey: Survey, runs_scripts: bool) -> None:
 
 
 def _add_successors(records: Records, published: Records, matching: Matching) -> None:
-    """As names, not places, so that they stay good through later restructurings."""
+    """Gives each newly lost name others to try. Unlike places, names outlast later changes."""
     lost = [
         r
         for r in records.values()
@@ -195,6 +195,7 @@ def _about_clashes(survey: Survey, records: Records) -> Iterator[Finding]:
 
 
 def about_pins(records: Records, settings: Settings, file: str) -> Iterator[Finding]:
+    """Tells of pins that have no effect, or lead nowhere."""
     for name, pin in settings.names.items():
         line, record = settings.line_of("names", name), records.get(name)
         if record is None or not record.pin:

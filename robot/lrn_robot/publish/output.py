@@ -148,6 +148,7 @@ class OutputFolder:
         return True
 
     def commit(self) -> None:
+        """Puts the drafts in their places, and removes what is to go."""
         if self._drafts or self._leaving:
             self._begin()
         kept = {path: claim for path, claim in self._claimed.items() if path not in self._leaving}
@@ -227,7 +228,7 @@ class OutputFolder:
         return claim is not None and self._is_inside(path) and self._digest_on_disk(path) in claim.digests
 
     def _is_ours_by_content(self, path: str) -> bool:
-        """The manifest knows better: a signed page that differs from its claim has been edited."""
+        """Says whether a file bears our signature. The manifest comes first, since it sees edits."""
         return path not in self._claimed and self._is_signed(path)
 
     def _digest_on_disk(self, path: str) -> str | None:
@@ -245,6 +246,6 @@ def write_file(file: Path, data: bytes) -> None:
 
 
 def refuse_if_theirs(file: Path, is_ours: Callable[[bytes], bool], what: str) -> None:
-    """`what` names the kind of file that may be replaced, as in "book"."""
+    """Refuses to replace a file, unless it is an earlier `what`, such as "book"."""
     if file.is_file() and (data := file.read_bytes()).strip() and not is_ours(data):
         raise LrnError(f"this exists, and is no earlier {what}", "Choose another place with -o.", file=file)

@@ -42,10 +42,11 @@ def link(
     dry_run: bool,
     progress: Progress,
 ) -> Linked:
+    """Rewrites a site's logical and protected links: in place, or into a copy in `out`."""
     peers = Peers(infostructure, settings, tables)
     rewriter = Rewriter(settings, peers)
     pages = survey.pages | survey.unnamed_pages
-    protection = Protection(infostructure, settings, tables.built[infostructure.name][1])
+    protection = Protection(infostructure, settings, tables.built[infostructure.name].records)
     changed, linking, protected = {}, [], 0
     findings: list[Finding] = []
     # A crawl may find both `guide` and `guide/intro`. With clean URLs, guide.html answers for the first.
@@ -118,7 +119,7 @@ def _about_leftovers(
 def _rewritten(
     path: str, page: Page, data: bytes, markups: dict[OutsideLink, Markup], rewriter: Rewriter
 ) -> tuple[bytes, int]:
-    """With the number of links that were protected or released."""
+    """Returns a page's new bytes, with the number of links that were protected or released."""
     try:
         data, links = markup.apply(data, page.charset, markups) if markups else (data, 0)
         return rewriter.rewrite(path, page, data), links  # an original that came back may be under `was:`

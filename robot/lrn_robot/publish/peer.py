@@ -49,7 +49,7 @@ class Peer:
         return self._checked(self._find(name) or name)
 
     def lrn_of_place(self, path: str, query: str, fragment: str) -> str:
-        """For a plain link. A short name is preferred, since it follows its content furthest."""
+        """Returns the LRN for a plain link. A short name comes first, since it follows its content."""
         page = next((name for name in Host().files_meant_by(path) if name in self._known), path)
         if not path:
             return f"{self.lrn}/{query}{fragment}"
@@ -68,11 +68,12 @@ class Peer:
 
     @cached_property
     def _short_names(self) -> dict[str | Location, str]:
-        shorts = [
-            (name, entry) for name, entry in self._known.items() if entry.kind == "short" and entry.resolves
-        ]
-        shorts.sort(key=lambda short: (short[1].state == "live", short[0]))
-        return {_place(entry.target): name for name, entry in shorts}
+        shorts = sorted(
+            (entry.state == "live", name, entry.target)
+            for name, entry in self._known.items()
+            if entry.kind == "short" and entry.resolves
+        )
+        return {_place(target): name for _, name, target in shorts}
 
     @cached_property
     def _spellings(self) -> dict[str, str | None]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from lrn_core import environment
 from lrn_core.addresses.paths import STATIC_FULL_TABLE, STATIC_TABLE, is_web_url, quote_name, quote_target
@@ -31,11 +31,16 @@ def sibling_lrns(directory: Path) -> dict[str, Infostructure]:
     return {lrn_of(sibling, settings): sibling for sibling, settings in siblings(directory).items()}
 
 
+class Built(NamedTuple):
+    settings: Settings
+    records: Records
+
+
 class Tables:
     """The tables that one run has built or fetched, so that each is read once."""
 
     def __init__(self, may_write: bool) -> None:
-        self.built: dict[str, tuple[Settings, Records]] = {}
+        self.built: dict[str, Built] = {}
         self._fetched: dict[str, Fetched] = {}
         self._may_write = may_write
 
@@ -50,15 +55,12 @@ class Tables:
         return self._fetched[url]
 
     def settings(self, sibling: Infostructure) -> Settings:
-        return (
-            self.built[sibling.name][0]
-            if sibling.name in self.built
-            else read_settings(sibling.settings_file)
-        )
+        built = self.built.get(sibling.name)
+        return built.settings if built else read_settings(sibling.settings_file)
 
     def records(self, sibling: Infostructure, settings: Settings) -> Records:
         if sibling.name in self.built:
-            return self.built[sibling.name][1]
+            return self.built[sibling.name].records
         return apply_pins(read_names(sibling.names_file), settings.names, today="")
 
 
@@ -84,7 +86,7 @@ class Peers:
         return found
 
     def named_in(self, logical: str) -> tuple[Peer, str]:
-        """The peer and the name of a logical link such as `Games#Basketball`."""
+        """Returns the peer and the name of a logical link such as `Games#Basketball`."""
         infostructure, *name = re.split("[#/]", logical, maxsplit=1)
         return self[infostructure], "".join(name)
 

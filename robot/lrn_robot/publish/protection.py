@@ -11,7 +11,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from lrn_core import limits
-from lrn_core.addresses.paths import is_web_url, quote_target
+from lrn_core.addresses.paths import is_web_url, quote_target, without_fragment, without_query
 from lrn_core.addresses.urls import NOWHERE, join, schemeless
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
@@ -34,7 +34,7 @@ _SCRIPT = re.compile(r"/cgi-bin/|\.cgi(/|$)", re.IGNORECASE)
 
 
 def names_for(url: str) -> Iterator[str]:
-    """From the URL alone, so that two branches agree. Each is the way out if the one before is taken."""
+    """Yields names for a URL, each in case the last is taken. Two branches get the same."""
     parts = urlsplit(url)
     words = "-".join(_WORD.findall(_NOISE.sub(" ", f"{parts.hostname}{parts.path}".lower())))
     digest = hashlib.sha256(url.encode()).hexdigest()
@@ -44,7 +44,7 @@ def names_for(url: str) -> Iterator[str]:
 
 
 def by_original(records: Records) -> dict[str, Record]:
-    """The URL that a name was published for finds it, wherever it has been bound since."""
+    """Returns the link names by the URL that each was published for."""
     return {record.original: record for record in records.values() if record.kind is Kind.LINK}
 
 
@@ -55,7 +55,7 @@ def with_link_names(
     frozen: bool,
     is_private: Callable[[str], bool],
 ) -> Records:
-    """`users` has the pages that link to each URL. A name that none uses now may be in print, so it stays."""
+    """Returns the table with a name for each URL in `users`. Unused ones stay: they may be in print."""
     known = by_original(records)
     result = dict(records)
     for url in sorted(known.keys() | (set() if frozen else users.keys())):
@@ -99,7 +99,7 @@ class Protection:
         return tuple(schemeless(url).rstrip("/") + "/" for url in (*own, *peers) if url and is_web_url(url))
 
     def users(self, survey: Survey) -> dict[str, set[str]]:
-        """For each URL that is to have a link name, the pages that use it."""
+        """Returns the pages that use each URL that is to have a link name."""
         users = defaultdict(set)
         for path, page in (survey.pages | survey.unnamed_pages).items():
             for link in page.outside:
@@ -109,6 +109,7 @@ class Protection:
         return users
 
     def changes(self, path: str, page: Page) -> Iterator[tuple[OutsideLink, Markup]]:
+        """Yields each outside link of a page whose markup must change, with the new markup."""
         for link in page.outside:
             if (markup := self._markup(path, page, link)) != (link.href, link.original):
                 yield link, markup
@@ -123,9 +124,9 @@ class Protection:
         return Markup(meant, None if is_stale else link.original)
 
     def _meant(self, link: OutsideLink) -> str:
-        """The link as the author would have it. What they have done to the `href` since, they meant."""
+        """Returns a link as its author would have it, with any edit of theirs to its `href`."""
         address, mark, fragment = link.href.partition("#")
-        name = PREFIX + address.rstrip("/").rpartition(f"/{PREFIX}")[2]
+        name = PREFIX + address.rstrip("/").split(f"/{PREFIX}")[-1]
         if link.original is None or f"/{PREFIX}" not in address:
             return link.href
         record, url = self._records.get(name), _address(link.original)
@@ -135,7 +136,7 @@ class Protection:
             return link.href
         if "".join((join(NOWHERE, link.original) or "").partition("#")[1:]) == mark + fragment:
             return link.original
-        return link.original.partition("#")[0] + mark + fragment
+        return without_fragment(link.original) + mark + fragment
 
     def _to_protect(self, path: str, page: Page, link: OutsideLink) -> str | None:
         is_flagged = path in self._flagged if page.is_flagged is None else page.is_flagged
@@ -147,7 +148,7 @@ class Protection:
         if (
             not url
             or "@" in parts.netloc
-            or f"{schemeless(url).partition('?')[0]}/".startswith(self._not_outside)
+            or f"{schemeless(without_query(url))}/".startswith(self._not_outside)
         ):
             return None
         is_script = parts.query or _SCRIPT.search(parts.path)
@@ -163,13 +164,13 @@ class Protection:
 
 
 def _address(link: str) -> str:
-    """Empty if it leads to no other site."""
-    url = (join(NOWHERE, link) or "").partition("#")[0]
+    """Returns the URL of a link to another site, or else nothing."""
+    url = without_fragment(join(NOWHERE, link) or "")
     return url if is_web_url(url) and not url.startswith(NOWHERE) else ""
 
 
 def apply(data: bytes, charset: str, changes: Mapping[OutsideLink, Markup]) -> tuple[bytes, int]:
-    """With the number of links that changed."""
+    """Returns a page with the new markup, and the number of links that changed."""
     editor, changed = Editor(data, charset), 0
     for tag in editor.tags(SELECTOR):
         link = OutsideLink.of(tag.element)
@@ -180,7 +181,7 @@ def apply(data: bytes, charset: str, changes: Mapping[OutsideLink, Markup]) -> t
 
 
 def _set(editor: Editor, tag: Tag, link: OutsideLink, markup: Markup) -> None:
-    """The original value is left in place under its new name, so that it can come back byte for byte."""
+    """Changes one link. Its old value stays under a new name, so that it can come back exactly."""
     href, original = tag.place.attrs["href"], tag.place.attrs.get(ORIGINAL)
     name_end = href.start_offset + len("href")
     are_neighbours = original and editor.text[href.end_offset : original.start_offset].isspace()

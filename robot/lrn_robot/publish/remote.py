@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from pydantic import TypeAdapter
 
 from lrn_core import limits
-from lrn_core.addresses.paths import is_web_url, quote_name, quote_target
+from lrn_core.addresses.paths import is_web_url, leaf_of, quote_name, quote_target
 from lrn_core.atomic import write_if_changed
 from lrn_core.inventory import load_inventory
 from lrn_core.spelling import did_you_mean
@@ -69,7 +69,7 @@ def parse_frags(lines: Iterable[str]) -> dict[str, Entry]:
         if not _LINE.fullmatch(line):
             raise FetchError("its answer is not a table of names")
         name, target, *rest = line.split("\t")
-        is_path = unquote(name) == unquote(target) or "." in name.rpartition("/")[2]
+        is_path = unquote(name) == unquote(target) or "." in leaf_of(name)
         kind, state = rest[:2] or ("path" if is_path else "short", "live")
         names[unquote(name)] = Entry(target, kind, state)
     return names
@@ -89,7 +89,7 @@ def _recall(cache: Path) -> dict[str, str]:
 
 
 def inventory_as_frags(reply: Reply) -> str:
-    """Each object goes by `name`, `role:name` and `domain:role:name`."""
+    """Returns an inventory as `?frags`, with `name`, `role:name` and `domain:role:name` for each."""
     try:
         items = list(load_inventory(reply.body, limits.REMOTE_TABLE_BYTES))
     except ValueError as error:

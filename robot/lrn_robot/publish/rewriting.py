@@ -28,6 +28,7 @@ class Rewriter:
         self.changed = 0
 
     def concerns(self, page: Page) -> bool:
+        """Says whether a page has any link to rewrite."""
         anchors = (link for link in page.links if link.tag in ANCHORS)
         return any(link.logical or self._formerly(link.url, page) for link in anchors)
 
@@ -61,7 +62,7 @@ class Rewriter:
         return self._peers[name].lrn_of_place(path, url.search, url.hash)
 
     def _formerly(self, href: str, page: Page) -> tuple[str, str, ada_url.URL] | None:
-        """The infostructure and path, if this is a plain link under a `was:` address."""
+        """Returns the infostructure and path, if this is a plain link under a `was:` address."""
         if not self._former or not (_ABSOLUTE.match(href) or _ABSOLUTE.match(page.base)):
             return None
         absolute = join(join(NOWHERE, page.base) or NOWHERE, href)

@@ -22,7 +22,7 @@ def is_sitemap(path: str) -> bool:
 
 
 def in_step(sitemap: bytes, site: str | None, is_known: Callable[[str], bool], fate_of: Fate) -> bytes:
-    """`is_known` says whether a path is or was a file of the site, whose address `site` may give."""
+    """Returns a sitemap brought up to date. `is_known` says whether a path is or was the site's."""
     text = sitemap.decode(errors="surrogateescape")
     listed = set(_LOCATION.findall(text))
     root = site if site and any(url.startswith(site) for url in listed) else _root_of(listed, is_known)

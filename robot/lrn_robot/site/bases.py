@@ -46,7 +46,7 @@ class GuestFolder(Folder):
     def __init__(
         self, root: Path, directory: Path, exclude: Sequence[str] = (), edition_of: Path | None = None
     ) -> None:
-        """If it is an edition of another folder, what is excluded there is excluded here too."""
+        """Opens a folder. What is excluded in the one that it is an `edition_of` is excluded here too."""
         super().__init__(root, directory)
         self.bases = Bases(directory)
         self._excluded = Exclusions(exclude)

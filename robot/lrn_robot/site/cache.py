@@ -28,6 +28,8 @@ class Recalled(NamedTuple):
 
 
 class BuildCache:
+    """What the last build of a folder found, and a digest of all that it depended on."""
+
     def __init__(self, infostructure: Infostructure, settings: Settings, site: FolderSite) -> None:
         self._infostructure, self._settings, self._site = infostructure, settings, site
         self._file = infostructure.cache / f"{infostructure.name}.built.json"

@@ -101,14 +101,20 @@ class FoundSitemap:
 
 
 class Finished(NamedTuple):
+    """The spider's last message. It has a reason if the crawl was cut short."""
+
     stopped_because: str
 
 
 class Crashed(NamedTuple):
+    """The spider's last message, if it met an exception."""
+
     cause: str
 
 
 class CrawledSite(Site):
+    """A site that is crawled when this is made."""
+
     def __init__(self, plan: CrawlPlan, host: Host, progress: Progress) -> None:
         super().__init__(plan.root, host)
         self._plan = plan
@@ -182,7 +188,7 @@ class CrawledSite(Site):
                     self.spellings[name] = Location(without_index(name)).target
 
     def _alias_in(self, answer: Answer) -> tuple[str, str] | None:
-        """A server that sends `pigs.html` to `pigs` has one page, not a page that moved."""
+        """Returns `pigs` and `pigs.html` if the server sends the one to the other: that is no move."""
         name, onward = self._plan.name_of(answer.url), self._answers.get(answer.leads_to or "")
         alias = self._plan.name_of(onward.url) if onward and onward.page else name
         return (alias, name) if alias != name and alias in ANY_HOST.addresses_of(name) else None
@@ -263,7 +269,7 @@ def _run_spider(plan: CrawlPlan) -> Iterator[Answer | FoundSitemap]:
                     yield message
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             complaints.seek(0)
-            last_words = complaints.read().decode(errors="replace").strip().rpartition("\n")[2]
+            _, _, last_words = complaints.read().decode(errors="replace").strip().rpartition("\n")
             raise LrnError(f"the spider ended early: {last_words or 'it was killed'}", fix) from None
         finally:
             child.kill()

@@ -73,7 +73,7 @@ class FolderSite(Site):
         hides_private: bool = False,
         other_roots: Sequence[str] = (),
     ) -> None:
-        """`other_roots` are on further hosts that serve this very folder."""
+        """Opens a folder. `other_roots` are on further hosts that serve it too."""
         super().__init__(Root(root_url), host)
         self.folder = folder
         self._detail, self._progress, self._hides_private = detail, progress, hides_private

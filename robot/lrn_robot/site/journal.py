@@ -44,7 +44,7 @@ def folder_lock(root: Path, purpose: str) -> AbstractContextManager[None]:
 
 
 def settle_if_interrupted(root: Path) -> None:
-    """Also waits for a move that is under way."""
+    """Undoes or finishes a move that was killed, and waits for one that is under way."""
     if (root / JOURNAL).exists():
         with folder_lock(root, "move"):
             settle(root)
@@ -54,19 +54,18 @@ def settle_if_interrupted(root: Path) -> None:
 def moving(
     root: Path, old: str, new: str, rewrites: Mapping[str, Rewrite], table: tuple[Path, bytes] | None
 ) -> Iterator[None]:
-    """Hold the `folder_lock`. If there is a `table`, write those bytes to it within this block."""
+    """Moves files, and undoes that if the block fails.
+
+    The caller holds the `folder_lock`, and writes the `table`, if there is one, within the block.
+    """
     journal = root / JOURNAL
     made = [str(folder.as_posix()) for folder in Path(new).parents if not (root / folder).exists()]
     pages = [[path, _digest(rewrite.new)] for path, rewrite in rewrites.items()]
-    plan = _Plan(
-        old,
-        new,
-        os.lstat(root / old).st_ino,
-        pages,
-        made,
-        *((str(table[0].absolute()), _digest(table[1])) if table else ("", "")),
-        [suffix for suffix in TWIN_SUFFIXES if has_entry(root / (old + suffix))],
-    )
+    twins = [suffix for suffix in TWIN_SUFFIXES if has_entry(root / (old + suffix))]
+    plan = _Plan(old, new, os.lstat(root / old).st_ino, pages, made, "", "", twins)
+    if table:
+        names_file, names = table
+        plan = plan._replace(table=str(names_file.absolute()), table_digest=_digest(names))
     try:
         journal.mkdir()
         for number, (path, rewrite) in enumerate(rewrites.items()):
@@ -94,7 +93,10 @@ def moving(
 
 
 def settle(root: Path) -> tuple[str, str] | None:
-    """Hold the `folder_lock`. Gives the old and new path of a move that lacked only this tidying."""
+    """Undoes an unfinished move, or tidies up after a finished one and returns its paths.
+
+    The caller holds the `folder_lock`.
+    """
     journal = root / JOURNAL
     plan = _read_plan(root) if (journal / PLAN).exists() else None
     is_done = plan is not None and _has_digest(Path(plan.table), plan.table_digest)
@@ -125,12 +127,12 @@ def _undo(root: Path, plan: _Plan) -> None:
 
 
 def has_entry(path: Path) -> bool:
-    """In exactly this spelling, whatever the file system overlooks."""
+    """Says whether a path exists in exactly this spelling, whatever the file system overlooks."""
     return path.parent.is_dir() and path.name in os.listdir(path.parent)
 
 
 def _read_plan(root: Path) -> _Plan:
-    """It lies within the site, so it may have come with someone else's files."""
+    """Reads the plan, and checks its paths: it may have come with someone else's files."""
     file = root / JOURNAL / PLAN
     try:
         fields = json.loads(file.read_bytes())

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
-from lrn_core.addresses.paths import is_page, without_index
+from lrn_core.addresses.paths import is_page, leaf_of, without_index
 from lrn_core.errors import HidingError
 from lrn_core.home import Infostructure
 from lrn_core.html.labels import label
@@ -35,7 +35,7 @@ def summary_of(private: Mapping[str, Why]) -> list[str]:
     """Returns one line about what is private by default, or none."""
     groups = defaultdict(list)
     for path, why in sorted(private.items()):
-        if why not in _GO_WITHOUT_SAYING and not path.rstrip("/").rpartition("/")[2].startswith(_TOOLS):
+        if why not in _GO_WITHOUT_SAYING and not leaf_of(path.rstrip("/")).startswith(_TOOLS):
             groups[why].append(path)
     told = "; ".join(f"{_some(paths)} ({why})" for why, paths in groups.items())
     return [f"Left out as private: {told}. Most can be published with `include`."] if groups else []
@@ -111,19 +111,19 @@ def about_idle_patterns(infostructure: Infostructure, settings: Settings, survey
     """Tells of each `exclude` that matches no file. One that is plainly several stops the command."""
     file = infostructure.settings_file
     paths = {*survey.present, *survey.site.private, *survey.linked, *survey.unread}
-    for (*keys, written), readings in settings.hiding_patterns().items():
-        if "exclude" not in keys or written.startswith(("!", "#")) or _matches(readings, paths):
+    for (setting, *keys, written), readings in settings.hiding_patterns().items():
+        if setting != "exclude" or written.startswith(("!", "#")) or _matches(readings, paths):
             continue
-        line, pieces = settings.line_of(*keys), written.split()
+        line, pieces = settings.line_of(setting, *keys), written.split()
         if len(pieces) > 1 and any(_matches([piece], paths) for piece in pieces):
-            cause = f"`{keys[0]}`: {written!r} is read as one pattern, and matches nothing"
+            cause = f"`exclude`: {written!r} is read as one pattern, and matches nothing"
             raise HidingError(cause, f"If it is several, write [{', '.join(pieces)}].", file=file, line=line)
-        advice = did_you_mean(written, {*paths, *(path.rpartition("/")[0] + "/" for path in paths)})
-        yield f"{file.name}:{line}: `{keys[0]}`: {written} matches nothing. {advice}".rstrip()
+        advice = did_you_mean(written, {*paths, *(path.removesuffix(leaf_of(path)) for path in paths)})
+        yield f"{file.name}:{line}: `exclude`: {written} matches nothing. {advice}".rstrip()
 
 
 def _matches(readings: list[str], paths: Collection[str]) -> bool:
-    """A private folder was not entered, so a pattern that points into it is taken at its word."""
+    """Says whether a pattern matches a path, or points into a private folder that was not entered."""
     patterns = Patterns(readings)
     inside = tuple(path for path in paths if path.endswith("/"))
     return any(one.lstrip("./").startswith(inside) for one in readings) or any(

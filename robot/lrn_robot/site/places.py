@@ -19,6 +19,8 @@ from lrn_robot.site.journal import settle_if_interrupted
 
 
 class Places:
+    """Says whether a site has a place, by reading only that page."""
+
     def __init__(self, infostructure: Infostructure, settings: Settings) -> None:
         self._settings = settings
         self._folder = public_folder(infostructure, settings)
@@ -73,6 +75,6 @@ def _has_text(data: bytes, fragment: str) -> bool:
         return "".join(text.casefold().split())
 
     text = squeezed(COMPARING.visible(parse(data)).text)
-    directives = fragment.partition(TEXT_DIRECTIVE)[2].split("&")
-    quoted = (part for one in directives for part in one.removeprefix("text=").split(","))
+    _, _, directives = fragment.partition(TEXT_DIRECTIVE)
+    quoted = (part for one in directives.split("&") for part in one.removeprefix("text=").split(","))
     return all(squeezed(unquote(part.strip("-"))) in text for part in quoted)

@@ -6,7 +6,7 @@ from itertools import takewhile
 from operator import eq
 from urllib.parse import quote, unquote
 
-from lrn_core.addresses.paths import is_url
+from lrn_core.addresses.paths import is_url, without_query
 from lrn_core.addresses.urls import join
 from lrn_core.errors import LrnError
 from lrn_core.html.page import Form, Page, read_page
@@ -17,7 +17,7 @@ _PATH_AND_REST = re.compile(r"([^?#]*)(.*)", re.DOTALL)
 
 
 def respell(written: str, base: str, url: str) -> str:
-    """`written`, changed so that from `base` it leads to `url`'s path. Its query and fragment stay."""
+    """Returns a link that leads from `base` to `url`'s path, with its query and fragment kept."""
     origin = match[0] if (match := _ORIGIN.match(written)) else ""
     parts = _PATH_AND_REST.match(written, len(origin))
     assert parts
@@ -37,7 +37,7 @@ def respell(written: str, base: str, url: str) -> str:
 
 
 def rebase(written: str, base: str, new_base: str) -> str:
-    """A relative link as it must read from `new_base`, even if it climbs out of the site."""
+    """Returns a relative link as it must read from `new_base`, even if it climbs out of the site."""
     above = "/-" * written.count("..")
     deep, new_deep = (_ORIGIN.sub(lambda origin: origin[0] + above, url, count=1) for url in (base, new_base))
     url = join(deep, written)
@@ -45,11 +45,11 @@ def rebase(written: str, base: str, new_base: str) -> str:
 
 
 def _segments(url: str) -> list[str]:
-    return [unquote(segment) for segment in re.split("[?#]", url)[0].split("/")[3:]]
+    return [unquote(segment) for segment in without_query(url).split("/")[3:]]
 
 
 def mended(page: Page, data: bytes, changes: Mapping[str, str], base: str | None = None) -> bytes:
-    """The result is read again, so that a link which cannot be edited stops the work instead of breaking."""
+    """Returns a file with its links changed, or refuses if one cannot be edited where it stands."""
     if page.form is Form.STYLE:
         result = relink_style(data, changes)
     else:

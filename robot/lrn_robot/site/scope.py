@@ -15,6 +15,8 @@ from lrn_core.visibility.patterns import Patterns
 
 @dataclass(frozen=True)
 class Scope:
+    """The criteria of a weblet, as the options of `lrn graph` and `lrn check` give them."""
+
     start: tuple[str, ...] = ()  # relative to the root, or URLs; none for the site's own
     depth: int | None = None
     include: tuple[str, ...] = ()
@@ -23,8 +25,8 @@ class Scope:
     ignore: tuple[str, ...] = ()
 
     def admits(self, name: str, is_page: bool = True) -> bool:
-        """`include` chooses among pages; what those load comes with them."""
-        name = name.partition("://")[2] or name
+        """Says whether a file is in scope. `include` chooses among pages, not among what they load."""
+        *_, name = name.split("://", 1)
         is_included = not self.include or not is_page or name in Patterns(self.include)
         return is_included and name not in Patterns(self.exclude)
 
@@ -44,12 +46,12 @@ class Scope:
 
 
 def steps(use: Use, tag: str) -> int:
-    """How far a link leads from its page. An image or a style sheet is as deep as the page itself."""
-    return int(use is not Use.LOADED or tag in ("frame", "iframe"))
+    """Returns how far a link leads. An image or a style sheet is as deep as its page."""
+    return 0 if use is Use.LOADED and tag not in ("frame", "iframe") else 1
 
 
 def matcher(pattern: str) -> Callable[[str], object]:
-    """In any letter case. With `*` it must match the whole text; without, any part."""
+    """Returns a test for a pattern, in any letter case. With `*` it must match the whole text."""
     return re.compile(_as_expression(pattern), re.IGNORECASE).match
 
 

@@ -15,7 +15,7 @@ _RANDOM_CASE = re.compile(r"(?:[a-z][A-Z][A-Za-z]?){3}")
 
 @lru_cache(maxsize=1 << 16)
 def slug(text: str) -> str:
-    """No dots, so that a name never looks like a file's. Letters of any script stay."""
+    """Returns a name made from a text. It has no dots, so that it never looks like a file's."""
     text = _APOSTROPHE.sub("", text).casefold().replace("c++", "cpp").replace("c#", "c-sharp")
     if text.isascii():
         words = _WORD.findall(text)
@@ -23,12 +23,13 @@ def slug(text: str) -> str:
         text = normalize("NFC", _LATIN_ACCENT.sub("", normalize("NFKD", text)))
         words = "".join(c if c == "_" or category(c)[0] in "LMN" else " " for c in text).split()
     joined = "-".join(word if word.startswith("__") else word.strip("_") for word in words if word.strip("_"))
-    return joined if len(joined) <= _LONGEST else joined[: _LONGEST + 1].rsplit("-", 1)[0][:_LONGEST]
+    whole_words, *_ = joined[: _LONGEST + 1].rsplit("-", 1)
+    return joined if len(joined) <= _LONGEST else whole_words[:_LONGEST]
 
 
 @lru_cache(maxsize=1 << 16)
 def is_readable(identifier: str, heading: str, page_heading: str = "") -> bool:
-    """Whether a person chose this id or file name, unlike `node12`, `id-1.4.2` or `usage_3`."""
+    """Says whether a person chose this id or file name, unlike `node12`, `id-1.4.2` or `usage_3`."""
     said = set(_PIECE.findall(heading.casefold()))
     said.update(piece for piece in _PIECE.findall(page_heading.casefold()) if not piece.isdigit())
     unsaid = [piece for piece in _PIECE.findall(identifier.casefold()) if piece not in said]
@@ -40,7 +41,8 @@ def is_readable(identifier: str, heading: str, page_heading: str = "") -> bool:
 
 
 def stem_of(path: str) -> str:
-    """`guide` for both `a/guide.html` and `a/guide/index.html`."""
+    """Returns `guide` for both `a/guide.html` and `a/guide/index.html`."""
     *folders, file = path.split("/")
-    stem = file.rpartition(".")[0] or file
+    stem, _, _ = file.rpartition(".")
+    stem = stem or file
     return stem if stem != "index" else folders[-1] if folders else ""

@@ -20,7 +20,7 @@ from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from lrn_core import limits
-from lrn_core.addresses.paths import is_page, with_index
+from lrn_core.addresses.paths import is_page, with_index, without_fragment, without_query
 from lrn_core.addresses.urls import join
 from lrn_core.errors import LrnError
 from lrn_core.html.gist import Gist, read_gist
@@ -123,7 +123,7 @@ class Spider(scrapy.Spider):
         except FetchError:
             return
         yield from self._visit_sitemaps(reply.url, [reply.leads_to or ""] if reply.is_redirect else sitemaps)
-        urls = ((join(reply.url, page) or "").partition("#")[0] for page in pages)
+        urls = (without_fragment(join(reply.url, page) or "") for page in pages)
         wanted = [url for url in urls if self._plan.is_own(url) and not self._is_ignored(url, url)]
         if wanted:
             self._send(FoundSitemap())
@@ -145,7 +145,7 @@ class Spider(scrapy.Spider):
     def _ask(self, url: str) -> Requests:
         if len(self._depths) > limits.CRAWL_ADDRESSES:
             self._stop(f"it has more than {limits.CRAWL_ADDRESSES:,} addresses")
-        address, path = url.partition("?")[0], self._plan.root.path_of(url) or urlsplit(url).path
+        address, path = without_query(url), self._plan.root.path_of(url) or urlsplit(url).path
         self._queries[address] += 1
         if path.count("/") > limits.CRAWL_PATH_DEPTH or len(path) > limits.CRAWL_PATH_LENGTH:
             self._give_up(url, f"its addresses seem endless, as at {path[:100]}", limits.CRAWL_ODD_ADDRESSES)
@@ -191,7 +191,7 @@ class Spider(scrapy.Spider):
         """Sends an answer to the parent, and goes on to where it leads."""
         self._send(answer)
         plan, depth = self._plan, self._depths[answer.url]
-        leads_to = {(answer.leads_to.partition("#")[0], 0)} if answer.leads_to else set()
+        leads_to = {(without_fragment(answer.leads_to), 0)} if answer.leads_to else set()
         onward = {(plan.address_of(url), more) for url, more in leads_to | self._linked_from(answer.page)}
         is_worth_another_try = not answer.page and not (answer.unread and answer.unread.is_transient)
         if is_worth_another_try and (folder := plan.fallback_of(answer.url)):

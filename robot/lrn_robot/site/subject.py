@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import ada_url
 
-from lrn_core.addresses.paths import INDEX, is_page, is_web_url, quote_name
+from lrn_core.addresses.paths import INDEX, is_page, is_web_url, quote_name, without_fragment
 from lrn_core.addresses.urls import Root, join
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure, infostructures, match_case
@@ -58,7 +58,7 @@ class Opened(NamedTuple):
 
 
 def find_subject(directory: Path, target: str) -> Subject:
-    """An infostructure's exact name comes before a folder's; `./NAME` is always the folder."""
+    """Reads a command's TARGET. An infostructure's exact name comes before a folder's."""
     if is_web_url(target):
         if not ada_url.check_url(target):
             raise LrnError(f"{target} is not a valid URL")
@@ -81,7 +81,7 @@ def find_subject(directory: Path, target: str) -> Subject:
 
 
 def _root_around(page: Path) -> Path:
-    """As far up as its links climb, and on through the folders that have an index."""
+    """Returns a lone page's root: as far up as its links climb, and folders have an index."""
     data = read_within_limit(page)
     links = [] if isinstance(data, Unread) else read_page(data).links
     climb = max((posixpath.normpath(link.url).split("/").count("..") for link in links), default=0)
@@ -90,7 +90,7 @@ def _root_around(page: Path) -> Path:
 
 
 def infostructures_around(subject: Subject) -> list[Subject]:
-    """Those whose builds read some of the folder's files."""
+    """Returns the infostructures whose builds read some of the folder's files."""
     root = existing_folder(subject).root
     others = (
         Subject(subject.directory, settings, other) for other, settings in siblings(subject.directory).items()
@@ -103,7 +103,7 @@ def infostructures_around(subject: Subject) -> list[Subject]:
 
 
 def as_infostructure(subject: Subject) -> Subject:
-    """For a change to the files: a base that was given as a bare folder still has its table."""
+    """Returns the infostructure whose base a bare folder is, since its table must follow a change."""
     root = existing_folder(subject).root
     owners = [
         other
@@ -139,6 +139,7 @@ def open_site(subject: Subject, scope: Scope, progress: Progress, detail: Detail
 
 
 def existing_folder(subject: Subject) -> Folder:
+    """Returns the subject's folder, or refuses if it has none."""
     folder = subject.folder
     if folder and folder.root.is_dir():
         return folder
@@ -176,4 +177,4 @@ def _urls(root: Root, references: list[str] | tuple[str, ...]) -> list[str]:
     urls = [join(root.url, reference) for reference in references]
     if None in urls:
         raise LrnError(f"{references[urls.index(None)]} is neither a path nor a URL")
-    return [url.partition("#")[0] for url in urls if url]
+    return [without_fragment(url) for url in urls if url]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from lrn_core.addresses.paths import TEXT_DIRECTIVE, Location, is_elsewhere, is_web_url
+from lrn_core.addresses.paths import Location, is_elsewhere, is_web_url, without_directive
 from lrn_core.addresses.urls import NOWHERE, Root
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
@@ -130,7 +130,7 @@ class Survey:
     def _target_of(self, url: str) -> str:
         address, _, fragment = url.partition("#")
         if path := self.site.name_of(address):
-            return Location(path, unquote(fragment.partition(TEXT_DIRECTIVE)[0])).target
+            return Location(path, unquote(without_directive(fragment))).target
         return f"/{url.removeprefix(NOWHERE)}" if url.startswith(NOWHERE) else url
 
     @property
@@ -170,7 +170,7 @@ class Survey:
         return drafts if len(drafts) < len(self.pages) else set()
 
     def folders(self) -> set[str]:
-        return {path.rsplit("/", up)[0] for path in self.present for up in range(1, path.count("/") + 1)}
+        return {path[:end] for path in self.present for end, letter in enumerate(path) if letter == "/"}
 
     def forget_text(self) -> None:
         """Drops the sections and their text, since a large site has no room to hold that twice."""

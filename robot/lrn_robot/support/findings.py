@@ -19,6 +19,8 @@ class Severity(StrEnum):
 
 
 class Finding(NamedTuple):
+    """Something to tell the author about a page, or about another file."""
+
     page: str
     line: int | None
     link: str

@@ -20,7 +20,7 @@ def release_cycles(objects: int) -> None:
 
 
 def zeros(kind: Literal["B", "H"], length: int) -> memoryview:
-    """Only the parts that are written to take room or time."""
+    """Returns an array of zeros, in which only the parts that are written to take room or time."""
     return memoryview(mmap.mmap(-1, length * array(kind).itemsize, access=mmap.ACCESS_COPY)).cast(kind)
 
 

@@ -20,7 +20,7 @@ _BATCH = 16
 
 
 def read_all(read: Callable[[str], _Result], sizes: Mapping[str, int]) -> Iterator[tuple[str, _Result]]:
-    """Each path with its result, in no set order. `read` may run in a child, so it must change nothing."""
+    """Yields each path with its result, in any order. `read` may run in a child process."""
     # Forking is safe only on Linux, and not among the console's threads.
     may_fork = sys.platform == "linux" and threading.current_thread() is threading.main_thread()
     cores = len(os.sched_getaffinity(0)) if may_fork else 1
@@ -32,7 +32,7 @@ def read_all(read: Callable[[str], _Result], sizes: Mapping[str, int]) -> Iterat
 
 
 def _forked(read: Callable[[str], _Result], shares: list[list[str]]) -> Iterator[tuple[str, _Result]]:
-    """Not a pool, which would wait for ever for a child that was killed, or outlive a parent that was."""
+    """Reads in children. A pool would wait for ever for a killed child, or outlive a killed parent."""
     from multiprocessing import connection, get_context
 
     context, children = get_context("fork"), []
