@@ -14,10 +14,13 @@ from lrn_core.errors import LrnError
 
 _WHOLE_EVERY = 50  # bounds the work of reading an old one, and the harm of a damaged one
 _LEVEL = 9
+_LEAST_WINDOW_LOG, _MOST_WINDOW_LOG, _MOST_HASH_LOG = 10, 27, 24
 _FIRST_LEVEL = 3  # a new site brings a first version of every link at once, and this is four times as fast
 
 
 class Capture(NamedTuple):
+    """What was fetched of a page, ready to be saved."""
+
     body: bytes
     media_type: str
     charset: str
@@ -25,6 +28,8 @@ class Capture(NamedTuple):
 
 
 class Version(NamedTuple):
+    """The description of a saved version, without its body."""
+
     url: str
     number: int
     taken: float
@@ -37,14 +42,7 @@ class Version(NamedTuple):
 
 
 _DESCRIPTION = select(*(versions.c[field] for field in Version._fields))
-_NEWEST = _DESCRIPTION.where(versions.c.key == bindparam("key")).order_by(versions.c.number.desc()).limit(1)
-_WHOLE = _DESCRIPTION.where(versions.c.key.in_(bindparam("keys")), ~versions.c.is_delta).order_by(
-    versions.c.key, versions.c.number
-)
-_CONFIRM = update(versions).where(
-    versions.c.key == bindparam("url_key"), versions.c.number == bindparam("version")
-)
-_INSERT = insert(versions)
+_IS_ONE = (versions.c.key == bindparam("url_key")) & (versions.c.number == bindparam("version"))
 
 
 class Archive:
@@ -55,9 +53,13 @@ class Archive:
         return self.add_all({url: capture}, taken)[url]
 
     def add_all(self, captures: Mapping[str, Capture], taken: float) -> dict[str, Version]:
-        """Within a transaction that is `alone`. Bytes that the newest version has make no new one."""
+        """Saves each capture that differs from its URL's newest version, and returns the newest versions.
+
+        The transaction must be `alone`.
+        """
         keys = {url: key_of(url) for url in captures}
-        whole = self._connection.execute(_WHOLE, {"keys": list(keys.values())}) if keys else ()
+        query = _DESCRIPTION.where(versions.c.key.in_(keys.values()), ~versions.c.is_delta)
+        whole = self._connection.execute(query.order_by(versions.c.key, versions.c.number)) if keys else ()
         newest = {row.url: Version(*row) for row in whole}
         rows, unchanged = [], []
         for url, capture in captures.items():
@@ -69,24 +71,24 @@ class Archive:
             if last and last.number % _WHOLE_EVERY:
                 self._reduce_to_delta(last, body)
             number = last.number + 1 if last else 1
-            newest[url] = Version(url, number, taken, taken, *capture[1:], len(body), sha256)
+            _, media_type, charset, found_at = capture
+            newest[url] = Version(url, number, taken, taken, media_type, charset, found_at, len(body), sha256)
             data = _pack(body, _LEVEL if last else _FIRST_LEVEL)
             rows.append({**newest[url]._asdict(), "key": keys[url], "is_delta": False, "data": data})
         self.confirm(unchanged, taken)
         if rows:
-            self._connection.execute(_INSERT, rows)
+            self._connection.execute(insert(versions), rows)
         return newest
 
     def confirm(self, unchanged: Sequence[tuple[str, int]], moment: float) -> None:
         """Notes that pages were still as in these versions."""
         if unchanged:
-            rows = [
-                {"url_key": key_of(url), "version": number, "confirmed": moment} for url, number in unchanged
-            ]
-            self._connection.execute(_CONFIRM, rows)
+            rows = [{"url_key": key_of(url), "version": number} for url, number in unchanged]
+            self._connection.execute(update(versions).where(_IS_ONE).values(confirmed=moment), rows)
 
     def newest(self, url: str) -> Version | None:
-        row = self._connection.execute(_NEWEST, {"key": key_of(url)}).first()
+        query = _DESCRIPTION.where(versions.c.key == key_of(url)).order_by(versions.c.number.desc())
+        row = self._connection.execute(query.limit(1)).first()
         return Version(*row) if row else None
 
     def version(self, url: str, number: int) -> Version | None:
@@ -95,15 +97,14 @@ class Archive:
         return Version(*row) if row else None
 
     def history(self, url: str) -> list[Version]:
-        """The oldest first."""
+        """Returns a URL's versions, the oldest first."""
         query = _DESCRIPTION.where(versions.c.key == key_of(url)).order_by(versions.c.number)
         return [Version(*row) for row in self._connection.execute(query)]
 
     def read(self, version: Version) -> bytes:
-        after = versions.c.number.between(version.number, version.number + _WHOLE_EVERY)
-        query = select(versions.c.is_delta, versions.c.data).where(
-            versions.c.key == key_of(version.url), after
-        )
+        """Returns a version's body, rebuilt from the next whole version and the deltas in between."""
+        is_near = versions.c.number.between(version.number, version.number + _WHOLE_EVERY)
+        query = select(*versions.c["is_delta", "data"]).where(versions.c.key == key_of(version.url), is_near)
         chain = []
         for is_delta, data in self._connection.execute(query.order_by(versions.c.number)).all():
             chain.append(data)
@@ -115,9 +116,8 @@ class Archive:
                 body = zstandard.ZstdDecompressor(dict_data=_as_dictionary(body)).decompress(data)
             if hashlib.sha256(body).hexdigest() == version.sha256:
                 return body
-        raise LrnError(
-            f"version {version.number} of {version.url} is damaged", "Restore the database from a backup."
-        )
+        fix = "Restore the database from a backup."
+        raise LrnError(f"version {version.number} of {version.url} is damaged", fix)
 
     def _reduce_to_delta(self, version: Version, successor: bytes) -> None:
         with suppress(LrnError):  # a damaged version must not keep new ones out
@@ -127,18 +127,19 @@ class Archive:
 
 
 def as_of(history: list[Version], moment: float) -> Version | None:
-    """The version that was the latest then."""
+    """Returns the version that was the latest at `moment`, if there was one."""
     return next((version for version in reversed(history) if version.taken <= moment), None)
 
 
 def _pack(body: bytes, level: int, base: bytes = b"") -> bytes:
-    """The window and the tables must span the base, or its far end is not found."""
-    span = min(27, max(10, (len(body) + len(base)).bit_length()))
-    sizes = {"window_log": span, "hash_log": min(span, 24)} if base else {"source_size": len(body)}
-    parameters = zstandard.ZstdCompressionParameters.from_level(level, write_checksum=True, **sizes)
-    return zstandard.ZstdCompressor(dict_data=_as_dictionary(base), compression_params=parameters).compress(
-        body
+    """Compresses `body`, as a delta if there is a `base`, which the window and the tables must span."""
+    span = min(_MOST_WINDOW_LOG, max(_LEAST_WINDOW_LOG, (len(body) + len(base)).bit_length()))
+    sizes = (
+        {"window_log": span, "hash_log": min(span, _MOST_HASH_LOG)} if base else {"source_size": len(body)}
     )
+    parameters = zstandard.ZstdCompressionParameters.from_level(level, write_checksum=True, **sizes)
+    compressor = zstandard.ZstdCompressor(dict_data=_as_dictionary(base), compression_params=parameters)
+    return compressor.compress(body)
 
 
 def _as_dictionary(base: bytes) -> zstandard.ZstdCompressionDict | None:

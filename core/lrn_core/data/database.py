@@ -20,16 +20,17 @@ from lrn_core.home import make_unversioned
 
 _OUR_LOCK = 0x4C524E  # PostgreSQL's advisory locks are numbers that the programs agree on
 _OLDEST_SQLITE = (3, 35)  # for RETURNING
+_SERVER_TIME = "SELECT extract(epoch FROM clock_timestamp())"
 _FORMS = "LRN_DATABASE is postgresql://USER:PASSWORD@HOST/NAME, or sqlite:///FILE."
 
 
 class DatabaseError(LrnError):
-    """It may pass."""
+    """A failure of the database, which may be temporary."""
 
 
 class Database:
     def __init__(self, directory: Path, read_only: bool = False) -> None:
-        """A writer makes the database, or brings its tables up to date."""
+        """Opens the database. Unless it is `read_only`, it is created or its tables are migrated."""
         self._file = sqlite_file(directory)
         if self._file and not read_only and not environment.database():
             make_unversioned(self._file.parent)
@@ -50,25 +51,24 @@ class Database:
             with self._engine.connect() as connection:
                 yield connection
         except SQLAlchemyError as error:
-            cause = str(getattr(error, "orig", None) or error).partition("\n")[0]
+            cause, _, _ = str(getattr(error, "orig", None) or error).partition("\n")
             raise DatabaseError(f"the database failed: {cause}", file=self._file) from None
 
     @contextmanager
     def writing(self, alone: bool = False) -> Iterator[Connection]:
-        """One transaction. Those that are `alone` wait for each other; in SQLite, all do."""
+        """Yields a connection in a transaction. Those that are `alone` take turns; in SQLite, all do."""
         with self.reading() as connection, connection.begin():
             if self._file:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:  # or a worker that froze here would keep its locks from all the others
-                connection.execute(
-                    text(f"SET LOCAL idle_in_transaction_session_timeout = '{limits.LEASE_SECONDS}s'")
-                )
+                timeout = f"'{limits.LEASE_SECONDS}s'"
+                connection.execute(text(f"SET LOCAL idle_in_transaction_session_timeout = {timeout}"))
             if alone and not self._file:
                 connection.execute(text(f"SELECT pg_advisory_xact_lock({_OUR_LOCK})"))
             yield connection
 
     def now(self) -> float:
-        """By the database's clock, which all workers share."""
+        """Returns the time by the database's clock, which all workers share."""
         return time.time() + self._clock_offset
 
     @cached_property
@@ -76,9 +76,7 @@ class Database:
         if self._file:
             return 0.0
         with self.reading() as connection:
-            return (
-                float(connection.scalar(text("SELECT extract(epoch FROM clock_timestamp())"))) - time.time()
-            )
+            return float(connection.scalar(text(_SERVER_TIME))) - time.time()
 
     def _migrate(self) -> None:
         with self.reading() as connection:
@@ -86,9 +84,8 @@ class Database:
                 cause = f"the database's encoding is {encoding}, and pages' text needs UTF8"
                 raise LrnError(cause, "Make one with: createdb --encoding=UTF8 --template=template0 NAME")
             has_tables = sqlalchemy.inspect(connection).has_table("alembic_version")
-            revision = (
-                connection.scalar(text("SELECT version_num FROM alembic_version")) if has_tables else None
-            )
+            query = text("SELECT version_num FROM alembic_version")
+            revision = connection.scalar(query) if has_tables else None
         if revision == REVISION:
             return
         if revision and not (revision.isdecimal() and int(revision) < int(REVISION)):
@@ -104,7 +101,7 @@ class Database:
 
 
 def exists(directory: Path) -> bool:
-    """So that a command which only reads need not make one."""
+    """Says whether there is a database, so that a command which only reads need not make one."""
     file = sqlite_file(directory)
     return file is None or file.exists()
 
@@ -120,7 +117,7 @@ def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any
 
 
 def _sqlite(file: Path, read_only: bool, seconds: float) -> Engine:
-    """With the rollback journal: a user who cannot write cannot read a database in WAL mode."""
+    """Returns an engine that uses the rollback journal: WAL mode shuts out readers who cannot write."""
     if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
         cause = f"this Python has SQLite {sqlite3.sqlite_version}, and the database needs 3.35 or later"
         raise LrnError(cause, "Use a newer Python, or name a PostgreSQL database in LRN_DATABASE.")
@@ -130,9 +127,7 @@ def _sqlite(file: Path, read_only: bool, seconds: float) -> Engine:
         connection = sqlite3.connect(
             uri, uri=True, timeout=seconds, isolation_level=None, check_same_thread=False
         )
-        connection.execute(
-            "PRAGMA secure_delete = ON"
-        )  # a version that was removed must not linger in the file
+        connection.execute("PRAGMA secure_delete = ON")  # a removed version must not linger in the file
         connection.execute("PRAGMA cache_size = -16000")  # KB. Hashed keys scatter a batch over many pages
         return connection
 
@@ -147,14 +142,11 @@ def _postgresql(seconds: float) -> Engine:
         raise LrnError("LRN_DATABASE is not the URL of a database", _FORMS) from None
     if url.get_backend_name() not in ("postgresql", "postgres"):
         raise LrnError(f"{url.get_backend_name()} is not supported", _FORMS)
+    url = url.set(drivername="postgresql+psycopg")
     waits = {"connect_timeout": round(seconds), "tcp_user_timeout": round(1000 * seconds)}
+    arguments = {**waits, "client_encoding": "utf8"}
     try:
-        return sqlalchemy.create_engine(
-            url.set(drivername="postgresql+psycopg"),
-            connect_args={**waits, "client_encoding": "utf8"},
-            pool_pre_ping=True,
-        )
+        return sqlalchemy.create_engine(url, connect_args=arguments, pool_pre_ping=True)
     except ImportError:
-        raise LrnError(
-            "PostgreSQL needs its driver", "Install WebLinker with the extra [postgresql]."
-        ) from None
+        fix = "Install WebLinker with the extra [postgresql]."
+        raise LrnError("PostgreSQL needs its driver", fix) from None

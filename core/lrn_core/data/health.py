@@ -35,8 +35,8 @@ _NEXT = {
 # fmt: on
 
 
-def next_health(health: Health, sign: CheckOutcome, has_lasted: bool) -> Health:
-    """A link that is found down once more, when that `has_lasted` long enough, is lost."""
-    if health is _DOWN and has_lasted and sign in (CheckOutcome.GONE, CheckOutcome.FAILURE):
+def next_health(health: Health, outcome: CheckOutcome, has_lasted: bool) -> Health:
+    """Returns the state after a check. A link that fails again when its outage `has_lasted` is lost."""
+    if health is _DOWN and has_lasted and outcome in (CheckOutcome.GONE, CheckOutcome.FAILURE):
         return _LOST
-    return _NEXT[health][list(CheckOutcome).index(sign)]
+    return dict(zip(CheckOutcome, _NEXT[health], strict=True))[outcome]

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from lrn_core import environment
+from lrn_core.addresses.paths import without_fragment
 
 DATA_FOLDER = ".data"
 
@@ -10,7 +11,7 @@ _SQLITE = "sqlite:///"
 
 
 def sqlite_file(directory: Path) -> Path | None:
-    """None if the database is a server's."""
+    """Returns the SQLite database's file, or None if the database is on a server."""
     named = environment.database()
     if not named:
         return directory / DATA_FOLDER / "weblinker.sqlite"
@@ -18,7 +19,7 @@ def sqlite_file(directory: Path) -> Path | None:
 
 
 def key_of(url: str) -> int:
-    """URLs may be too long to index. A fragment is no part of what is fetched."""
+    """Returns a URL's key: a 64-bit hash, as URLs may be too long to index. A fragment does not count."""
     import hashlib
 
-    return int.from_bytes(hashlib.sha256(url.partition("#")[0].encode()).digest()[:8], signed=True)
+    return int.from_bytes(hashlib.sha256(without_fragment(url).encode()).digest()[:8], signed=True)

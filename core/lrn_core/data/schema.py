@@ -2,25 +2,14 @@
 
 from typing import Any
 
-from sqlalchemy import (
-    BigInteger,
-    Boolean,
-    Column,
-    Double,
-    Index,
-    Integer,
-    LargeBinary,
-    MetaData,
-    Row,
-    Table,
-    Text,
-)
+import sqlalchemy
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, Table, Text
 
 REVISION = "2"
 
-metadata = MetaData()
+metadata = sqlalchemy.MetaData()
 
-AnyRow = Row[*tuple[Any, ...]]
+AnyRow = sqlalchemy.Row[*tuple[Any, ...]]
 
 _Id = BigInteger().with_variant(Integer, "sqlite")  # only then is it SQLite's own row number
 
@@ -76,7 +65,7 @@ infostructures = Table(
     metadata,
     Column("name", Text, primary_key=True),
     _text("directory"),
-    _text("digest"),  # of the files that it was last enrolled from
+    _text("digest"),  # of the files that it was last registered from
     _text("terms"),  # JSON
 )
 

@@ -31,7 +31,7 @@ _HEADINGS = {
 
 
 class Digest:
-    """It keeps only so many entries, however many there are."""
+    """One person's message. It counts all entries, but lists only so many in each section."""
 
     def __init__(self) -> None:
         self.about: set[str] = set()
@@ -46,104 +46,86 @@ class Digest:
 
     @property
     def subject(self) -> str:
-        counts = ", ".join(
-            f"{self._counts[section]:,} {section}" for section in _HEADINGS if self._counts[section]
-        )
-        is_load = self._counts.keys() & {_FAILED, _UNSAVED, _SAVED}
-        return f"WebLinker{' load report' * bool(is_load)}, {', '.join(sorted(self.about))}: {counts}"
+        counts = [f"{self._counts[section]:,} {section}" for section in _HEADINGS if self._counts[section]]
+        title = "WebLinker load report" if self._counts.keys() & {_FAILED, _UNSAVED, _SAVED} else "WebLinker"
+        return f"{title}, {', '.join(sorted(self.about))}: {', '.join(counts)}"
 
     @property
     def body(self) -> str:
         parts = []
         for section, heading in _HEADINGS.items():
             if count := self._counts[section]:
-                more = [f"and {count - limits.DIGEST_ENTRIES:,} more"] * (count > limits.DIGEST_ENTRIES)
-                parts += [
-                    f"== {heading} ({count:,}) ==",
-                    *(entry for _, entry in sorted(self._entries[section])),
-                    *more,
-                ]
+                parts.append(f"== {heading} ({count:,}) ==")
+                parts += [entry for _, entry in sorted(self._entries[section])]
+                if count > limits.DIGEST_ENTRIES:
+                    parts.append(f"and {count - limits.DIGEST_ENTRIES:,} more")
         return "\n\n".join(parts) + "\n"
 
 
-def write_digests(database: Database, post: Outbox) -> None:
-    """What is told is marked in the transaction that writes the message, so it is told exactly once."""
+def write_digests(database: Database, outbox: Outbox) -> None:
+    """Puts digests in the outbox. The same transaction marks the news as told, so it is told exactly once."""
     report = secrets.randbits(63)
     with database.writing(alone=True) as connection:
         was_checked = exists().where(targets.c.key == uses.c.key, targets.c.checked >= uses.c.added)
         connection.execute(update(uses).where(uses.c.report.is_(None), was_checked).values(report=report))
         connection.execute(update(events).where(events.c.report.is_(None)).values(report=report))
         recipients = {
-            row.name: [*WatchTerms.loads(row.terms).owners, *post.chats]
+            row.name: [*WatchTerms.loads(row.terms).owners, *outbox.chats]
             for row in connection.execute(select(infostructures))
         }
         digests: dict[str, Digest] = defaultdict(Digest)
-        for section, row, lines in _entries(connection, report) if any(recipients.values()) else ():
-            entry = "\n  ".join(
-                [row.url, *filter(None, lines), f"{row.infostructure} {row.name}, used in {row.pages}"]
-            )
+        for section, row, lines in _news_for_owners(connection, report) if any(recipients.values()) else ():
+            used_in = f"{row.infostructure} {row.name}, used in {row.pages}"
+            entry = "\n  ".join([row.url, *filter(None, lines), used_in])
             for recipient in recipients.get(row.infostructure, ()):
                 digests[recipient].add(section, row.infostructure, entry)
-        for row in _followed(connection, report, database.now()):
+        for row in _news_for_followers(connection, report, database.now()):
             how = f"To see how: lrn diff {shlex.quote(row.url)} --as {shlex.quote(row.person)}"
-            lines = [row.url, row.detail, how * (row.kind == EventKind.CHANGED and row.copy is not None)]
+            can_compare = row.kind == EventKind.CHANGED and row.copy is not None
+            lines = [row.url, row.detail, how if can_compare else ""]
             digests[row.person].add(row.kind, "tracked pages", "\n  ".join(filter(None, lines)), row.priority)
         for recipient, digest in digests.items():
-            post.write(connection, recipient, digest.subject, digest.body)
+            outbox.write(connection, recipient, digest.subject, digest.body)
 
 
-def _followed(connection: Connection, report: int, now: float) -> Sequence[AnyRow]:
-    """The news for those who follow pages by email, who have thereby been told."""
-    is_news = (
-        (events.c.report == report) & (events.c.key == followers.c.key) & (events.c.at > followers.c.seen)
-    )
+def _news_for_followers(connection: Connection, report: int, now: float) -> Sequence[AnyRow]:
+    """Returns the news for those who follow pages by email, and marks them as told."""
+    is_unseen = (events.c.key == followers.c.key) & (events.c.at > followers.c.seen)
+    is_news = (events.c.report == report) & is_unseen
     facts = (followers.c.person, targets.c.url, targets.c.copy, events.c.kind, events.c.detail)
-    query = (
-        select(*facts, func.max(followers.c.priority).label("priority"))
-        .select_from(followers)
-        .join(events, is_news)
-    )
+    priority = func.max(followers.c.priority).label("priority")
+    query = select(*facts, priority).select_from(followers).join(events, is_news)
     query = query.join(targets, targets.c.key == followers.c.key).where(followers.c.emails).group_by(*facts)
     connection.execute(update(followers).where(followers.c.emails, exists().where(is_news)).values(told=now))
     return connection.execute(query.order_by(desc("priority"))).all()
 
 
-def _entries(connection: Connection, report: int) -> Iterator[tuple[str, AnyRow, list[str]]]:
-    facts = (
-        targets.c.url,
-        targets.c.state,
-        targets.c.reason,
-        targets.c.copy,
-        targets.c.copy_note,
-        targets.c.moved_to,
-    )
-    links = select(*facts, uses.c.infostructure, uses.c.name, uses.c.pages).join(
-        targets, targets.c.key == uses.c.key
-    )
-    links = links.execution_options(yield_per=1000)
+def _news_for_owners(connection: Connection, report: int) -> Iterator[tuple[str, AnyRow, list[str]]]:
+    """Yields the section, the row and the lines of each entry: first checks, and then events."""
+    facts = targets.c["url", "state", "reason", "copy", "copy_note", "moved_to"]
+    links = select(*facts, uses.c.infostructure, uses.c.name, uses.c.pages)
+    links = links.join(targets, targets.c.key == uses.c.key).execution_options(yield_per=1000)
     for row in connection.execute(links.where(uses.c.report == report)):
         is_broken = row.state not in (Health.UP, Health.UNKNOWN)
         section = _FAILED if is_broken else _SAVED if row.copy else _UNSAVED
-        yield section, row, [row.reason or row.copy_note, *_offer(row, row.moved_to)]
+        yield section, row, [row.reason or row.copy_note, *_move_advice(row, row.moved_to)]
     news = links.add_columns(events.c.kind, events.c.detail).join(events, events.c.key == uses.c.key)
     for row in connection.execute(news.where(events.c.report == report, uses.c.report != report)):
         if row.kind == EventKind.MOVED:
-            yield row.kind, row, _offer(row, row.detail)
+            yield row.kind, row, _move_advice(row, row.detail)
         elif row.kind in (EventKind.DOWN, EventKind.LOST):
-            yield (
-                row.kind,
-                row,
-                [row.detail, "Readers get the saved copy." if row.copy else "There is no saved copy."],
-            )
+            about_copy = "Readers get the saved copy." if row.copy else "There is no saved copy."
+            yield row.kind, row, [row.detail, about_copy]
         else:
             yield row.kind, row, [row.detail, row.copy_note]
 
 
-def _offer(row: AnyRow, target: str) -> list[str]:
+def _move_advice(row: AnyRow, target: str) -> list[str]:
     return [f"It has moved for good. {how_to_follow(row.infostructure, row.name, target)}"] if target else []
 
 
 def how_to_follow(infostructure: str, name: str, target: str) -> str:
+    """Returns advice on how to point a name at the address that its target has moved to."""
     if not name.startswith(PREFIX):
         return f"To follow it, pin {name} to {target}"
     return f"To follow it: lrn bind {infostructure} '{name}' {shlex.quote(target)}"

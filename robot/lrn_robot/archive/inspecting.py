@@ -1,11 +1,13 @@
-"""One look at a watched page: whether it is there, whether it changed, and what may be kept of it."""
+"""One check of a watched page: whether it is there, whether it changed, and what may be kept of it."""
 
 import hashlib
 import re
 from functools import partial
-from typing import Any, NamedTuple
+from http import HTTPStatus
+from typing import NamedTuple
 
 from lrn_core import limits
+from lrn_core.addresses.paths import without_fragment
 from lrn_core.data.archive import Capture
 from lrn_core.data.health import CheckOutcome
 from lrn_core.html.gist import Gist, content_links
@@ -24,7 +26,7 @@ _OUT_OF_SERVICE = re.compile(
     re.IGNORECASE,
 )
 _NOTICE_LENGTH = 3000  # characters; a longer text is a page in its own right
-_SIGNS = {
+_OUTCOMES = {
     Condition.GOOD: CheckOutcome.GOOD,
     Condition.ABSENT: CheckOutcome.GONE,
     Condition.FALSE: CheckOutcome.GONE,
@@ -32,10 +34,11 @@ _SIGNS = {
 }
 _UNTYPED = (BINARY, "application/x-pdf", "")  # as PDFs are often sent
 _LONGEST_VALIDATOR = 500
+_PDF_HEADER_WITHIN = 1024  # bytes
 
 
 def checksum_of(reply: Reply, gist: Gist | None) -> str:
-    """Sums up what an answer says, less what changes while it says the same."""
+    """Returns a hash of what an answer says, without the parts that change while it says the same."""
     if gist:
         content = gist.everything.encode()
     elif not reply.is_whole:  # the headers speak for the part that was not read
@@ -48,7 +51,7 @@ def checksum_of(reply: Reply, gist: Gist | None) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
 
 
-def may_stand_in(new: Gist, kept: Gist) -> bool:
+def looks_like_notice(new: Gist, kept: Gist) -> bool:
     """Says whether `new` looks like a notice in place of the page, in any language, and not like an edit."""
     if len(new.text) > _NOTICE_LENGTH:
         return False
@@ -61,7 +64,7 @@ def may_stand_in(new: Gist, kept: Gist) -> bool:
 
 
 class Baseline(NamedTuple):
-    """What the last good answer left."""
+    """What is remembered of the last good answer, to compare the next with."""
 
     checksum: str = ""
     title: str = ""
@@ -71,7 +74,9 @@ class Baseline(NamedTuple):
 
 
 class Inspection(NamedTuple):
-    sign: CheckOutcome
+    """The result of one check."""
+
+    outcome: CheckOutcome
     reason: str = ""
     is_unreached: bool = False
     wait: float = 0.0  # that the server asked for
@@ -85,12 +90,12 @@ class Inspection(NamedTuple):
 
     @property
     def length(self) -> int:
-        """Of its main text."""
+        """The length of the captured page's main text."""
         return len(self.gist.text if self.gist else self.capture.body if self.capture else "")
 
 
 def _size_limit(terms: WatchTerms, media_type: str) -> int:
-    """Pictures, films and archives are read only for someone who tracks them."""
+    """Returns how many bytes to read. Pictures, films and archives are read only if someone tracks them."""
     if media_type in HTML_TYPES:
         return limits.OUTSIDE_PAGE_BYTES
     is_wanted = terms.is_tracked or is_textual(media_type) or media_type in (PDF, *_UNTYPED)
@@ -98,20 +103,20 @@ def _size_limit(terms: WatchTerms, media_type: str) -> int:
 
 
 def inspect(visit: Visit, url: str, baseline: Baseline, terms: WatchTerms) -> Inspection:
+    """Checks a URL, with a conditional request if the baseline has validators."""
     size_limit = partial(_size_limit, terms)
     conditions = {"If-None-Match": baseline.etag, "If-Modified-Since": baseline.last_modified}
     observation = visit.look(url, size_limit, {name: value for name, value in conditions.items() if value})
-    if observation.reply and observation.reply.status == 304 and observation.reply.url != baseline.found_at:
-        observation = visit.look(
-            url, size_limit
-        )  # some other page that it now leads to is no newer than ours
+    first = observation.reply
+    if first and first.status == HTTPStatus.NOT_MODIFIED and first.url != baseline.found_at:
+        observation = visit.look(url, size_limit)  # the 304 was about another page, to which it now leads
     verdict, reply, gist, is_forbidden = observation
     if is_forbidden:
         return Inspection(CheckOutcome.FORBIDDEN, "its site's robots.txt forbids asking")
     if verdict != GOOD or reply is None:
         return _failed(verdict, reply)
-    moved_to = reply.moved_to if reply.moved_to.partition("#")[0] != url else ""
-    if reply.status == 304:
+    moved_to = reply.moved_to if without_fragment(reply.moved_to) != url else ""
+    if reply.status == HTTPStatus.NOT_MODIFIED:
         return Inspection(CheckOutcome.GOOD, moved_to=moved_to)
     limit = size_limit(reply.media_type)
     checksum = checksum_of(reply, gist) if limit else ""
@@ -119,63 +124,55 @@ def inspect(visit: Visit, url: str, baseline: Baseline, terms: WatchTerms) -> In
         verdict = visit.judge_content(url, observation, baseline.title)
     # An application may serve one shell for every address. That is false only where a real page was.
     if verdict == SAME_FOR_ANY_ADDRESS and not (baseline.checksum or baseline.found_at):
-        return Inspection(
-            CheckOutcome.GOOD, baseline=Baseline(), copy_note="its site gives the same answer for any address"
-        )
+        note = "its site gives the same answer for any address"
+        return Inspection(CheckOutcome.GOOD, baseline=Baseline(), copy_note=note)
     if verdict != GOOD:
         return _failed(verdict, reply)
-    links = content_links(reply.body, reply.charset, reply.url) if terms.follows_links and gist else []
-    return _keep(reply, gist, checksum, limit)._replace(
-        moved_to=moved_to, links=links if terms.follows_links else None
-    )
+    inspection = _with_copy_if_allowed(reply, gist, checksum, limit)._replace(moved_to=moved_to)
+    if not terms.follows_links:
+        return inspection
+    return inspection._replace(links=content_links(reply.body, reply.charset, reply.url) if gist else [])
 
 
 def _failed(verdict: Verdict, reply: Reply | None) -> Inspection:
     wait = (seconds_asked(reply.headers.get("Retry-After")) or 0.0) if reply else 0.0
-    sign = _SIGNS.get(verdict.condition, CheckOutcome.FAILURE)
-    return Inspection(
-        sign, verdict.reason, verdict.condition in NOT_REACHED, min(wait, limits.POSTPONE_SECONDS)
-    )
+    outcome = _OUTCOMES.get(verdict.condition, CheckOutcome.FAILURE)
+    is_unreached = verdict.condition in NOT_REACHED
+    return Inspection(outcome, verdict.reason, is_unreached, min(wait, limits.POSTPONE_SECONDS))
 
 
-def _keep(reply: Reply, gist: Gist | None, checksum: str, limit: int) -> Inspection:
+def _with_copy_if_allowed(reply: Reply, gist: Gist | None, checksum: str, limit: int) -> Inspection:
     capture = capture_of(reply)
     title = f"{gist.title} | {gist.heading}" if gist else ""
-    baseline = Baseline(
-        checksum, title, reply.url, _validator(reply, "ETag"), _validator(reply, "Last-Modified")
-    )
-
-    def without_copy(note: str, **more: Any) -> Inspection:
-        return Inspection(CheckOutcome.GOOD, baseline=baseline, copy_note=note)._replace(**more)
-
+    validators = _validator(reply, "ETag"), _validator(reply, "Last-Modified")
+    good = Inspection(CheckOutcome.GOOD, baseline=Baseline(checksum, title, reply.url, *validators))
     if reason := why_forbidden(reply, gist):
-        return without_copy(reason, is_withdrawn=True)
+        return good._replace(copy_note=reason, is_withdrawn=True)
     if reply.media_type == PDF and capture.media_type != PDF:
-        return without_copy("it is sent as a PDF, but is none")
+        return good._replace(copy_note="it is sent as a PDF, but is none")
     if not limit:
-        return without_copy("files of its kind are kept only while someone tracks them")
+        return good._replace(copy_note="files of its kind are kept only while someone tracks them")
     if not reply.is_whole:
-        return without_copy(f"it is over the limit of {reply.limit_passed(limit)}")
+        return good._replace(copy_note=f"it is over the limit of {reply.limit_passed(limit)}")
     if not (gist.text if gist else reply.body.strip()):
-        return without_copy("it shows no text without its scripts")
-    return Inspection(CheckOutcome.GOOD, baseline=baseline, capture=capture, gist=gist)
+        return good._replace(copy_note="it shows no text without its scripts")
+    return good._replace(capture=capture, gist=gist)
 
 
 def why_forbidden(reply: Reply, gist: Gist | None) -> str:
-    """Says why no copy may be kept, if so."""
+    """Returns the reason why no copy may be kept, or "" if one may."""
     if forbids_archiving(reply.headers.get("X-Robots-Tag", ""), gist.directives if gist else ()):
         return "its site asks that no copy be kept (noarchive)"
     return ""
 
 
 def capture_of(reply: Reply) -> Capture:
-    """Servers call PDFs anything, and error pages PDFs."""
-    media_type, charset = (
-        text if text.isprintable() else "" for text in (reply.media_type, reply.charset or "")
-    )
+    """Returns a reply as it is to be saved. Servers mislabel PDFs and error pages, so the bytes decide."""
+    media_type = reply.media_type if reply.media_type.isprintable() else ""
+    charset = reply.charset if reply.charset and reply.charset.isprintable() else ""
     if reply.body.lstrip().startswith(b"%PDF-"):
         media_type = PDF
-    elif media_type in _UNTYPED or (media_type == PDF and b"%PDF-" not in reply.body[:1024]):
+    elif media_type in _UNTYPED or (media_type == PDF and b"%PDF-" not in reply.body[:_PDF_HEADER_WITHIN]):
         media_type = TEXT if is_text(reply.body) else BINARY
     return Capture(reply.body, media_type, charset, reply.url)
 

@@ -12,35 +12,26 @@ from lrn_core.data.archive import Archive, Capture, Version
 from lrn_core.data.health import OUT, CheckOutcome, Health, next_health
 from lrn_core.data.schema import events, followers, targets
 from lrn_core.errors import LrnError
-from lrn_core.html.gist import read_gist
+from lrn_core.html.gist import Gist, read_gist
 from lrn_core.media import HTML_TYPES, PDF
-from lrn_robot.archive.inspecting import Baseline, Inspection, may_stand_in
-from lrn_robot.archive.leases import Job
-from lrn_robot.archive.subscriptions import spread
+from lrn_robot.archive.inspecting import Baseline, Inspection, looks_like_notice
+from lrn_robot.archive.scheduling import Job
+from lrn_robot.archive.tracking import sync_linked_pages
 
 UNWANTED = "nobody asked for one"
-ON_PROBATION = "it may be a notice in place of the page, so the last copy is kept for now"
+MAYBE_NOTICE = "it may be a notice in place of the page, so the last copy is kept for now"
 _OTHER_KIND = "it is no longer the same kind of file, so the last one is kept"
 _SHRUNK = "it has shrunk to a few lines, so the last full one is kept"
-_PASSED_OVER = (ON_PROBATION, _OTHER_KIND, _SHRUNK)
+_COPY_NOT_REPLACED = (MAYBE_NOTICE, _OTHER_KIND, _SHRUNK)
 
 _UPDATE = update(targets).where(targets.c.key == bindparam("which"))
-_KEPT = (
-    *Baseline._fields,
-    "since",
-    "reason",
-    "moved_to",
-    "changed",
-    "links",
-    "copy",
-    "copy_length",
-    "copy_note",
-)
+_COPY_COLUMNS = ("copy", "copy_length", "copy_note")
+_CARRIED_OVER = (*Baseline._fields, *_COPY_COLUMNS, "since", "reason", "moved_to", "changed", "links")
 _A_FEW_LINES = 400  # characters
 
 
 class EventKind(StrEnum):
-    """The gravest first."""
+    """What can happen to a watched URL, the gravest first."""
 
     LOST = "lost"
     DOWN = "down"
@@ -62,86 +53,83 @@ class Checked(NamedTuple):
 
 
 def record(connection: Connection, checks: Sequence[Checked], now: float) -> list[Event]:
-    """Within a transaction that is `alone`."""
+    """Stores the results of checks, and returns the events among them. The transaction must be `alone`."""
     archive, rows, news, unchanged, relinked = Archive(connection), [], [], [], []
-    # All at once: after each statement, this thread has to queue behind the whole crew for its turn.
+    # All at once: after each statement, this thread has to wait its turn behind all the fetchers.
     added = archive.add_all(dict(_new_captures(checks)), now)
     for job, inspection in checks:
-        row = _advanced(job, inspection, now, _says_the_same(archive, job, inspection))
-        if inspection.sign is CheckOutcome.GOOD:
-            row |= _copy(archive, job, inspection, added.get(job.target.url), now - (row["changed"] or now))
+        row = _next_row(job, inspection, now, _is_unchanged(archive, job, inspection))
+        if inspection.outcome is CheckOutcome.GOOD:
+            age = now - (row["changed"] or now)
+            row |= _choose_copy(archive, job, inspection, added.get(job.target.url), age)
             if row["copy"] and row["copy"] == job.target.copy and not row["copy_note"]:
                 unchanged.append((job.target.url, row["copy"]))
         if row["links"] != job.target.links:
             relinked.append(job.target.key)
         rows.append({**row, "which": job.target.key})
-        news += [(job.target.key, Event(job.target.url, *happening)) for happening in _news(job, row)]
+        news += [(job.target.key, Event(job.target.url, *happening)) for happening in _events(job, row)]
     if rows:
         connection.execute(_UPDATE, rows)
     archive.confirm(unchanged, now)
     if relinked:
-        subscriptions = select(followers.c.person, followers.c.root).where(
-            followers.c.key.in_(relinked), followers.c.depth > 0
-        )
+        is_affected = followers.c.key.in_(relinked) & (followers.c.depth > 0)
+        subscriptions = select(followers.c.person, followers.c.root).where(is_affected)
         for person, root in connection.execute(subscriptions.distinct()).all():
-            spread(connection, person, root, now)
+            sync_linked_pages(connection, person, root, now)
     if news:
-        connection.execute(
-            insert(events), [{"key": k, "at": now, "kind": e.kind, "detail": e.detail} for k, e in news]
-        )
+        rows = [{"key": key, "at": now, "kind": event.kind, "detail": event.detail} for key, event in news]
+        connection.execute(insert(events), rows)
     return [event for _, event in news]
 
 
-def _says_the_same(archive: Archive, job: Job, inspection: Inspection) -> bool:
-    """The copy has the last word, since the checksum may be from a WebLinker that read pages otherwise."""
+def _is_unchanged(archive: Archive, job: Job, inspection: Inspection) -> bool:
+    """Says whether a page is as it was. The copy decides, as an older WebLinker's checksum may differ."""
     target = job.target
     if inspection.baseline is None or inspection.baseline.checksum == target.checksum:
         return True
-    kept = (
-        archive.version(target.url, target.copy)
-        if inspection.gist and target.copy and not target.copy_note
-        else None
-    )
-    with suppress(LrnError):  # a damaged copy says nothing
-        if kept and inspection.gist:
-            return (
-                read_gist(archive.read(kept), kept.charset or None).everything == inspection.gist.everything
-            )
+    if inspection.gist and target.copy and not target.copy_note:
+        with suppress(LrnError):  # a damaged copy says nothing
+            if kept := archive.version(target.url, target.copy):
+                return _gist_of(archive, kept).everything == inspection.gist.everything
     return False
 
 
-def _advanced(job: Job, inspection: Inspection, now: float, is_same: bool) -> dict[str, Any]:
+def _gist_of(archive: Archive, version: Version) -> Gist:
+    return read_gist(archive.read(version), version.charset or None)
+
+
+def _next_row(job: Job, inspection: Inspection, now: float, is_same: bool) -> dict[str, Any]:
     target, terms = job
     before = Health(target.state)
-    health = next_health(before, inspection.sign, has_lasted=now - (target.since or now) >= terms.lost_after)
-    row: dict[str, Any] = {column: getattr(target, column) for column in _KEPT}
+    has_lasted = now - (target.since or now) >= terms.lost_after
+    health = next_health(before, inspection.outcome, has_lasted)
+    row: dict[str, Any] = {column: getattr(target, column) for column in _CARRIED_OVER}
     row |= {"state": health, "checked": now}
     if health is not before and health is not Health.LOST:  # a lost link's outage began when it went down
         row["since"] = now
     # Readers must still be told why it is down.
-    if inspection.sign not in (CheckOutcome.NOTHING, CheckOutcome.FORBIDDEN) or health not in OUT:
+    if inspection.outcome not in (CheckOutcome.NOTHING, CheckOutcome.FORBIDDEN) or health not in OUT:
         row["reason"] = inspection.reason
-    if inspection.sign is CheckOutcome.GOOD:
+    if inspection.outcome is CheckOutcome.GOOD:
         row["moved_to"] = inspection.moved_to
     if inspection.baseline is not None:
         row |= inspection.baseline._asdict()
-        row["links"] = (
-            None if inspection.links is None else "\n".join(inspection.links[: limits.FOLLOWED_PAGES])
-        )
+        links = inspection.links
+        row["links"] = None if links is None else "\n".join(links[: limits.FOLLOWED_PAGES])
         row["changed"] = target.changed if is_same else now
     unchanged_for = now - (row["changed"] or now) if health is Health.UP else 0.0
-    return row | {"due": now + max(terms.wait(health, unchanged_for), inspection.wait)}
+    return row | {"due": now + max(terms.next_check_in(health, unchanged_for), inspection.wait)}
 
 
 def _new_captures(checks: Sequence[Checked]) -> Iterator[tuple[str, Capture]]:
     for (target, terms), inspection in checks:
         if inspection.capture and inspection.baseline and terms.archives:
             is_same = inspection.baseline.checksum == target.checksum
-            if not (is_same and target.copy and target.copy_note in ("", *_PASSED_OVER)):
+            if not (is_same and target.copy and target.copy_note in ("", *_COPY_NOT_REPLACED)):
                 yield target.url, inspection.capture
 
 
-def _copy(
+def _choose_copy(
     archive: Archive, job: Job, inspection: Inspection, version: Version | None, age: float
 ) -> dict[str, Any]:
     """Chooses the version that readers get in an outage. `age` is how long the page has been as it is."""
@@ -149,24 +137,22 @@ def _copy(
     if inspection.baseline is None:
         return {}
     if capture is None:
-        return {
-            "copy": None if inspection.is_withdrawn else target.copy,
-            "copy_note": inspection.copy_note or inspection.reason,
-        }
+        copy = None if inspection.is_withdrawn else target.copy
+        return {"copy": copy, "copy_note": inspection.copy_note or inspection.reason}
     if not job.terms.archives:
         return {"copy_note": UNWANTED}
     has_lasted = age >= job.terms.lost_after
-    if target.copy_note == ON_PROBATION and has_lasted:
+    if target.copy_note == MAYBE_NOTICE and has_lasted:
         version = version or archive.newest(target.url)
     if version is None:
         return {}
     kept = archive.version(target.url, target.copy) if target.copy else None
-    if kept and (note := _why_passed_over(archive, kept, target.copy_length, inspection, has_lasted)):
+    if kept and (note := _why_keep_old_copy(archive, kept, target.copy_length, inspection, has_lasted)):
         return {"copy_note": note, "links": target.links}
     return {"copy": version.number, "copy_length": inspection.length, "copy_note": ""}
 
 
-def _why_passed_over(
+def _why_keep_old_copy(
     archive: Archive, kept: Version, kept_length: int, inspection: Inspection, has_lasted: bool
 ) -> str:
     assert inspection.capture
@@ -178,12 +164,12 @@ def _why_passed_over(
         return _SHRUNK
     if inspection.gist and not has_lasted:
         with suppress(LrnError):  # a damaged copy is not worth keeping
-            if may_stand_in(inspection.gist, read_gist(archive.read(kept), kept.charset or None)):
-                return ON_PROBATION
+            if looks_like_notice(inspection.gist, _gist_of(archive, kept)):
+                return MAYBE_NOTICE
     return ""
 
 
-def _news(job: Job, row: dict[str, Any]) -> Iterator[tuple[EventKind, str]]:
+def _events(job: Job, row: dict[str, Any]) -> Iterator[tuple[EventKind, str]]:
     target = job.target
     if row["state"] != target.state and row["state"] in OUT:
         yield EventKind(row["state"]), row["reason"]

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
+from http import HTTPStatus
 from pathlib import Path
 from typing import NamedTuple, Self, TypeVar
 from urllib.parse import unquote
@@ -13,7 +14,7 @@ import ada_url
 
 from lrn_core import home, limits
 from lrn_core.addresses.host import reader_url
-from lrn_core.addresses.paths import is_page, is_web_url, quote_name, with_index
+from lrn_core.addresses.paths import is_page, is_web_url, quote_name, with_index, without_fragment
 from lrn_core.data import database as data
 from lrn_core.data.archive import Archive, Capture, Version, as_of
 from lrn_core.durations import as_iso
@@ -31,11 +32,13 @@ OWN = "lrn://"  # an infostructure's own pages are kept under such URLs, so that
 LIVE = "live"
 
 _WHEN = re.compile(r"(.+)@(\d{1,9}|latest|live|\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?)", re.IGNORECASE)
+_DATE_LENGTH = len("2026-01-31")
+_MICROSECOND = 1e-6
 _Answer = TypeVar("_Answer")
 
 
 class GoneError(LrnError):
-    pass
+    """The page does not exist now."""
 
 
 def capture_remote(client: Client, url: str) -> Capture:
@@ -43,14 +46,14 @@ def capture_remote(client: Client, url: str) -> Capture:
         reply = client.get(url, limits.PAGE_BYTES, {"Accept": ACCEPT})
     except FetchError as error:
         raise LrnError(f"cannot fetch {url}: {error}") from None
-    if reply.status != 200:
+    if reply.status != HTTPStatus.OK:
         kind = GoneError if reply.status in ABSENT else LrnError
         raise kind(f"cannot fetch {url}: it answers {reply.status}")
     return Capture(reply.body, reply.media_type or HTML, reply.charset or "", reply.url)
 
 
 def capture_own(directory: Path, url: str) -> Capture:
-    """`url` is `lrn://NAME/path`."""
+    """Returns one of an infostructure's own pages as it is now, given as `lrn://NAME/path`."""
     _, _, name, path = url.split("/", 3)
     infostructure, path = home.find(directory, name), unquote(path)
     settings = read_settings(infostructure.settings_file)
@@ -60,9 +63,8 @@ def capture_own(directory: Path, url: str) -> Capture:
         return Capture(body, HTML, charset, url)
     folder = public_folder(infostructure, settings)
     if folder and not folder.root.is_dir():
-        raise LrnError(
-            f"the base {folder.root} is not a folder", "Generate the site, or name a saved version."
-        )
+        fix = "Generate the site, or name a saved version."
+        raise LrnError(f"the base {folder.root} is not a folder", fix)
     file = folder.find(path) if folder and is_page(path) else None
     if file is None:
         raise GoneError(f"{name} has no public page {path}")
@@ -72,6 +74,8 @@ def capture_own(directory: Path, url: str) -> Capture:
 
 
 class Reference(NamedTuple):
+    """A page, and what was typed after its `@`."""
+
     url: str
     when: str  # empty if it does not say
 
@@ -82,17 +86,16 @@ class Reference(NamedTuple):
 
 
 def address_of(typed: str) -> str:
+    """Returns the normalised URL, without a fragment, for a typed URL or `lrn:NAME/path`."""
     if typed.lower().startswith("lrn:"):
         name, _, path = typed[len("lrn:") :].lstrip("/").partition("/")
         typed = f"{OWN}{name}/{with_index(path)}"
     elif not is_web_url(typed):
-        raise LrnError(
-            f"{typed!r} is not a URL",
-            "One starts with http://, https:// or, for a page of your own, lrn:NAME/.",
-        )
+        fix = "One starts with http://, https:// or, for a page of your own, lrn:NAME/."
+        raise LrnError(f"{typed!r} is not a URL", fix)
     if not ada_url.check_url(typed):
         raise LrnError(f"{typed} is not a valid URL")
-    return ada_url.normalize_url(typed).partition("#")[0]
+    return without_fragment(ada_url.normalize_url(typed))
 
 
 def web_address_of(typed: str) -> str:
@@ -103,20 +106,19 @@ def web_address_of(typed: str) -> str:
 
 
 def own_url(infostructure: str, path: str) -> str:
-    return address_of(f"lrn:{infostructure}/" + re.sub(r"[%#?]", lambda sign: quote_name(sign[0]), path))
+    return address_of(f"lrn:{infostructure}/" + re.sub(r"[%#?]", lambda match: quote_name(match[0]), path))
 
 
 def moment_of(when: str) -> float:
-    """A day means its end, and a time to the second or minute the end of that. Without a zone, UTC."""
+    """Returns the timestamp of the end of the day, minute or second that is named. Without a zone, in UTC."""
     try:
         moment = datetime.fromisoformat(when.upper())
     except ValueError:
         raise LrnError(f"{when} is not a date", "Write 2026-01-31 or 2026-01-31T14:00.") from None
-    colons = re.split("[+Z-]", when.upper()[10:])[0].count(":")
-    length = (
-        timedelta(days=1) if len(when) == 10 else timedelta(seconds=60 ** (2 - colons) * ("." not in when))
-    )
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() + length.total_seconds() - 1e-6
+    time_of_day, *_ = re.split("[+Z-]", when.upper()[_DATE_LENGTH:])
+    seconds = 0 if "." in when else 60 ** (2 - time_of_day.count(":"))  # an hour, a minute or a second
+    length = timedelta(days=1) if len(when) == _DATE_LENGTH else timedelta(seconds=seconds)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() + length.total_seconds() - _MICROSECOND
 
 
 class Sources(ExitStack):
@@ -130,9 +132,8 @@ class Sources(ExitStack):
     @cached_property
     def database(self) -> data.Database:
         if not data.exists(self._directory):
-            raise LrnError(
-                "nothing has been saved here", "Save a page with `lrn remember URL`.", file=self._directory
-            )
+            fix = "Save a page with `lrn remember URL`."
+            raise LrnError("nothing has been saved here", fix, file=self._directory)
         return self.enter_context(data.Database(self._directory))
 
     def read(self, question: Callable[[Archive], _Answer]) -> _Answer:
@@ -140,13 +141,15 @@ class Sources(ExitStack):
             return question(Archive(connection))
 
     def version(self, reference: Reference) -> Version:
-        """For a date, the version that was the latest then."""
+        """Returns the saved version that is meant. For a date, that is the one that was the latest then."""
         url, when = reference
         history = self.read(lambda archive: archive.history(url))
         if not history:
             fix = "Save one with `lrn remember`."
-            fix += f" If @{when} is part of the URL, add @live after it." * when.isdecimal()
-            fix += " A date is written as in URL@2026-01-05." * ("@" in url)
+            if when.isdecimal():
+                fix += f" If @{when} is part of the URL, add @live after it."
+            if "@" in url:
+                fix += " A date is written as in URL@2026-01-05."
             raise LrnError(f"there is no version of {url}", fix)
         if when.isdecimal():
             fitting = next((version for version in history if version.number == int(when)), None)

@@ -11,10 +11,13 @@ from lrn_core.media import BINARY, HTML, TEXT, is_textual
 from lrn_robot.site.folder import read_within_limit
 from lrn_robot.site.model import Unread
 
+_SNIFFED_BYTES = 1024
 _TYPES = mimetypes.MimeTypes()  # not the machine's, which may have a type for `.bak`
 
 
 class Snapshot(NamedTuple):
+    """A page or file as it was at one time."""
+
     label: str
     url: str  # that its links count from
     data: bytes
@@ -30,7 +33,8 @@ def of_file(file: Path, label: str) -> Snapshot:
     data = read_within_limit(file)
     if isinstance(data, Unread):
         raise LrnError(data.reason, file=file)
-    has_no_type = _TYPES.guess_type(file.name)[0] is None
-    is_markup = is_page(file.name) or (has_no_type and data[:1024].lstrip(b"\xef\xbb\xbf \t\r\n")[:1] == b"<")
+    guessed_type, _ = _TYPES.guess_type(file.name)
+    starts_with_tag = data[:_SNIFFED_BYTES].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
+    is_markup = is_page(file.name) or (guessed_type is None and starts_with_tag)
     media_type = HTML if is_markup else TEXT if is_text(data) else BINARY
     return Snapshot(label, file.absolute().as_uri(), data, media_type)

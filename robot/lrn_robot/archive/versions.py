@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
 from lrn_core import __version__, limits
-from lrn_core.addresses.paths import is_web_url
+from lrn_core.addresses.paths import is_web_url, without_fragment
 from lrn_core.atomic import replacing
 from lrn_core.data.archive import Archive, Capture, Version, as_of
 from lrn_core.data.database import Database
@@ -28,40 +28,37 @@ from lrn_robot.site.survey import Survey
 from lrn_robot.support.findings import Progress
 from lrn_robot.support.memory import batches
 
-_OVERTAKEN = "a later version was saved by hand"
+_SAVED_BY_HAND = "a later version was saved by hand"
 _PAGES_AT_ONCE = 100
 
 
 def remember(directory: Path, url: str, trusted: list[str]) -> tuple[Version, bool]:
-    """With whether that version is a new one."""
-    capture = _captured(url, trusted) if is_web_url(url) else capture_own(directory, url)
+    """Saves a version of a page, and returns it with whether it is new."""
+    capture = _fetch(url, trusted) if is_web_url(url) else capture_own(directory, url)
     with Database(directory) as database, database.writing(alone=True) as connection:
         version = Archive(connection).add(url, capture, now := database.now())
         # A watcher takes its copy for the newest version. This makes it fetch and save the page again.
         is_behind = (targets.c.key == key_of(url)) & (targets.c.copy != version.number)
-        connection.execute(
-            update(targets).where(is_behind).values(etag="", last_modified="", copy_note=_OVERTAKEN)
-        )
+        stale = update(targets).where(is_behind)
+        connection.execute(stale.values(etag="", last_modified="", copy_note=_SAVED_BY_HAND))
     return version, version.taken == now
 
 
-def _captured(url: str, trusted: list[str]) -> Capture:
+def _fetch(url: str, trusted: list[str]) -> Capture:
+    limit = limits.OUTSIDE_FILE_BYTES
     with Client(trusted) as client:
-        verdict, reply, gist, _ = Visit(client, Gate(client)).look(
-            url, lambda media_type: limits.OUTSIDE_FILE_BYTES
-        )
+        verdict, reply, gist, _ = Visit(client, Gate(client)).look(url, lambda media_type: limit)
     if verdict != GOOD or reply is None:
         raise LrnError(f"cannot save {url}: {verdict.reason}")
     if reason := why_forbidden(reply, gist):
         raise LrnError(f"cannot save {url}: {reason}")
     if not reply.is_whole:
-        raise LrnError(
-            f"cannot save {url}: it is over the limit of {reply.limit_passed(limits.OUTSIDE_FILE_BYTES)}"
-        )
+        raise LrnError(f"cannot save {url}: it is over the limit of {reply.limit_passed(limit)}")
     return capture_of(reply)
 
 
 def keep_history(infostructure: Infostructure, survey: Survey, progress: Progress) -> None:
+    """Saves a version of each of an infostructure's own pages that has changed."""
     with Database(infostructure.directory) as database:
         now = database.now()
         for done, paths in enumerate(batches(survey.pages, _PAGES_AT_ONCE)):
@@ -76,6 +73,7 @@ def keep_history(infostructure: Infostructure, survey: Survey, progress: Progres
 
 
 def holdings(database: Database, url: str | None = None) -> list[dict[str, Any]]:
+    """Returns a summary of the saved versions of each URL, or of one."""
     facts = (func.count(), func.max(versions.c.taken), func.sum(func.length(versions.c.data)))
     query = select(versions.c.url, *facts).group_by(versions.c.url).order_by(versions.c.url)
     with database.reading() as connection:
@@ -87,7 +85,7 @@ def holdings(database: Database, url: str | None = None) -> list[dict[str, Any]]
 
 
 def prune(database: Database, url: str, keep: int | None, age: float | None, dry_run: bool) -> int:
-    """With both rules, only what neither keeps goes. It takes from the old end, on which nothing depends."""
+    """Removes old versions that neither `keep` nor `age` keeps, and returns how many."""
     with database.writing(alone=True) as connection:
         history = Archive(connection).history(url)
         copy = connection.scalar(select(targets.c.copy).where(targets.c.key == key_of(url)))
@@ -95,11 +93,13 @@ def prune(database: Database, url: str, keep: int | None, age: float | None, dry
         seen = connection.scalar(select(func.min(followers.c.seen)).where(followers.c.key == key_of(url)))
         moments = filter(None, [seen, age and database.now() - age]) if history else ()
         kept += [(as_of(history, moment) or history[0]).number for moment in moments]
+        # Only from the old end, on which no delta depends.
         older = (versions.c.key == key_of(url)) & (versions.c.number < min(kept, default=0))
         return _delete(connection, older, dry_run)
 
 
 def remove(database: Database, url: str, dry_run: bool) -> int:
+    """Removes all of a URL's versions, and returns how many."""
     with database.writing(alone=True) as connection:
         if not dry_run:
             # Without its validators, a watched page is fetched in full, and so gets a copy again.
@@ -115,21 +115,20 @@ def _delete(connection: Connection, which: ColumnElement[bool], dry_run: bool) -
 
 
 def export_warc(database: Database, urls: Iterable[str], file: Path) -> int:
-    """As `resource` records, since the headers of the responses were not kept."""
+    """Writes versions to a WARC file, and returns how many. With no headers kept, they are `resource`s."""
     from warcio.warcwriter import WARCWriter
 
     count = 0
     with replacing(file) as draft, draft.open("wb") as stream:
         writer = WARCWriter(stream, gzip=file.suffix.lower() == ".gz", warc_version="1.1")
-        writer.write_record(
-            writer.create_warcinfo_record(file.name, {"software": f"WebLinker/{__version__}"})
-        )
+        about = {"software": f"WebLinker/{__version__}"}
+        writer.write_record(writer.create_warcinfo_record(file.name, about))
         for url in urls:
             with database.reading() as connection:
                 archive = Archive(connection)
                 for version in archive.history(url):
                     record = writer.create_warc_record(
-                        version.found_at.partition("#")[0] or url,
+                        without_fragment(version.found_at) or url,
                         "resource",
                         payload=io.BytesIO(archive.read(version)),
                         length=version.size,

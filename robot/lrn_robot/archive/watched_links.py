@@ -21,11 +21,11 @@ _Known = dict[int, AnyRow]
 
 
 def overview(infostructure: Infostructure, name: str | None = None) -> Iterator[dict[str, Any]]:
+    """Yields each watched name, or just `name`, with its target's health and history."""
     directory = infostructure.directory
     table = open_table(infostructure)
-    watched = (
-        record for record in (table if name is None else [table.get(name)]) if record and record.is_watched
-    )
+    candidates = table if name is None else [table.get(name)]
+    watched = (record for record in candidates if record and record.is_watched)
     with data.Database(directory) if data.exists(directory) else nullcontext() as database:
         for records in batches(watched):
             known, history = _look_up(database, [key_of(r.target) for r in records]) if database else ({}, {})

@@ -1,4 +1,4 @@
-"""From an outline to one document: headings at their levels, one set of ids, and links within it."""
+"""From an outline to one document: each part in its place, headings at their levels, and inner links."""
 
 import re
 import secrets
@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -16,15 +17,14 @@ from lrn_core.addresses.paths import quote_target
 from lrn_core.html.content import ANY_HEADING, HEADINGS
 from lrn_core.html.inert import sanitised
 from lrn_core.html.labels import label, silence_permalinks
+from lrn_core.html.landmarks import BLOCKS
 from lrn_core.html.page import has_fragment
 from lrn_core.html.parsing import new_element
 from lrn_robot.book import tidying
-from lrn_robot.book.images import Illustrator
-from lrn_robot.book.ordering import Part
-from lrn_robot.book.pages import Leaf, Pointer, has_letters
+from lrn_robot.book.ordering import Evidence, PageAt, Part
+from lrn_robot.book.pages import LISTS, BookPage, Link, element_before, has_letters, is_numbering
 from lrn_robot.book.planning import Plan
-from lrn_robot.book.sources import Shelf
-from lrn_robot.book.splicing import SLOT, Slot, open_slots
+from lrn_robot.book.sources import Fetcher
 from lrn_robot.site.slugs import slug, stem_of
 from lrn_robot.support.findings import Finding, Progress, Severity
 
@@ -34,19 +34,35 @@ _SCHEMES = ("file", "ftp", "tel", "news", "irc", "doi")
 _ODD_IN_ID = re.compile(r"[^\w.:-]+")
 _DEEPEST_LISTED = 3  # of the headings that are no page's title
 
+_SLOT = "lrn-slot"
 
-class Line(NamedTuple):
-    """Of the table of contents."""
+_OPEN_TO_PARTS = ("div", "section", "article", "main", "center", "form", "body")
+_CONTENTS = re.compile(r"\W*(?:table of )?contents\W*", re.IGNORECASE)
+_MARKED_AS_CONTENTS = '.toc, #toc, .contents, [role~="doc-toc"]'
+_END_OF_PAGE = (1 << 62, 0)  # as a line and a column
+_INTRODUCTION = 300  # characters between a heading and the list that it heads
+
+
+class TocLine(NamedTuple):
+    """A line of the table of contents."""
 
     level: int
     id: str
     text: str
-    below: list["Line"]
+    children: list["TocLine"]
+
+
+class Slot(NamedTuple):
+    """A place in a page where some of its parts go: where it links to them."""
+
+    marker: Element | None  # None for the end of the page
+    parts: list[Part]
+    heading: Element | None = None  # that they are under, if not the page's own
 
 
 @dataclass(eq=False)
-class Sheet:
-    """A part, as it is being bound."""
+class Section:
+    """A part of the outline, with its level and its ids in the book."""
 
     part: Part
     level: int  # of its title; 1 is the book's own
@@ -62,107 +78,100 @@ class Book(NamedTuple):
     language: str
     direction: str
     has_parts: bool
-    contents: list[Line]
+    contents: list[TocLine]
     text: Markup
     findings: list[Finding]
     local_links: int  # that lead to files on this machine
 
 
-class Binder:
-    def __init__(self, plan: Plan, shelf: Shelf) -> None:
+class Assembler:
+    """The builder of one book from its plan."""
+
+    def __init__(self, plan: Plan, fetcher: Fetcher) -> None:
         self._plan = plan
-        self._shelf = shelf
-        self._illustrator = Illustrator(shelf)
-        self._sheets: dict[Leaf, Sheet] = {}
+        self._fetcher = fetcher
+        self._images = tidying.ImageEmbedder(fetcher)
+        self._sections: dict[BookPage, Section] = {}
         self._taken = {"lrn-contents"}
         self._repeats: Counter[str] = Counter()
         self._cut = secrets.token_hex(16)  # where a page is cut for its parts; no page can hold it
-        self._contents: list[Line] = []
+        self._contents: list[TocLine] = []
         self._findings: list[Finding] = []
         self._local_links = 0
 
-    def bind(self, title: str, progress: Progress) -> Book:
+    def assemble(self, title: str, progress: Progress) -> Book:
         root = self._plan.root
         waiting, total = [(root, 1)], sum(1 for _ in root.walk())
         while waiting:
-            progress("Binding", len(self._sheets), total)
+            progress("Assembling", len(self._sections), total)
             waiting += reversed(list(self._prepare(*waiting.pop())))
-        for sheet in self._sheets.values():
-            self._link(sheet)
-        first = self._sheets[root.leaf]
+        for section in self._sections.values():
+            self._link(section)
+        first = self._sections[root.leaf]
         text = Markup("".join(self._text_of(first)))
         language, direction = root.leaf.language, root.leaf.direction
-        return Book(
-            title or first.title,
-            first.id,
-            language,
-            direction,
-            bool(root.children),
-            _nested(self._contents),
-            text,
-            self._findings,
-            self._local_links,
-        )
+        title, toc, has_parts = title or first.title, _nested(self._contents), bool(root.children)
+        findings, local_links = self._findings, self._local_links
+        return Book(title, first.id, language, direction, has_parts, toc, text, findings, local_links)
 
     def _prepare(self, part: Part, level: int) -> Iterator[tuple[Part, int]]:
-        """Gives its parts, each with the level of its title."""
-        leaf = part.leaf
-        silence_permalinks(leaf.body)
-        tidying.tidy_up(leaf.body, leaf.heading)
-        if leaf.heading and leaf.body not in leaf.heading.ancestors:  # it was for the screen only
-            leaf.heading = None
-        sheet = self._sheets[leaf] = Sheet(part, level, part.title)
-        sheet.slots = open_slots(part, self._plan.leaves.get)
-        self._illustrator.illustrate(leaf, partial(self._missing_image, leaf))
+        """Makes a part's page ready for the book, and yields its parts with the levels of their titles."""
+        page = part.leaf
+        silence_permalinks(page.body)
+        tidying.tidy_up(page.body, page.heading)
+        if page.heading and page.body not in page.heading.ancestors:  # it was for the screen only
+            page.heading = None
+        section = self._sections[page] = Section(part, level, part.title)
+        section.slots = _open_slots(part, self._plan.by_url.get)
+        self._images.embed(page, partial(self._missing_image, page))
         self._note_damage(part)
-        if leaf.heading is None:
-            leaf.heading = new_element("h1", sheet.title)
-            leaf.body.insert(0, leaf.heading)
-        levels = _shift_headings(leaf, level)
-        self._rename_ids(sheet)
-        for slot in sheet.slots:
+        if page.heading is None:
+            page.heading = new_element("h1", section.title)
+            page.body.insert(0, page.heading)
+        levels = _shift_headings(page, level)
+        self._rename_ids(section)
+        for slot in section.slots:
             above = levels.get(slot.heading, level) if slot.heading else level
             yield from ((child, above + 1) for child in slot.parts)
 
     def _note_damage(self, part: Part) -> None:
-        leaf = part.leaf
-        problems = [problem for _, problem in leaf.damage]
-        self._findings += [
-            Finding(leaf.name, line, "", problem, Severity.WARNING) for line, problem in leaf.damage
-        ]
-        if leaf.why_missing:
-            problems.append(leaf.why_missing)
+        page = part.leaf
+        problems = [problem for _, problem in page.damage]
+        for line, problem in page.damage:
+            self._warn(page, line, "", problem)
+        if page.why_missing:
+            problems.append(page.why_missing)
             line = part.link.element.source_line if part.link else None
-            self._warn(part.source or leaf, line, leaf.name, f"a page is missing: {leaf.why_missing}")
+            self._warn(part.source or page, line, page.name, f"a page is missing: {page.why_missing}")
         for problem in problems:
-            opening = "Missing page" if leaf.why_missing else "Damaged page"
-            leaf.body.append(new_element("p", f"{opening} {leaf.name}: {problem}.", class_=_NOTE))
+            kind = "Missing page" if page.why_missing else "Damaged page"
+            page.body.append(new_element("p", f"{kind} {page.name}: {problem}.", class_=_NOTE))
 
-    def _missing_image(self, leaf: Leaf, image: Element, written: str, reason: str) -> Element:
-        self._warn(leaf, image.source_line, written, f"an image is missing: {reason}")
+    def _missing_image(self, page: BookPage, image: Element, written: str, reason: str) -> Element:
+        self._warn(page, image.source_line, written, f"an image is missing: {reason}")
         described = ": ".join(filter(None, (written[:200], (image.attr("alt") or "").strip())))
         return new_element("span", f"[Missing image {described}]", class_=_NOTE)
 
-    def _warn(self, leaf: Leaf, line: int | None, link: str, problem: str) -> None:
-        self._findings.append(Finding(leaf.name, line, link, problem, Severity.WARNING))
+    def _warn(self, page: BookPage, line: int | None, link: str, problem: str) -> None:
+        self._findings.append(Finding(page.name, line, link, problem, Severity.WARNING))
 
-    def _rename_ids(self, sheet: Sheet) -> None:
-        leaf = sheet.part.leaf
-        assert leaf.heading
-        for element in leaf.body.select("[id], a[name]"):
+    def _rename_ids(self, section: Section) -> None:
+        page = section.part.leaf
+        assert page.heading
+        for element in page.body.select("[id], a[name]"):
             olds = [element.attr("id"), element.attr("name") if element.tag == "a" else None]
-            fresh = [old for old in olds if old and old not in sheet.ids]
+            fresh = [old for old in olds if old and old not in section.ids]
             for attribute in ("id", "name"):
                 element.attrs.pop(attribute, None)
             if fresh:
                 element.attrs["id"] = new = self._unique(fresh[0])
-                sheet.ids |= dict.fromkeys(fresh, new)
-        for heading in leaf.body.select(ANY_HEADING):
-            is_listed = heading == leaf.heading or int(heading.tag[1]) <= _DEEPEST_LISTED
+                section.ids |= dict.fromkeys(fresh, new)
+        for heading in page.body.select(ANY_HEADING):
+            is_listed = heading == page.heading or int(heading.tag[1]) <= _DEEPEST_LISTED
             if is_listed and heading.attr("id") is None:
-                stem = stem_of(leaf.name) if heading == leaf.heading else ""
+                stem = stem_of(page.name) if heading == page.heading else ""
                 heading.attrs["id"] = self._unique(slug(stem) or slug(label(heading)))
-        sheet.id = leaf.heading.attr("id") or ""
+        section.id = page.heading.attr("id") or ""
 
     def _unique(self, wanted: str) -> str:
         new = stem = _ODD_IN_ID.sub("-", wanted) or "section"
@@ -172,103 +181,231 @@ class Binder:
         self._taken.add(new)
         return new
 
-    def _link(self, sheet: Sheet) -> None:
-        leaf = sheet.part.leaf
-        present = set(leaf.body.select("a[href]"))
-        for pointer in leaf.pointers:
-            if pointer.element not in present:
+    def _link(self, section: Section) -> None:
+        page = section.part.leaf
+        present = set(page.body.select("a[href]"))
+        for link in page.links:
+            if link.element not in present:
                 continue
-            target = self._plan.leaves.get(pointer.url)
-            if target in self._sheets:
-                self._link_inwards(sheet, pointer, self._sheets[target])
-            elif target and target.why_missing and not target.why_out:
-                self._warn(
-                    leaf, pointer.element.source_line, target.name, f"it is missing: {target.why_missing}"
-                )
-                del pointer.element.attrs["href"]
-                pointer.element.insert_after(new_element("span", f" [Missing: {target.name}]", class_=_NOTE))
-            elif address := self._shelf.address_of(pointer.written):
-                pointer.element.attrs["href"] = quote_target(address)
-                self._local_links += address.startswith("file:")
+            target = self._plan.by_url.get(link.url)
+            if target in self._sections:
+                self._link_inwards(section, link, self._sections[target])
+            elif target and target.why_missing and not target.why_omitted:
+                problem = f"it is missing: {target.why_missing}"
+                self._warn(page, link.element.source_line, target.name, problem)
+                del link.element.attrs["href"]
+                link.element.insert_after(new_element("span", f" [Missing: {target.name}]", class_=_NOTE))
+            elif address := self._fetcher.address_of(link.written):
+                link.element.attrs["href"] = quote_target(address)
+                if address.startswith("file:"):
+                    self._local_links += 1
             else:
-                del pointer.element.attrs["href"]
+                del link.element.attrs["href"]
 
-    def _link_inwards(self, sheet: Sheet, pointer: Pointer, target: Sheet) -> None:
-        link, fragment, page = pointer.element, pointer.fragment, target.part.leaf
+    def _link_inwards(self, section: Section, link: Link, target: Section) -> None:
+        element, fragment, page = link.element, link.fragment, target.part.leaf
         if not has_fragment(page.ids, fragment) and not page.why_missing:
             problem = "that page has no such fragment, so the link leads to its top"
-            self._warn(sheet.part.leaf, link.source_line, f"{page.name}#{fragment}", problem)
-        link.attrs["href"] = f"#{target.ids.get(fragment) or target.ids.get(unquote(fragment)) or target.id}"
-        if link.closest(ANY_HEADING) and target is sheet:
-            del link.attrs["href"]  # a heading that links to itself
-        elif has_letters(link.text) and not link.closest(f"pre, sup, {ANY_HEADING}"):
-            link.add_class(_REFERENCE)
+            self._warn(section.part.leaf, element.source_line, f"{page.name}#{fragment}", problem)
+        element.attrs["href"] = (
+            f"#{target.ids.get(fragment) or target.ids.get(unquote(fragment)) or target.id}"
+        )
+        if element.closest(ANY_HEADING) and target is section:
+            del element.attrs["href"]  # a heading that links to itself
+        elif has_letters(element.text) and not element.closest(f"pre, sup, {ANY_HEADING}"):
+            element.add_class(_REFERENCE)
 
-    def _text_of(self, sheet: Sheet) -> Iterator[str]:
-        leaf, is_first = sheet.part.leaf, sheet.level == 1
-        assert leaf.heading
-        sheet.title = label(leaf.heading) or sheet.title
+    def _text_of(self, section: Section) -> Iterator[str]:
+        page, is_first = section.part.leaf, section.level == 1
+        assert page.heading
+        section.title = label(page.heading) or section.title
         if is_first:  # its title is on the title page, and its anchors stay
-            anchors = [new_element("span", id=one.attr("id") or "") for one in leaf.heading.select("[id]")]
-            leaf.heading.replace_with(new_element("span", *anchors))
-        lines: list[list[Line]] = [[]]
-        for element in leaf.body.select(f"{ANY_HEADING}, .{SLOT}"):
-            if element.has_class(SLOT):
+            anchors = [new_element("span", id=one.attr("id") or "") for one in page.heading.select("[id]")]
+            page.heading.replace_with(new_element("span", *anchors))
+        lines: list[list[TocLine]] = [[]]
+        for element in page.body.select(f"{ANY_HEADING}, .{_SLOT}"):
+            if element.has_class(_SLOT):
                 element.replace_with(Text(self._cut))
                 lines.append([])
-            elif element == leaf.heading or int(element.tag[1]) <= _DEEPEST_LISTED:
-                level = sheet.level if element == leaf.heading else int(element.tag[1])
-                lines[-1].append(Line(level, element.attr("id") or "", label(element), []))
-        pieces = sanitised(leaf.body, _CLASSES, with_images=True, schemes=_SCHEMES).split(self._cut)
-        slots = [slot for slot in sheet.slots if slot.marker] + [Slot(None, [])]
-        slots[-1].parts.extend(part for slot in sheet.slots if not slot.marker for part in slot.parts)
-        yield self._opening_tag(sheet, has_text=not is_first or _has_text(pieces[0]))
+            elif element == page.heading or int(element.tag[1]) <= _DEEPEST_LISTED:
+                level = section.level if element == page.heading else int(element.tag[1])
+                lines[-1].append(TocLine(level, element.attr("id") or "", label(element), []))
+        pieces = sanitised(page.body, _CLASSES, with_images=True, schemes=_SCHEMES).split(self._cut)
+        slots = [slot for slot in section.slots if slot.marker] + [Slot(None, [])]
+        slots[-1].parts.extend(part for slot in section.slots if not slot.marker for part in slot.parts)
+        yield self._opening_tag(section, has_text=not is_first or _has_text(pieces[0]))
         for number, (piece, listed, slot) in enumerate(zip(pieces, lines, slots, strict=True)):
-            if number and _goes_on(piece):
-                yield Markup('<p class="{}">{}, continued</p>').format(_RESUMED, sheet.title)
+            if number and _starts_with_text(piece):
+                yield Markup('<p class="{}">{}, continued</p>').format(_RESUMED, section.title)
             yield piece
             self._contents += listed
             for part in slot.parts:
-                yield from self._text_of(self._sheets[part.leaf])
+                yield from self._text_of(self._sections[part.leaf])
         yield "</section>\n"
 
-    def _opening_tag(self, sheet: Sheet, has_text: bool) -> str:
-        part, first = sheet.part, self._plan.root.leaf
+    def _opening_tag(self, section: Section, has_text: bool) -> str:
+        part, first = section.part, self._plan.root.leaf
         is_chapter = part.level == 1 or (part.level in (0, 2) and bool(part.children) and has_text)
         attributes = {
             "class": "lrn-chapter" if is_chapter else "",
-            "lang": part.leaf.language * (part.leaf.language != first.language),
-            "dir": part.leaf.direction * (part.leaf.direction != first.direction),
+            "lang": part.leaf.language if part.leaf.language != first.language else "",
+            "dir": part.leaf.direction if part.leaf.direction != first.direction else "",
             "data-page": part.leaf.name,
         }
-        return new_element("section", **{k: v for k, v in attributes.items() if v}).html.removesuffix(
-            "</section>"
-        )
+        element = new_element("section", **{name: value for name, value in attributes.items() if value})
+        return element.html.removesuffix("</section>")
 
 
-def _shift_headings(leaf: Leaf, level: int) -> dict[Element, int]:
-    """Below its title, a page's headings keep their nesting and skip no level. HTML has only six."""
+def _shift_headings(page: BookPage, level: int) -> dict[Element, int]:
+    """Renumbers the headings below `level`, with no gaps, and returns their levels. HTML has only six."""
     levels, open_ranks = {}, list[str]()
-    for heading in leaf.body.select(ANY_HEADING):
-        if heading != leaf.heading:
+    for heading in page.body.select(ANY_HEADING):
+        if heading != page.heading:
             open_ranks = [*(rank for rank in open_ranks if rank < heading.tag), heading.tag]
         levels[heading] = level + len(open_ranks)
         heading.tag = f"h{min(levels[heading], len(HEADINGS))}"
     return levels
 
 
-def _nested(lines: list[Line]) -> list[Line]:
-    path = [Line(0, "", "", [])]
+def _nested(lines: list[TocLine]) -> list[TocLine]:
+    path = [TocLine(0, "", "", [])]
     for line in lines:
         path = [*(above for above in path if above.level < line.level), line]
-        path[-2].below.append(line)
-    return path[0].below
+        path[-2].children.append(line)
+    return path[0].children
 
 
-def _goes_on(piece: str) -> bool:
-    """Whether text follows a part before any heading does, and would seem to be the part's."""
+def _starts_with_text(piece: str) -> bool:
+    """Says whether text comes before any heading, and so would seem to belong to the part before it."""
     return _has_text(re.split(r"<h[1-6]\b", piece, maxsplit=1)[0])
 
 
 def _has_text(markup: str) -> bool:
     return bool(parse_fragment(markup).text.strip())
+
+
+def _open_slots(part: Part, page_at: PageAt) -> list[Slot]:
+    """Marks the places in the page, and takes out the entries that the parts replace."""
+    if not part.children:
+        return []
+    page = part.leaf
+    entries = [link for link in page.links if link.item and link.is_content and link.url]
+    # A block that was for the screen only has gone from the page.
+    blocks = {
+        child: block if block and page.body in block.ancestors else None
+        for child, block in _blocks_of(part, entries, page_at).items()
+    }
+    order = {child: block.position or (0, 0) for child, block in blocks.items() if block}
+    children = sorted(part.children, key=lambda child: order.get(child, _END_OF_PAGE))
+    slots = []
+    for block, group in groupby(children, blocks.__getitem__):
+        parts = list(group)
+        marker = new_element("div", class_=_SLOT) if block else None
+        if block and marker:
+            _end_of(block).insert_after(marker)
+        slots.append(Slot(marker, parts, _heading_over(block, page, parts[0]) if block else None))
+    part.children = children
+    listed = [slot for slot in slots if slot.parts[0].evidence is not Evidence.MENTION]
+    if len({slot.heading for slot in listed}) < 2:  # one heading over all of them groups nothing
+        slots = [slot._replace(heading=None) if slot in listed else slot for slot in slots]
+    within = {descendant.leaf for descendant in part.walk()}
+    _remove_entries(page, [entry for entry in entries if page_at(entry.url) in within], page_at)
+    return slots
+
+
+def _blocks_of(part: Part, entries: list[Link], page_at: PageAt) -> dict[Part, Element | None]:
+    """Returns the block that each of a page's parts goes after, or None for the page's end."""
+    page = part.leaf
+    first = {page_at(entry.url): entry for entry in reversed(entries)}
+    mentioned = [child for child in part.children if child.evidence is Evidence.MENTION]
+    ordered = [child for child in part.children if child.evidence is not Evidence.MENTION]
+    listed = [child for child in ordered if child.link and child.link.is_content]
+    links = [first.get(next(one for one in child.walk() if one.leaf.url).leaf) for child in listed]
+    places = [link.element.position or (0, 0) for link in links if link]
+    blocks: dict[Part, Element | None] = dict.fromkeys(ordered)
+    has_own_sections = any(page_at(entry.url) is page for entry in entries)
+    # The page's lists count only if they have all the parts that some list placed, and in that order.
+    if listed and all(links) and places == sorted(places) and not has_own_sections:
+        pairs = zip(listed, links, strict=True)
+        own = {child: _outermost(link.element, page) for child, link in pairs if link}
+        block = own[listed[0]]
+        if not _is_overview(block, page):
+            for child in ordered:
+                block = own.get(child, block)
+                blocks[child] = block if child.evidence is not Evidence.LAST_RESORT else None
+    return blocks | {child: _outermost(child.link.element, page) for child in mentioned if child.link}
+
+
+def _outermost(link: Element, page: BookPage) -> Element:
+    """Returns the block around a link, since a part cannot stand within a sentence, a list or a table."""
+    line = [link]
+    while isinstance(parent := line[-1].parent, Element) and parent != page.body:
+        line.append(parent)
+    return next(one for one in reversed(line) if one.tag not in _OPEN_TO_PARTS or one.has_class(tidying.BOX))
+
+
+def _end_of(block: Element) -> Element:
+    """Returns the last node of a loose link's line, or of what a heading introduces; else the block."""
+    if block.tag in BLOCKS and block.tag not in HEADINGS:
+        return block
+    last: Element = block
+    ends = HEADINGS if block.tag in HEADINGS else {*BLOCKS, "br"}
+    for node in block.next_siblings:
+        if isinstance(node, Element) and node.tag in ends:
+            break
+        last = node  # type: ignore[assignment]
+    return last
+
+
+def _is_overview(block: Element, page: BookPage) -> bool:
+    """Says whether a block is contents that stand between a chapter's title and its opening words."""
+    around = (one for one in [block, *block.ancestors][::-1] if isinstance(one, Element))
+    marked = next((one for one in around if one.matches(_MARKED_AS_CONTENTS)), None)
+    if marked is None:
+        return False
+    before, _, _ = page.body.text.partition(marked.text)
+    before = before.replace(page.heading.text, "", 1) if page.heading else before
+    return not has_letters(before) or bool(_CONTENTS.fullmatch(before))
+
+
+def _heading_over(block: Element, page: BookPage, part: Part) -> Element | None:
+    place = block.position or (0, 0)
+    earlier = [one for one in page.body.select(ANY_HEADING) if (one.position or place) < place]
+    if not earlier or earlier[-1] == page.heading or block.tag in HEADINGS:
+        return None
+    heading = earlier[-1]
+    if part.evidence is Evidence.MENTION:
+        return heading
+    before, _, _ = page.body.text.partition(block.text)
+    _, _, between = before.rpartition(heading.text)
+    return heading if len(between.strip()) < _INTRODUCTION and not _CONTENTS.fullmatch(heading.text) else None
+
+
+def _remove_entries(page: BookPage, entries: list[Link], page_at: PageAt) -> None:
+    """Removes the entries that parts replace. A list that also describes its entries is text, and stays."""
+    holders: dict[Element, list[Link]] = {}
+    for entry in entries:
+        holders.setdefault(_outermost(entry.element, page), []).append(entry)
+    labels = {link.item: link.label for link in page.links if not link.url}
+    for holder, links in holders.items():
+        holds_title = page.heading is not None and holder in (page.heading, *page.heading.ancestors)
+        if holds_title or all(page_at(link.url) is page for link in links):
+            continue
+        if holder.tag in HEADINGS:
+            holder.tag = "p"  # the part brings its own
+        if not _is_bare(holder, set(labels.values())):
+            continue
+        replaced = {link.element for link in links}
+        caption = element_before(holder)
+        for item in [holder, *holder.select(f"li, dt, dd, tr, {LISTS}")]:
+            if replaced.issuperset(item.select("a[href]") or ([item] if item.tag == "a" else [])):
+                item.extract()
+        is_removed = holder.parent is None
+        if is_removed and caption and caption != page.heading and _CONTENTS.fullmatch(caption.text):
+            caption.extract()
+
+
+def _is_bare(holder: Element, labels: set[str]) -> bool:
+    linked = {text for link in holder.select("a[href]") or [holder] for text in link.stripped_strings}
+    rest = set(holder.stripped_strings) - linked - labels
+    return all(map(is_numbering, rest)) and not holder.select_one("img:not(a *)")

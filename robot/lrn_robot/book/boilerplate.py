@@ -1,6 +1,6 @@
 """Taking away what surrounds a page's content, without knowing its generator.
 
-Markup may say what is content and what is navigation. Beyond that, furniture is known by two things: it
+Markup may say what is content and what is navigation. Beyond that, boilerplate is known by two things: it
 stands before or after the content, and it says nothing that most other pages do not say too.
 """
 
@@ -11,15 +11,14 @@ from enum import Enum, auto
 
 from turbohtml import Element, Node, Text
 
+from lrn_core.addresses.paths import leaf_of
 from lrn_core.html.content import ANY_HEADING, BOILERPLATE, HEADINGS, MAIN, SHOWN_MAIN
 from lrn_core.html.labels import label
 from lrn_core.html.landmarks import BLOCKS, Landmarks
-from lrn_robot.book.entries import ANY_BLOCK
-from lrn_robot.book.nav_links import is_nav_word
-from lrn_robot.book.pages import Leaf, Pointer, has_letters
+from lrn_robot.book.pages import ANY_BLOCK, BookPage, Link, has_letters, is_nav_word
 from lrn_robot.net.policy import origin_of
 
-# What has the markup of furniture, and is content: a side note, an attribution, a section's own heading.
+# What has the markup of boilerplate, and is content: a side note, an attribution, a section's own heading.
 _NOTES = (
     ':is(aside, [role~="complementary"]):not(:has(a[href])), p ~ :is(aside, header, footer):has(~ p), '
     ":is(blockquote, figure) footer, header:not(body > *, :has(a[href], h1)):has(h2, h3, h4, h5, h6)"
@@ -29,66 +28,60 @@ _HEADED_PROSE = f":is({ANY_HEADING}) + p:not(:has(a[href]))"
 _WRAPPERS = {"div", "section", "article", "center", "form", "table", "tbody", "tr", "td", "header", "footer"}
 _PICTURES = "img, svg, object, math, video, iframe"
 _EDGE_PHRASES = 300
-_CRUMBS = 3
+_BREADCRUMBS = 3  # the entries that a navigation bar may have beyond its navigation links
 _DATE = re.compile(r"\d:\d\d|\b(?:19|20)\d\d\b")
 _DIGITS = re.compile(r"\d+")
 
 
-class _Sign(Enum):
+class _Role(Enum):
     CONTENT = auto()
-    SIGNPOST = auto()
+    NAV_LINK = auto()
     ENTRY = auto()  # of a list that few pages have
-    PLACE = auto()  # any other link, or a page's title
+    PAGE_NAME = auto()  # any other link, or a page's title
 
 
-def strip_boilerplate(leaves: Sequence[Leaf]) -> None:
-    """Each leaf's body becomes its content, and its heading is found."""
+def strip_boilerplate(pages: Sequence[BookPage]) -> None:
+    """Reduces each page's body to its content, and finds the heading that is its title."""
     sites = defaultdict(list)
-    for leaf in leaves:
-        sites[origin_of(leaf.url)].append(leaf)
-        _keep_landmarked_content(leaf)
+    for page in pages:
+        sites[origin_of(page.url)].append(page)
+        _keep_landmarked_content(page)
     for site in sites.values():
-        titles = {_plain(text) for leaf in site for text in _titles_of(leaf)}
+        titles = {_plain(text) for page in site for text in _titles_of(page)}
         common = _common_phrases(site)
-        for leaf in site:
-            if leaf.heading and _is_site_name(leaf, common):
-                leaf.heading = None
-            peeler = _Peeler(leaf, common, titles)
-            peeler.peel(backwards=False)
-            peeler.peel(backwards=True)
-            _settle(leaf)
+        for page in site:
+            if page.heading and _is_site_name(page, common):
+                page.heading = None
+            trimmer = _Trimmer(page, common, titles)
+            trimmer.trim(backwards=False)
+            trimmer.trim(backwards=True)
+            _find_content_and_title(page)
 
 
-def _keep_landmarked_content(leaf: Leaf) -> None:
-    heading = Landmarks(leaf.body, leaf.title).title_heading
-    main = leaf.body.select_one(SHOWN_MAIN)
-    content = main if main and main.text.strip() else leaf.body
+def _keep_landmarked_content(page: BookPage) -> None:
+    heading = Landmarks(page.body, page.title).title_heading
+    main = page.body.select_one(SHOWN_MAIN)
+    content = main if main and main.text.strip() else page.body
     was_first = heading is not None and (heading.closest(BOILERPLATE) or heading.closest(MAIN) != main)
     notes = set(content.select(_NOTES))
     for element in content.select(BOILERPLATE):
         if element not in notes:
             element.extract()
-    if (
-        heading
-        and was_first
-        and not content.select_one("h1")
-        and _plain(leaf.title).startswith(_plain(label(heading)))
-    ):
+    needs_title = was_first and not content.select_one("h1")
+    if heading and needs_title and _plain(page.title).startswith(_plain(label(heading))):
         content.insert(0, heading.extract())  # many themes put the title in a <header>
-    leaf.body, leaf.heading = content, heading if heading in content.select(ANY_HEADING) else None
+    page.body, page.heading = content, heading if heading in content.select(ANY_HEADING) else None
 
 
-def _is_site_name(leaf: Leaf, common: set[str]) -> bool:
-    """A heading that most pages have is no title, unless it is all that this one has."""
-    assert leaf.heading
-    others = (heading for heading in leaf.body.select(ANY_HEADING) if label(heading) not in common)
-    return (
-        label(leaf.heading) in common and label(leaf.heading) != leaf.title and next(others, None) is not None
-    )
+def _is_site_name(page: BookPage, common: set[str]) -> bool:
+    """Says whether the title heading is one that most pages have, while this page has another."""
+    assert page.heading
+    text, labels = label(page.heading), map(label, page.body.select(ANY_HEADING))
+    return text in common and text != page.title and not common.issuperset(labels)
 
 
-def _titles_of(leaf: Leaf) -> list[str]:
-    return [leaf.title, *([label(leaf.heading)] if leaf.heading else [])]
+def _titles_of(page: BookPage) -> list[str]:
+    return [page.title, *([label(page.heading)] if page.heading else [])]
 
 
 def _plain(text: str) -> str:
@@ -96,21 +89,22 @@ def _plain(text: str) -> str:
 
 
 def _undated(text: str) -> str:
-    """A footer may differ from page to page only in its date."""
+    """Replaces the digits of a date, since a footer may differ from page to page only in that."""
     return _DIGITS.sub("0", _plain(text)) if _DATE.search(text) else _plain(text)
 
 
-def _common_phrases(site: Sequence[Leaf]) -> set[str]:
-    """Those near an end of most pages. Copies count once; a page with nothing of its own, not at all."""
-    editions = {frozenset(_edge_phrases(leaf.body)): leaf for leaf in site}
-    everywhere = Counter(phrase for phrases in editions for phrase in phrases)
-    witnesses = [
+def _common_phrases(site: Sequence[BookPage]) -> set[str]:
+    """Returns the phrases that are near the top or the bottom of most pages."""
+    # Copies count once; a page with nothing of its own, not at all.
+    distinct = {frozenset(_edge_phrases(page.body)): page for page in site}
+    everywhere = Counter(phrase for phrases in distinct for phrase in phrases)
+    samples = [
         phrases
-        for phrases, leaf in editions.items()
-        if any(everywhere[_undated(phrase)] == 1 for phrase in phrases - set(map(_plain, _titles_of(leaf))))
+        for phrases, page in distinct.items()
+        if any(everywhere[_undated(phrase)] == 1 for phrase in phrases - set(map(_plain, _titles_of(page))))
     ]
-    counts = Counter(phrase for phrases in witnesses for phrase in phrases)
-    return {phrase for phrase, pages in counts.items() if pages > max(1, len(witnesses) / 2)}
+    counts = Counter(phrase for phrases in samples for phrase in phrases)
+    return {phrase for phrase, pages in counts.items() if pages > max(1, len(samples) / 2)}
 
 
 def _edge_phrases(body: Element) -> Iterator[str]:
@@ -121,83 +115,82 @@ def _edge_phrases(body: Element) -> Iterator[str]:
 
 
 def _picture(image: Element) -> str:
-    return f"<{image.tag} {(image.attr('src') or '').rpartition('/')[2]}>"
+    return f"<{image.tag} {leaf_of(image.attr('src') or '')}>"
 
 
-class _Peeler:
-    def __init__(self, leaf: Leaf, common: set[str], titles: set[str]) -> None:
-        self._leaf = leaf
+class _Trimmer:
+    def __init__(self, page: BookPage, common: set[str], titles: set[str]) -> None:
+        self._page = page
         self._common = common
         self._titles = titles
-        self._prose = set(leaf.body.select(_HEADED_PROSE) if leaf.body.matches(MAIN) else ())
-        self._links = {pointer.element: pointer for pointer in leaf.pointers}
+        self._prose = set(page.body.select(_HEADED_PROSE) if page.body.matches(MAIN) else ())
+        self._links = {link.element: link for link in page.links}
 
-    def peel(self, backwards: bool) -> None:
-        """From one end inwards, until something is content; then within that, if it only wraps."""
-        holder: Element | None = self._leaf.body
+    def trim(self, backwards: bool) -> None:
+        """Removes boilerplate from one end until it meets content; then within that, if it only wraps."""
+        holder: Element | None = self._page.body
         while holder is not None:
             runs, holder = list(_runs(holder)), None
             for run in reversed(runs) if backwards else runs:
-                if not self._is_furniture(run):
+                if not self._is_boilerplate(run):
                     block = run[0]
                     holder = block if isinstance(block, Element) and _only_wraps(block) else None
                     break
                 _discard(run)
 
-    def _is_furniture(self, run: list[Node]) -> bool:
-        """All of it recurs; or it is a bar of signposts, which also names the pages that they lead to."""
-        signs: Counter[_Sign] = Counter()
+    def _is_boilerplate(self, run: list[Node]) -> bool:
+        """Says whether all of a run recurs, or it is a navigation bar, which may also name pages."""
+        roles: Counter[_Role] = Counter()
         waiting = run[::-1]
-        while waiting and not signs[_Sign.CONTENT]:
+        while waiting and not roles[_Role.CONTENT]:
             node = waiting.pop()
-            if sign := self._sign_of(node):
-                signs[sign] += 1
+            if role := self._role_of(node):
+                roles[role] += 1
             else:
                 waiting += reversed(node.children)
-        if signs[_Sign.CONTENT] or signs[_Sign.ENTRY] > signs[_Sign.SIGNPOST] + _CRUMBS:
+        if roles[_Role.CONTENT] or roles[_Role.ENTRY] > roles[_Role.NAV_LINK] + _BREADCRUMBS:
             return False
-        return bool(signs[_Sign.SIGNPOST]) or not (signs[_Sign.ENTRY] or signs[_Sign.PLACE])
+        return bool(roles[_Role.NAV_LINK]) or not (roles[_Role.ENTRY] or roles[_Role.PAGE_NAME])
 
-    def _sign_of(self, node: Node) -> _Sign | None:
+    def _role_of(self, node: Node) -> _Role | None:
         if isinstance(node, Text):
-            return self._sign_of_text(_plain(node.data))
+            return self._role_of_text(_plain(node.data))
         if not isinstance(node, Element):
             return None
-        if node == self._leaf.heading or node.tag in ("pre", "math") or node in self._prose:
-            return _Sign.CONTENT
+        if node == self._page.heading or node.tag in ("pre", "math") or node in self._prose:
+            return _Role.CONTENT
         if node.tag in HEADINGS and _plain(label(node)) not in self._common:
-            return _Sign.CONTENT
+            return _Role.CONTENT
         if node.tag in ("td", "th") and not node.select_one("a") and _plain(node.text) in self._titles:
-            return _Sign.PLACE  # though markup cuts it into pieces
-        if pointer := self._links.get(node):
-            return self._sign_of_link(pointer)
-        return _Sign.CONTENT if node.matches(_PICTURES) and _picture(node) not in self._common else None
+            return _Role.PAGE_NAME  # though markup cuts it into pieces
+        if link := self._links.get(node):
+            return self._role_of_link(link)
+        return _Role.CONTENT if node.matches(_PICTURES) and _picture(node) not in self._common else None
 
-    def _sign_of_text(self, phrase: str) -> _Sign | None:
+    def _role_of_text(self, phrase: str) -> _Role | None:
         if _undated(phrase) in self._common or is_nav_word(phrase):
             return None
         if not has_letters(phrase):  # figures are content, unless they number the pages in a bar
-            return _Sign.PLACE if _DIGITS.search(phrase) else None
-        return _Sign.PLACE if phrase in self._titles else _Sign.CONTENT
+            return _Role.PAGE_NAME if _DIGITS.search(phrase) else None
+        return _Role.PAGE_NAME if phrase in self._titles else _Role.CONTENT
 
-    def _sign_of_link(self, pointer: Pointer) -> _Sign:
-        link = pointer.element
-        images = [_picture(image) for image in link.select("img")]
-        phrase = _plain(next(link.stripped_strings, "")) or "".join(images[:1])
-        if pointer.is_nav_link or (phrase in self._common and has_letters(phrase)):
-            return _Sign.SIGNPOST
+    def _role_of_link(self, link: Link) -> _Role:
+        images = [_picture(image) for image in link.element.select("img")]
+        phrase = _plain(next(link.element.stripped_strings, "")) or "".join(images[:1])
+        if link.is_nav_link or (phrase in self._common and has_letters(phrase)):
+            return _Role.NAV_LINK
         if not self._common.issuperset(images):
-            return _Sign.CONTENT
-        return _Sign.ENTRY if pointer.item else _Sign.PLACE
+            return _Role.CONTENT
+        return _Role.ENTRY if link.item else _Role.PAGE_NAME
 
 
 def _only_wraps(block: Element) -> bool:
-    """A table of data has no furniture in it, but one that lays out the page has."""
+    """Says whether a block only lays out the page. A table of data has no boilerplate in it."""
     return block.tag in _WRAPPERS and (block.tag != "table" or block.select_one(ANY_HEADING) is not None)
 
 
 def _runs(holder: Element) -> Iterator[list[Node]]:
-    """Each block, and each line of what stands between blocks."""
+    """Yields each block, and each line of what stands between blocks."""
     run: list[Node] = []
     for node in holder.children:
         is_block = isinstance(node, Element) and (node.tag in BLOCKS or node.select_one(ANY_BLOCK))
@@ -210,38 +203,34 @@ def _runs(holder: Element) -> Iterator[list[Node]]:
 
 
 def _discard(run: list[Node]) -> None:
-    """A bare anchor stays, for it marks the content beside it."""
+    """Removes the nodes. A bare anchor stays, for it marks the content beside it."""
     for node in run:
         is_anchor = isinstance(node, Element) and node.tag in ("a", "span") and not node.children
         if not is_anchor:
             node.extract()
 
 
-def _settle(leaf: Leaf) -> None:
-    while (inner := _sole_wrapper(leaf.body)) is not None:
-        leaf.body = inner
-    content = set(leaf.body.select("a[href], area[href]"))
-    for pointer in leaf.pointers:
-        pointer.is_content = pointer.element in content or (
-            not pointer.url and _holds(leaf.body, pointer.item)
-        )
-    first = leaf.body.select_one(ANY_HEADING)
-    is_opening = first is not None and leaf.body.text.strip().startswith(first.text.strip())
-    if first is not None and first != leaf.heading:
-        leaf.heading = first if is_opening and (leaf.heading or _is_highest(first, leaf)) else None
-    is_below_title = (
-        not is_opening and bool(leaf.title) and next(leaf.body.stripped_strings, "") == leaf.title
-    )
-    if leaf.heading and (
-        not label(leaf.heading) or (is_below_title and leaf.title not in label(leaf.heading))
-    ):
-        leaf.heading = None
+def _find_content_and_title(page: BookPage) -> None:
+    while (inner := _sole_wrapper(page.body)) is not None:
+        page.body = inner
+    content = set(page.body.select("a[href], area[href]"))
+    for link in page.links:
+        is_label = not link.url and link.item is not None and page.body in link.item.ancestors
+        link.is_content = is_label or link.element in content
+    first = page.body.select_one(ANY_HEADING)
+    is_opening = first is not None and page.body.text.strip().startswith(first.text.strip())
+    if first is not None and first != page.heading:
+        page.heading = first if is_opening and (page.heading or _is_highest(first, page)) else None
+    is_below_title = not is_opening and page.title and next(page.body.stripped_strings, "") == page.title
+    text = label(page.heading) if page.heading else ""
+    if page.heading and (not text or (is_below_title and page.title not in text)):
+        page.heading = None
 
 
-def _is_highest(first: Element, leaf: Leaf) -> bool:
-    """Several headings of one rank are a page's sections, unless its title repeats the first."""
-    rivals = [other for other in leaf.body.select(ANY_HEADING) if other.tag <= first.tag]
-    return len(rivals) == 1 or not leaf.title or label(first) in leaf.title
+def _is_highest(first: Element, page: BookPage) -> bool:
+    """Says whether the first heading outranks all others, or the page's title repeats it."""
+    rivals = [other for other in page.body.select(ANY_HEADING) if other.tag <= first.tag]
+    return len(rivals) == 1 or not page.title or label(first) in page.title
 
 
 def _sole_wrapper(holder: Element) -> Element | None:
@@ -250,11 +239,8 @@ def _sole_wrapper(holder: Element) -> Element | None:
     if not isinstance(only, Element) or not _only_wraps(only):
         return None
     if only.tag in ("table", "tbody", "tr"):
-        cells = [
-            cell
-            for cell in only.select("td")
-            if cell.closest("table") == only.closest("table") and _is_filled(cell)
-        ]
+        table = only.closest("table")
+        cells = [cell for cell in only.select("td") if cell.closest("table") == table and _is_filled(cell)]
         return cells[0] if len(cells) == 1 else None
     return only
 
@@ -263,7 +249,3 @@ def _is_filled(node: Node) -> bool:
     if isinstance(node, Element):
         return bool(node.text.strip() or node.matches(_PICTURES) or node.select_one(_PICTURES))
     return isinstance(node, Text) and not node.data.isspace()
-
-
-def _holds(holder: Element, element: Element | None) -> bool:
-    return element is not None and holder in element.ancestors

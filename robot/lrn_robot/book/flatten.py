@@ -1,10 +1,9 @@
 """`lrn flatten`: planning a book, and writing it as HTML or PDF."""
 
-import contextlib
 import io
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
@@ -16,11 +15,10 @@ from lrn_core.atomic import write_if_changed
 from lrn_core.errors import LrnError
 from lrn_core.html.parsing import new_element
 from lrn_core.pages.render import render
-from lrn_robot.book.assembly import Binder, Book
-from lrn_robot.book.gathering import SIGNATURE
-from lrn_robot.book.opening import open_book
+from lrn_robot.book.assembly import Assembler, Book
+from lrn_robot.book.crawling import SIGNATURE, find_start
 from lrn_robot.book.planning import Choices, Plan, plan_book
-from lrn_robot.book.sources import Shelf
+from lrn_robot.book.sources import Fetcher
 from lrn_robot.net.client import Client
 from lrn_robot.publish.output import refuse_if_theirs
 from lrn_robot.site.subject import Subject
@@ -28,26 +26,29 @@ from lrn_robot.support.findings import Progress
 
 
 class Draft(NamedTuple):
+    """A book's plan, with the fetcher that its images will come from."""
+
     plan: Plan
-    shelf: Shelf
+    fetcher: Fetcher
 
 
 @contextmanager
 def drafting(subject: Subject, choices: Choices, progress: Progress) -> Iterator[Draft]:
+    """Reads the pages and plans the book. The draft can be written only within the `with` block."""
     for selector in choices.drop:
         try:
             new_element("div").select(selector)
         except SelectorSyntaxError:
             raise LrnError(f"--drop: {selector!r} is not a CSS selector") from None
     with Client(()) as client:
-        opening = open_book(subject, client, list(filter(is_web_url, choices.include)))
-        yield Draft(plan_book(opening, choices, progress), opening.shelf)
+        start_point = find_start(subject, client, list(filter(is_web_url, choices.include)))
+        yield Draft(plan_book(start_point, choices, progress), start_point.fetcher)
 
 
 def check_output(file: Path) -> None:
-    """Before the work, which may be long."""
+    """Raises if the book could not be written to `file`. Call it before the work, which may be long."""
     if _is_pdf(file):
-        typesetter()
+        import_weasyprint()
     elif not is_page(file.name):
         raise LrnError("a book is .html or .pdf", "Give the file one of those endings.", file=file)
     else:
@@ -55,7 +56,7 @@ def check_output(file: Path) -> None:
 
 
 def write_book(draft: Draft, file: Path, title: str, paper: str, progress: Progress) -> Book:
-    book = Binder(draft.plan, draft.shelf).bind(title, progress)
+    book = Assembler(draft.plan, draft.fetcher).assemble(title, progress)
     text = render("book.html", book=book, paper=paper, generator=SIGNATURE)
     progress("Typesetting" if _is_pdf(file) else "Writing", 0, None)
     write_if_changed(file, as_pdf(text) if _is_pdf(file) else text.encode())
@@ -66,9 +67,10 @@ def _is_pdf(file: Path) -> bool:
     return file.suffix.lower() == ".pdf"
 
 
-def typesetter() -> ModuleType:
+def import_weasyprint() -> ModuleType:
+    """Imports WeasyPrint and returns it, or raises an error that says how to install it."""
     try:
-        with contextlib.redirect_stdout(io.StringIO()):  # where it writes advice, if Pango is missing
+        with redirect_stdout(io.StringIO()):  # where it writes advice, if Pango is missing
             import weasyprint
     except ImportError:
         fix = "Install WebLinker with the extra [pdf], or write .html and print that from a browser."
@@ -81,8 +83,8 @@ def typesetter() -> ModuleType:
 
 
 def as_pdf(book: str) -> bytes:
-    """It reads only what the book embeds: a drawing may name any file or address."""
-    weasyprint = typesetter()
+    """Typesets a book. Only what it embeds is read, since a drawing may name any file or address."""
+    weasyprint = import_weasyprint()
     fetcher = weasyprint.URLFetcher(allowed_protocols=["data"])
     formulas = weasyprint.CSS(string=render("formulas.css"))
     data: bytes = weasyprint.HTML(string=book, url_fetcher=fetcher).write_pdf(stylesheets=[formulas])

@@ -1,24 +1,32 @@
 """From START to an outline, with the reason why each page is in or out."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from lrn_core.addresses.paths import is_web_url
+from lrn_core.addresses.paths import is_web_url, leaf_of, without_fragment
 from lrn_core.errors import LrnError
+from lrn_core.html.content import BOILERPLATE
 from lrn_robot.book.boilerplate import strip_boilerplate
-from lrn_robot.book.duplicates import compilations, twins
-from lrn_robot.book.gathering import EXCLUDED, REFUSED, Bounds, Gathering, Selection
-from lrn_robot.book.opening import Opening
+from lrn_robot.book.crawling import EXCLUDED, REFUSED, Bounds, Crawler, Selection, StartPoint
 from lrn_robot.book.ordering import Part, Planner
-from lrn_robot.book.pages import Leaf, Wish
+from lrn_robot.book.pages import BookPage, Directive
 from lrn_robot.site.scope import Scope
 from lrn_robot.support.findings import Progress
+
+_SHORTEST_PHRASE = 20
+_MOST_HOLDERS = 6  # beyond that it is boilerplate
+_HELD = 0.9  # of a piece's text, by the print-all page
+_COVERED = 0.8  # of the print-all page's text, by its pieces
+_LARGEST_PIECE = 0.95
 
 
 @dataclass(frozen=True)
 class Choices:
+    """The options of `lrn flatten` that say what goes into the book."""
+
     depth: int = 4
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
@@ -33,127 +41,128 @@ class Omission(NamedTuple):
 
 @dataclass
 class Plan:
+    """A book's outline, and what is known of the pages that it leaves out."""
+
     root: Part
     bounds: Bounds
-    leaves: dict[str, Leaf]  # by every address that leads to each; a duplicate's lead to its original
+    by_url: dict[str, BookPage]  # by every address that leads to each; a duplicate's lead to its original
     depth: int
     reasons: dict[str, str] = field(default_factory=dict)  # why pages that were read are out, by name
 
     @property
     def pages(self) -> int:
-        return sum(bool(part.leaf.base) for part in self.root.walk())
+        return sum(1 for part in self.root.walk() if part.leaf.base)
 
     def omissions(self) -> Iterator[Omission]:
-        """The pages that the book's own link to, or that were read, and that it lacks."""
+        """Yields the pages that the book lacks, although they were read or its own pages link to them."""
         reasons = dict(self.reasons)
         for part in self.root.walk():
-            for pointer in part.leaf.pointers:
-                url = pointer.url
-                if url not in self.leaves and (is_web_url(url) or url.startswith("file:")):
-                    reason = self._why_unread(url, pointer.wish)
-                    if pointer.is_content or not self.bounds.why_outside(url):
+            for link in part.leaf.links:
+                url = link.url
+                if url not in self.by_url and (is_web_url(url) or url.startswith("file:")):
+                    reason = self._why_unread(url, link.directive)
+                    if link.is_content or not self.bounds.why_outside(url):
                         reasons.setdefault(self.bounds.name_of(url), reason)
-        return map(Omission._make, sorted(reasons.items(), key=lambda item: ("://" in item[0], item[0])))
+        for name in sorted(reasons, key=lambda name: ("://" in name, name)):
+            yield Omission(name, reasons[name])
 
     def idle(self, patterns: tuple[str, ...]) -> list[str]:
-        """Those that no page or link matched, as when one is mistyped."""
-        leaves = set(self.leaves.values())
-        urls = {*self.leaves, *(pointer.url for leaf in leaves for pointer in leaf.pointers if pointer.url)}
-        selections = ((pattern, Selection((pattern,))) for pattern in patterns)
-        return [
-            p
-            for p, chosen in selections
-            if not any(chosen.has(url, self.bounds.name_of(url)) for url in urls)
-        ]
+        """Returns the patterns that no page or link matched, as when one is mistyped."""
+        links = (link for page in set(self.by_url.values()) for link in page.links if link.url)
+        urls = {*self.by_url, *(link.url for link in links)}
+        selections = {pattern: Selection((pattern,)) for pattern in patterns}
+        name_of = self.bounds.name_of
+        return [one for one in patterns if not any(selections[one].has(url, name_of(url)) for url in urls)]
 
     def too_deep(self) -> int:
-        return sum(reason == _too_deep(self.depth) for _, reason in self.omissions())
+        """Counts the pages that --depth left out."""
+        return sum(1 for _, reason in self.omissions() if reason == _too_deep(self.depth))
 
-    def _why_unread(self, url: str, wish: Wish | None) -> str:
+    def _why_unread(self, url: str, directive: Directive | None) -> str:
         if self.bounds.is_excluded(url):
             return EXCLUDED
-        return self.bounds.why_outside(url) or (REFUSED if wish is Wish.EXCLUDE else _too_deep(self.depth))
+        return self.bounds.why_outside(url) or (
+            REFUSED if directive is Directive.EXCLUDE else _too_deep(self.depth)
+        )
 
 
-def plan_book(opening: Opening, choices: Choices, progress: Progress) -> Plan:
-    bounds = Bounds(opening.url, choices.include, (*choices.exclude, *opening.exclude))
+def plan_book(start_point: StartPoint, choices: Choices, progress: Progress) -> Plan:
+    bounds = Bounds(start_point.url, choices.include, (*choices.exclude, *start_point.exclude))
     scope = Scope(ignore=choices.ignore)
-    gathering = Gathering(
-        opening.shelf,
-        bounds,
-        ", ".join(choices.drop),
-        lambda url, words: scope.ignores(bounds.name_of(url), words.strip()) if scope.ignore else False,
-    )
-    start = opening.read_start(gathering)
-    start.why_out = ""
-    further = [gathering.read(url) for url in _named_pages(opening, choices.include)]
-    gathering.spread([start, *further], choices.depth, progress)
-    leaves = gathering.leaves
-    everything = list(dict.fromkeys(leaves.values()))
 
-    repeats = _repeats(start, [leaf for leaf in everything if _is_readable(leaf)], bounds)
-    distinct = [leaf for leaf in everything if _is_readable(leaf) and leaf not in repeats]
+    def ignores(url: str, words: str) -> bool:
+        return bool(scope.ignore) and scope.ignores(bounds.name_of(url), words.strip())
+
+    crawler = Crawler(start_point.fetcher, bounds, ", ".join(choices.drop), ignores)
+    start = start_point.read_start(crawler)
+    start.why_omitted = ""
+    further = [crawler.read(url) for url in _named_pages(start_point, choices.include)]
+    crawler.crawl([start, *further], choices.depth, progress)
+    pages = crawler.by_url
+    everything = list(dict.fromkeys(pages.values()))
+
+    repeats = _repeats(start, [page for page in everything if _is_readable(page)], bounds)
+    distinct = [page for page in everything if _is_readable(page) and page not in repeats]
     strip_boilerplate(distinct)
-    originals = twins(distinct)
-    repeats |= {twin: f"it is the same as {original.name}" for twin, original in originals.items()}
-    leaves |= {url: originals[leaf] for url, leaf in leaves.items() if leaf in originals}
-    _heed_refusals(start, leaves, bounds)
+    originals = _duplicates(distinct)
+    repeats |= {duplicate: f"it is the same as {original.name}" for duplicate, original in originals.items()}
+    pages |= {url: originals[page] for url, page in pages.items() if page in originals}
+    _apply_exclusions(start, pages, bounds)
 
-    def leaf_at(url: str) -> Leaf | None:
-        leaf = leaves.get(url)
-        return leaf if leaf and leaf.is_page and leaf not in repeats else None
+    def page_at(url: str) -> BookPage | None:
+        page = pages.get(url)
+        return page if page and page.is_page and page not in repeats else None
 
-    kept = [leaf for leaf in everything if leaf_at(leaf.url) is leaf]
-    root = Planner(start, leaf_at, bounds, kept).plan(
-        [leaf for leaf in further if leaf in kept and choices.depth]
-    )
+    kept = [page for page in everything if page_at(page.url) is page]
+    further = [page for page in further if page in kept and choices.depth]
+    root = Planner(start, page_at, bounds, kept).plan(further)
     reasons = _prune(root, choices.depth) | repeats
     placed = {part.leaf for part in root.walk()}
     why = {
-        leaf.name: leaf.why_out or leaf.why_missing or reasons.get(leaf) or "it is no part of the start"
-        for leaf in everything
-        if leaf not in placed
+        page.name: page.why_omitted or page.why_missing or reasons.get(page) or "it is no part of the start"
+        for page in everything
+        if page not in placed
     }
-    return Plan(root, bounds, leaves, choices.depth, why)
+    return Plan(root, bounds, pages, choices.depth, why)
 
 
-def _is_readable(leaf: Leaf) -> bool:
-    return leaf.is_page and not leaf.why_missing and bool(leaf.base)
+def _is_readable(page: BookPage) -> bool:
+    return page.is_page and not page.why_missing and bool(page.base)
 
 
-def _named_pages(opening: Opening, include: tuple[str, ...]) -> Iterator[str]:
-    """Those of `--include` that are one address each."""
+def _named_pages(start_point: StartPoint, include: tuple[str, ...]) -> Iterator[str]:
+    """Yields the URL of each `--include` that is one address, and no pattern."""
     for value in include:
         if not re.search(r"[*\[]", value) and (is_web_url(value) or not value.endswith("/")):
-            url = opening.shelf.resolve(opening.url, value)
+            url = start_point.fetcher.resolve(start_point.url, value)
             if url is None:
                 raise LrnError(f"--include: {value} is neither a path nor a URL")
-            yield opening.shelf.canonical(url.partition("#")[0])
+            yield start_point.fetcher.canonical(without_fragment(url))
 
 
-def _repeats(start: Leaf, leaves: list[Leaf], bounds: Bounds) -> dict[Leaf, str]:
-    """Print-all pages. They must go first, or the text that they repeat would pass for furniture."""
-    repeats: dict[Leaf, str] = {}
-    for leaf, pieces in compilations(leaves).items():
-        if leaf is start:
+def _repeats(start: BookPage, pages: list[BookPage], bounds: Bounds) -> dict[BookPage, str]:
+    """Returns the print-all pages, with reasons. They go first, or their text would pass for boilerplate."""
+    repeats: dict[BookPage, str] = {}
+    for page, pieces in _print_all_pages(pages).items():
+        if page is start:
             repeats |= dict.fromkeys(pieces, "the start has all of its text")
-        elif not bounds.is_wanted(leaf.url):
-            repeats[leaf] = f"it repeats {len(pieces):,} other pages"
+        elif not bounds.is_wanted(page.url):
+            repeats[page] = f"it repeats {len(pieces):,} other pages"
     repeats.pop(start, None)
     return repeats
 
 
-def _heed_refusals(start: Leaf, leaves: dict[str, Leaf], bounds: Bounds) -> None:
-    """A marked entry keeps its page out, though `next` leads there too."""
-    for leaf in set(leaves.values()):
-        for pointer in leaf.pointers:
-            page = leaves.get(pointer.url) if pointer.item and pointer.wish is Wish.EXCLUDE else None
-            if page and page not in (start, leaf) and not bounds.is_wanted(page.url):
-                page.why_out = page.why_out or REFUSED
+def _apply_exclusions(start: BookPage, pages: dict[str, BookPage], bounds: Bounds) -> None:
+    """Leaves out each page whose entry is marked `exclude`, even if `next` leads there too."""
+    for page in set(pages.values()):
+        for link in page.links:
+            target = pages.get(link.url) if link.item and link.directive is Directive.EXCLUDE else None
+            if target and target not in (start, page) and not bounds.is_wanted(target.url):
+                target.why_omitted = target.why_omitted or REFUSED
 
 
-def _prune(root: Part, depth: int) -> dict[Leaf, str]:
-    """A page that is out takes its parts with it."""
+def _prune(root: Part, depth: int) -> dict[BookPage, str]:
+    """Removes the pages that are too deep or left out, each with its parts, and returns the reasons."""
     reasons = {}
     parts = list(root.walk())
     for part in parts[1:]:
@@ -163,16 +172,58 @@ def _prune(root: Part, depth: int) -> dict[Leaf, str]:
             reasons[part.leaf] = _too_deep(depth)
         elif above in reasons:
             reasons[part.leaf] = f"it is a part of {above.name or above.title}, which is out"
-        elif part.leaf.why_out:
-            reasons[part.leaf] = part.leaf.why_out
+        elif part.leaf.why_omitted:
+            reasons[part.leaf] = part.leaf.why_omitted
     for part in reversed(parts):
-        part.children = [
-            child
-            for child in part.children
-            if child.leaf not in reasons and (child.leaf.url or child.children)
-        ]
+        kept = (child for child in part.children if child.leaf not in reasons)
+        part.children = [child for child in kept if child.leaf.url or child.children]
     return reasons
 
 
 def _too_deep(depth: int) -> str:
     return f"it is deeper than --depth {depth}"
+
+
+def _print_all_pages(pages: Sequence[BookPage]) -> dict[BookPage, list[BookPage]]:
+    """Returns each page that is made of several others, as a print-all page is, with those."""
+    phrases = {page: _phrases(page) for page in pages}
+    holders = defaultdict(list)
+    for page, own in phrases.items():
+        for phrase in own:
+            holders[phrase].append(page)
+    weights: Counter[BookPage] = Counter()
+    shared: defaultdict[BookPage, Counter[BookPage]] = defaultdict(Counter)
+    for phrase, sharing in holders.items():
+        if len(sharing) <= _MOST_HOLDERS and len(sharing) < max(4, len(pages)):
+            for page in sharing:
+                weights[page] += len(phrase)
+                for other in sharing:
+                    shared[page][other] += len(phrase)
+    found = {}
+    for page, others in shared.items():
+        most = _LARGEST_PIECE * weights[page]
+        pieces = [other for other, weight in others.items() if _HELD * weights[other] <= weight < most]
+        covered = phrases[page] & set().union(*(phrases[piece] for piece in pieces))
+        if len(pieces) > 1 and sum(map(len, covered)) >= _COVERED * sum(map(len, phrases[page])):
+            found[page] = pieces
+    return found
+
+
+def _duplicates(pages: Sequence[BookPage]) -> dict[BookPage, BookPage]:
+    """Returns each page whose content is that of an earlier one, with that one."""
+    first: dict[tuple[str, ...], BookPage] = {}
+    found = {}
+    for page in pages:
+        pictures = [leaf_of(image.attr("src") or "") for image in page.body.select("img")]
+        # Two pictures may share a file name, so where there are any the title must agree too.
+        title = page.title if page.heading is None or pictures else ""
+        original = first.setdefault((title, "".join(page.body.text.split()), *pictures), page)
+        if original is not page:
+            found[page] = original
+    return found
+
+
+def _phrases(page: BookPage) -> set[str]:
+    around = {text for part in page.body.select(f"a[href], {BOILERPLATE}") for text in part.stripped_strings}
+    texts = set(page.body.stripped_strings) - around
+    return {" ".join(text.split()) for text in texts if len(text) >= _SHORTEST_PHRASE}

@@ -9,6 +9,8 @@ from lrn_robot.support.findings import Severity
 
 
 class Flaw(NamedTuple):
+    """One link with something wrong, and where it is."""
+
     page: str
     line: int | None
     link: str  # as written
@@ -37,7 +39,7 @@ class Problem(NamedTuple):
 
 
 def by_target(flaws: Iterable[Flaw]) -> list[list[Flaw]]:
-    """Those with one cause together, the gravest first."""
+    """Returns flaws in groups with one cause, the gravest first."""
     groups = defaultdict(list)
     for flaw in flaws:
         groups[list(Severity).index(flaw.severity), flaw.target, flaw.problem].append(flaw)

@@ -27,7 +27,7 @@ Problems = dict[tuple[str, str], Problem]
 
 
 def judge_outside(wanted: Mapping[str, Collection[str]], trusted: list[str], progress: Progress) -> Problems:
-    """`wanted` has the fragments that are linked to, for each URL."""
+    """Returns the problems of URLs on other sites. `wanted` has each URL's linked fragments."""
     by_host = defaultdict(list)
     for url in wanted:
         by_host[host_of(url)].append(url)
@@ -39,15 +39,14 @@ def judge_outside(wanted: Mapping[str, Collection[str]], trusted: list[str], pro
             visit = Visit(client)
             for url in urls:
                 progress("Checking other sites", next(done), len(wanted))
-                problems.update(
-                    ((url, fragment), problem) for fragment, problem in _judge(visit, url, wanted[url])
-                )
+                for fragment, problem in _judge(visit, url, wanted[url]):
+                    problems[url, fragment] = problem
         return problems, client.was_reached
 
     with ThreadPool(max(1, min(len(by_host), limits.HOSTS_AT_ONCE))) as pool:
         visits = pool.map(visit_host, sorted(by_host.values(), key=len, reverse=True), chunksize=1)
     found = {key: problem for problems, _ in visits for key, problem in problems.items()}
-    if is_own_network_down(was_reached for _, was_reached in visits if was_reached is not None):
+    if is_own_network_down([was_reached for _, was_reached in visits if was_reached is not None]):
         text = "no host at all could be reached, so this machine's network seems to be down"
         return {key: Problem(problem.target, text, Severity.UNKNOWN) for key, problem in found.items()}
     return found

@@ -1,12 +1,11 @@
 """The rules of an infostructure: their tests, and rules that are shadowed, loop or lead nowhere."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from lrn_core import environment, limits
 from lrn_core.addresses.host import reader_url
-from lrn_core.addresses.paths import is_elsewhere, is_web_url
+from lrn_core.addresses.paths import is_elsewhere, is_web_url, without_query
 from lrn_core.home import Infostructure
 from lrn_core.lookup.opening import open_table
 from lrn_core.lookup.resolving import Answer, Outcome, look_up
@@ -20,13 +19,6 @@ from lrn_robot.support.findings import Severity
 
 _ANY_REST = "~ 0/é.x"  # what only a rule for everything below a start would match
 _SOME_CAPTURES = ["1"] * 10
-
-
-class Outward(NamedTuple):
-    """A target on another site."""
-
-    url: str
-    origin: Origin
 
 
 class RuleCheck:
@@ -48,30 +40,25 @@ class RuleCheck:
         for rule in self.rules:
             twin = first.setdefault((rule.match, rule.pattern, rule.ignore_case), rule)
             if shadow := (_the_rule(twin) if twin is not rule else self._shadow(rule)):
-                yield _flaw(
-                    rule.origin, str(rule), f"it never applies: {shadow} comes first", Severity.WARNING
-                )
-            elif problem := next(filter(None, map(self._dead_end, self._examples(rule))), None):
+                text = f"it never applies: {shadow} comes first"
+                yield _flaw(rule.origin, str(rule), text, Severity.WARNING)
+            elif problem := self._first_dead_end(rule):
                 yield _flaw(rule.origin, str(rule), problem)
 
-    def outward(self) -> Iterator[Outward]:
-        """A pattern's target is only known for the names that its tests try."""
+    def external_targets(self) -> Iterator[tuple[str, Origin]]:
+        """Yields each target with where it is written. A pattern's are known only from its tests."""
         for rule in self.rules:
-            yield from (
-                Outward(self._url(t), rule.origin) for t in rule.targets.values() if _is_fixed(rule, t)
-            )
+            fixed = (target for target in rule.targets.values() if _is_fixed(rule, target))
+            yield from ((self._url(target), rule.origin) for target in fixed)
         for test in self.tests:
             answer = self._ask(test)
-            if (
-                answer.rule
-                and answer.target
-                and not _is_fixed(answer.rule, answer.rule.target_for(test.accept))
-            ):
-                yield Outward(self._url(answer.target), test.origin)
+            by_pattern = answer.rule and not _is_fixed(answer.rule, answer.rule.target_for(test.accept))
+            if answer.target and by_pattern:
+                yield self._url(answer.target), test.origin
         names = Origin(self._table.infostructure.names_file.name, 0)
         for record in self._table:
             if record.is_address and record.resolves and not record.location:
-                yield Outward(self._url(record.target), names)
+                yield self._url(record.target), names
 
     def _ask(self, test: Expectation) -> Answer:
         return look_up(unquote(test.name), self._table, accept=test.accept)
@@ -101,14 +88,15 @@ class RuleCheck:
             return _the_rule(winner) if self.rules.index(winner) < self.rules.index(rule) else None
         return None
 
-    def _examples(self, rule: Rule) -> Iterator[tuple[str, bool]]:
-        """Targets that the rule gives, each with whether it is more than an example."""
+    def _first_dead_end(self, rule: Rule) -> str | None:
         for target in rule.targets.values():
-            if filled := rule.filled(target, _SOME_CAPTURES):
-                yield filled, _is_fixed(rule, target)
+            example = rule.filled(target, _SOME_CAPTURES)
+            if example and (problem := self._dead_end(example, _is_fixed(rule, target))):
+                return problem
+        return None
 
-    def _dead_end(self, example: tuple[str, bool]) -> str | None:
-        target, is_fixed = example
+    def _dead_end(self, target: str, is_fixed: bool) -> str | None:
+        """Returns why a target leads nowhere. Unless it `is_fixed`, it is an example: only a loop counts."""
         way: list[str] = []
         while (name := self._own_name(target)) is not None:
             if name in way or len(way) > limits.REDIRECTS:
@@ -123,13 +111,15 @@ class RuleCheck:
         return None
 
     def _own_name(self, target: str) -> str | None:
-        """What a reader who is sent to `target` asks this infostructure for."""
-        address = target.partition("#")[0].partition("?")[0]
+        """Returns the name that a reader who is sent to `target` asks this infostructure for, if any."""
+        address = without_query(target)
         if not is_elsewhere(target):
             return None if self._settings.hosted_at else unquote(address).removeprefix("./")
         roots = [self._lrn]
         if not self._settings.hosted_at:
-            roots += [urlsplit(self._lrn).path] + ["/"] * (environment.root() == self._table.name)
+            roots.append(urlsplit(self._lrn).path)
+            if environment.root() == self._table.name:
+                roots.append("/")
         return next((unquote(address.removeprefix(root)) for root in roots if address.startswith(root)), None)
 
     def _url(self, target: str) -> str:

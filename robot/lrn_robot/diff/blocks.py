@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from html import escape
+from operator import attrgetter
 from typing import NamedTuple
 from unicodedata import is_normalized, normalize
 
@@ -31,9 +32,10 @@ _WORD = (
     rf"[{_UNSPACED}][{_THAI_MARKS}]*|\d+(?:[.,:]\d+)+|(?:[^\W{_UNSPACED}]+|[{_MARKS}]|(?<=\w)['’](?=\w))+|\S"
 )
 _TOKENS = {False: re.compile(_WORD), True: re.compile(rf"{_WORD}|\n|[^\S\n]+")}
+_EMBEDDED = "iframe[src], frame[src], embed[src], video, audio, object[data]"
 
 #: What a link or an image's source is compared by.
-Identify = Callable[[str], str]
+LinkKey = Callable[[str], str]
 
 
 class Piece(NamedTuple):
@@ -45,10 +47,12 @@ class Piece(NamedTuple):
 
 @dataclass(eq=False)
 class Block:
+    """A paragraph, heading, item or table row: the unit that is compared."""
+
     parent: Element
     nodes: list[Node] | None  # None if it is all of `parent`
     is_preformatted: bool
-    identify: Identify
+    link_key: LinkKey
     key: str = ""  # equal for blocks that show and link the same
     cells: list[list["Block"]] = field(default_factory=list)  # of a row
     cell_keys: list[str] = field(default_factory=list)
@@ -92,7 +96,7 @@ class Block:
         return [images.get(start, token) for token, (start, _) in zip(tokens, self.spans, strict=True)]
 
     def words(self, start: int = 0, end: int | None = None) -> str:
-        """Some of its text, for a terminal."""
+        """Returns some of its text, for a terminal."""
         if self.cells:
             return " | ".join(" ".join(block.words() for block in cell) for cell in self.cells)
         text = self.text[start:end]
@@ -102,27 +106,26 @@ class Block:
         return text if self.is_preformatted else re.sub(r"\s+", " ", text)
 
     def parts(self, start: int, end: int) -> list[str | Element]:
-        """The text and images of a stretch."""
-        first, last = (
-            bisect_right(self.pieces, at, key=lambda piece: piece.start) for at in (start, end - 1)
-        )
+        """Returns the text and images between two offsets."""
+        first, last = (bisect_right(self.pieces, at, key=attrgetter("start")) for at in (start, end - 1))
         return [
             node.data[max(0, start - at) : end - at] if isinstance(node, Text) else node
             for at, node in self.pieces[max(0, first - 1) : last]
         ]
 
     def image_token(self, image: Element) -> str:
-        source = self.identify(image.attr("src") or image.attr("srcset") or "")
+        source = self.link_key(image.attr("src") or image.attr("srcset") or "")
         return f"{IMAGE}{source} {image.attr('alt') or ''}"
 
 
 class Reader:
-    def __init__(self, root: Element, identify: Identify, ignored: Collection[str] = ()) -> None:
-        """Blocks with an `ignored` key are left out."""
-        self._identify = identify
-        self._containers = _holders(root.iter_elements(_BLOCK_TAGS))
-        self._linking = _holders(root.iter_elements(("a", "img")))
-        self._layout = _holders(root.iter_elements(("table", *HEADINGS)))
+    """The blocks of a page, less those with an `ignored` key."""
+
+    def __init__(self, root: Element, link_key: LinkKey, ignored: Collection[str] = ()) -> None:
+        self._link_key = link_key
+        self._containers = _ancestors(root.iter_elements(_BLOCK_TAGS))
+        self._linking = _ancestors(root.iter_elements(("a", "img")))
+        self._layout = _ancestors(root.iter_elements(("table", *HEADINGS)))
         self.blocks = [block for block in self._read(root) if block.key not in ignored]
 
     def _read(self, root: Element, within: str = "") -> Iterator[Block]:
@@ -132,16 +135,15 @@ class Reader:
             element, run, is_pre, link = waiting.pop()
             tag = element.tag
             is_pre = is_pre or tag == "pre"
-            link = self._identify(element.attr("href") or "") if tag == "a" else link
+            link = self._link_key(element.attr("href") or "") if tag == "a" else link
             if run is not None or element not in self._containers:
                 block = self._block(element, run, is_pre, link)
                 yield from [block] if block.key else []
             elif tag == "tr" and element not in self._layout:
                 yield self._row(element, link)
             else:
-                waiting += [
-                    (part, nodes, is_pre, link) for part, nodes in reversed(list(self._parts(element)))
-                ]
+                parts = list(self._parts(element))
+                waiting += [(part, nodes, is_pre, link) for part, nodes in reversed(parts)]
 
     def _parts(self, element: Element) -> Iterator[tuple[Element, list[Node] | None]]:
         run: list[Node] = []
@@ -150,14 +152,14 @@ class Reader:
                 yield from [(element, run)] if run else []
                 yield child, None
                 run = []
-            elif isinstance(child, Element) or (
-                isinstance(child, Text) and (run or not child.data.isspace())
-            ):
+            elif isinstance(child, Text) and not run and child.data.isspace():
+                continue
+            elif isinstance(child, Element | Text):
                 run.append(child)
         yield from [(element, run)] if run else []
 
     def _block(self, element: Element, run: list[Node] | None, is_pre: bool, link: str) -> Block:
-        block = Block(element, run, is_pre, self._identify)
+        block = Block(element, run, is_pre, self._link_key)
         text = element.text if run is None else _text_of(run)
         parts = [text if is_pre and text.strip() else " ".join(text.split())]
         for holder in (run or [element]) if element in self._linking else ():
@@ -165,45 +167,37 @@ class Reader:
                 if inner.tag == "img":
                     parts.append(block.image_token(inner))
                 elif (href := inner.attr("href")) is not None and (inner.text.strip() or inner.find("img")):
-                    parts += self._identify(href), " ".join(inner.text.split())
+                    parts += self._link_key(href), " ".join(inner.text.split())
         block.key = "\0".join([*parts, link] if link else parts) if any(parts) else ""
         return block
 
     def _row(self, row: Element, link: str) -> Block:
-        elements = [
-            child for child in row.children if isinstance(child, Element) and child.tag in ("td", "th")
-        ]
+        elements = [cell for cell in row.children if isinstance(cell, Element) and cell.tag in ("td", "th")]
         cells = [list(self._read(cell, link)) for cell in elements]
         keys = ["\2".join([block.key for block in cell]) for cell in cells]
-        return Block(row, None, False, self._identify, "\1".join(["", *keys]), cells, keys, elements)
+        return Block(row, None, False, self._link_key, "\1".join(["", *keys]), cells, keys, elements)
 
 
 def _image_in_words(image: Element) -> str:
     return f"[image {image.attr('src') or ''} {image.attr('alt') or ''}".strip() + "]"
 
 
-def _holders(elements: Iterator[Element]) -> set[Node]:
-    holders: set[Node] = set()
+def _ancestors(elements: Iterator[Element]) -> set[Node]:
+    ancestors: set[Node] = set()
     for element in elements:
         parent = element.parent
-        while parent is not None and parent not in holders:
-            holders.add(parent)
+        while parent is not None and parent not in ancestors:
+            ancestors.add(parent)
             parent = parent.parent
-    return holders
+    return ancestors
 
 
 def _text_of(nodes: list[Node]) -> str:
     return "".join([node.text for node in nodes])
 
 
-_EMBEDDED = "iframe[src], frame[src], embed[src], video, audio, object[data]"
-
-
-#: Takes a link's full URL, and gives what it must share with another to count as the same.
-Meaning = Callable[[str], str]
-
-
 def as_document(snapshot: Snapshot) -> Document:
+    """Parses a snapshot. Text that is not HTML becomes one `<pre>`."""
     if snapshot.media_type in HTML_TYPES:
         return parse(snapshot.data, snapshot.charset)
     text = escape(decode_text(snapshot.data, snapshot.charset))
@@ -211,7 +205,7 @@ def as_document(snapshot: Snapshot) -> Document:
 
 
 def visible_part(document: Document, content_only: bool) -> Element:
-    """What a reader sees, with embedded things as words, and with no `<ins>` or `<del>` but ours."""
+    """Returns what a reader sees, with embedded things as words, and with no `<ins>` or `<del>`."""
     root = document.select_one("html")
     assert root
     for element in root.select(_EMBEDDED):

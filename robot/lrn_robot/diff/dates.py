@@ -21,6 +21,8 @@ _Loader = Callable[[], Snapshot]
 
 
 class Span(NamedTuple):
+    """A start page, the two times to compare it at, and how far to look in time and in links."""
+
     start: str
     old: float
     new: float
@@ -30,7 +32,7 @@ class Span(NamedTuple):
 
 
 def compare_dates(sources: Sources, span: Span, progress: Progress) -> tuple[SiteComparison, int]:
-    """With the number of linked pages that could not be compared."""
+    """Returns the comparison, and the number of linked pages that could not be compared."""
     url = span.start
     choose = cache(partial(_choose, sources, span))
     if choose(url) is None:
@@ -38,7 +40,7 @@ def compare_dates(sources: Sources, span: Span, progress: Progress) -> tuple[Sit
         raise LrnError(f"{url} has no version near enough to these dates", fix)
     unsaved: set[str] = set()
 
-    def state(side: int, moment: float) -> State:
+    def state(is_old: bool, moment: float) -> State:
         pages: dict[str, _Loader] = {}
         waiting, seen = deque([(url, 0)]), {url}
         while waiting:
@@ -46,14 +48,16 @@ def compare_dates(sources: Sources, span: Span, progress: Progress) -> tuple[Sit
             progress("Reading versions", len(pages), None)
             if (loaders := choose(name)) is None:
                 unsaved.add(name)
-            elif loader := loaders[side]:
+                continue
+            old_loader, new_loader = loaders
+            if loader := old_loader if is_old else new_loader:
                 pages[name] = loader
                 linked = _linked(loader()) - seen if span.depth is None or depth < span.depth else set()
                 seen |= linked
                 waiting += [(other, depth + 1) for other in sorted(linked)]
         return State(f"{url} at {as_iso(moment)}", url, pages, _name_of)
 
-    old, new = state(0, span.old), state(1, span.new)
+    old, new = state(True, span.old), state(False, span.new)
     if url not in new.pages:
         raise LrnError(f"{url} is gone now", "Compare two dates that each have a version of it.")
     successors = {name: name for name in old.pages if name in new.pages}
@@ -61,7 +65,7 @@ def compare_dates(sources: Sources, span: Span, progress: Progress) -> tuple[Sit
 
 
 def _choose(sources: Sources, span: Span, url: str) -> tuple[_Loader, _Loader | None] | None:
-    """A page's old and new form. It has no new one if it is gone."""
+    """Returns loaders of a page's old and new form, if it has a version. One that is gone has no new form."""
     history = sources.read(lambda archive: archive.history(url))
     old, new = (_nearest(history, moment, span.margin) for moment in (span.old, span.new))
     only = old or new
@@ -100,4 +104,5 @@ def _linked(snapshot: Snapshot) -> set[str]:
 
 
 def _name_of(url: str) -> str:
-    return with_index(url.partition("?")[0]) if url.startswith(OWN) else url
+    address, _, _ = url.partition("?")
+    return with_index(address) if url.startswith(OWN) else url

@@ -36,18 +36,15 @@ def _read(folder: GuestFolder, progress: Progress) -> Survey:
     survey.read()
     unread = next((path for path, why in survey.unread.items() if why.is_transient or why.is_notable), None)
     if unread:
-        raise LrnError(
-            f"it could not be read, as {survey.unread[unread].reason}",
-            "Mend it, or --exclude it.",
-            file=folder.root / unread,
-        )
+        cause = f"it could not be read, as {survey.unread[unread].reason}"
+        raise LrnError(cause, "Mend it, or --exclude it.", file=folder.root / unread)
     if not survey.pages:
         raise LrnError("there are no pages here", file=folder.root)
     return survey
 
 
 def _successors(before: Survey, after: Survey) -> dict[str, str]:
-    """As if the old folder had been built, and then the new one."""
+    """Returns each old page's new path, as if the old folder had been built, and then the new one."""
 
     def pages(records: Records, survey: Survey) -> dict[str, str]:
         paths = (r for r in records.values() if r.kind is Kind.PATH and r.state is NameState.LIVE)
@@ -55,10 +52,8 @@ def _successors(before: Survey, after: Survey) -> dict[str, str]:
 
     settings = Settings.model_construct(publish="marked")
     first = update({}, [], before, settings, today="")
-    olds, news = (
-        pages(first.records, before),
-        pages(update(first.records, first.fingerprints, after, settings, "").records, after),
-    )
+    second = update(first.records, first.fingerprints, after, settings, today="")
+    olds, news = pages(first.records, before), pages(second.records, after)
     successors = {path: news[content] for content, path in olds.items() if content in news}
     rewritten = (before.pages.keys() - successors.keys()) & (after.pages.keys() - set(successors.values()))
     return successors | {path: path for path in rewritten}
@@ -69,7 +64,7 @@ def _state(folder: Path, survey: Survey) -> State:
 
     @cache
     def name_of(url: str) -> str:
-        """A root-relative link counts from the folder. An image is known by its bytes, wherever it is."""
+        """Returns what a link is compared by. `/` is the folder; an image is known by its bytes, anywhere."""
         path = root.path_of(url)
         if path is None and url.startswith("file:"):
             path = Root("file:///").path_of(url)
@@ -80,7 +75,8 @@ def _state(folder: Path, survey: Survey) -> State:
             return survey.known_as(Location.of(survey.redirects[path].target).path)
         if path in survey.present and path.lower().endswith(IMAGE_SUFFIXES):
             return digest_of(survey.site.stored(path))
-        return path if is_page(path) else path + "".join(url.partition("?")[1:])
+        _, mark, query = url.partition("?")
+        return path if is_page(path) else path + mark + query
 
     pages = {path: partial(of_file, folder.absolute() / path, str(folder / path)) for path in survey.pages}
     start = survey.known_as(INDEX)

@@ -21,7 +21,10 @@ if TYPE_CHECKING:
 def pages(
     directory: Path, old: str, new: str | None, person: str | None, *, trusts: bool
 ) -> Iterator[Comparison]:
-    """With one URL, the page counts as seen if the block ends well. If it `trusts`, URLs may be private."""
+    """Yields the comparison of two pages, or of one URL with what `person` last saw of it.
+
+    That page then counts as seen, unless the `with` block raises. If it `trusts`, URLs may be private.
+    """
     if new and _is_file(old) and _is_file(new):
         yield _compare(of_file(Path(old), old), of_file(Path(new), new))
         return
@@ -43,7 +46,7 @@ def pages(
 
 
 def _since_seen(sources: "Sources", reference: "Reference", person: str) -> Iterator[Comparison]:
-    """For someone who does not follow the page, the last that is known of it stands for what they saw."""
+    """Yields the changes since `person` saw the page, or its latest if they do not follow it."""
     from lrn_core.data.archive import as_of
     from lrn_robot.archive import tracking
 
@@ -77,22 +80,21 @@ def folders(
 def dates(
     directory: Path, old: str, new: str | None, margin: float, depth: int | None, *, trusts: bool
 ) -> Iterator[tuple["SiteComparison", int]]:
+    """Yields the comparison of a site at two times, and the number of pages that it had to leave out."""
     from lrn_robot.archive.references import Reference, Sources
     from lrn_robot.diff.dates import Span, compare_dates
 
     before = Reference.of(old)
     after = Reference.of(new) if new else before._replace(when="")
     if before.url != after.url or before.when in ("", "live"):
-        raise LrnError(
-            "--recursive compares one start page at two times", "Give URL@DATE URL@DATE, or two folders."
-        )
-    with Sources(directory, [before.url] * trusts) as sources:
-        moments = sources.moment(before), sources.moment(after)
-        if moments[0] > moments[1]:
+        fix = "Give URL@DATE URL@DATE, or two folders."
+        raise LrnError("--recursive compares one start page at two times", fix)
+    with Sources(directory, [before.url] if trusts else []) as sources:
+        old_time, new_time = sources.moment(before), sources.moment(after)
+        if old_time > new_time:
             raise LrnError("the old time is later than the new one", "Give the earlier first.")
-        yield compare_dates(
-            sources, Span(before.url, *moments, margin, depth, after.when in ("", "live")), no_progress
-        )
+        span = Span(before.url, old_time, new_time, margin, depth, ends_now=after.when in ("", "live"))
+        yield compare_dates(sources, span, no_progress)
 
 
 def _is_file(typed: str) -> bool:
@@ -100,5 +102,5 @@ def _is_file(typed: str) -> bool:
 
 
 def _compare(old: Snapshot, new: Snapshot) -> Comparison:
-    """Links are compared as if the two had one address, or every relative link would differ."""
+    """Compares two pages as if they had one address, or every relative link would differ."""
     return Comparison(Side(old, stands_at=new.url), Side(new))

@@ -17,7 +17,7 @@ _KEPT_WHEN_GONE = (*HEADINGS, "p", "pre", "li", "dt", "dd")
 
 
 def arrow() -> Element:
-    """It gets its number once all are in place."""
+    """Returns a link to the next difference. It gets its number once all are in place."""
     return new_element("a", class_="lrn-next")
 
 
@@ -25,9 +25,11 @@ def number_arrows(root: Element, first: int) -> None:
     arrows = root.select("a.lrn-next")
     last = first + len(arrows) - 1
     for number, element in enumerate(arrows, first):
-        onward = (f"#lrn-{number + 1}", "Next difference", "↓") if number < last else ("#lrn-top", "Top", "↑")
-        element.attrs.update({"id": f"lrn-{number}", "href": onward[0], "title": onward[1]})
-        element.text = f"{number}{onward[2]}"
+        href, title, sign = f"#lrn-{number + 1}", "Next difference", "↓"
+        if number == last:
+            href, title, sign = "#lrn-top", "Top", "↑"
+        element.attrs.update({"id": f"lrn-{number}", "href": href, "title": title})
+        element.text = f"{number}{sign}"
         # One link within another would be taken apart when the page is read.
         if (parent := element.parent) is not None and (link := parent.closest("a")) is not None:
             link.insert_before(element)
@@ -38,17 +40,16 @@ def note(*children: Node | str, **attributes: str) -> Element:
 
 
 def copy_of(old: Block, start: int, end: int) -> list[Node | str]:
-    """Some of an old block's text, with its images."""
-    return [
-        part
-        if isinstance(part, str)
-        else new_element("img", src=part.attr("src") or "", alt=part.attr("alt") or "")
-        for part in old.parts(start, end)
-    ]
+    """Returns a copy of some of an old block's text, with its images."""
+
+    def copy(image: Element) -> Element:
+        return new_element("img", src=image.attr("src") or "", alt=image.attr("alt") or "")
+
+    return [part if isinstance(part, str) else copy(part) for part in old.parts(start, end)]
 
 
-def mark_text(block: Block, added: Iterable[tuple[int, int]], put: Sequence[tuple[int, Node]]) -> None:
-    """Wraps each stretch that was `added` in `<ins>`, and inserts what is `put` at each offset."""
+def mark_text(block: Block, added: Iterable[tuple[int, int]], inserts: Sequence[tuple[int, Node]]) -> None:
+    """Wraps each stretch that was `added` in `<ins>`, and puts each of `inserts` at its offset."""
     starts = [piece.start for piece in block.pieces]
     if block.nodes:  # its text nodes are about to be replaced, and it must still be found
         wrap(block, "span")
@@ -56,21 +57,21 @@ def mark_text(block: Block, added: Iterable[tuple[int, int]], put: Sequence[tupl
     for start, end in added:
         for index in range(bisect_right(starts, start) - 1, bisect_right(starts, end - 1)):
             stretches[index].append((start - starts[index], end - starts[index]))
-    for offset, node in put:
+    for offset, node in inserts:
         index = bisect_right(starts, offset) - 1
         extras[index].append((offset - starts[index], node))
     for index in stretches.keys() | extras.keys():
         _mark_piece(block.pieces[index].node, stretches[index], extras[index])
 
 
-def _mark_piece(node: Text | Element, added: list[tuple[int, int]], put: list[tuple[int, Node]]) -> None:
+def _mark_piece(node: Text | Element, added: list[tuple[int, int]], inserts: list[tuple[int, Node]]) -> None:
     if isinstance(node, Element):
         marked = node.wrap(new_element("ins")) if added else node
-        marked.insert_before(*(extra for offset, extra in put if offset == 0))
-        marked.insert_after(*(extra for offset, extra in put if offset))
+        marked.insert_before(*(extra for offset, extra in inserts if offset == 0))
+        marked.insert_after(*(extra for offset, extra in inserts if offset))
         return
     text, extras = node.data, defaultdict(list)
-    for offset, extra in put:
+    for offset, extra in inserts:
         extras[offset].append(extra)
     opening, closing = {max(0, start) for start, _ in added}, {min(len(text), end) for _, end in added}
     cuts = sorted({0, len(text), *opening, *closing, *extras})
@@ -95,7 +96,7 @@ def wrap(block: Block, tag: str, **attributes: str) -> None:
             part.nodes = [wrapper]
 
 
-def begin(block: Block, *nodes: Node) -> None:
+def prepend(block: Block, *nodes: Node) -> None:
     if block.cells or block.nodes is None:
         holder = block.cell_elements[0] if block.cells else block.parent
         for node in reversed(nodes):
@@ -104,12 +105,10 @@ def begin(block: Block, *nodes: Node) -> None:
         block.nodes[0].insert_before(*nodes)
 
 
-def gone(old: Block) -> Element:
-    """An old block, struck out, as the kind of element that it was."""
+def struck_out(old: Block) -> Element:
+    """Returns an old block, struck out, as the kind of element that it was."""
     if old.cells:
-        cells = [
-            new_element(element.tag, colspan=element.attr("colspan") or "1") for element in old.cell_elements
-        ]
+        cells = [new_element(cell.tag, colspan=cell.attr("colspan") or "1") for cell in old.cell_elements]
         for cell, blocks in zip(cells, old.cells, strict=True):
             cell.set_inner_html(f"<del>{'<br>'.join(map(_markup, blocks))}</del>" if blocks else "")
         return new_element("tr", *cells, class_="lrn-gone")
@@ -126,7 +125,7 @@ def _markup(block: Block) -> str:
 
 
 def place(elements: list[Element], before: Block | None, after: Block | None, holder: Element) -> None:
-    """Between two blocks, beside the one of their own kind, so that a row stays in its table."""
+    """Inserts elements between two blocks, beside the one of their own kind, so a row stays in its table."""
     tag = elements[0].tag
     beside = next((b for b in (before, after) if b and _around(b, tag) is not None), None) or after or before
     has_table = bool(beside and beside.cells)

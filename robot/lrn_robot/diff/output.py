@@ -28,12 +28,12 @@ _SIGNATURE = b'<meta name="generator" content="WebLinker diff">'
 _STARTS_OF_GRAPHS = (b'{"old": "', b"digraph changes {")
 
 #: From a link's URL, and whether the old page had it, to the address of that page's diff and a tooltip.
-Onward = Callable[[str, bool], tuple[str, str] | None]
+DiffLink = Callable[[str, bool], tuple[str, str] | None]
 _AS_JSON, _AS_DOT = "structure.json", "structure.dot"
 
 
-def show(comparison: Comparison, folder: Path, onward: Onward | None = None, up: str = "") -> bytes:
-    """`folder` is where it will be saved, and `up` the overview that it belongs to."""
+def show(comparison: Comparison, folder: Path, onward: DiffLink | None = None, up: str = "") -> bytes:
+    """Returns the marked page as HTML. `folder` is where it will be saved, and `up` its overview."""
     old, new = comparison.old, comparison.new
     is_local = new.snapshot.url.startswith("file:")
     gone = set(new.root.select("del a, del img"))
@@ -43,13 +43,14 @@ def show(comparison: Comparison, folder: Path, onward: Onward | None = None, up:
         if written is None or (element.tag == "a" and written.startswith("#")):
             continue
         url = join(old.base if is_old else new.base, written) or ""
-        address = _as_seen_from(folder, url) if is_local or is_old else url * is_web_url(url)
+        address = _as_seen_from(folder, url) if is_local or is_old or is_web_url(url) else ""
         if element.tag == "img":
             _show_image(element, written, address)
         else:
             element.attrs["href"] = "" if address.startswith("data:") else address
             if onward and (diff := onward(url, is_old)):
-                element.insert_after(new_element("a", "Δ", href=diff[0], title=diff[1], class_="lrn-icon"))
+                href, tooltip = diff
+                element.insert_after(new_element("a", "Δ", href=href, title=tooltip, class_="lrn-icon"))
     return render(
         "diff.html",
         title=new.title or old.title or new.snapshot.label,
@@ -65,7 +66,7 @@ def show(comparison: Comparison, folder: Path, onward: Onward | None = None, up:
 
 
 def _as_seen_from(folder: Path, url: str) -> str:
-    """A file by a relative address, so that the result tells nothing of where it was made."""
+    """Returns a safe address for a URL. A file's is relative, to hide where the diff was made."""
     if not url.startswith("file:"):
         return url if is_web_url(url) or url.startswith(("mailto:", "data:image/")) else ""
     address, mark, fragment = url.partition("#")
@@ -78,7 +79,7 @@ def _relative(url: str, folder: Path) -> str:
 
 
 def _show_image(image: Element, written: str, address: str) -> None:
-    """Only one that changed is worth telling another site that the diff is being read."""
+    """Sets an image's source. Only one that changed is worth telling another site that the diff is read."""
     is_changed = image.closest("ins, del") is not None
     if is_changed and not written.startswith("data:"):
         image.insert_after(new_element("span", written, class_="lrn-note"))
@@ -97,7 +98,7 @@ def is_diff(data: bytes) -> bool:
 
 
 def write_site(site: SiteComparison, out: Path, progress: Progress) -> Path:
-    """`out` is a folder for everything, or one file whose suffix says which. Gives the file to open."""
+    """Writes to a folder, or to one file whose suffix says what it holds. Returns the file to open."""
     suffix = "" if out.is_dir() else out.suffix.lower()
     if suffix in GRAPH_SUFFIXES:
         refuse_to_overwrite(out)
@@ -105,13 +106,12 @@ def write_site(site: SiteComparison, out: Path, progress: Progress) -> Path:
         write_if_changed(out, (json.dumps(graph) + "\n" if suffix == ".json" else as_dot(graph)).encode())
         return out
     is_one_file = is_page(suffix)
-    root, overview, pages = (
-        (out.parent, out.name, f"{out.stem}-pages") if is_one_file else (out, INDEX, "pages")
-    )
+    root, overview = (out.parent, out.name) if is_one_file else (out, INDEX)
+    pages = f"{out.stem}-pages" if is_one_file else "pages"
     shown = [entry for entry in site.entries if entry.is_news or entry is site.start]
     files = {entry: f"{number}.html" for number, entry in enumerate(shown, 1)}
     graph = structure(site, {entry: f"./{quote_name(pages)}/{file}" for entry, file in files.items()})
-    library = vendored("cytoscape/LICENSE"), vendored("cytoscape/cytoscape.min.js")
+    library = {"licence": vendored("cytoscape/LICENSE"), "script": vendored("cytoscape/cytoscape.min.js")}
 
     def is_signed(path: str) -> bool:
         return (root / path).is_file() and is_diff((root / path).read_bytes())

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from lrn_core.addresses.paths import without_fragment
 from lrn_core.addresses.urls import join
 from lrn_core.html.labels import label, tidy
 from lrn_robot.archive.snapshots import Snapshot
@@ -13,6 +14,8 @@ from lrn_robot.diff.comparing import Comparison, Side
 from lrn_robot.support.findings import Progress
 
 _FEWEST_TO_BE_EVERYWHERE = 4
+_SHARE_TO_BE_EVERYWHERE = 0.8
+_RARE = 0.25  # of the pages that have a block at the other time
 
 
 class Status(StrEnum):
@@ -33,6 +36,8 @@ class State(NamedTuple):
 
 @dataclass(eq=False)
 class Entry:
+    """A page, by its old and its new name. A new or deleted page lacks one."""
+
     old: str | None
     new: str | None
     title: str = ""
@@ -56,14 +61,15 @@ class Entry:
 
     @property
     def is_news(self) -> bool:
+        """Whether the page changed, came, went or moved."""
         return self.status is not Status.SAME or self.is_moved
 
 
 class SiteComparison:
-    """Of content alone, or a new entry in the menu would make every page differ."""
+    """The differences between two sites, in content alone, or a new menu entry would change every page."""
 
     def __init__(self, old: State, new: State, successors: dict[str, str], progress: Progress) -> None:
-        """`successors` has the new name of each old page that is still there."""
+        """Compares every page. `successors` has the new name of each old page that is still there."""
         self.old, self.new = old, new
         predecessors = {name: former for former, name in successors.items()}
         self.entries = [Entry(predecessors.get(name), name) for name in sorted(new.pages)]
@@ -87,26 +93,24 @@ class SiteComparison:
 
     def entry_at(self, url: str, is_old: bool) -> Entry | None:
         state, entries = (self.old, self._old_entries) if is_old else (self.new, self._new_entries)
-        return entries.get(state.name_of(url.partition("#")[0]))
+        return entries.get(state.name_of(without_fragment(url)))
 
     def compare(self, entry: Entry) -> Comparison:
-        """Anew each time, since all the pages together may not fit in memory."""
+        """Compares one page, anew each time, since all the pages together may not fit in memory."""
         return Comparison(self._side(entry, True), self._side(entry, False), self._ignored, with_title=False)
 
     def _side(self, entry: Entry, is_old: bool) -> Side:
         state, name = (self.old, entry.old) if is_old else (self.new, entry.new)
 
-        def meaning(url: str) -> str:
-            """A link that followed its page to a new address has not changed."""
+        def link_key(url: str) -> str:
+            """Returns what a link is compared by, which stays the same if it followed its page's move."""
             address, mark, fragment = url.partition("#")
             target = self.entry_at(address, is_old)
-            is_paired = target is not None and target.old and target.new
-            return (
-                (self._places[target] if target and is_paired else state.name_of(address)) + mark + fragment
-            )
+            key = self._places[target] if target and target.old and target.new else state.name_of(address)
+            return key + mark + fragment
 
         snapshot = state.pages[name]() if name else Snapshot("no such page", "about:blank", b"")
-        return Side(snapshot, meaning, content_only=True)
+        return Side(snapshot, link_key, content_only=True)
 
     def _survey(self, is_old: bool, progress: Progress) -> Counter[str]:
         """Notes each page's title and links, and counts the pages that have each block."""
@@ -128,8 +132,10 @@ class SiteComparison:
 
 
 def _only_in(counts: Counter[str], pages: int, others: Counter[str]) -> list[str]:
-    return [key for key, count in counts.items() if is_everywhere(count, pages) and 4 * others[key] < count]
+    common = (key for key, count in counts.items() if is_everywhere(count, pages))
+    return [key for key in common if others[key] < _RARE * counts[key]]
 
 
 def is_everywhere(count: int, pages: int) -> bool:
-    return count >= max(_FEWEST_TO_BE_EVERYWHERE, 0.8 * (pages - 1))
+    """Says whether `count` is nearly all of a site's pages."""
+    return count >= max(_FEWEST_TO_BE_EVERYWHERE, _SHARE_TO_BE_EVERYWHERE * (pages - 1))

@@ -27,7 +27,7 @@ def describe(entry: Entry) -> dict[str, Any]:
 
 
 def structure(site: SiteComparison, diffs: Mapping[Entry, str]) -> dict[str, Any]:
-    """`diffs` has the address of each page's own diff, if it has one."""
+    """Returns the graph, ready for JSON. `diffs` has the address of each page's own diff, if any."""
     ids = {entry: f"p{number}" for number, entry in enumerate(site.entries)}
     links = {entry: entry.old_links | entry.new_links for entry in site.entries}
     parents = _parents(site, links)
@@ -41,15 +41,10 @@ def structure(site: SiteComparison, diffs: Mapping[Entry, str]) -> dict[str, Any
             is_old, is_new = target in entry.old_links, target in entry.new_links
             status = Status.SAME if is_old and is_new else Status.NEW if is_new else Status.DELETED
             edges.append({"source": ids[entry], "target": ids[target], "status": status})
-    nodes = [
-        {
-            "id": ids[entry],
-            **describe(entry),
-            "parent": ids[parents[entry]] if entry in parents else "",
-            "diff": diffs.get(entry, ""),
-        }
-        for entry in site.entries
-    ]
+    nodes = []
+    for entry in site.entries:
+        parent = ids[parents[entry]] if entry in parents else ""
+        nodes.append({"id": ids[entry], **describe(entry), "parent": parent, "diff": diffs.get(entry, "")})
     return {
         "old": site.old.label,
         "new": site.new.label,
@@ -62,28 +57,27 @@ def structure(site: SiteComparison, diffs: Mapping[Entry, str]) -> dict[str, Any
 
 
 def _parents(site: SiteComparison, links: Mapping[Entry, set[Entry]]) -> dict[Entry, Entry]:
-    """A tree for the layout: each page under its folder's index, or else the first to link to it."""
+    """Returns a tree for the layout: each page under its folder's index, or the first to link to it."""
     indexes = {entry.name: entry for entry in reversed(site.entries)}
     parents: dict[Entry, Entry] = {}
     for entry in site.entries:
         folders = entry.name.split("/")[:-1]
         above = (indexes.get("/".join([*folders[:end], "index.html"])) for end in range(len(folders), 0, -1))
-        if entry is not site.start and (
-            parent := next((e for e in above if e and e.name != entry.name), None)
-        ):
+        parent = next((index for index in above if index and index.name != entry.name), None)
+        if parent and entry is not site.start:
             parents[entry] = parent
     waiting, seen = deque([site.start]), {site.start}
     while waiting:
         entry = waiting.popleft()
         for target in sorted(links[entry] - seen, key=lambda target: target.name):
-            if target not in parents and target not in _line_of(entry, parents):
+            if target not in parents and target not in _with_ancestors(entry, parents):
                 parents[target] = entry
             seen.add(target)
             waiting.append(target)
     return {entry: parents.get(entry, site.start) for entry in site.entries if entry is not site.start}
 
 
-def _line_of(entry: Entry, parents: Mapping[Entry, Entry]) -> list[Entry]:
+def _with_ancestors(entry: Entry, parents: Mapping[Entry, Entry]) -> list[Entry]:
     line = [entry]
     while line[-1] in parents:
         line.append(parents[line[-1]])
@@ -94,15 +88,12 @@ def as_dot(graph: Mapping[str, Any]) -> str:
     lines = ["digraph changes {", "  rankdir=LR;", "  node [style=filled];"]
     for node in graph["nodes"]:
         shape = "box" if node["id"] == graph["root"] else "ellipse"
-        moved = f", peripheries=2, xlabel={quoted('moved from ' + node['moved_from'])}" * bool(
-            node["moved_from"]
-        )
-        link = f", URL={quoted(node['diff'])}" * bool(node["diff"])
-        colour = quoted(COLOURS[node["status"]])
-        lines.append(
-            f"  {node['id']} [label={quoted(node['page'])}, shape={shape}, fillcolor={colour}{moved}{link}];"
-        )
-    lines += [
-        f"  {edge['source']} -> {edge['target']} [style={_LINES[edge['status']]}];" for edge in graph["edges"]
-    ]
+        style = f"label={quoted(node['page'])}, shape={shape}, fillcolor={quoted(COLOURS[node['status']])}"
+        if node["moved_from"]:
+            style += f", peripheries=2, xlabel={quoted('moved from ' + node['moved_from'])}"
+        if node["diff"]:
+            style += f", URL={quoted(node['diff'])}"
+        lines.append(f"  {node['id']} [{style}];")
+    for edge in graph["edges"]:
+        lines.append(f"  {edge['source']} -> {edge['target']} [style={_LINES[edge['status']]}];")
     return "\n".join([*lines, "}", ""])

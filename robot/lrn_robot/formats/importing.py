@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
+from http import HTTPStatus
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from lrn_core import limits
 from lrn_core.addresses.host import ANY_HOST, RedirectLoopError, follow_redirects
-from lrn_core.addresses.paths import Location, is_elsewhere, quote_name, with_index
+from lrn_core.addresses.paths import Location, is_elsewhere, quote_name, with_index, without_fragment
 from lrn_core.atomic import write_if_changed
 from lrn_core.durations import today
 from lrn_core.errors import LrnError
@@ -21,10 +22,16 @@ from lrn_core.rules.file import RuleBook, dump_rules, read_rules
 from lrn_core.rules.rule import GONE, Match, Rule
 from lrn_core.settings.file import load_settings
 from lrn_core.settings.model import Settings
-from lrn_robot.formats.import_result import ImportResult, OldAddress, bare_host
-from lrn_robot.formats.netlify import ANYTHING, BELOW, read_netlify
-from lrn_robot.formats.obo import read_obo
-from lrn_robot.formats.tables import read_table
+from lrn_robot.formats.readers import (
+    ANYTHING,
+    BELOW,
+    ImportResult,
+    OldAddress,
+    bare_host,
+    read_netlify,
+    read_obo,
+    read_table,
+)
 from lrn_robot.names import adding
 from lrn_robot.names.store import Store
 from lrn_robot.site.places import Places
@@ -39,57 +46,52 @@ _READERS: dict[str, Callable[[Path], ImportResult]] = {
 _NO_RULES = "rules: []  # your own, which come before the imported ones\n"
 
 
-class Adopter:
+class _Importer:
+    """The records of an infostructure, as old addresses are added to them."""
+
     def __init__(
-        self,
-        infostructure: Infostructure,
-        settings: Settings,
-        records: Records,
-        result: ImportResult,
-        today: str,
+        self, infostructure: Infostructure, settings: Settings, records: Records, result: ImportResult
     ) -> None:
         self.records = dict(records)
         self.known = 0  # rows that the table had already
-        self._settings, self._result, self._today = settings, result, today
+        self._settings, self._result, self._today = settings, result, today()
         self._places = Places(infostructure, settings)
         self._site = settings.hosted_at or settings.host.root or "/"
         root = unquote(urlsplit(self._site).path)[1:] if settings.base else ""
-        sources = [move.path for move in result.moves] + [
-            rule.pattern.replace("\\", "") for rule in result.rules
-        ]
+        sources = [move.path for move in result.moves]
+        sources += [rule.pattern.replace("\\", "") for rule in result.rules]
         starts = tuple(root[:-1] + end for end in ("/", BELOW, ANYTHING)) if root else ""
         # Where no address has the site's path, they must be counted from the base already.
         self._root = root if any(f"{source}/".startswith(starts) for source in sources) else ""
+        self._not_below = f"it is not below /{self._root}, as the site is"
         self._is_unread = not any(record.content for record in records.values())
         self._moves: dict[str, OldAddress] = {}
 
-    def adopt(self) -> None:
+    def add_names(self) -> None:
         for move in self._result.moves:
             if not f"{move.path}/".startswith(self._root):
-                self._result.leave(
-                    move.origin, f"it is not below /{self._root}, as the site is", f"/{move.path}"
-                )
+                self._result.reject(move.origin, self._not_below, f"/{move.path}")
                 continue
             first = self._moves.setdefault(self._name(move.path), move)
             if (first.target, first.status) != (move.target, move.status):
-                self._result.leave(move.origin, f"line {first.origin.line} has it already", f"/{move.path}")
+                self._result.reject(move.origin, f"line {first.origin.line} has it already", f"/{move.path}")
             elif first is not move:
                 self.known += 1
         for name, move in self._moves.items():
             try:
-                self._adopt(name, move)
+                self._add_name(name, move)
             except ValueError as error:
-                self._result.leave(move.origin, str(error), f"/{move.path}")
+                self._result.reject(move.origin, str(error), f"/{move.path}")
 
     def rules(self) -> Iterator[Rule]:
-        """Those for the host's root, as rules for the base."""
+        """Yields the imported rules, which count from the host's root, as rules for the base."""
         for rule in self._result.rules:
             root = re.escape(self._root) if rule.match is Match.REGEX else self._root
             pattern = rule.pattern
             if root and pattern == root[:-1] + BELOW:
                 pattern = root + ANYTHING
             if not pattern.startswith(root):
-                self._result.leave(rule.origin, f"it is not below /{self._root}, as the site is", str(rule))
+                self._result.reject(rule.origin, self._not_below, str(rule))
                 continue
             targets = {
                 media: (self._settings.base and self._below_base(target)) or target
@@ -97,30 +99,28 @@ class Adopter:
             }
             yield rule._replace(pattern=pattern.removeprefix(root), targets=targets)
 
-    def _adopt(self, name: str, move: OldAddress) -> None:
+    def _add_name(self, name: str, move: OldAddress) -> None:
         if re.search(r"[\x00-\x1f]", name):
             raise ValueError("it has characters that no address has")
-        page = name.partition("#")[0]
+        page = without_fragment(name)
         is_anchor = self._settings.base and page != name and (page in self.records or page in self._moves)
         kind = Kind.ANCHOR if is_anchor else Kind.PATH
         record = Record(name, kind, State.GONE, Location(name).target, since=self._today, why="imported")
         if move.status != GONE:
             check_destination(move.target)
-            record = self._led(
-                record._replace(state=State.MOVED, status=move.status * (move.status != 301)), move
-            )
+            status = 0 if move.status == HTTPStatus.MOVED_PERMANENTLY else move.status  # 0 is the default
+            record = self._with_target(record._replace(state=State.MOVED, status=status), move)
         known = self.records.get(name)
         if known and (known.state, known.target) == (record.state, record.target):
-            self.known += known.status == record.status
-            self.records[name] = known._replace(
-                status=record.status, revision=known.revision + (known.status != record.status)
-            )
+            if known.status == record.status:
+                self.known += 1
+            else:
+                self.records[name] = known._replace(status=record.status, revision=known.revision + 1)
         elif name in self._settings.names:
             raise ValueError("it is pinned in the settings")
         elif known and known.state is State.LOST:
-            self.records[name] = record._replace(
-                kind=known.kind, kin=known.family, revision=known.revision + 1
-            )
+            revision = known.revision + 1
+            self.records[name] = record._replace(kind=known.kind, kin=known.family, revision=revision)
         elif known and not (known.is_address and known.state is State.LIVE):
             leads = f"leads to {known.target}" if known.resolves else "is retired"
             raise ValueError(f"the name {leads} already. `lrn bind` changes that")
@@ -129,35 +129,35 @@ class Adopter:
         else:
             self.records[name] = record
 
-    def _led(self, record: Record, move: OldAddress) -> Record:
+    def _with_target(self, record: Record, move: OldAddress) -> Record:
         target = self._last_target(move)
         local = self._below_base(target) if self._settings.base else None
         if local is None:
             return record._replace(target=target)
-        if "?" in local.partition("#")[0]:
-            self._result.remark(move.origin, "the target has a query, so the name follows no content", target)
+        if "?" in without_fragment(local):
+            self._result.warn(move.origin, "the target has a query, so the name follows no content", target)
             return record._replace(target=target)
         wanted = Location.of(local)
         for place in (wanted, wanted._replace(fragment="")):
-            for spelling in _spellings(place):
+            # Hosts that take a table of redirects mostly serve `faq` from a file of another name.
+            for path in ANY_HOST.files_meant_by(place.path):
+                spelling = place._replace(path=path)
                 known = self.records.get(spelling.name)
-                if (known and known.resolves) or self._places.has(spelling):
-                    if place != wanted:
-                        self._result.remark(
-                            move.origin, "the page has no such id, so it leads to the top", target
-                        )
-                    if known and known.resolves:
-                        return record._replace(
-                            target=known.target, content=known.content, description=known.description
-                        )
-                    return record._replace(target=spelling.target)
+                if not (known and known.resolves) and not self._places.has(spelling):
+                    continue
+                if place != wanted:
+                    self._result.warn(move.origin, "the page has no such id, so it leads to the top", target)
+                if known and known.resolves:
+                    record = record._replace(content=known.content, description=known.description)
+                    return record._replace(target=known.target)
+                return record._replace(target=spelling.target)
         if self._is_unread and self._places.has(wanted) is None:
             return record._replace(target=wanted.target)
-        self._result.remark(move.origin, "the site has no such page, so the name follows no content", target)
+        self._result.warn(move.origin, "the site has no such page, so the name follows no content", target)
         return record._replace(target=target)
 
     def _last_target(self, move: OldAddress) -> str:
-        """From the host's root. With a base, the end of a chain, since a name leads to a place."""
+        """Returns the target from the host's root. With a base, a chain's end, as a name leads to a place."""
 
         def onward(address: str) -> str | None:
             local = self._below_base(address)
@@ -188,13 +188,9 @@ def _rooted(target: str) -> str:
     return target if is_elsewhere(target) else f"/{target.removeprefix('./')}"
 
 
-def _spellings(place: Location) -> Iterator[Location]:
-    """Hosts that take a table of redirects mostly serve `faq` from a file of another name."""
-    for path in ANY_HOST.files_meant_by(place.path):
-        yield place._replace(path=path)
-
-
 class Imported(NamedTuple):
+    """The counts and findings of an import."""
+
     infostructure: Infostructure
     names: int
     known: int
@@ -217,17 +213,17 @@ def import_redirects(
 
     with store.locked("import", unless=dry_run):
         before = store.records()
-        adopter = Adopter(infostructure, settings, before, result, today())
-        adopter.adopt()
-        new = RuleBook(list(adopter.rules()), result.tests)
-        names = sum(record != before.get(record.name) for record in adopter.records.values())
+        importer = _Importer(infostructure, settings, before, result)
+        importer.add_names()
+        new = RuleBook(list(importer.rules()), result.tests)
+        names = sum(1 for record in importer.records.values() if record != before.get(record.name))
         if not dry_run and (names or new.rules):
             book = _merged(read_rules(infostructure.rules_file), new)
-            _save(store, fresh, adopter.records if names else None, dump_rules(book) if book.rules else None)
+            _save(store, fresh, importer.records if names else None, dump_rules(book) if book.rules else None)
         if not dry_run and file.exists():
             refresh_compiled(infostructure)
     findings = sorted(result.findings, key=lambda finding: (finding.page, finding.line or 0))
-    return Imported(infostructure, names, adopter.known, len(new.rules), len(new.tests), findings)
+    return Imported(infostructure, names, importer.known, len(new.rules), len(new.tests), findings)
 
 
 def _save(store: Store, settings: str, records: Records | None, rules: bytes | None) -> None:
@@ -246,12 +242,10 @@ def _save(store: Store, settings: str, records: Records | None, rules: bytes | N
 
 
 def _merged(old: RuleBook, new: RuleBook) -> RuleBook:
-    """A file that is imported again has its rules in its new order. Any that it dropped stay."""
+    """Adds the new rules. A file that is imported again has its new order; any rule that it dropped stays."""
     files = {rule.origin.file for rule in new.rules}
     restated = {(rule.origin.file, rule.match, rule.pattern) for rule in new.rules}
     place = next((at for at, rule in enumerate(old.rules) if rule.origin.file in files), len(old.rules))
-    later = [
-        rule for rule in old.rules[place:] if (rule.origin.file, rule.match, rule.pattern) not in restated
-    ]
+    later = [r for r in old.rules[place:] if (r.origin.file, r.match, r.pattern) not in restated]
     tests = [test for test in old.tests if test.origin.file not in files]
     return RuleBook([*old.rules[:place], *new.rules, *later], [*tests, *new.tests])

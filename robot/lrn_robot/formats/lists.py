@@ -11,7 +11,7 @@ from lrn_core.lookup.resolving import Outcome, answer_of
 from lrn_core.lookup.table import Table
 from lrn_core.names.record import Kind, State
 from lrn_core.rules.rule import GONE, Match, Rule
-from lrn_robot.formats.netlify import ANY_ENDING, ANYTHING, BELOW, ONE_PART
+from lrn_robot.formats.readers import ANY_ENDING, ANYTHING, BELOW, ONE_PART
 from lrn_robot.formats.redirects import Written, is_redirect, left_out, listed_answers
 from lrn_robot.formats.static_folder import names_folder
 from lrn_robot.support.findings import Finding, warning
@@ -22,7 +22,7 @@ _TOKEN = re.compile("|".join([*map(re.escape, _WILDCARDS), r"\\\W", r"[\w/~@,;=!
 
 
 def tsv_file(table: Table, root: str | None) -> Written:
-    """Every name is a path here, as it is in an import."""
+    """Returns the redirects as a table. Every name is a path here, as it is in an import."""
     paths = _Paths(table, root)
     lines, findings = [], []
     for record in table:
@@ -34,27 +34,17 @@ def tsv_file(table: Table, root: str | None) -> Written:
     names = len(lines)
     for rule in table.rules:
         if rule.match is Match.EXACT and not rule.varies:
-            lines.append(
-                (
-                    paths.source(rule.pattern),
-                    paths.target(rule.target_for("")) if rule.targets else "",
-                    rule.status,
-                )
-            )
+            target = paths.target(rule.target_for("")) if rule.targets else ""
+            lines.append((paths.source(rule.pattern), target, rule.status))
         else:
             findings.append(left_out(rule, "a table has no patterns, and one target a row"))
     text = _HEADER + "".join(f"{old}\t{new}\t{status}\n" for old, new, status in lines)
-    return Written(
-        {"": text.encode()},
-        names,
-        len(lines) - names,
-        findings,
-        lambda data: data.startswith(_HEADER.encode()),
-    )
+    files, rules = {"": text.encode()}, len(lines) - names
+    return Written(files, names, rules, findings, lambda data: data.startswith(_HEADER.encode()))
 
 
 def netlify_file(table: Table, root: str | None, file: Path) -> Written:
-    """Old paths and rules are at the site's root, and the other names in their own folder."""
+    """Returns `_redirects`, with old paths and rules at the site's root, and other names in their folder."""
     paths, folder = _Paths(table, root), names_folder(table, None)
     lines = []
     for listed in listed_answers(table):
@@ -72,9 +62,7 @@ def netlify_file(table: Table, root: str | None, file: Path) -> Written:
     if any(rule.ignore_case for rule in table.rules):
         findings.append(warning(table.name, "some rules ignore letter case, which Netlify's do not"))
     data = merged(file, table.name, "".join(lines + rules).encode(), paths.source(""), quote_name(folder))
-    return Written(
-        {"": data}, names, len(rules), findings, is_replaceable=lambda theirs: not is_page(file.name)
-    )
+    return Written({"": data}, names, len(rules), findings, is_replaceable=lambda _: not is_page(file.name))
 
 
 class _Paths:
@@ -98,17 +86,15 @@ def _netlify_rule(rule: Rule, paths: _Paths, findings: list[Finding]) -> str | N
     if not rule.targets:
         return f"{paths.source('')}{source} {paths.source('404.html')} {GONE}\n"
     target = rule.target_for("")
-    pieces = (
-        captures[piece] if isinstance(piece, int) else quote_target(piece) for piece in rule.pieces(target)
-    )
-    destination = paths.target("./" * (not is_elsewhere(target)) + "".join(pieces))
+    text = "".join(captures[p] if isinstance(p, int) else quote_target(p) for p in rule.pieces(target))
+    destination = paths.target(text if is_elsewhere(target) else f"./{text}")
     return f"{paths.source('')}{source} {destination} {rule.status}\n"
 
 
 def _netlify_source(rule: Rule) -> tuple[str | None, list[str]]:
-    """The path, and what stands in a target for each capture."""
+    """Returns a rule's path, if Netlify can say it, and what stands in a target for each capture."""
     if rule.match is not Match.REGEX:
-        return quote_name(rule.pattern) + "*" * (rule.match is Match.PREFIX), ["", ":splat"]
+        return quote_name(rule.pattern) + ("*" if rule.match is Match.PREFIX else ""), ["", ":splat"]
     regex = rule.pattern.removesuffix("$").removesuffix(ANY_ENDING)
     tokens, source, captures = _TOKEN.findall(regex), "", [""]
     for token in tokens:
@@ -116,17 +102,15 @@ def _netlify_source(rule: Rule) -> tuple[str | None, list[str]]:
         if wildcard:
             captures.append(":splat" if "*" in wildcard else wildcard)
         source += wildcard or quote_name(token[-1])
-    is_whole = (
-        "".join(tokens) == regex
-        and "*" not in source[:-1]
-        and not re.search(r"[^/]:part|:part\d[^/]", source)
-    )
+    is_mid_segment = re.search(r"[^/]:part|:part\d[^/]", source)
+    is_whole = "".join(tokens) == regex and "*" not in source[:-1] and not is_mid_segment
     return source if is_whole else None, captures
 
 
 def merged(file: Path, name: str, lines: bytes, root: str, names_folder: str) -> bytes:
-    """Returns the file with `lines` in the block of `name`. The first match wins on these hosts, so a new
-    block comes after the author's rules, but before one that catches everything below `root`.
+    """Returns the file with `lines` in the block of `name`.
+
+    The first match wins, so a new block follows the author's rules, but not one that catches all of `root`.
     """
     theirs = file.read_bytes() if file.is_file() else b""
     newline = b"\r\n" if b"\r\n" in theirs else b"\n"
@@ -141,9 +125,8 @@ def merged(file: Path, name: str, lines: bytes, root: str, names_folder: str) ->
         return b"".join([*rows[:first], block, *rows[last + 1 :]])
     if marks:
         cause = f"the lines `{begin.decode()}` and `{end.decode()}` must each be there once"
-        raise LrnError(
-            cause, "Restore them, or delete both with what is between.", file=file, line=marks[0] + 1
-        )
+        fix = "Restore them, or delete both with what is between."
+        raise LrnError(cause, fix, file=file, line=marks[0] + 1)
     ours = (root + names_folder).encode()
     rows = [row if row.endswith(b"\n") else row + newline for row in _without_export(rows, lines, ours)]
     place = next((at for at, row in enumerate(rows) if _catches(row, ours)), len(rows))
@@ -155,7 +138,7 @@ def _without_export(rows: list[bytes], lines: bytes, names_folder: bytes) -> lis
     named = {line for line in lines.splitlines() if line.startswith(names_folder)}
     if named.isdisjoint(row.strip() for row in rows):
         return rows
-    sources = tuple(line.partition(b" ")[0] + b" " for line in lines.splitlines())
+    sources = tuple(source + b" " for source, _, _ in (line.partition(b" ") for line in lines.splitlines()))
     return [row for row in rows if not row.startswith(sources)]
 
 

@@ -19,7 +19,7 @@ LOCATION_SUFFIX = ".location"
 
 _LONGEST_WORD = 4000  # nginx reads no longer one
 _START_ANCHOR = re.compile(r"(\\.|\[\^)|\^")  # but not an escaped one, nor one that negates
-_CLIMBING = r"~*^[^?]*(\\|(/|%2f)(\.|%2e){1,2}(/|%2f|[?]|$))"  # browsers read a backslash as a slash
+_PATH_TRAVERSAL = r"~*^[^?]*(\\|(/|%2f)(\.|%2e){1,2}(/|%2f|[?]|$))"  # browsers read a backslash as a slash
 _FIRST_WORDS = (b"# The redirects of ", b"# What no name or rule answers ")
 
 
@@ -39,7 +39,7 @@ map $uri {variable}_name {{
 
 # Rules see the path as it was sent, so that what they capture stays escaped.
 map $request_uri {variable}_path {{
-    {_word(_CLIMBING)} "";
+    {_quoted(_PATH_TRAVERSAL)} "";
     "~^([^?]*?)//+([^?]*)" $1/$2;
     "~^([^?]*)" $1;
 }}
@@ -48,9 +48,8 @@ map "{variable}_path\\n$http_accept" {variable}_rule {{
 {"".join(rules)}}}
 """
     files = {"": maps.encode(), LOCATION_SUFFIX: export.location().encode()}
-    return Written(
-        files, len(names), table.about.rules, export.findings, lambda data: data.startswith(_FIRST_WORDS)
-    )
+    findings, rule_count = export.findings, table.about.rules
+    return Written(files, len(names), rule_count, findings, lambda data: data.startswith(_FIRST_WORDS))
 
 
 class _Export:
@@ -67,7 +66,7 @@ class _Export:
         home = quote_name(self._mount)
         answers = {self._mount[:-1]: f"302 {home}"} if not self._table.rules.first("") else {}
         for listed in self._answers():
-            for mount in [self._mount] + ["/"] * (self._at_root and listed.is_address):
+            for mount in [self._mount, "/"] if self._at_root and listed.is_address else [self._mount]:
                 is_served = listed.answer.outcome is Outcome.FILE and quote_name(mount) == self._pages
                 answers[mount + listed.name] = "" if is_served else self._value(listed.answer)
         # nginx compares keys in any letter case. Where that would be wrong, the key must be a pattern.
@@ -76,19 +75,18 @@ class _Export:
         for path, value in answers.items():
             if not value:
                 continue
-            is_alone = (
-                spellings[path.encode().lower()] == 1 and f" {quote_name(path).lower()}$" not in value.lower()
-            )
-            key = _word(path if is_alone else f"~^{re.escape(path)}$")
+            leads_to_itself = f" {quote_name(path).lower()}$" in value.lower()
+            is_alone = spellings[path.encode().lower()] == 1 and not leads_to_itself
+            key = _quoted(path if is_alone else f"~^{re.escape(path)}$")
             if max(len(key.encode()), len(value)) < _LONGEST_WORD:
-                lines[key] = _word(value)
+                lines[key] = _quoted(value)
             else:
                 problem = "not carried over: it is too long for nginx"
                 self.findings.append(Finding(self._table.name, None, path[:80], problem, Severity.ERROR))
         return lines
 
     def _answers(self) -> Iterator[Listed]:
-        """Readers add a slash to what has no suffix."""
+        """Yields each name with its answer; one with no suffix also with the slash that readers add."""
         for listed in listed_answers(self._table):
             yield listed
             name = f"{listed.name}/"
@@ -97,17 +95,17 @@ class _Export:
 
     def rule_lines(self) -> Iterator[str]:
         mount = _literal(self._mount[:-1])
-        start = rf"(?:{mount}(?:/|(?=\n)){'|/' * self._at_root})"
+        start = rf"(?:{mount}(?:/|(?=\n)){'|/' if self._at_root else ''})"
         for rule in self._table.rules:
             gains_slash = any(rule.pieces(target)[0] != target for target in rule.targets.values())
-            rest = ("/?" * gains_slash + "(.*)") * (rule.match is Match.PREFIX)
-            regex = (
-                _START_ANCHOR.sub(r"\1", rule.pattern)
-                if rule.match is Match.REGEX
-                else _literal(rule.pattern)
-            )
-            path = rf"~^{start}(?m{'i' * rule.ignore_case}:{regex}){rest}\n"
-            if rule.match is Match.REGEX and re.search(r"[^!-~]", rule.pattern):
+            flags = "mi" if rule.ignore_case else "m"
+            is_regex = rule.match is Match.REGEX
+            regex = _START_ANCHOR.sub(r"\1", rule.pattern) if is_regex else _literal(rule.pattern)
+            path = f"~^{start}(?{flags}:{regex})"
+            if rule.match is Match.PREFIX:
+                path += "/?(.*)" if gains_slash else "(.*)"
+            path += r"\n"
+            if is_regex and re.search(r"[^!-~]", rule.pattern):
                 problem = "nginx sees a path escaped, so write a space as %20 and é as %C3%A9 for it"
                 self.findings.append(warning(rule.origin.file, problem, rule.origin.line))
             if rule.varies:
@@ -117,21 +115,21 @@ class _Export:
                 others = "|".join(map(re.escape, types))
                 for media in types:
                     key = f"{path}(?i:(?:(?!{others}).)*{re.escape(media)})"
-                    yield f"    {_word(key)} {_word(self._ruled(rule, rule.targets[media]))};\n"
-            default = self._ruled(rule, rule.target_for("")) if rule.targets else str(GONE)
-            yield f"    {_word(path)} {_word(default)};\n"
+                    yield f"    {_quoted(key)} {_quoted(self._rule_value(rule, rule.targets[media]))};\n"
+            default = self._rule_value(rule, rule.target_for("")) if rule.targets else str(GONE)
+            yield f"    {_quoted(path)} {_quoted(default)};\n"
 
     def location(self) -> str:
-        place = "/" if self._at_root else "~ " + _word(f"^{re.escape(self._mount[:-1])}(/|$)")
-        vary = "add_header Vary Accept; " * any(rule.varies for rule in self._table.rules)
+        place = "/" if self._at_root else "~ " + _quoted(f"^{re.escape(self._mount[:-1])}(/|$)")
+        vary = "add_header Vary Accept; " if any(rule.varies for rule in self._table.rules) else ""
         return f"""\
 # What no name or rule answers is served from the server's `root`.
 location {place} {{
     absolute_redirect off;
-{_sending(f"{self.variable}_name")}
+{_return_lines(f"{self.variable}_name")}
     if (-f $request_filename) {{ break; }}
     if (-f $request_filename/index.html) {{ break; }}
-{_sending(f"{self.variable}_rule", vary)}
+{_return_lines(f"{self.variable}_rule", vary)}
 }}
 """
 
@@ -142,7 +140,7 @@ location {place} {{
         status = 302 if answer.outcome is Outcome.FILE else answer.status
         return f"{status} {_with_query(location) if answer.takes_query else location}"
 
-    def _ruled(self, rule: Rule, target: str) -> str:
+    def _rule_value(self, rule: Rule, target: str) -> str:
         pieces = rule.pieces(target)
         text = "".join(f"${p}" if isinstance(p, int) else quote_target(p).replace("$", "%24") for p in pieces)
         if is_url(target):
@@ -153,11 +151,10 @@ location {place} {{
         return f"{rule.status} {_with_query(location)}"
 
 
-def _sending(variable: str, first: str = "") -> str:
-    """`return` takes no variable for its status."""
-    moved = [
-        f'({variable} ~ "^{code} (.*)") {{ {first}return {code} $1; }}' for code in STATUSES if code != GONE
-    ]
+def _return_lines(variable: str, first: str = "") -> str:
+    """Returns an `if` for each status, since nginx's `return` takes no variable for that."""
+    codes = [code for code in STATUSES if code != GONE]
+    moved = [f'({variable} ~ "^{code} (.*)") {{ {first}return {code} $1; }}' for code in codes]
     absent = [f"({variable} = {code}) {{ return {code}; }}" for code in (404, GONE)]
     return "\n".join(f"    if {line}" for line in moved + absent)
 
@@ -168,7 +165,7 @@ def _with_query(location: str) -> str:
 
 
 def _literal(text: str) -> str:
-    """A pattern for `text` in a request, escaped there or not."""
+    """Returns a pattern for `text` in a request, escaped there or not."""
 
     def spelt(character: str) -> str:
         escaped = quote(character)
@@ -179,5 +176,5 @@ def _literal(text: str) -> str:
     return "".join(map(spelt, text))
 
 
-def _word(text: str) -> str:
+def _quoted(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'

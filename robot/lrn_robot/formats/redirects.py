@@ -11,6 +11,8 @@ from lrn_robot.support.findings import Finding, Severity
 
 
 class Listed(NamedTuple):
+    """A name, with what the resolver answers for it."""
+
     name: str
     answer: Answer
 
@@ -20,6 +22,8 @@ class Listed(NamedTuple):
 
 
 class Written(NamedTuple):
+    """The files of an export, with its counts and findings."""
+
     files: dict[str, bytes]  # by what is added to the path that was asked for
     names: int
     rules: int

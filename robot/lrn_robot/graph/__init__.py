@@ -1,1 +1,1 @@
-"""`lrn graph`: questions about how a site hangs together."""
+"""`lrn graph`: queries on a site's link graph."""

@@ -19,34 +19,26 @@ _DOT_STYLES = {
 
 
 def describe(weblet: Weblet, node: Node) -> dict[str, Any]:
-    """An orphan has no depth."""
-    return {
-        "name": node.name,
-        "kind": node.kind.value,
-        "title": node.title,
-        "depth": weblet.depths.get(node.name),
-    }
+    """Returns a node's facts as plain data. An orphan has no depth."""
+    depth = weblet.depths.get(node.name)
+    return {"name": node.name, "kind": node.kind.value, "title": node.title, "depth": depth}
 
 
 def as_json(weblet: Weblet) -> str:
     nodes = [describe(weblet, node) for node in _nodes(weblet)]
-    edges = [
-        {"source": source, "target": target, "links": links} for (source, target), links in _pairs(weblet)
-    ]
+    edges = [{"source": page, "target": target, "links": links} for (page, target), links in _pairs(weblet)]
     return json.dumps({"start": list(weblet.start), "nodes": nodes, "edges": edges}) + "\n"
 
 
 def as_dot(weblet: Weblet) -> str:
     lines = ["digraph weblet {", "  rankdir=LR;"]
     for node in _nodes(weblet):
-        style = (
-            ", style=bold"
-            if node.name in weblet.start
-            else ", style=dashed" * (node.name not in weblet.depths)
-        )
-        lines.append(
-            f"  {quoted(node.name)} [{_DOT_STYLES[node.kind]}{style}, tooltip={quoted(node.title)}];"
-        )
+        style = _DOT_STYLES[node.kind]
+        if node.name in weblet.start:
+            style += ", style=bold"
+        elif node.name not in weblet.depths:
+            style += ", style=dashed"
+        lines.append(f"  {quoted(node.name)} [{style}, tooltip={quoted(node.title)}];")
     lines += [f"  {quoted(source)} -> {quoted(target)};" for (source, target), _ in _pairs(weblet)]
     return "\n".join([*lines, "}", ""])
 
@@ -70,9 +62,8 @@ def _nodes(weblet: Weblet) -> list[Node]:
 
 
 def _pairs(weblet: Weblet) -> list[tuple[tuple[str, str], int]]:
-    return sorted(
-        Counter((edge.page, edge.target) for edge in weblet.edges if edge.page != edge.target).items()
-    )
+    counts = Counter((edge.page, edge.target) for edge in weblet.edges if edge.page != edge.target)
+    return sorted(counts.items())
 
 
 FORMATS: dict[str, Callable[[Weblet], str]] = {"json": as_json, "dot": as_dot, "graphml": as_graphml}

@@ -24,6 +24,8 @@ _VERSION = 1
 
 
 class Sort(StrEnum):
+    """The kind of a node."""
+
     PAGE = "page"
     FILE = "file"
     EXTERNAL = "external"
@@ -81,15 +83,13 @@ def load_graph(file: Path) -> Graph:
             raise LrnError(cause, "Upgrade WebLinker.", file=file)
         graph = TypeAdapter(Graph).validate_json(data)
         names = {node.name for node in graph.nodes}
-        if header.format == _FORMAT and all(
-            edge.page in names and edge.target in names for edge in graph.edges
-        ):
+        is_whole = all(edge.page in names and edge.target in names for edge in graph.edges)
+        if header.format == _FORMAT and is_whole:
             return graph
     except ValidationError:
         pass
-    raise LrnError(
-        "this is not a whole saved graph", "Make one with `lrn graph TARGET --save FILE`.", file=file
-    )
+    fix = "Make one with `lrn graph TARGET --save FILE`."
+    raise LrnError("this is not a whole saved graph", fix, file=file)
 
 
 _SORTS = {Condition.GOOD: Sort.FILE, Condition.UNKNOWN: Sort.UNKNOWN}
@@ -110,9 +110,9 @@ def read_graph(subject: Subject, scope: Scope, progress: Progress) -> Graph:
                 continue
             by_name = link.logical and not is_web_url(link.url)
             arrival = Arrival(f"lrn:{link.logical}", is_outside=True) if by_name else site.find(url or "")
-            name = (
-                "/" + arrival.name.removeprefix(NOWHERE) if arrival.name.startswith(NOWHERE) else arrival.name
-            )
+            name = arrival.name
+            if name.startswith(NOWHERE):
+                name = "/" + name.removeprefix(NOWHERE)
             if name not in nodes:
                 is_external = arrival.is_outside or is_url(name)
                 kind = Sort.EXTERNAL if is_external else _SORTS.get(arrival.verdict.condition, Sort.MISSING)

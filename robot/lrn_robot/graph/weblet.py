@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 from urllib.parse import unquote
 
@@ -46,12 +46,12 @@ class Weblet:
         return self.reached(*_OWN)
 
     def orphans(self) -> list[Node]:
-        """No number of links leads to these."""
+        """Returns the site's own files to which no chain of links leads, however long."""
         own = (node for node in self._graph.nodes if node.kind in _OWN and node.name not in self._distances)
         return [node for node in own if self._admits(node.name)] if self._graph.sees_orphans else []
 
     def links_to(self, typed: str) -> list[Edge]:
-        """From the weblet, and from orphans, whose links would break just the same."""
+        """Returns the links to a place: also those from orphans, which would break just the same."""
         name, fragment = self._place(typed)
         sources = {*self.depths, *(node.name for node in self.orphans())}
         return [
@@ -62,7 +62,7 @@ class Weblet:
         ]
 
     def chains_to(self, typed: str, limit: int) -> list[list[str]]:
-        """The shortest first. None passes a page twice."""
+        """Returns chains of links from a start page, the shortest first. None passes a page twice."""
         import networkx
 
         name, _ = self._place(typed)
@@ -76,7 +76,7 @@ class Weblet:
         return list(itertools.islice(chains, limit))
 
     def _walk(self) -> dict[str, int]:
-        """Breadth first. What costs no step goes to the front."""
+        """Returns each node's distance from the start, breadth first. A free step goes to the front."""
         distances: dict[str, int] = {}
         waiting = deque((name, 0) for name in self.start)
         while waiting:
@@ -87,9 +87,8 @@ class Weblet:
             for edge in self._leaving[name]:
                 if edge.target not in distances and self._admits(edge.target):
                     # What a page says of other sites, or gets wrong, is part of that page.
-                    step = steps(edge.use, edge.tag) * (
-                        self.nodes[edge.target].kind not in (Sort.EXTERNAL, Sort.MISSING)
-                    )
+                    is_part_of_page = self.nodes[edge.target].kind in (Sort.EXTERNAL, Sort.MISSING)
+                    step = 0 if is_part_of_page else steps(edge.use, edge.tag)
                     (waiting.append if step else waiting.appendleft)((edge.target, distance + step))
         return distances
 
@@ -144,11 +143,10 @@ def headings(weblet: Weblet, pattern: str) -> Iterator[Row]:
 def images(weblet: Weblet, pattern: str) -> Iterator[Row]:
     matches = matcher(pattern)
     for edge in sorted(weblet.edges, key=lambda edge: (edge.page, edge.line)):
-        is_image = edge.tag in _IMAGE_TAGS or edge.target.partition("?")[0].lower().endswith(IMAGE_SUFFIXES)
+        path, _, _ = edge.target.partition("?")
+        is_image = edge.tag in _IMAGE_TAGS or path.lower().endswith(IMAGE_SUFFIXES)
         if edge.use is Use.LOADED and is_image and matches(edge.target):
             yield {"page": edge.page, "line": edge.line, "image": edge.target}
 
 
-SELECTIONS: dict[str, Callable[[Weblet, str], Iterator[Row]]] = {
-    select.__name__: select for select in (pages, anchors, headings, images)
-}
+SELECTIONS = {"pages": pages, "anchors": anchors, "headings": headings, "images": images}

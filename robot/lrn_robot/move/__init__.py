@@ -1,1 +1,1 @@
-"""`lrn move`: a move that mends links, whole or not at all."""
+"""`lrn move`: a move that fixes links, whole or not at all."""

@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from lrn_core.addresses.paths import Location, is_page
+from lrn_core.addresses.paths import Location, is_page, leaf_of
 from lrn_core.durations import today
 from lrn_core.errors import LrnError
 from lrn_core.names.record import Kind, Record, Records, State
@@ -15,8 +15,7 @@ from lrn_core.stamps import stamp_of
 from lrn_core.visibility.folders import Folder
 from lrn_core.visibility.kinds import Why
 from lrn_core.visibility.patterns import Exclusions, Patterns
-from lrn_robot.move.paths import Move, as_typed, refuse_if_unsafe
-from lrn_robot.move.planning import Mend, plan
+from lrn_robot.move.planning import LinkFix, Move, parse_move, plan, refuse_if_unsafe
 from lrn_robot.names.store import Store
 from lrn_robot.site import journal
 from lrn_robot.site.bases import Bases
@@ -26,8 +25,10 @@ from lrn_robot.support.findings import Progress, no_progress
 
 
 class Moved(NamedTuple):
+    """What a move did, or would do."""
+
     move: Move
-    mends: list[Mend]
+    mends: list[LinkFix]
     names: int  # that lead elsewhere now
     takes_start: bool = False
     loses_names: bool = False  # as where it is excluded
@@ -42,7 +43,7 @@ def move(
     progress: Progress = no_progress,
     stamp: str | None = None,
 ) -> Moved:
-    """Given the `stamp` of a preview, it refuses if any file has changed since."""
+    """Moves a file or folder. Given the `stamp` of a preview, it refuses if any file has changed since."""
     root = existing_folder(subject).root
     sharing = [other.infostructure for other in infostructures_around(subject) if other.infostructure]
     subject = as_infostructure(subject)
@@ -55,19 +56,17 @@ def move(
                 locks.enter_context(Store(infostructure).locked("move"))
             locks.enter_context(journal.folder_lock(root, "move"))
             finished = journal.settle(root)
-        wish = as_typed(root, old, new)
-        if wish == finished:
-            return Moved(wish, [], 0)
+        requested = parse_move(root, old, new)
+        if requested == finished:
+            return Moved(requested, [], 0)
         everything = Folder(root, subject.directory)  # private pages have links to mend too
-        site = FolderSite(
-            everything, subject.settings.root_url, subject.settings.host.rules, progress=progress
-        )
+        settings = subject.settings
+        site = FolderSite(everything, settings.root_url, settings.host.rules, progress=progress)
         found = _stamp(site)
         if stamp not in (None, found):
-            raise LrnError(
-                "the site has changed since the preview, so nothing was moved", "Preview the move again."
-            )
-        return _move(subject, site, wish, dry_run)._replace(stamp=found)
+            cause = "the site has changed since the preview, so nothing was moved"
+            raise LrnError(cause, "Preview the move again.")
+        return _move(subject, site, requested, dry_run)._replace(stamp=found)
 
 
 def _public_pages(subject: Subject, move: Move, paths: list[str]) -> list[str]:
@@ -83,7 +82,7 @@ def _private_within(subject: Subject, root: Path, move: Move, paths: list[str]) 
 
 
 def _refuse_to_publish(subject: Subject, root: Path, move: Move, private: dict[str, Why]) -> None:
-    """Is asked once the files have moved, since only then can git and `.htaccess` tell."""
+    """Refuses if a private file has become public. Only after the move can git and `.htaccess` tell."""
     bases = Bases(subject.directory)
     for path, why in private.items():
         if not bases.why_private(root / move.of(path)):
@@ -93,43 +92,41 @@ def _refuse_to_publish(subject: Subject, root: Path, move: Move, private: dict[s
 
 def _stamp(site: FolderSite) -> str:
     names = site.names()
-    return hashlib.sha256(
-        repr((names, stamp_of(*(site.folder.root / name for name in names)))).encode()
-    ).hexdigest()
+    stamps = stamp_of(*(site.folder.root / name for name in names))
+    return hashlib.sha256(repr((names, stamps)).encode()).hexdigest()
 
 
-def _move(subject: Subject, site: FolderSite, wish: Move, dry_run: bool) -> Moved:
+def _move(subject: Subject, site: FolderSite, requested: Move, dry_run: bool) -> Moved:
     root = site.folder.root
-    refuse_if_unsafe(root, wish, site.names())
-    mends, rewrites = plan(site, wish)
+    refuse_if_unsafe(root, requested, site.names())
+    fixes, rewrites = plan(site, requested)
 
     store = Store(subject.infostructure) if subject.infostructure else None
     before = store.records() if store else {}
-    pages = _public_pages(subject, wish, site.names()) if store else []
-    after = recorded(before, wish, pages, subject.settings, today())
+    pages = _public_pages(subject, requested, site.names()) if store else []
+    after = _records_after(before, requested, pages, subject.settings, today())
     if not dry_run:
         table = (store.infostructure.names_file, store.dump(after)) if store and after != before else None
         fingerprints = store.fingerprints() if store and table else []
-        private = _private_within(subject, root, wish, site.names())
-        with journal.moving(root, *wish, rewrites, table):
-            _refuse_to_publish(subject, root, wish, private)
+        private = _private_within(subject, root, requested, site.names())
+        with journal.moving(root, *requested, rewrites, table):
+            _refuse_to_publish(subject, root, requested, private)
             if store and table:
                 store.save(after, fingerprints)
         with suppress(OSError):  # as git does with a folder that is left empty
-            os.removedirs((root / wish.old).parent)
+            os.removedirs((root / requested.old).parent)
     names = sum(1 for name, record in before.items() if after[name].target != record.target)
-    start = site.find(
-        site.root.url_of(subject.settings.start_paths[0] if subject.settings.start else "")
-    ).name
+    start_path = subject.settings.start_paths[0] if subject.settings.start else ""
+    start = site.find(site.root.url_of(start_path)).name
     hidden = Patterns([*subject.settings.exclude, *subject.settings.unnamed])
-    is_hidden = wish.new in hidden and wish.old not in hidden
-    return Moved(wish, mends, names, wish.takes(start), bool(before) and is_hidden)
+    is_hidden = requested.new in hidden and requested.old not in hidden
+    return Moved(requested, fixes, names, requested.takes(start), bool(before) and is_hidden)
 
 
 _WHY = "it was moved with `lrn move`"
 
 
-def recorded(records: Records, move: Move, pages: list[str], settings: Settings, today: str) -> Records:
+def _records_after(records: Records, move: Move, pages: list[str], settings: Settings, today: str) -> Records:
     """Returns the table after a move of `pages`, which forward even if no build has named them yet.
 
     What moves into an excluded place is left for the next build to find lost.
@@ -150,7 +147,7 @@ def recorded(records: Records, move: Move, pages: list[str], settings: Settings,
         moved = record.pointed(place.target, today, _WHY)
         result[record.name] = moved._replace(doubt=record.doubt, formerly=record.formerly)
         if record.is_address and record.state is State.LIVE and place.path not in unnamed:
-            description = record.description if is_page(place.path) else place.path.rpartition("/")[2]
+            description = record.description if is_page(place.path) else leaf_of(place.path)
             arrival = Record(
                 place.name, record.kind, State.LIVE, place.target, description, record.content, today
             )
@@ -158,7 +155,6 @@ def recorded(records: Records, move: Move, pages: list[str], settings: Settings,
                 arrival = arrival._replace(why=_WHY, revision=known.revision + 2)
             arrivals[place.name] = arrival
     if (rival := records.get(move.new)) and rival.kind is Kind.SHORT and move.new in arrivals:
-        raise LrnError(
-            f"{move.new} is a published short name, which would hide the file", "Choose another name."
-        )
+        cause = f"{move.new} is a published short name, which would hide the file"
+        raise LrnError(cause, "Choose another name.")
     return result | arrivals

@@ -10,13 +10,14 @@ import urllib.response
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from email.message import Message
-from functools import lru_cache
+from http import HTTPStatus
 from http.cookiejar import CookieJar
 from typing import NamedTuple, Self
 from urllib.parse import unquote_to_bytes
 
 import ada_url
 import httpcore2
+from httpcore2 import Response
 from requests.structures import CaseInsensitiveDict
 from werkzeug.http import parse_options_header
 
@@ -65,18 +66,19 @@ class Reply(NamedTuple):
 
 #: How many bytes are wanted of a body of some media type.
 SizeLimit = Callable[[str], int]
+_Admit = Callable[[str], None]
 
 
-class _Wish(NamedTuple):
+class _Request(NamedTuple):
     size_limit: SizeLimit
     headers: Mapping[str, str]
-    takes_a_part: bool  # of a body that is too large
+    allows_partial: bool  # whether the start of a body that is too large is of use
 
 
 class Client:
-    """Reaches a private, loopback or link-local address only at an origin that the author named.
+    """An HTTP client for one thread, which keeps connections open.
 
-    It keeps connections open, and is for one thread.
+    It reaches a private, loopback or link-local address only at an origin that the author named.
     """
 
     def __init__(self, trusted: Iterable[str], pace: Pace | None = None) -> None:
@@ -95,13 +97,13 @@ class Client:
 
     def trust(self, urls: Iterable[str]) -> None:
         """Replaces the origins that may be private."""
-        self._trusted = _origins(tuple(urls))
+        self._trusted = set(map(origin_of, urls))
 
     def get(self, url: str, limit: int, headers: Mapping[str, str] | None = None) -> Reply:
         """Follows redirects, and returns a whole body of at most `limit` bytes."""
-        wish = _Wish(lambda media_type: limit, headers or {}, takes_a_part=False)
-        reply = self._follow(url, wish, limits.DOWNLOAD_SECONDS, None)
-        if reply.status == 200 and not reply.is_whole:
+        request = _Request(lambda media_type: limit, headers or {}, allows_partial=False)
+        reply = self._follow(url, request, limits.DOWNLOAD_SECONDS)
+        if reply.status == HTTPStatus.OK and not reply.is_whole:
             raise FetchError(f"its answer is larger than the limit of {reply.limit_passed(limit)}")
         return reply
 
@@ -110,26 +112,25 @@ class Client:
         url: str,
         size_limit: SizeLimit,
         headers: Mapping[str, str] | None = None,
-        admit: Callable[[str], None] | None = None,
+        admit: _Admit | None = None,
     ) -> Reply:
-        """Follows redirects. The body may be only the beginning. `admit` may refuse any URL on the way."""
-        return self._follow(
-            url, _Wish(size_limit, headers or {}, takes_a_part=True), limits.PAGE_SECONDS, admit
-        )
+        """Fetches a URL or its start, following redirects. `admit` may refuse any URL on the way."""
+        request = _Request(size_limit, headers or {}, allows_partial=True)
+        return self._follow(url, request, limits.PAGE_SECONDS, admit)
 
     def ask_once(self, url: str, size_limit: SizeLimit, headers: Mapping[str, str], seconds: float) -> Reply:
         """Makes one request, and follows no redirect. A body that is not whole is of no use."""
         deadline = Deadline(time.monotonic() + seconds, seconds)
-        return self._ask(url, _Wish(size_limit, headers, takes_a_part=False), deadline, CookieJar())
+        return self._ask(url, _Request(size_limit, headers, allows_partial=False), deadline, CookieJar())
 
-    def _follow(self, url: str, wish: _Wish, seconds: float, admit: Callable[[str], None] | None) -> Reply:
+    def _follow(self, url: str, request: _Request, seconds: float, admit: _Admit | None = None) -> Reply:
         cookies = CookieJar()
         moved_to, is_permanent, seconds_left = "", True, seconds
         for _ in range(limits.REDIRECTS + 1):
             if admit:
                 admit(url)
             deadline = Deadline(time.monotonic() + seconds_left, seconds)
-            reply = self._ask(url, wish, deadline, cookies)
+            reply = self._ask(url, request, deadline, cookies)
             if not reply.is_redirect:
                 return reply._replace(moved_to=moved_to)
             seconds_left = deadline.at - time.monotonic()
@@ -141,23 +142,22 @@ class Client:
             moved_to = url if is_permanent else moved_to
         raise EndlessRedirectsError(f"it redirects more than {limits.REDIRECTS} times", Condition.UNUSABLE)
 
-    def _ask(self, url: str, wish: _Wish, deadline: Deadline, cookies: CookieJar) -> Reply:
+    def _ask(self, url: str, request: _Request, deadline: Deadline, cookies: CookieJar) -> Reply:
         try:
             parts = ada_url.URL(url)
         except ValueError:
             raise FetchError("its address cannot be asked for", Condition.UNKNOWN) from None
-        shown = parts.origin + parts.pathname + parts.search  # without a password
+        target = parts.pathname + parts.search
+        shown = parts.origin + target  # without a password
         if self._pace:
             self._pace.wait(parts.host)
-        headers = {"Host": parts.host, **_HEADERS, **_credentials(parts, cookies), **wish.headers}
+        headers = {"Host": parts.host, **_HEADERS, **_credentials(parts, cookies), **request.headers}
         try:
-            with self._connections(parts.origin).get(
-                parts.pathname + parts.search, headers, deadline
-            ) as response:
+            with self._connections(parts.origin).get(target, headers, deadline) as response:
                 logger.info("GET %s: %s", shown, response.status)
                 self.was_reached = True
                 _keep_cookies(cookies, parts, response)
-                return _read(url, response, wish)
+                return _read(url, response, request)
         except FetchError as error:
             logger.info("GET %s: %s", shown, error)
             if error.verdict.condition is not Condition.UNKNOWN:
@@ -184,11 +184,6 @@ def with_retries(fetch: Callable[[], Reply]) -> Reply:
     return reply
 
 
-@lru_cache
-def _origins(urls: tuple[str, ...]) -> set[str]:
-    return set(map(origin_of, urls))
-
-
 def _credentials(url: ada_url.URL, cookies: CookieJar) -> dict[str, str]:
     """Returns the headers for the login in a URL, and for the cookies that earlier redirects set."""
     headers = {}
@@ -201,7 +196,7 @@ def _credentials(url: ada_url.URL, cookies: CookieJar) -> dict[str, str]:
     return headers
 
 
-def _keep_cookies(cookies: CookieJar, url: ada_url.URL, response: httpcore2.Response) -> None:
+def _keep_cookies(cookies: CookieJar, url: ada_url.URL, response: Response) -> None:
     if response.status in REDIRECTS:
         message = Message()
         for name, value in response.headers:
@@ -210,31 +205,22 @@ def _keep_cookies(cookies: CookieJar, url: ada_url.URL, response: httpcore2.Resp
         cookies.extract_cookies(answer, urllib.request.Request(url.origin + url.pathname))  # type: ignore[arg-type]
 
 
-def _read(url: str, response: httpcore2.Response, wish: _Wish) -> Reply:
+def _read(url: str, response: Response, request: _Request) -> Reply:
     headers = _headers_of(response)
     media_type, options = parse_options_header(headers.get("Content-Type"))
     media_type = media_type.lower()
-    if response.status < 300:
-        limit = wish.size_limit(media_type)
-    else:
-        limit = _SMALL_BODY if response.status == 503 else 0  # it may be a challenge in disguise
-    data, is_whole = _body_of(response, headers, limit, wish.takes_a_part)
+    if response.status < HTTPStatus.MULTIPLE_CHOICES:
+        limit = request.size_limit(media_type)
+    else:  # a 503 may really be a challenge to robots
+        limit = _SMALL_BODY if response.status == HTTPStatus.SERVICE_UNAVAILABLE else 0
+    data, is_whole = _body_of(response, headers, limit, request.allows_partial)
     may_be_parsed = media_type in (*HTML_TYPES, "") or is_xml(media_type) or is_page(url)
     end = affordable_length(data) if may_be_parsed else len(data)
-    is_dense = end < len(data)
-    return Reply(
-        url,
-        response.status,
-        headers,
-        media_type,
-        options.get("charset"),
-        data[:end],
-        is_whole and not is_dense,
-        is_dense=is_dense,
-    )
+    reply = Reply(url, response.status, headers, media_type, options.get("charset"), data[:end], is_whole)
+    return reply._replace(is_whole=False, is_dense=True) if end < len(data) else reply
 
 
-def _headers_of(response: httpcore2.Response) -> Mapping[str, str]:
+def _headers_of(response: Response) -> Mapping[str, str]:
     """Joins the values of a repeated header. One that is repeated word for word counts once."""
     values: dict[str, dict[str, None]] = {}
     for name, value in response.headers:
@@ -244,15 +230,13 @@ def _headers_of(response: httpcore2.Response) -> Mapping[str, str]:
     return CaseInsensitiveDict({name: ", ".join(distinct) for name, distinct in values.items()})
 
 
-def _body_of(
-    response: httpcore2.Response, headers: Mapping[str, str], limit: int, takes_a_part: bool
-) -> Body:
+def _body_of(response: Response, headers: Mapping[str, str], limit: int, allows_partial: bool) -> Body:
     declared = headers.get("Content-Length", "")
     length = int(declared) if declared.isdecimal() else None
-    if limit and (takes_a_part or length is None or length <= limit):
+    if limit and (allows_partial or length is None or length <= limit):
         return read_body(response.iter_stream(), headers.get("Content-Encoding", ""), limit)
     is_small = length is not None and length <= _SMALL_BODY and "Transfer-Encoding" not in headers
-    if is_small or response.status == 304:
+    if is_small or response.status == HTTPStatus.NOT_MODIFIED:
         with suppress(httpcore2.NetworkError, httpcore2.ProtocolError, httpcore2.TimeoutException):
             response.read()  # a body that is left unread costs the connection
     return Body(b"", is_whole=False)

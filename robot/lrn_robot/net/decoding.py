@@ -11,7 +11,8 @@ from lrn_robot.net.verdicts import GARBLED, FetchError
 
 _GZIP_START = b"\x1f\x8b"
 _GZIP_WINDOW = zlib.MAX_WBITS | 16
-_BITE = 512  # bytes, which unpack to at most 16 MB
+_ZLIB_METHOD_BITS, _ZLIB_HEADER_DIVISOR = 0x0F, 31  # RFC 1950, section 2.2
+_CHUNK = 512  # bytes, which unpack to at most 16 MB
 
 
 class Body(NamedTuple):
@@ -42,19 +43,20 @@ def read_body(pieces: Iterable[bytes], encodings: str, limit: int) -> Body:
 def _gunzip(packed: bytes, limit: int) -> Body:
     data = bytearray()
     member = zlib.decompressobj(_GZIP_WINDOW)
-    for bite in _bites(packed):
-        while bite and len(data) < limit:
+    for chunk in _chunks(packed):
+        while chunk and len(data) < limit:
             if member.eof:
-                if not _GZIP_START.startswith(bite[:2]):  # servers append stray bytes
+                if not _GZIP_START.startswith(chunk[:2]):  # servers append stray bytes
                     return Body(bytes(data), is_whole=True)
                 member = zlib.decompressobj(_GZIP_WINDOW)
-            data += member.decompress(bite)
-            bite = member.unused_data
+            data += member.decompress(chunk)
+            chunk = member.unused_data
     return Body(bytes(data), member.eof)
 
 
 def _undeflate(packed: bytes, limit: int) -> Body:
-    has_header = packed[0] & 0x0F == zlib.DEFLATED and int.from_bytes(packed[:2]) % 31 == 0
+    is_deflate = packed[0] & _ZLIB_METHOD_BITS == zlib.DEFLATED
+    has_header = is_deflate and int.from_bytes(packed[:2]) % _ZLIB_HEADER_DIVISOR == 0
     stream = zlib.decompressobj(zlib.MAX_WBITS if has_header else -zlib.MAX_WBITS)
     return Body(stream.decompress(packed, limit), stream.eof)
 
@@ -68,16 +70,16 @@ def _unzstd(packed: bytes, limit: int) -> Body:
     data = bytearray()
     decompressor = zstandard.ZstdDecompressor()
     frame = decompressor.decompressobj()
-    for bite in _bites(packed):
-        while bite and len(data) < limit:
+    for chunk in _chunks(packed):
+        while chunk and len(data) < limit:
             frame = decompressor.decompressobj() if frame.eof else frame
-            data += frame.decompress(bite)
-            bite = frame.unused_data
+            data += frame.decompress(chunk)
+            chunk = frame.unused_data
     return Body(bytes(data), frame.eof)
 
 
-def _bites(packed: bytes) -> Iterator[bytes]:
-    return (packed[start : start + _BITE] for start in range(0, len(packed), _BITE))
+def _chunks(packed: bytes) -> Iterator[bytes]:
+    return (packed[start : start + _CHUNK] for start in range(0, len(packed), _CHUNK))
 
 
 _UNPACKERS: dict[str, Callable[[bytes, int], Body]] = {

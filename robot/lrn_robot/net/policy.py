@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable
 from email.utils import mktime_tz, parsedate_tz
 from functools import lru_cache
+from http import HTTPStatus
 from threading import Lock
 
 import ada_url
@@ -21,24 +22,26 @@ REDIRECTS = (301, 302, 303, 307, 308)
 PERMANENT_REDIRECTS = (301, 308)
 ABSENT = (404, 410)
 _HOSTS_REMEMBERED = 10_000
+_RETRY_SECONDS = 0.25
 
 
 def is_transient(status: int) -> bool:
-    """Whether asking again later may give another answer."""
-    return status in (408, 429) or status >= 500
+    """Says whether asking again later may give another answer."""
+    return status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS) or status >= 500
 
 
 def seconds_to_wait(status: int, retry_after: str | None, attempt: int) -> float | None:
-    """How long to wait before asking again, or None to give up (RFC 9110, section 10.2.3)."""
+    """Returns how long to wait before asking again, or None to give up (RFC 9110, section 10.2.3)."""
     if not is_transient(status) or attempt >= limits.RETRIES:
         return None
     seconds = seconds_asked(retry_after)
     if seconds is None:
-        seconds = 2.0**attempt if status == 429 else 0.25
+        seconds = 2.0**attempt if status == HTTPStatus.TOO_MANY_REQUESTS else _RETRY_SECONDS
     return seconds if seconds <= limits.RETRY_AFTER_SECONDS else None
 
 
 def seconds_asked(retry_after: str | None) -> float | None:
+    """Returns the wait that a `Retry-After` header asks for, as seconds or as a date."""
     value = (retry_after or "").strip()
     if value.isascii() and value.isdigit():
         return float(value)
@@ -50,14 +53,13 @@ def seconds_asked(retry_after: str | None) -> float | None:
 
 
 def forbids_archiving(header: str, metas: Iterable[tuple[str, str]]) -> bool:
-    """By `X-Robots-Tag` or a `<meta>`, addressed to all robots or to this one."""
+    """Says whether `X-Robots-Tag` or a `<meta>` says `noarchive`, to all robots or to this one."""
     said = [(name.strip(), word) for name, content in metas for word in re.split(r"[\s,]+", content)]
     for directive in header.split(","):  # repeated headers arrive joined, so a name counts for one word only
         name, _, word = directive.rpartition(":")
         said.append((name.strip() or "robots", word.strip()))
-    return any(
-        name.lower() in ("robots", PRODUCT.lower()) and word.lower() == "noarchive" for name, word in said
-    )
+    ours = ("robots", PRODUCT.lower())
+    return any(name.lower() in ours and word.lower() == "noarchive" for name, word in said)
 
 
 @lru_cache(maxsize=1024)
@@ -66,6 +68,8 @@ def origin_of(url: str) -> str:
 
 
 class Pace:
+    """A rate limiter that keeps a pause between requests to one host. Threads may share it."""
+
     def __init__(self) -> None:
         self._free_at: dict[str, float] = {}
         self._lock = Lock()

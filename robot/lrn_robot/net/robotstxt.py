@@ -28,7 +28,7 @@ _UNRESERVED = string.ascii_letters + string.digits + "-._~"
 
 
 class _Rule(NamedTuple):
-    """Sorts so that the greatest wins: the longest, and of two as long the one that allows."""
+    """An Allow or Disallow line. The greatest wins: the longest, and of two as long the one that allows."""
 
     length: int
     allows: bool
@@ -37,10 +37,10 @@ class _Rule(NamedTuple):
     @classmethod
     def of(cls, pattern: str, allows: bool) -> "_Rule":
         whole = pattern.removesuffix("$") if pattern.endswith("$") else f"{pattern}*"
-        return cls(len(_spelt(pattern)), allows, [_spelt(piece) for piece in whole.split("*")])
+        return cls(len(_normalised(pattern)), allows, [_normalised(piece) for piece in whole.split("*")])
 
     def matches(self, path: str) -> bool:
-        """Takes each piece at its first place, which never needs backtracking."""
+        """Says whether the pattern matches. Taking each piece at its first place never needs backtracking."""
         first, *others = self.pieces
         if not others or not path.startswith(first):
             return path == first
@@ -68,10 +68,9 @@ class Robots:
         if not self._rules:
             return True
         parts = ada_url.URL(url)
-        path = _spelt(parts.pathname + parts.search)
-        return path == "/robots.txt" or next(
-            (rule.allows for rule in self._rules if rule.matches(path)), True
-        )
+        path = _normalised(parts.pathname + parts.search)
+        answers = (rule.allows for rule in self._rules if rule.matches(path))
+        return path == "/robots.txt" or next(answers, True)
 
 
 def _lines_for_us(text: str) -> list[tuple[str, str]]:
@@ -101,7 +100,7 @@ def _fields(text: str) -> Iterator[tuple[str, str]]:
         yield key.strip().lower(), value.strip()
 
 
-def _spelt(path: str) -> str:
+def _normalised(path: str) -> str:
     """Gives one spelling to the paths that section 2.2.2 takes for the same."""
 
     def respell(escape: re.Match[str]) -> str:
@@ -127,7 +126,7 @@ def fetch_robots(url: str, client: Client, is_patient: bool = True) -> str:
 
 
 class Gate:
-    """Reads each site's robots.txt once, and admits only the requests that it allows."""
+    """A filter that reads each site's robots.txt once, and admits only the requests that it allows."""
 
     def __init__(self, client: Client, is_patient: bool = True) -> None:
         self._client = client

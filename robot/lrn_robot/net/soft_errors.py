@@ -1,4 +1,4 @@
-"""Answers that look like a page and are not: apologies, parked domains, challenges to robots."""
+"""Answers that look like a page and are not: soft 404s, parked domains, challenges to robots."""
 
 import re
 from urllib.parse import unquote, urlsplit
@@ -19,12 +19,14 @@ _NOT_FOUND = (
     r"|página n(?:o|ão) encontrada|pagina niet gevonden|страница не найдена|ページが見つかりません|页面不存在"
 )
 _SAYS_NOT_FOUND = re.compile(_NOT_FOUND, re.IGNORECASE)
-_APOLOGY_AS_TITLE = re.compile(
+_NOT_FOUND_TITLE = re.compile(
     rf"{_NOT_FOUND}|(?:^|[|:·–—-] )"
     r"(?:(?:error |http )?404(?: error)?\W*|(?:404\W*)?not found\W*)(?:$|[|:·–—-] )",
     re.IGNORECASE,
 )
-_POLITENESS = re.compile(r"(?:\W|\d|oops|whoops|sorry|error|but|we|the|this|that|requested)*", re.IGNORECASE)
+_FILLER_WORDS = re.compile(
+    r"(?:\W|\d|oops|whoops|sorry|error|but|we|the|this|that|requested)*", re.IGNORECASE
+)
 _PARKED = re.compile(
     r"domain(?: name)?(?: \S+\.\w+)? (?:is|may be) (?:for sale|parked|available for purchase)"
     r"|\S\.[a-z]{2,} (?:is|may be) for sale|(?:buy|purchase) this domain|domain (?:name )?has expired"
@@ -55,34 +57,26 @@ def is_challenge(reply: Reply, gist: Gist | None) -> bool:
 
 
 def is_login(url: str, reply: Reply, gist: Gist | None) -> bool:
-    return (
-        gist is not None
-        and gist.wants_password
-        and _is_short(gist)
-        and reply.url not in (url, reply.moved_to)
-    )
+    """Says whether a temporary redirect led to a short page that asks for a password."""
+    is_redirected = reply.url not in (url, reply.moved_to)
+    return gist is not None and gist.wants_password and _is_short(gist) and is_redirected
 
 
 def is_parked(url: str, reply: Reply, gist: Gist | None) -> bool:
-    asked, arrived = (bool(_BROKERS.search(urlsplit(at).hostname or "")) for at in (url, reply.url))
-    says_so = (
-        gist is not None and _is_short(gist) and _PARKED.search(f"{gist.title}. {gist.text}") is not None
-    )
-    return says_so or (arrived and not asked)
+    if gist and _is_short(gist) and _PARKED.search(f"{gist.title}. {gist.text}"):
+        return True
+    asked_broker, reached_broker = (_BROKERS.search(urlsplit(at).hostname or "") for at in (url, reply.url))
+    return bool(reached_broker and not asked_broker)
 
 
 def is_titled_not_found(gist: Gist, former_title: str) -> bool:
-    """A page may be about such errors. So the title must be new, or else say nothing more."""
-    titles = [title for title in (gist.title, gist.heading) if _APOLOGY_AS_TITLE.search(title)]
+    """Says whether the title means "not found". It must be new or say no more, or it may be a subject."""
+    titles = [title for title in (gist.title, gist.heading) if _NOT_FOUND_TITLE.search(title)]
     if former_title:
         return any(title not in former_title for title in titles)
-    parts = (
-        part
-        for title in titles
-        for part in re.split(r" [|:·–—-] |: ", title)
-        if _APOLOGY_AS_TITLE.search(part)
-    )
-    return _is_short(gist) and any(_POLITENESS.fullmatch(_APOLOGY_AS_TITLE.sub("", part)) for part in parts)
+    parts = (part for title in titles for part in re.split(r" [|:·–—-] |: ", title))
+    remainders = (_NOT_FOUND_TITLE.sub("", part) for part in parts if _NOT_FOUND_TITLE.search(part))
+    return _is_short(gist) and any(map(_FILLER_WORDS.fullmatch, remainders))
 
 
 def says_not_found(gist: Gist) -> bool:
@@ -95,7 +89,7 @@ def is_home(url: str) -> bool:
 
 
 def is_same_answer(url: str, gist: Gist, other_url: str, other_gist: Gist) -> bool:
-    """Whether two pages say the same, but for repeating the address that was asked for."""
+    """Says whether two pages say the same, but for repeating the address that was asked for."""
     if not gist.text:  # frames, a picture or a script may be all there is to it
         return False
     one, other = _without_address(gist.everything, url), _without_address(other_gist.everything, other_url)

@@ -1,12 +1,13 @@
 """What an answer, or the lack of one, says about a link."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from enum import Enum, auto
+from http import HTTPStatus
 from typing import NamedTuple
 
 from lrn_robot.net.policy import ABSENT
 
-HOSTS_TO_BLAME_OURSELVES = 3
+HOSTS_TO_TEST_NETWORK = 3
 GARBLED = "its answer was cut short or garbled"
 
 
@@ -32,21 +33,20 @@ NOT_A_URL = Verdict(Condition.UNUSABLE, "it redirects to something that is not a
 
 
 def of_status(status: int) -> Verdict:
-    if 200 <= status < 300 or status == 304:
+    reason = f"it answers {status}"
+    if 200 <= status < 300 or status == HTTPStatus.NOT_MODIFIED:
         return GOOD
     if status in ABSENT:
-        return Verdict(Condition.ABSENT, f"it answers {status}")
-    if 500 <= status < 600 or status == 408:
-        return Verdict(Condition.FAILING, f"it answers {status}")
-    return Verdict(
-        Condition.UNKNOWN, f"it answers {status}" + ", which it may do only to robots" * (status >= 400)
-    )
+        return Verdict(Condition.ABSENT, reason)
+    if 500 <= status < 600 or status == HTTPStatus.REQUEST_TIMEOUT:
+        return Verdict(Condition.FAILING, reason)
+    caveat = ", which it may do only to robots" if status >= HTTPStatus.BAD_REQUEST else ""
+    return Verdict(Condition.UNKNOWN, reason + caveat)
 
 
-def is_own_network_down(hosts: Iterable[bool]) -> bool:
-    """`hosts` says of each that was tried whether it could be reached."""
-    reached = list(hosts)
-    return len(reached) >= HOSTS_TO_BLAME_OURSELVES and not any(reached)
+def is_own_network_down(reached: Sequence[bool]) -> bool:
+    """Says whether enough hosts were tried, and none was reached, for the fault to be on our side."""
+    return len(reached) >= HOSTS_TO_TEST_NETWORK and not any(reached)
 
 
 class FetchError(Exception):

@@ -4,6 +4,7 @@ import secrets
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from http import HTTPStatus
 from typing import NamedTuple
 
 import ada_url
@@ -11,29 +12,22 @@ import ada_url
 from lrn_core import limits
 from lrn_core.html.gist import Gist, read_gist
 from lrn_core.media import HTML_TYPES
-from lrn_robot.net import soft_errors
+from lrn_robot.net import soft_errors, verdicts
 from lrn_robot.net.client import Client, Reply, SizeLimit, with_retries
 from lrn_robot.net.policy import ACCEPT, is_transient, seconds_asked
 from lrn_robot.net.robotstxt import Gate
-from lrn_robot.net.verdicts import (
-    GOOD,
-    Condition,
-    DroppedError,
-    FetchError,
-    ForbiddenError,
-    Verdict,
-    of_status,
-)
+from lrn_robot.net.verdicts import GOOD, Condition, DroppedError, FetchError, ForbiddenError, Verdict
 
-_FAILURES_BEFORE_DOUBT = 3
+_FAILURES_BEFORE_PROBE = 3
 _LONGEST_HOST = 300  # DNS allows 253 characters
 _SAYS_NOT_FOUND = Verdict(Condition.FALSE, "it answers 200, but says that the page was not found (soft 404)")
-SAME_FOR_ANY_ADDRESS = Verdict(
-    Condition.FALSE, "its site gives the same answer for a made-up address (soft 404)"
-)
+_SAME_ANSWER = "its site gives the same answer for a made-up address (soft 404)"
+SAME_FOR_ANY_ADDRESS = Verdict(Condition.FALSE, _SAME_ANSWER)
 
 
 class Observation(NamedTuple):
+    """The answer to one request, and the verdict on it."""
+
     verdict: Verdict
     reply: Reply | None = None
     gist: Gist | None = None
@@ -46,43 +40,47 @@ def only_pages(media_type: str) -> int:
 
 def host_of(url: str) -> str:
     """Returns the host and port of a normalised URL, cut to a length that a database can index."""
-    return url.split("/", 3)[2].rpartition("@")[2][:_LONGEST_HOST]
+    _scheme, _, authority, *_ = url.split("/", 3)
+    _login, _, host = authority.rpartition("@")
+    return host[:_LONGEST_HOST]
 
 
 def made_up_address(folder: str) -> str:
-    """One that cannot exist, to learn what a site says about those."""
+    """Returns a URL that cannot exist, to learn what a site says about those."""
     return f"{folder}{secrets.token_hex(8)}.html"
 
 
 class Visit:
     def __init__(self, client: Client, gate: Gate | None = None, is_routine: bool = False) -> None:
-        """With a `gate` it heeds robots.txt. A routine visit will be made again, so it repeats no request."""
+        """Starts a visit, which heeds robots.txt if it has a `gate`. A routine one never retries."""
         self._client = client
         self._admit = gate.admit if gate else None
         self._is_routine = is_routine
         self._asked_pause = 0.0
         self._failures = 0
-        self._for_the_rest: Verdict | None = None
+        self._host_verdict: Verdict | None = None
         self._made_up: dict[str, tuple[str, Observation]] = {}
 
     def look(
         self, url: str, size_limit: SizeLimit = only_pages, conditions: Mapping[str, str] | None = None
     ) -> Observation:
-        """A host that has stopped answering, or has told us to go, is asked no more."""
-        if self._for_the_rest:
-            return Observation(self._for_the_rest)
+        """Fetches a URL. A host that has stopped answering, or keeps answering 429, is asked no more."""
+        if self._host_verdict:
+            return Observation(self._host_verdict)
         observation = self._ask(url, size_limit, conditions)
         is_silent = observation.reply is None and observation.verdict.condition is not Condition.UNKNOWN
-        is_refusing = observation.reply is not None and observation.reply.status == 429
+        is_refusing = (
+            observation.reply is not None and observation.reply.status == HTTPStatus.TOO_MANY_REQUESTS
+        )
         self._failures = self._failures + 1 if is_silent or is_refusing else 0
-        if self._failures == _FAILURES_BEFORE_DOUBT:
+        if self._failures == _FAILURES_BEFORE_PROBE:
             self._failures = 0
             if self._ask(ada_url.join_url(url, "/")).verdict == observation.verdict:
-                self._for_the_rest = observation.verdict
+                self._host_verdict = observation.verdict
         return observation
 
     def judge_content(self, url: str, observation: Observation, former_title: str = "") -> Verdict:
-        """Whether a 200 is the page that was asked for."""
+        """Returns the verdict on whether an answer of 200 is really the page that was asked for."""
         reply, gist = observation.reply, observation.gist
         assert reply
         if soft_errors.is_parked(url, reply, gist):
@@ -93,19 +91,17 @@ class Visit:
             return Verdict(Condition.UNKNOWN, "it asks for a login")
         if soft_errors.is_home(url):
             return GOOD
-        is_sent_home = soft_errors.is_home(reply.url) and not soft_errors.is_home(url)
         is_own_host = host_of(reply.url).removeprefix("www.") == host_of(url).removeprefix("www.")
-        if is_sent_home and (is_own_host or self._is_catch_all(url, observation)):
+        if soft_errors.is_home(reply.url) and (is_own_host or self._is_catch_all(url, observation)):
             return Verdict(Condition.FALSE, "it redirects to the home page")
         if gist and self._is_catch_all(url, observation):
             return _SAYS_NOT_FOUND if soft_errors.says_not_found(gist) else SAME_FOR_ANY_ADDRESS
         return GOOD
 
     def _is_catch_all(self, url: str, observation: Observation) -> bool:
-        # Once a host is enough, unless there is a sign that one part of it has habits of its own.
-        folder = ada_url.join_url(
-            url, "." if observation.gist and soft_errors.says_not_found(observation.gist) else "/"
-        )
+        # Once a host is enough, unless one part of it seems to have an error page of its own.
+        says_not_found = observation.gist and soft_errors.says_not_found(observation.gist)
+        folder = ada_url.join_url(url, "." if says_not_found else "/")
         if folder not in self._made_up:
             made_up = made_up_address(folder)
             self._made_up[folder] = made_up, self._ask(made_up)._replace(reply=None)
@@ -136,4 +132,4 @@ class Visit:
         gist = read_gist(start, reply.charset) if reply.media_type in HTML_TYPES and start else None
         if soft_errors.is_challenge(reply, gist):
             return Observation(Verdict(Condition.UNKNOWN, "it challenges robots"), reply)
-        return Observation(of_status(reply.status), reply, gist)
+        return Observation(verdicts.of_status(reply.status), reply, gist)

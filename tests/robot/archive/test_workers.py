@@ -23,7 +23,7 @@ from support.servers import eventually
 HASTY = "from lrn_core import limits; limits.LEASE_SECONDS = 3"
 SIGNING_IN = """
 import os, pathlib
-from lrn_robot.archive.watcher import Watcher
+from lrn_robot.archive.running import Watcher
 step = Watcher.step
 Watcher.step = lambda *arguments: (pathlib.Path(f"{os.getpid()}.begun").touch(), step(*arguments))
 """

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from lrn_core.errors import LrnError
-from lrn_robot.book.flatten import typesetter
+from lrn_robot.book.flatten import import_weasyprint
 from support.books import Book, listing
 from support.pages import page, prose, section
 
@@ -29,7 +29,7 @@ THEMES = {
 
 
 @pytest.mark.parametrize("theme", THEMES.values(), ids=THEMES)
-def test_furniture_goes_and_content_stays(project, theme):
+def test_boilerplate_goes_and_content_stays(project, theme):
     for number, stem in enumerate(STEMS):
         content = f"<h2>{stem}</h2><p>{prose(stem)}<p>Mind the step.<p>{prose(number)}"
         content += listing(*STEMS[1:]) * (stem == "index")
@@ -183,7 +183,7 @@ def test_what_cannot_be_done_is_said(project, monkeypatch, options, message):
 
 def test_a_pdf_has_bookmarks_and_page_numbers_fits_and_reads_nothing_else(project, other):
     try:
-        typesetter()
+        import_weasyprint()
     except LrnError as error:
         pytest.skip(str(error))
     from pypdf import PdfReader
@@ -213,7 +213,7 @@ def test_a_pdf_has_bookmarks_and_page_numbers_fits_and_reads_nothing_else(projec
     assert (other.paths, list(pdf.pages[3].images)) == ([], [])
 
 
-def test_content_that_looks_like_furniture_stays(project):
+def test_content_that_looks_like_boilerplate_stays(project):
     def drug(number):
         warning = "<h2>Warnings</h2><p>Never with alcohol.</p>"
         return page(f"Drug {number}", f"<p>{number}00</p>" if number == 1 else warning).replace(

@@ -20,8 +20,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from lrn_robot.net.private import is_public_address
 from lrn_robot.net.robotstxt import Robots
+from lrn_robot.net.transport import is_public_address
 from support.mock_server import MockServer, html, redirect, reply
 from support.pages import links, page
 from support.proxy import Proxy

@@ -19,7 +19,7 @@ from lrn_robot.site.subject import Subject
 from lrn_robot.support.findings import Severity
 
 
-class Names:
+class LrnLinks:
     def __init__(self, subject: Subject, root: Root) -> None:
         self._subject = subject
         self._root = root
@@ -32,14 +32,15 @@ class Names:
         return self._table(self._subject.infostructure) if self._subject.infostructure else None
 
     def judge_logical(self, link: Link) -> Problem | None:
+        """Returns what is wrong with a logical link, if anything."""
         target = f"lrn:{link.logical}"
         is_raw = not link.url or is_logical(link.url)
         try:
             peer, name = self._peers.named_in(link.logical)
         except BadLinkError as error:
             # Without settings, nothing says where the other infostructure is.
-            is_beyond_us = self._subject.infostructure is None and not is_raw
-            return Problem(target, str(error), Severity.UNKNOWN if is_beyond_us else Severity.ERROR)
+            is_unknowable = self._subject.infostructure is None and not is_raw
+            return Problem(target, str(error), Severity.UNKNOWN if is_unknowable else Severity.ERROR)
         try:
             peer.lrn_of_name(name)
         except BadLinkError as error:
@@ -58,8 +59,8 @@ class Names:
         return True
 
     def judge_lrn(self, url: str) -> Answer | Problem | None:
-        """None if `url` is no LRN of an infostructure in this directory."""
-        address = url.partition("?")[0]
+        """Returns the answer to an LRN, or its problem; None if it is no LRN of an infostructure here."""
+        address, _, _ = url.partition("?")
         prefix = next((prefix for prefix in self._lrns if f"{address}/".startswith(prefix)), None)
         if prefix is None:
             return None
@@ -76,7 +77,7 @@ class Names:
         return Problem(target, story(name, answer.record), proposal=next(offers, None))
 
     def is_own_short_name(self, path: str) -> bool:
-        """Pages that the resolver serves may link to one as if it were a file."""
+        """Says whether a path is a short name, which pages that the resolver serves may link to."""
         record = self.own_table.get(path) if self.own_table and not self._subject.settings.hosted_at else None
         return record is not None and record.resolves and not record.is_address
 
