@@ -3,15 +3,26 @@
 An *address* is a path as a reader asks for it, such as `guide/` or `faq`. It counts from the site's root.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from lrn_core import limits
-from lrn_core.addresses.paths import INDEX, is_elsewhere, is_url, leaf_of, quote_target, without_index
+from lrn_core.addresses.kinds import KINDS, UNKNOWN, HostKind
+from lrn_core.addresses.paths import (
+    INDEX,
+    is_elsewhere,
+    is_url,
+    leaf_of,
+    quote_target,
+    without_index,
+    without_query,
+)
 
 DEFAULT_INDEXES = (INDEX, "index.htm")
 
 _CLEAN_SUFFIX = ".html"
+_ENDING = re.compile(r"(?:\.html)?(?:(?:^|/)index\.html?|/)?$")
 
 
 class Host(NamedTuple):
@@ -20,13 +31,30 @@ class Host(NamedTuple):
     indexes: Sequence[str] = DEFAULT_INDEXES  # the files that answer for a folder
     clean_urls: bool = False  # whether `faq` reaches `faq.html`
     listings: bool = False  # whether a folder with no index file answers
+    kind_name: str | None = None
+
+    @property
+    def kind(self) -> HostKind:
+        return KINDS[self.kind_name] if self.kind_name else UNKNOWN
+
+    @property
+    def strips_html(self) -> bool:
+        return self.clean_urls and self.kind.strips_html
+
+    @property
+    def forgives_slash(self) -> bool:
+        return self.clean_urls and self.kind.forgives_slash
+
+    @property
+    def confuses_twins(self) -> bool:
+        return self.clean_urls and self.kind.confuses_twins
 
     def files_for(self, address: str) -> list[str]:
         """Returns the files that the host would try for an address, in its order."""
         path = "/".join(filter(None, address.split("/")))  # servers take two slashes for one
         indexes = [f"{path}/{index}".lstrip("/") for index in self.indexes]
         if not path or address.endswith("/"):
-            return indexes
+            return [*indexes, path + _CLEAN_SUFFIX] if path and self.forgives_slash else indexes
         return [path, path + _CLEAN_SUFFIX, *indexes] if self.clean_urls else [path, *indexes]
 
     def files_meant_by(self, name: str) -> list[str]:
@@ -57,6 +85,29 @@ class Host(NamedTuple):
 
 #: For an address that was typed or imported, whose host is not known.
 ANY_HOST = Host(clean_urls=True)
+
+
+class Style(NamedTuple):
+    """How a site spells the addresses of its pages."""
+
+    hides_index: bool = False  # `guide/` for `guide/index.html`
+    hides_html: bool = False  # `faq` for `faq.html`
+
+    def spell(self, target: str) -> str:
+        """Returns a target as a reader should see it."""
+        path = without_query(target)
+        if is_elsewhere(target):
+            return target
+        if leaf_of(path) == INDEX:
+            address = (without_index(path) or "./") if self.hides_index else path
+        else:
+            address = path.removesuffix(_CLEAN_SUFFIX) if self.hides_html else path
+        return address + target.removeprefix(path)
+
+
+def stem_of_address(address: str) -> str:
+    """Returns what `a.html`, `a/index.html`, `a/` and `a` have in common. reader.js does the same."""
+    return _ENDING.sub("", address, count=1)
 
 
 class RedirectLoopError(Exception):

@@ -124,6 +124,12 @@ def _as_on_the_host(address: str, table: Table) -> Answer | None:
             folder = path.rpartition("/")[0]
             if folder and address == folder:  # its relative links need the slash
                 return Answer(Outcome.FOUND, Location(f"{folder}/").target, record)
+            if (
+                address.endswith("/")
+                and not path.startswith(address.rstrip("/") + "/")
+                and "//" not in address
+            ):
+                return Answer(Outcome.FOUND, Location(path).target, record)  # and these must not have one
             return Answer(Outcome.FILE, record.target if record else Location(path).target, record)
     return answer_of(former, as_asked=False) if former else None
 

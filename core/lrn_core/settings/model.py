@@ -15,16 +15,20 @@ from pydantic import (
 )
 
 from lrn_core.addresses.host import DEFAULT_INDEXES, Host
+from lrn_core.addresses.kinds import KINDS, UNKNOWN
 from lrn_core.addresses.paths import INDEX, Location, is_page, is_url, is_web_url
 from lrn_core.addresses.urls import NOWHERE, join
 from lrn_core.durations import seconds_of
 from lrn_core.rules.checks import checked_rule
 from lrn_core.rules.file import RuleBook
 from lrn_core.rules.rule import ANY_TYPE, Expectation, Match, Origin, Rule
+from lrn_core.spelling import did_you_mean
 from lrn_core.visibility.folders import Publishing
 from lrn_core.visibility.patterns import compile_patterns, is_plain
 
 VERSION = 1
+
+_KINDS = ", ".join(KINDS)
 
 
 def _web_url(value: str) -> str:
@@ -59,6 +63,16 @@ def check_root(value: str) -> str:
     if re.search(r"[?#:\\]", value):
         raise ValueError(f"{value!r} is neither a URL nor a path such as /docs/")
     return f"/{value.strip('/')}/".replace("//", "/")
+
+
+def check_host_kind(value: str) -> str:
+    kind = re.sub(r"[\s_-]+", "-", value.lower())
+    titles = {host.title.lower().replace(" ", "-"): name for name, host in KINDS.items()}
+    if kind not in KINDS and kind not in titles:
+        raise ValueError(
+            f"{value!r} is no kind of host. {did_you_mean(kind, KINDS, f'Choose from {_KINDS}')}"
+        )
+    return titles.get(kind, kind)
 
 
 def _local(value: str) -> str:
@@ -209,20 +223,25 @@ class Watch(_Section):
 
 
 class HostConfig(_Section):
+    kind: Annotated[str, AfterValidator(check_host_kind)] | None = Field(
+        default=None, description="Which host it is. That sets the other keys, and what an export writes."
+    )
     root: Annotated[str, AfterValidator(check_root)] | None = Field(
         default=None, description="The site's URL, or its path on the host, such as `/docs/`."
     )
     index: Annotated[list[str], _OneOrMany] = Field(
         default=list(DEFAULT_INDEXES), description="The files that answer for a folder."
     )
-    clean_urls: bool = Field(default=False, description="Whether `faq` reaches `faq.html`.")
+    clean_urls: bool | None = Field(default=None, description="Whether `faq` reaches `faq.html`.")
     listings: bool = Field(
         default=False, description="Whether a folder with no index file answers with a listing."
     )
 
     @property
     def rules(self) -> Host:
-        return Host(tuple(self.index), self.clean_urls, self.listings)
+        kind = KINDS[self.kind] if self.kind else UNKNOWN
+        clean_urls = kind.clean_urls if self.clean_urls is None else self.clean_urls
+        return Host(tuple(self.index), clean_urls, self.listings, self.kind)
 
 
 class Settings(_Section):
