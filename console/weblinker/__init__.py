@@ -7,7 +7,18 @@ from pathlib import Path
 from lrn_core import __version__, environment, home
 from lrn_core.errors import LrnError
 
-__all__ = ["Build", "Finding", "LrnError", "Name", "__version__", "build", "check", "resolve"]
+__all__ = [
+    "Build",
+    "Export",
+    "Finding",
+    "LrnError",
+    "Name",
+    "__version__",
+    "build",
+    "check",
+    "export_static",
+    "resolve",
+]
 
 _Path = str | os.PathLike[str]
 
@@ -39,8 +50,18 @@ class Build:
     findings: list[Finding]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Export:
+    ok: bool
+    prefix: str
+    files: int
+    forwarding: int
+    redirects: int
+    findings: list[Finding]
+
+
 def resolve(infostructure: str, name: str, *, directory: _Path | None = None, accept: str = "") -> Name:
-    """What a name means now. Its `target` is empty unless it resolves."""
+    """Returns what a name means now. Its `target` is empty unless it resolves."""
     from lrn_core.lookup.opening import open_published
     from lrn_core.lookup.resolving import look_up_typed
 
@@ -59,7 +80,7 @@ def build(
     frozen: bool = False,
     allow_loss: bool = False,
 ) -> Build:
-    """As `lrn build NAME`."""
+    """Does what `lrn build NAME` does."""
     from lrn_core.settings.model import check_base
     from lrn_robot import build as robot
 
@@ -82,8 +103,47 @@ def build(
     )
 
 
+def export_static(
+    infostructure: str,
+    output: _Path | None = None,
+    *,
+    directory: _Path | None = None,
+    base: _Path | None = None,
+    prefix: str | None = None,
+    host: str | None = None,
+    root: str | None = None,
+) -> Export:
+    """Does what `lrn export static NAME -o OUTPUT` does. `output` defaults to the base."""
+    from lrn_core.settings.file import read_settings
+    from lrn_core.settings.model import check_host_kind, check_root
+    from lrn_robot.formats import static_folder
+    from lrn_robot.support.findings import Severity, no_progress
+
+    try:
+        kind, place = host and check_host_kind(host), root and check_root(root)
+    except ValueError as error:
+        raise LrnError(str(error)) from None
+    if base and output and Path(base).resolve() != Path(output).resolve():
+        raise LrnError("`base` is where the export goes, so it takes no other `output`")
+    with LrnError.for_os_errors():
+        found = home.find(_directory(directory), infostructure)
+        saved = read_settings(found.settings_file).base_folder
+        if not (folder := output or base or (saved and found.base(saved))):
+            raise LrnError(f"{found.name} has no folder as its base", "Give an `output`.")
+        options = static_folder.Options(prefix, bool(base), kind, place)
+        done = static_folder.export_static(found, Path(folder), options, no_progress)
+    return Export(
+        ok=all(finding.severity is not Severity.ERROR for finding in done.findings),
+        prefix=done.prefix,
+        files=done.files,
+        forwarding=done.forwarding,
+        redirects=done.redirects,
+        findings=[_finding(*finding) for finding in done.findings],
+    )
+
+
 def check(target: _Path, *, directory: _Path | None = None, external: bool = False) -> list[Finding]:
-    """As `lrn check TARGET`, for an infostructure, a folder, a page or a URL."""
+    """Does what `lrn check TARGET` does, for an infostructure, a folder, a page or a URL."""
     from lrn_robot.check import check as checking
     from lrn_robot.site.scope import Scope
     from lrn_robot.site.subject import find_subject
@@ -91,7 +151,7 @@ def check(target: _Path, *, directory: _Path | None = None, external: bool = Fal
     typed = target if isinstance(target, str) else os.path.abspath(target)  # never an infostructure's name
     with LrnError.for_os_errors():
         report = checking.check(find_subject(_directory(directory), typed), Scope(), external)
-    return [_finding(*flaw[:5]) for flaw in report.flaws]
+    return [_finding(flaw.page, flaw.line, flaw.link, flaw.problem, flaw.severity) for flaw in report.flaws]
 
 
 def _directory(directory: _Path | None) -> Path:

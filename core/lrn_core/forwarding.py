@@ -1,58 +1,87 @@
-"""Old deep links. A browser keeps `#fragment` to itself, so only a script in the page can follow one."""
+"""Old deep links. A browser keeps `#fragment` to itself, so only a script can follow one.
 
+This makes the tables that the script reads, which are the same from the resolver and from a static export.
+"""
+
+import json
 from collections.abc import Callable
-from typing import NamedTuple
+from enum import Enum, auto
 
-from lrn_core.addresses.paths import Location
-from lrn_core.lookup.table import OldAnchor, Table
+from lrn_core.addresses.host import stem_of_address
+from lrn_core.addresses.paths import Location, is_page
+from lrn_core.lookup.table import OldAnchor, Table, page_named_by
 from lrn_core.names.record import Record, State
+from lrn_core.pages import wording
 
-ORIGIN_PARAMETER = "lrn-from"  # forward.js knows it too
+ORIGIN_PARAMETER = "lrn-from"  # reader.js knows these four too
+OWN_FOLDER = "-/"  # within the folder of the names
+OLD_PAGES = "pages.json"
+ROUTES = "anchors/{}.json"
 
-
-class Route(NamedTuple):
-    origin: str  # the page that the reader asked for
-    fragment: str
-    url: str
-
-
-def routes_of(page: str, table: Table, url_of: Callable[[Record], str]) -> list[Route]:
-    """Where to send readers who come to `page` with a fragment that does not reach what it did."""
-    old_anchors = sorted(_astray(page, table), key=lambda anchor: anchor.origin != page)  # its own come first
-    routes = [Route(anchor.origin, anchor.fragment, url_of(anchor.record)) for anchor in old_anchors]
-    for origin in sorted({route.origin for route in routes} - {page}):
-        if (moved := table.get(origin)) and "#" in moved.target:
-            routes.append(Route(origin, "", url_of(moved)))
-    return routes
+#: Returns where a reader is sent for a name that resolves, from the site's root.
+AddressOf = Callable[[Record], str]
 
 
-def needs_origin(moved: Record, table: Table) -> bool:
-    """Whether the target of a moved page must be told where a reader came from.
+class Help(Enum):
+    """What a reader needs who asks for a page by an old name, with a fragment that the server cannot see."""
 
-    It must if the redirect's own fragment would replace the reader's, or if pages were merged and the
-    same fragment means two things.
-    """
-    place = moved.location
-    own = {anchor.fragment for anchor in _astray(place.path, table, moved.name)} if place else set()
-    if not place or not own:
-        return False
-    namesakes = (table.get(Location(place.path, fragment).name) for fragment in own)
-    if place.fragment or any(record and record.state is State.LIVE for record in namesakes):
-        return True
-    return any(
-        anchor.origin != moved.name and anchor.fragment in own for anchor in _astray(place.path, table)
+    NONE = auto()  # the browser carries it over a redirect, and finds it
+    SCRIPT = auto()  # the script of the page at the end of the redirect
+    ORIGIN = auto()  # that, and it must be told which page was asked for
+    STUB = auto()  # a page of ours in place of the redirect
+
+
+def help_needed(record: Record, table: Table) -> Help:
+    origin, place = page_named_by(record), record.location
+    anchors = table.old_anchors_of(origin) if origin else []
+    if not anchors:
+        return Help.NONE
+    if not (table.serving.forward and place and is_page(place.path) and place.path == anchors[0].arrival):
+        return Help.STUB
+    if place.fragment:  # which would replace the reader's
+        return Help.ORIGIN
+    if place.path == origin:
+        return Help.SCRIPT
+    fragments = {anchor.fragment for anchor in anchors}
+    namesakes = (table.get(Location(place.path, fragment).name) for fragment in fragments)
+    is_ambiguous = any(namesake and namesake.state is State.LIVE for namesake in namesakes) or any(
+        other.origin != origin and other.fragment in fragments for other in table.old_anchors_at(place.path)
     )
+    return Help.ORIGIN if is_ambiguous else Help.SCRIPT
 
 
-def _astray(page: str, table: Table, origin: str | None = None) -> list[OldAnchor]:
-    """Less those that the browser finds by itself, by carrying the fragment over a plain redirect."""
-    old_anchors = table.old_anchors(page, origin)
-    moved = filter(None, map(table.get, {anchor.origin for anchor in old_anchors}))
-    into_sections = {record.name for record in moved if "#" in record.target}
-    return [
-        anchor
-        for anchor in old_anchors
-        if anchor.origin in into_sections
-        or not anchor.record.resolves
-        or anchor.record.location != Location(page, anchor.fragment)
-    ]
+def routes_file(page: str, table: Table, address_of: AddressOf) -> bytes | None:
+    """Returns where the old fragments of `page` lead, and those of the pages that moved there."""
+    own = table.old_anchors_of(page)
+    brought = [anchor for anchor in table.old_anchors_at(page) if anchor.origin != page]
+    routes = [_route(anchor, table, address_of) for anchor in own + brought]
+    if own and (moved := table.get(page)) and moved.resolves and "#" in moved.target:
+        routes.append([page, "", address_of(moved)])
+    return to_json(routes) if routes else None
+
+
+def _route(anchor: OldAnchor, table: Table, address_of: AddressOf) -> list[object]:
+    record = anchor.record
+    if record.resolves:
+        return [anchor.origin, anchor.fragment, address_of(record)]
+    links = {address_of(other): other.description or other.name for other in table.successors(record)}
+    return [anchor.origin, anchor.fragment, "", wording.notice(record, bool(links)), list(links.items())]
+
+
+def old_pages_file(table: Table, address_of: AddressOf) -> bytes:
+    """Returns what a router cannot know: which addresses have moved, and which have old fragments."""
+    entries: dict[str, dict[str, object]] = {}
+    pages: dict[str, list[str]] = {}
+    for record, has_anchors in table.old_pages():
+        stem = stem_of_address(record.name)
+        if has_anchors:
+            pages.setdefault(stem, []).append(record.name)
+        if record.state is State.LIVE or table.live_twin_of(record.name):
+            entries[stem] = {}
+        else:
+            entries[stem] = {"target": address_of(record)} if record.resolves else {"isLost": True}
+    return to_json([[stem, entry | {"pages": pages.get(stem, [])}] for stem, entry in entries.items()])
+
+
+def to_json(data: object) -> bytes:
+    return json.dumps(data, separators=(",", ":")).encode()

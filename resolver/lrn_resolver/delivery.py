@@ -9,12 +9,12 @@ from urllib.parse import urljoin
 from flask import Response, send_file
 
 from lrn_core import limits
-from lrn_core.addresses.paths import Location, is_page, quote_target
-from lrn_core.forwarding import routes_of
+from lrn_core.addresses.paths import Location, is_page, leaf_of, quote_target, without_fragment
 from lrn_core.html.editing import Editor
 from lrn_core.html.parsing import charset_of
 from lrn_core.lookup.resolving import Answer, Outcome
-from lrn_core.pages.render import set_forwarding
+from lrn_core.pages.scripts import set_scripts
+from lrn_resolver.forwarding import tag_for
 from lrn_resolver.replies import conditional
 from lrn_resolver.routing import NameRequest
 
@@ -47,15 +47,20 @@ def file_for(routed: NameRequest, answer: Answer) -> Response | None:
     except (FileNotFoundError, PermissionError):
         return None
     if is_inline:
-        response.headers["Content-Location"] = routed.url_of(answer.target.partition("#")[0])
+        response.headers["Content-Location"] = routed.url_of(without_fragment(answer.target))
         if place.fragment:
-            response.headers["Frag-Id"] = quote_target(answer.target.partition("#")[2])
+            response.headers["Frag-Id"] = _fragment_of(answer)
     return response
+
+
+def _fragment_of(answer: Answer) -> str:
+    _, _, fragment = answer.target.partition("#")
+    return quote_target(fragment)
 
 
 def _plain_file(file: Path, path: str) -> Response:
     response = send_file(
-        file, mimetype="application/octet-stream", download_name=path.rpartition("/")[2], conditional=False
+        file, mimetype="application/octet-stream", download_name=leaf_of(path), conditional=False
     )
     response.content_type = _content_type(file, path)
     if path.lower().endswith(".svgz"):
@@ -65,18 +70,18 @@ def _plain_file(file: Path, path: str) -> Response:
 
 def _edited_page(routed: NameRequest, answer: Answer, file: Path, is_inline: bool) -> Response | None:
     place = Location.of(answer.target)
-    if not is_page(place.path):
+    if not is_page(place.path) or file.stat().st_size > limits.PAGE_BYTES:
         return None
-    routes = routes_of(place.path, routed.table, routed.destination)
-    if not (routes or is_inline) or file.stat().st_size > limits.PAGE_BYTES:
+    script = tag_for(routed, place.path, file)
+    if not (script or is_inline):
         return None
     editor = Editor(file.read_bytes())
     if is_inline:
-        _keep_relative_links(editor, routed.url_of(answer.target.partition("#")[0]))
+        _keep_relative_links(editor, routed.url_of(without_fragment(answer.target)))
         if place.fragment:
-            editor.end_head(_LANDING.format(escape(quote_target(answer.target.partition("#")[2]))))
-    if routes:
-        set_forwarding(editor, routes)
+            editor.end_head(_LANDING.format(escape(_fragment_of(answer))))
+    if script:
+        set_scripts(editor, script)
     data = editor.result()
     response = Response(data, content_type=_content_type(file, place.path))
     response.cache_control.no_cache = True
@@ -85,7 +90,7 @@ def _edited_page(routed: NameRequest, answer: Answer, file: Path, is_inline: boo
 
 
 def _keep_relative_links(editor: Editor, url: str) -> None:
-    """The page is shown at its short name's address, which may be in another folder."""
+    """Gives a base to a page that is shown at its short name's address, which may be in another folder."""
     if base := next(editor.tags("base[href]"), None):
         editor.set_attribute(base, "href", urljoin(url, base.element.attr("href")), after="href")
     else:

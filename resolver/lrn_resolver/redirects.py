@@ -2,22 +2,20 @@
 
 from urllib.parse import quote
 
-from lrn_core.addresses.paths import is_elsewhere, quote_name
-from lrn_core.forwarding import ORIGIN_PARAMETER, needs_origin
+from lrn_core.addresses.paths import is_elsewhere, quote_name, without_fragment
+from lrn_core.forwarding import ORIGIN_PARAMETER, Help, help_needed
 from lrn_core.lookup.resolving import Answer, Outcome
+from lrn_core.lookup.table import page_named_by
 from lrn_core.names.record import Kind
 from lrn_resolver.routing import NameRequest
 
-# Short, because a page may move back, and a browser that remembers both moves goes round in a circle.
-_FOR_A_WHILE = "max-age=3600"
-_REDIRECTS = {
-    301: ("301 Moved Permanently", _FOR_A_WHILE),
-    302: ("302 Found", "no-cache"),
-    303: ("303 See Other", "no-cache"),
-    307: ("307 Temporary Redirect", "no-cache"),
-    308: ("308 Permanent Redirect", _FOR_A_WHILE),
+_STATUS_LINES = {
+    301: "301 Moved Permanently",
+    302: "302 Found",
+    303: "303 See Other",
+    307: "307 Temporary Redirect",
+    308: "308 Permanent Redirect",
 }
-
 
 #: What `start_response` takes: the status and the headers.
 Redirect = tuple[str, list[tuple[str, str]]]
@@ -28,18 +26,42 @@ def found(location: str) -> Redirect:
 
 
 def redirect_for(request: NameRequest, answer: Answer, query: str, accept: str) -> Redirect | None:
+    """Returns the redirect that answers a request, or None if it takes a page or a file."""
     if answer.rule and answer.target:
-        location = _with_query(request.url_of(answer.target), query)
-        return redirect(answer.status, location, varies=answer.rule.varies)
+        return redirect(answer.status, _with_query(request.url_for(answer), query), answer.rule.varies)
     if request.name is None:
-        return found(request.url_of(answer.target) if answer.outcome is Outcome.FOUND else request.names_url)
-    if answer.outcome is Outcome.MOVED:
-        return _moved(request, answer, query, accept)
-    if answer.outcome is Outcome.FOUND and not is_inline(request, answer):
-        return found(_with_query(request.url_of(answer.target), query if answer.takes_query else ""))
-    if answer.outcome is Outcome.FILE and (request.is_by_query or not request.is_hosted_here):
-        return found(_with_query(request.url_of(answer.target), query))
-    return None
+        return found(request.url_for(answer) if answer.outcome is Outcome.FOUND else request.names_url)
+    if not is_redirect(request, answer):
+        return None
+    location, query = request.url_for(answer), query if answer.takes_query else ""
+    needed = _help_needed(request, answer)
+    if needed is not Help.NONE and "text/html" in accept:  # a browser, which will run the forwarding script
+        if needed is Help.STUB:
+            return None
+        assert answer.record
+        location = without_fragment(location)
+        query = f"{query}&{ORIGIN_PARAMETER}={quote_name(page_named_by(answer.record) or '')}".lstrip("&")
+    status = answer.status if answer.outcome is Outcome.MOVED else 302
+    return redirect(status, _with_query(location, query), varies=needed is not Help.NONE)
+
+
+def is_redirect(request: NameRequest, answer: Answer) -> bool:
+    """Says whether a name is answered by sending the reader on."""
+    if answer.outcome is Outcome.FILE:
+        return request.is_by_query or not request.is_hosted_here
+    return answer.outcome is Outcome.MOVED or (
+        answer.outcome is Outcome.FOUND and not is_inline(request, answer)
+    )
+
+
+def _help_needed(request: NameRequest, answer: Answer) -> Help:
+    """Returns what a reader needs besides a plain redirect. Only pages served here have the script."""
+    if answer.record is None or not request.table.serving.forward:
+        return Help.NONE
+    needed = help_needed(answer.record, request.table)
+    if request.is_hosted_here:
+        return Help.NONE if needed is Help.SCRIPT else needed
+    return Help.NONE if needed is Help.NONE else Help.STUB
 
 
 def is_inline(request: NameRequest, answer: Answer) -> bool:
@@ -52,20 +74,10 @@ def is_inline(request: NameRequest, answer: Answer) -> bool:
     )
 
 
-def _moved(request: NameRequest, answer: Answer, query: str, accept: str) -> Redirect:
-    assert answer.record
-    location = request.url_of(answer.target)
-    varies = request.is_hosted_here and needs_origin(answer.record, request.table)
-    if varies and "text/html" in accept:  # a browser, which will run the forwarding script
-        location = location.partition("#")[0]
-        query = f"{query}&{ORIGIN_PARAMETER}={quote_name(answer.record.name)}".lstrip("&")
-    return redirect(answer.status, _with_query(location, query), varies)
-
-
 def redirect(status: int, location: str, varies: bool = False) -> Redirect:
-    line, caching = _REDIRECTS[status]
-    headers = [("Location", location), ("Cache-Control", caching), ("Content-Length", "0")]
-    return line, [*headers, ("Vary", "Accept")] if varies else headers
+    # Not even a 301 is kept: a page may move back, and a browser that remembers both moves goes in a circle.
+    headers = [("Location", location), ("Cache-Control", "no-cache"), ("Content-Length", "0")]
+    return _STATUS_LINES[status], [*headers, ("Vary", "Accept")] if varies else headers
 
 
 def _with_query(url: str, query: str) -> str:

@@ -8,7 +8,7 @@ from werkzeug.exceptions import PreconditionFailed
 from werkzeug.http import is_resource_modified, parse_range_header
 
 from lrn_core.media import wants_json
-from lrn_core.pages.render import forwarding_script_hash, render
+from lrn_core.pages.render import render
 from lrn_resolver.routing import NameRequest
 
 NOTHING_REMOTE = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -18,12 +18,17 @@ def page_or_json(
     data: Mapping[str, Any], template: str, context: Mapping[str, Any], status: int = 200
 ) -> Response:
     if wants_json(request.headers.get("Accept", "")):
-        response = jsonify(data)
-    else:
-        response = Response(render(template, **context), mimetype="text/html")
-        response.headers["Content-Security-Policy"] = (
-            f"{NOTHING_REMOTE}; script-src '{forwarding_script_hash()}'"
-        )
+        return _negotiated(jsonify(data), status)
+    return html_page(template, context, status)
+
+
+def html_page(template: str, context: Mapping[str, Any], status: int = 200) -> Response:
+    response = Response(render(template, **context), mimetype="text/html")
+    response.headers["Content-Security-Policy"] = f"{NOTHING_REMOTE}; script-src 'self'; connect-src 'self'"
+    return _negotiated(response, status)
+
+
+def _negotiated(response: Response, status: int) -> Response:
     response.status_code = status
     response.vary.add("Accept")
     response.cache_control.no_cache = True
@@ -39,6 +44,8 @@ def site_context(routed: NameRequest) -> dict[str, Any]:
         "name": table.name,
         "title": table.about.title,
         "home": routed.names_url,
+        "names": routed.names_url,
+        "folder": "",
         "list": f"{routed.names_url}?List",
     }
     return {"site": site, "href": routed.lrn_of}
@@ -68,7 +75,7 @@ def _preconditions_hold(response: Response, etag: str) -> bool:
 
 
 def _one_part(length: int) -> str | None:
-    """A server may answer any range with the whole, and must do so for one that it does not understand."""
+    """Returns the one range to send. For several, or one that is not understood, the whole will do."""
     asked = parse_range_header(request.headers.get("Range"))
     if asked is None or asked.units != "bytes" or len(asked.ranges) != 1:
         return None

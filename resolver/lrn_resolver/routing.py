@@ -7,10 +7,13 @@ from typing import NamedTuple
 
 from lrn_core.addresses.host import reader_url
 from lrn_core.addresses.paths import quote_name
-from lrn_core.lookup.resolving import Answer, look_up
+from lrn_core.lookup.resolving import Answer, Outcome, look_up
 from lrn_core.lookup.table import Table
 from lrn_core.names.record import Record
 from lrn_resolver.catalog import Catalog
+
+#: The keys of the WSGI environment under which the views get what is already known.
+ROUTED, ANSWER, KEYWORD, IS_OUT = "lrn.request", "lrn.answer", "lrn.keyword", "lrn.is_out"
 
 
 class NameRequest(NamedTuple):
@@ -32,12 +35,16 @@ class NameRequest(NamedTuple):
     def url_of(self, target: str) -> str:
         return reader_url(self.pages_url, target)
 
+    def url_for(self, answer: Answer) -> str:
+        """Returns where an answer sends a reader. A rule's target stays as the author wrote it."""
+        serving, record = self.table.serving, answer.record
+        if answer.rule:
+            return self.url_of(answer.target)
+        is_moved = record is not None and answer.outcome is Outcome.MOVED
+        return self.url_of(serving.address_for(answer.target, record.name if record and is_moved else ""))
+
     def lrn_of(self, record: Record) -> str:
         return self.names_url + quote_name(record.name)
-
-    def destination(self, record: Record) -> str:
-        """The target, or the page that says what became of it."""
-        return self.url_of(record.target) if record.resolves else self.lrn_of(record)
 
 
 class OtherRequest(NamedTuple):
@@ -53,7 +60,7 @@ class Router:
         self._root = root
 
     def route(self, script: str, path: str) -> NameRequest | OtherRequest:
-        """A mount point of the web server's, such as Apache's ScriptAlias, stands in for the prefix."""
+        """Returns what a path asks for. A mount point, such as a ScriptAlias, stands in for the prefix."""
         script = "".join(f"/{quote_name(part)}" for part in script.split("/") if part)
         prefix = self._prefix if self._root or not script or _is_below(path, self._prefix) else ""
         mount = script + quote_name(prefix)
@@ -80,17 +87,5 @@ def _is_below(path: str, prefix: str) -> bool:
 
 
 def as_text(wsgi_string: str) -> str:
-    """PEP 3333 hands over a path's bytes as Latin-1."""
+    """Decodes a path, whose bytes PEP 3333 hands over as Latin-1."""
     return wsgi_string if wsgi_string.isascii() else wsgi_string.encode("latin-1").decode(errors="replace")
-
-
-ROUTED = "lrn.request"
-
-
-ANSWER = "lrn.answer"
-
-
-KEYWORD = "lrn.keyword"
-
-
-IS_OUT = "lrn.is_out"

@@ -40,11 +40,14 @@ class Shortcuts:
         shortcut = mount.table.shortcut(name)
         if shortcut is None:
             return None
-        target = shortcut[4:]
-        if shortcut[3] == WATCHED and (not may_wait or self._outages.is_out(target)):
-            return None
-        location = mount.pages_url + target[2:] if target[0] == "." else reader_url(mount.pages_url, target)
-        return redirect(int(shortcut[:3]), location)
+        status, _, target = shortcut.partition(" ")
+        if status.endswith(WATCHED):
+            if not may_wait or self._outages.is_out(target):
+                return None
+            status = status.removesuffix(WATCHED)
+        if target.startswith("./"):  # which is quoted already, and much the commonest
+            return redirect(int(status), mount.pages_url + target.removeprefix("./"))
+        return redirect(int(status), reader_url(mount.pages_url, target))
 
     def _route(self, script: str, path: str) -> _Mount | None:
         request = self._router.route(as_text(script), as_text(path))

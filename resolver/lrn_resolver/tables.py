@@ -25,7 +25,8 @@ def frags(routed: NameRequest, everything: bool) -> Response:
     if compress:
         response.content_encoding = "gzip"
     response.vary.add("Accept-Encoding")
-    return _streamed(response, routed.table.about.digest + "-all" * everything + "-gzip" * compress)
+    variant = ("-all" if everything else "") + ("-gzip" if compress else "")
+    return _streamed(response, routed.table.about.digest + variant)
 
 
 def inventory(routed: NameRequest) -> Response:
@@ -57,7 +58,7 @@ def listing(routed: NameRequest) -> Response:
     paging = {
         "page": page,
         "pages": pages,
-        "previous": url_of(min(page - 1, pages)),
+        "previous": url_of(page - 1),
         "next": url_of(page + 1),
     }
     data = {

@@ -5,17 +5,15 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed, ServiceUnavaila
 
 from lrn_core import environment
 from lrn_core.addresses.paths import INVENTORY, STATIC_FULL_TABLE, STATIC_TABLE, Location, quote_name
-from lrn_core.forwarding import routes_of
 from lrn_core.lookup.resolving import Answer, Outcome, suggestions
-from lrn_core.lookup.table import Table
+from lrn_core.lookup.table import Table, page_named_by
 from lrn_core.moves import moving_to
 from lrn_core.pages import wording
-from lrn_core.pages.render import forwarding_script
 from lrn_core.spelling import near
-from lrn_resolver import delivery, tables
+from lrn_resolver import delivery, forwarding, tables
 from lrn_resolver.catalog import Catalog, Served
 from lrn_resolver.outages import Outages
-from lrn_resolver.redirects import redirect, redirect_for
+from lrn_resolver.redirects import is_redirect, redirect, redirect_for
 from lrn_resolver.replies import page_or_json, site_context
 from lrn_resolver.routing import ANSWER, IS_OUT, KEYWORD, ROUTED, NameRequest, OtherRequest
 
@@ -74,6 +72,10 @@ def _named(routed: NameRequest, answer: Answer, keyword: str | None, catalog: Ca
         return tables.frags(routed, everything=routed.name == STATIC_FULL_TABLE)
     if keyword == "info" and answer.outcome is not Outcome.UNKNOWN:
         return _info(routed, answer)
+    if own := forwarding.own_file(routed):
+        return own
+    if answer.record and is_redirect(routed, answer):  # and a plain one would lose the reader's fragment
+        return forwarding.stub(routed, answer.record, answer.takes_query)
     file = delivery.file_for(routed, answer) if answer.target else None
     if file is None and answer.target and _lacks_base(routed.table):
         raise ServiceUnavailable(_OUT_OF_ORDER)
@@ -102,7 +104,7 @@ def _just_moved(routed: NameRequest, answer: Answer, catalog: Catalog) -> Respon
 
 
 def _lacks_base(table: Table) -> bool:
-    """An empty folder is as bad as none: it is what a volume leaves that was not mounted."""
+    """Says whether the base is missing or empty, as a volume leaves it that was not mounted."""
     try:
         return table.folder is not None and not any(table.folder.root.iterdir())
     except OSError:
@@ -113,27 +115,27 @@ def _info(routed: NameRequest, answer: Answer) -> Response:
     record = answer.record_for(routed.name or "")
     assert record
     offered = [] if record.resolves else suggestions(record.name, answer, routed.table)
-    info = record.details() | {"url": routed.url_of(record.target) if record.resolves else ""}
+    info = record.details() | {"url": routed.url_for(answer) if record.resolves else ""}
     context = site_context(routed) | {"info": info, "suggestions": offered}
     return page_or_json(info | {"suggestions": [other.summary() for other in offered]}, "info.html", context)
 
 
 def _absent(routed: NameRequest, answer: Answer) -> Response:
     name, record = routed.name or routed.table.serving.start, answer.record
-    offered = [other for other in suggestions(name, answer, routed.table) if other.name != name]
-    story = wording.story(name, record)
-    data = answer.details(name)
-    # The page may be lost while some of its sections live on.
-    routes = routes_of(record.name, routed.table, routed.destination) if record else []
+    # At the root, a short name that is spelt right is still no address.
+    offered = [
+        one for one in suggestions(name, answer, routed.table) if one.name != name or routed.is_at_root
+    ]
+    message, data = wording.explanation(name, record), answer.details(name)
+    page = record and page_named_by(record)  # which may be lost while some of its sections live on
     context = site_context(routed) | {
         "headline": wording.headline(record),
-        "story": story,
+        "message": message,
         "record": record,
-        "suggestions": offered,
-        "searchable": True,
-        "script": forwarding_script(routes) if routes else "",
+        "suggestions": routed.table.offers_for(record) if record else offered,
+        "script": forwarding.tag_for(routed, page) if page else "",
     }
-    body = {**data, "error": data["state"], "message": story, "suggestions": [r.summary() for r in offered]}
+    body = {**data, "error": data["state"], "message": message, "suggestions": [r.summary() for r in offered]}
     return page_or_json(body, "absent.html", context, 410 if answer.outcome is Outcome.GONE else 404)
 
 
@@ -166,7 +168,7 @@ def _infostructures(routed: OtherRequest, catalog: Catalog) -> Response:
 
 
 def _health(catalog: Catalog) -> Response:
-    """200 while any site is answered: one broken file is no reason to take a server out of a pool."""
+    """Answers 200 while any site is answered: one broken file is no reason to take a server out of a pool."""
     states = {name: _state_of(served) for name, served in catalog.all().items()}
     kinds = set(states.values())
     status = "down" if kinds <= {"down"} else "ok" if kinds == {"ok"} else "degraded"

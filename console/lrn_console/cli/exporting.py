@@ -38,11 +38,11 @@ def export() -> None:
 @click.pass_context
 def static(ctx: click.Context, name: str, output: Path, prefix: str | None, as_json: bool) -> None:
     """Add what makes old links and short names work on a static host."""
-    from lrn_robot.formats.static_folder import export_static
+    from lrn_robot.formats.static_folder import Options, export_static
 
     infostructure = home.find(ctx.obj, name)
     with progress_bar() as progress:
-        done = export_static(infostructure, output, prefix, progress)
+        done = export_static(infostructure, output, Options(prefix), progress)
     for finding in done.findings:
         say_finding(finding)
     if as_json:
@@ -62,6 +62,8 @@ def _say_exported(done: "Exported", output: Path) -> None:
     if done.copied:
         say(f"Copied {count(done.copied, 'file')} of the site.")
     say(f"Added {count(done.files, 'file')}, and a forwarding script to {count(done.forwarding, 'page')}.")
+    if done.redirects:
+        say(f"Wrote {count(done.redirects, 'redirect')} for the host.")
     say(f"The names are in {output / done.prefix}. Other sites can name its frags.txt under `links:`.")
     say(f"Link to a section as {done.prefix}?name=NAME, which works on any host.")
 
@@ -98,7 +100,7 @@ def nginx(directory: Path, name: str, output: Path, at_root: bool, as_json: bool
 def netlify(directory: Path, name: str, output: Path, root: str | None, as_json: bool) -> None:
     """Write a _redirects file, or add to yours."""
     from lrn_core.settings.model import check_root
-    from lrn_robot.formats.lists import netlify_file
+    from lrn_robot.formats.netlify import netlify_file
 
     _write(
         directory,
@@ -114,7 +116,7 @@ def netlify(directory: Path, name: str, output: Path, root: str | None, as_json:
 def tsv(directory: Path, name: str, output: Path, root: str | None, as_json: bool) -> None:
     """Write a table of old address, new address and status."""
     from lrn_core.settings.model import check_root
-    from lrn_robot.formats.lists import tsv_file
+    from lrn_robot.formats.tsv import tsv_file
 
     _write(
         directory, name, output, as_json, lambda table: tsv_file(table, checked(check_root, root, "--root"))

@@ -9,7 +9,7 @@ from lrn_core import home
 from lrn_core.lookup.opening import open_published
 from lrn_core.lookup.resolving import look_up_typed, suggestions
 from lrn_core.names.record import Kind, State
-from lrn_core.pages.wording import story
+from lrn_core.pages.wording import explanation
 
 
 @click.command()
@@ -59,7 +59,7 @@ def resolve(ctx: click.Context, name: str, asked: tuple[str, ...], accept: str, 
             emit(answer.details(wanted))
         if not answer.target:
             offered = ", ".join(record.name for record in suggestions(wanted, answer, table))
-            complain(story(wanted, answer.record) + (f" Try {offered}." if offered else ""))
+            complain(explanation(wanted, answer.record) + (f" Try {offered}." if offered else ""))
             status = FOUND_ERRORS
     ctx.exit(status)
 

@@ -90,11 +90,12 @@ class Editor(Splicer):
         written = span and _VALUE.match(self.text, span.start_offset, span.end_offset)
         return (written.end(), span.end_offset - len(written[1]), written[1]) if span and written else None
 
-    def set_attribute(self, tag: Tag, name: str, value: str, after: str) -> None:
-        """Keeps the attribute's spelling and quotes. A new one is put `after` another."""
+    def set_attribute(self, tag: Tag, name: str, value: str, after: str = "") -> None:
+        """Sets an attribute, keeping its spelling and quotes. A new one is put `after` another, or first."""
         span = tag.place.attrs.get(name)
         if span is None:
-            end = tag.place.attrs[after].end_offset
+            name_end = tag.place.start_tag.start_offset + len(f"<{tag.element.tag}")
+            end = tag.place.attrs[after].end_offset if after else name_end
             self.splice(end, end, f' {name}="{escape(value)}"')
         elif written := self.value_of(tag, name):
             start, end, mark = written
@@ -115,6 +116,16 @@ class Editor(Splicer):
         self.splice(
             tag.place.start_tag.start_offset, (tag.place.end_tag or tag.place.start_tag).end_offset, ""
         )
+
+    def insert_before(self, tag: Tag, markup: str) -> None:
+        offset = tag.place.start_tag.start_offset
+        self.splice(offset, offset, markup)
+
+    def wrap(self, tag: Tag, name: str) -> None:
+        """Puts an element that has no content into another."""
+        self.insert_before(tag, f"<{name}>")
+        end = tag.place.start_tag.end_offset
+        self.splice(end, end, f"</{name}>")
 
     def begin_head(self, markup: str) -> None:
         head = next(self.tags("head"), None)

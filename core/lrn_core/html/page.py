@@ -228,8 +228,9 @@ def redirect_of(document: Document) -> str | None:
     """
     meta = document.select_one(_REFRESH)
     url = next((span.url for span in scanning.refresh(meta.attr("content") or "")), None) if meta else None
-    is_stub = url and (_is_instant(document) or len(NAMING.visible(document).text.split()) < _STUB_WORDS)
-    return url if is_stub else None
+    if not url or _is_instant(document) or document.select_one("script[data-weblinker][data-to]"):
+        return url
+    return url if len(NAMING.visible(document).text.split()) < _STUB_WORDS else None
 
 
 def _is_instant(document: Document) -> bool:

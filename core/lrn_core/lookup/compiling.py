@@ -5,15 +5,17 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from urllib.parse import urlsplit
+from functools import lru_cache
+from urllib.parse import unquote, urlsplit
 
-from lrn_core.addresses.host import reader_url
-from lrn_core.addresses.paths import Location, quote_name
+from lrn_core.addresses.host import Style, reader_url
+from lrn_core.addresses.paths import INDEX, TEXT_DIRECTIVE, Location, is_page, quote_name, without_fragment
 from lrn_core.atomic import replacing
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.lookup import rule_index
 from lrn_core.lookup.resolving import Outcome, answer_of
+from lrn_core.lookup.searching import search_line
 from lrn_core.lookup.sources import Sources, is_damaged, open_compiled, seal
 from lrn_core.lookup.table import (
     BATCH,
@@ -22,10 +24,11 @@ from lrn_core.lookup.table import (
     SCHEMA,
     WATCHED,
     About,
+    OldAnchor,
     Serving,
     fold,
     is_listed,
-    search_line,
+    page_named_by,
 )
 from lrn_core.names.file import load_names, to_row
 from lrn_core.names.pins import apply_pins
@@ -37,7 +40,7 @@ from lrn_core.settings.model import Settings
 
 
 def refresh_compiled(infostructure: Infostructure, published: Records | None = None) -> None:
-    """`published` is what the names file holds, if the caller has that in hand."""
+    """Compiles the table, unless that is done. `published` is its records, if the caller has them."""
     sources = Sources.read(infostructure)
     if _is_compiled(infostructure, sources):
         return
@@ -96,8 +99,8 @@ def _fill(
     database.executescript(SCHEMA)
     facts = {"serving": serving._asdict(), "about": about._asdict()}
     database.execute("INSERT INTO about VALUES (?)", [json.dumps(facts)])
-    old_anchors = list(_old_anchors(records)) if settings.forward else []
-    origins = {origin for _, origin, _ in old_anchors}
+    old_anchors = list(_old_anchors(records))
+    origins = {anchor.origin for anchor in old_anchors}
     names = (
         (key, fold(r.name), CELL_SEPARATOR.join(to_row(r)))
         for key, r in sorted((quote_name(name), record) for name, record in records.items())
@@ -106,28 +109,41 @@ def _fill(
     shortcuts = ((name, _shortcut(records[name], serving, origins)) for name in sorted(records))
     database.executemany("INSERT INTO shortcuts VALUES (?, ?)", (row for row in shortcuts if row[1]))
     database.executemany("INSERT INTO listing VALUES (?, ?)", enumerate(quote_name(r.name) for r in listed))
-    database.executemany("INSERT INTO searchable VALUES (?, ?)", _searchable(listed))
-    database.executemany("INSERT INTO strays VALUES (?, ?, ?)", old_anchors)
+    database.executemany("INSERT INTO searchable VALUES (?, ?)", _searchable(listed, records))
+    anchors = ((old.origin, old.fragment, old.arrival, quote_name(old.record.name)) for old in old_anchors)
+    database.executemany("INSERT OR IGNORE INTO old_anchors VALUES (?, ?, ?, ?)", anchors)
+    database.executemany("INSERT INTO old_pages VALUES (?, ?)", _old_pages(records, origins))
     database.executemany("INSERT INTO rules VALUES (?, ?, ?)", rule_index.to_rows(rules))
     database.executescript(INDEXES)
     database.commit()
 
 
-def _shortcut(record: Record, serving: Serving, origins_of_strays: set[str]) -> str | None:
+def _shortcut(record: Record, serving: Serving, with_old_anchors: set[str]) -> str | None:
+    """Returns the redirect that a name gives every request, if it has one."""
     answer = answer_of(record, as_asked=True)
     is_plain = answer.outcome is Outcome.MOVED or (answer.outcome is Outcome.FOUND and not serving.inline)
     is_seldom_asked_for = record.kind is Kind.ANCHOR
-    if not is_plain or is_seldom_asked_for or record.name in origins_of_strays:
+    if (
+        not is_plain
+        or is_seldom_asked_for
+        or (with_old_anchors and page_named_by(record) in with_old_anchors)
+    ):
         return None
-    target = reader_url("./", answer.target)
+    target = reader_url("./", serving.address_of(record))
     if record.is_watched and target != answer.target:  # its health is filed under the spelling in the table
         return None
-    return f"{answer.status}{WATCHED if record.is_watched else ' '}{target}"
+    return f"{answer.status}{WATCHED if record.is_watched else ''} {target}"
 
 
-def _searchable(listed: list[Record]) -> Iterator[tuple[int, str]]:
+def _searchable(listed: list[Record], records: Records) -> Iterator[tuple[int, str]]:
+    @lru_cache(1)  # the list is in the order of pages
+    def title_of(target: str) -> str:
+        page = records.get(Location.of(target).path)
+        return page.description if page else ""
+
     for first in range(0, len(listed), BATCH):
-        yield first, "\n".join(map(search_line, listed[first : first + BATCH]))
+        batch = listed[first : first + BATCH]
+        yield first, "\n".join(search_line(one, title_of(without_fragment(one.target))) for one in batch)
 
 
 def _serving(settings: Settings, records: Records) -> Serving:
@@ -144,7 +160,18 @@ def _serving(settings: Settings, records: Records) -> Serving:
         publishing=settings.publishing,
         inline=settings.deliver == "inline",
         forward=settings.forward,
+        style=_style(settings),
     )
+
+
+def _style(settings: Settings) -> Style:
+    """Returns how readers' addresses are spelt. A crawl's targets are already as its server has them."""
+    host = settings.host.rules
+    if not settings.base_folder:
+        return Style()
+    # Where the resolver serves the pages, `faq` is more likely to be a short name.
+    is_clean = bool(settings.site) and (host.strips_html or bool(settings.host.clean_urls))
+    return Style(hides_index=list(host.indexes[:1]) == [INDEX], hides_html=is_clean)
 
 
 def _listing_order(record: Record) -> tuple[str, bool, bool, str]:
@@ -153,18 +180,33 @@ def _listing_order(record: Record) -> tuple[str, bool, bool, str]:
     return page, not is_own_path, bool(fragment), fold(record.name)
 
 
-def _old_anchors(records: Records) -> Iterator[tuple[str, str, str]]:
+def _old_anchors(records: Records) -> Iterator[OldAnchor]:
+    """Yields the fragments that went astray. A browser finds the others, by carrying them over a redirect."""
     for record in records.values():
-        if record.kind is Kind.ANCHOR and record.state is not State.LIVE:
-            origin = _page_of_anchor(record.name, records)
-            if origin is None:
-                continue
-            arrival = origin.location if origin.resolves else Location(origin.name)
-            if arrival:
-                yield arrival.path, origin.name, quote_name(record.name)
+        if record.state is State.LIVE:
+            continue
+        if record.kind is Kind.ANCHOR and (origin := _page_of_anchor(record.name, records)):
+            fragment = record.name.removeprefix(f"{origin.name}#")
+        elif f"#{TEXT_DIRECTIVE}" in record.first and (origin := records.get(Location.of(record.first).path)):
+            fragment = unquote(Location.of(record.first).fragment)  # of a heading that has no id
+        else:
+            continue
+        _, _, new_fragment = record.target.partition("#")
+        is_carried = without_fragment(record.target) == origin.target and unquote(new_fragment) == fragment
+        if not (record.resolves and origin.resolves and is_carried):
+            arrival = origin.location if origin.resolves else None
+            yield OldAnchor(origin.name, fragment, arrival.path if arrival else origin.name, record)
+
+
+def _old_pages(records: Records, with_old_anchors: set[str]) -> Iterator[tuple[str, bool]]:
+    for name, record in records.items():
+        if name in with_old_anchors or (
+            record.kind is Kind.PATH and record.state is not State.LIVE and is_page(name)
+        ):
+            yield quote_name(name), name in with_old_anchors
 
 
 def _page_of_anchor(name: str, records: Records) -> Record | None:
-    """A file's own name may hold a `#` too."""
+    """Returns the page in an anchor's name. A file's own name may hold a `#` too."""
     pages = (records.get(name[:end]) for end, character in enumerate(name) if character == "#")
     return next((page for page in pages if page and page.kind is Kind.PATH), None)

@@ -1,6 +1,6 @@
 """Long lists, a page at a time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TypeVar
 
 _Item = TypeVar("_Item")
@@ -21,17 +21,16 @@ class Pager:
     def pages(self) -> int:
         return max(1, -(-self.total // self.size))
 
-    def take(self, batches: Iterable[Sequence[_Item]]) -> list[_Item]:
-        """Returns this page of a list that comes in batches, and counts the whole."""
+    def take(self, batches: Sequence[Sequence[_Item]]) -> list[_Item]:
+        """Returns this page of a list that comes in batches, or its last if it has fewer."""
+        self.total = sum(map(len, batches))
+        self.page = min(self.page, self.pages)
         shown: list[_Item] = []
-        self.total = 0
+        passed = 0
         for batch in batches:
-            shown += batch[max(0, self.skip - self.total) :][: self.size - len(shown)]
-            self.total += len(batch)
+            shown += batch[max(0, self.skip - passed) :][: self.size - len(shown)]
+            passed += len(batch)
         return shown
 
     def take_or_last(self, items: Sequence[_Item]) -> list[_Item]:
-        """Returns this page of a list, or its last if the list has become shorter."""
-        self.total = len(items)
-        self.page = min(self.page, self.pages)
         return self.take([items])

@@ -44,12 +44,12 @@ class Answer(NamedTuple):
 
     @property
     def status(self) -> int:
-        """Over HTTP."""
+        """The status over HTTP."""
         chosen = self.record.status if self.record and self.outcome in (Outcome.MOVED, Outcome.RULED) else 0
         return chosen or _STATUSES[self.outcome]
 
     def record_for(self, name: str) -> Record | None:
-        """A file that has no name is told as a path."""
+        """Returns the record, or makes one up for a file that has no name."""
         return self.record or (Record(name, Kind.PATH, State.LIVE, self.target) if self.target else None)
 
     def summary(self, name: str) -> dict[str, str]:
@@ -63,7 +63,7 @@ class Answer(NamedTuple):
 
     @property
     def takes_query(self) -> bool:
-        """A page's own scripts may read its query, as a search page's do. A short name is no page."""
+        """Whether the query is passed on. A page's scripts may read it, but a short name is no page."""
         return self.record is None or self.record.kind not in (Kind.SHORT, Kind.LINK)
 
 
@@ -124,11 +124,7 @@ def _as_on_the_host(address: str, table: Table) -> Answer | None:
             folder = path.rpartition("/")[0]
             if folder and address == folder:  # its relative links need the slash
                 return Answer(Outcome.FOUND, Location(f"{folder}/").target, record)
-            if (
-                address.endswith("/")
-                and not path.startswith(address.rstrip("/") + "/")
-                and "//" not in address
-            ):
+            if address.endswith("/") and path == f"{address.rstrip('/')}.html":
                 return Answer(Outcome.FOUND, Location(path).target, record)  # and these must not have one
             return Answer(Outcome.FILE, record.target if record else Location(path).target, record)
     return answer_of(former, as_asked=False) if former else None
@@ -140,12 +136,12 @@ def _with_index_before_anchor(name: str) -> str:
 
 
 def suggestions(name: str, answer: Answer, table: Table) -> list[Record]:
-    """Where a reader might look instead."""
+    """Returns where a reader might look instead."""
     return table.successors(answer.record) if answer.record else table.near(name)
 
 
 def look_up_typed(typed: str, table: Table, accept: str = "") -> Answer:
-    """A name as it is, or else as `?frags` spells it."""
+    """Looks a name up as it is, or else as `?frags` spells it."""
     name = typed.encode(errors="replace").decode().lstrip("/")
     answer = look_up(name, table, accept=accept)
     if answer.outcome is Outcome.UNKNOWN:

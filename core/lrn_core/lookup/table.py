@@ -2,25 +2,26 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from unicodedata import normalize
 
-from lrn_core.addresses.host import Host
-from lrn_core.addresses.paths import quote_name, quote_target
+from lrn_core.addresses.host import Host, Style, stem_of_address
+from lrn_core.addresses.paths import INDEX, Location, is_elsewhere, quote_name, quote_target, without_query
 from lrn_core.home import Infostructure
 from lrn_core.lookup.paging import Pager
+from lrn_core.lookup.searching import best_of, closest, readings, search_line
 from lrn_core.names.file import from_row
-from lrn_core.names.record import Kind, Record, is_file_name
+from lrn_core.names.record import Kind, Record, State, is_file_name
 from lrn_core.visibility.folders import Memory, PublicFolder, Publishing
 
 if TYPE_CHECKING:
     from lrn_core.lookup.rule_index import RuleIndex
 
-SCHEMA_VERSION = 9
+SCHEMA_VERSION = 10
 SCHEMA = f"""
 PRAGMA user_version = {SCHEMA_VERSION};
 CREATE TABLE about (facts TEXT NOT NULL);
@@ -31,12 +32,16 @@ CREATE TABLE shortcuts (name TEXT PRIMARY KEY, shortcut TEXT) WITHOUT ROWID;
 CREATE TABLE listing (position INTEGER PRIMARY KEY, key TEXT NOT NULL);
 -- What a search of the listing looks at, a line for each position, so that it can pass over many at once.
 CREATE TABLE searchable (first INTEGER PRIMARY KEY, lines TEXT NOT NULL);
--- For each page, the old anchors that a reader may arrive with, and the old page of each.
-CREATE TABLE strays (page TEXT, origin TEXT, key TEXT, PRIMARY KEY (page, origin, key)) WITHOUT ROWID;
+-- The fragments that a browser would not find by itself: of which page, and where a redirect of that arrives.
+CREATE TABLE old_anchors (
+    origin TEXT, fragment TEXT, arrival TEXT, key TEXT, PRIMARY KEY (origin, fragment)
+) WITHOUT ROWID;
+-- The pages that are no longer where they were, or that have such fragments.
+CREATE TABLE old_pages (key TEXT PRIMARY KEY, has_anchors INTEGER) WITHOUT ROWID;
 CREATE TABLE rules (key TEXT, position INTEGER, rule TEXT, PRIMARY KEY (key, position)) WITHOUT ROWID;
 """
-INDEXES = "CREATE INDEX by_folded ON names (folded);"
-WATCHED = "?"  # in a shortcut, in place of the space: the link may be down
+INDEXES = "CREATE INDEX by_folded ON names (folded); CREATE INDEX by_arrival ON old_anchors (arrival);"
+WATCHED = "?"  # after a shortcut's status: the link may be down
 CELL_SEPARATOR = "\0"  # the one character that neither a path nor parsed HTML can hold
 
 BATCH = 2000
@@ -44,7 +49,8 @@ BATCH = 2000
 _CACHE_KILOBYTES = 48 * 1024  # about the shortcuts of a million names
 _SHORTCUTS_KEPT = 1 << 17
 _NEIGHBOURS = 5000
-_WORDS_SEARCHED = 10
+
+_Item = TypeVar("_Item")
 
 
 class Serving(NamedTuple):
@@ -59,6 +65,16 @@ class Serving(NamedTuple):
     publishing: Publishing
     inline: bool
     forward: bool
+    style: Style
+
+    def address_for(self, target: str, name: str = "") -> str:
+        """Returns a target as a reader is sent to it, unless that would lead back to the path `name`."""
+        address = self.style.spell(target)
+        is_taken = without_query(address) == (name or None) or (without_query(target) == INDEX != self.start)
+        return target if is_taken else address
+
+    def address_of(self, record: Record) -> str:
+        return self.address_for(record.target, record.name if record.kind is Kind.PATH else "")
 
 
 class About(NamedTuple):
@@ -77,11 +93,9 @@ class About(NamedTuple):
 
 class OldAnchor(NamedTuple):
     origin: str  # the page that the anchor was on
+    fragment: str
+    arrival: str  # where a reader who asks for that page ends up
     record: Record
-
-    @property
-    def fragment(self) -> str:
-        return self.record.name[len(self.origin) + 1 :]
 
 
 def fold(name: str) -> str:
@@ -99,9 +113,8 @@ class Table:
         self._shortcuts: dict[str, str] = {}  # the first to be asked for, which tend to be the popular ones
         facts = json.loads(self._query("SELECT facts FROM about")[0][0])
         serving = facts["serving"]
-        self.serving = Serving(
-            **serving | {"publishing": Publishing(*serving["publishing"]), "host": Host(*serving["host"])}
-        )
+        parts = {"publishing": Publishing, "host": Host, "style": Style}
+        self.serving = Serving(**serving | {key: part(*serving[key]) for key, part in parts.items()})
         self._memory = Memory()
         self.about = About(**facts["about"])
 
@@ -114,7 +127,7 @@ class Table:
 
     @property
     def folder(self) -> PublicFolder | None:
-        """The base on disk. Found anew each time, since a deploy may swap a symlink."""
+        """The base on disk. It is found anew each time, since a deploy may swap a symlink."""
         if self._base is None:
             return None
         home, publishing = self.infostructure.directory, self.serving.publishing
@@ -149,16 +162,19 @@ class Table:
         return found[0] if len(found) == 1 else None
 
     def successors(self, record: Record) -> list[Record]:
-        return [
-            other
-            for other in map(self.get, record.successors)
-            if other and other.resolves and not other.hidden
-        ]
+        """Returns where the content of a lost name may have gone, the likeliest first."""
+        others = filter(None, map(self.get, record.successors))
+        return [other for other in others if other.resolves and not other.hidden]
+
+    def offers_for(self, record: Record) -> list[Record]:
+        """Returns the successors of a lost name and, for a section, the page that it was on."""
+        offers, place = self.successors(record), record.location
+        page = self.get(place.path) if place and place.fragment else None
+        is_new = page and page.resolves and not page.hidden and all(o.target != page.target for o in offers)
+        return [*offers, page] if page and is_new else offers
 
     def near(self, name: str) -> list[Record]:
-        """Names that resolve and are spelt much like `name`; in a large table, among its neighbours."""
-        from lrn_core.spelling import near
-
+        """Returns the names that `name` may be a slip for; in a large table, from among its neighbours."""
         folded = fold(name)
         select = (
             "SELECT folded FROM names WHERE folded {} ? AND (? OR NOT instr(folded, '#')) ORDER BY folded {}"
@@ -168,20 +184,26 @@ class Table:
             for side in (select.format("<", "DESC"), select.format(">=", "ASC"))
             for (other,) in self._query(f"{side} LIMIT ?", folded, "#" in name, _NEIGHBOURS)
         }
-        leaf = "/" + folded.rpartition("/")[2]
-        elsewhere = sorted(other for other in neighbours if f"/{other}".endswith(leaf))
-        likely = dict.fromkeys([*elsewhere[:5], *near(folded, sorted(neighbours), limit=10)])
-        found = (self._records("SELECT row FROM names WHERE folded = ?", other) for other in likely)
-        return [record for records in found for record in records if record.resolves and not record.hidden][
-            :5
-        ]
+        scored = (
+            (record, score)
+            for other, score in closest(folded, neighbours).items()
+            for record in self._records("SELECT row FROM names WHERE folded = ?", other)
+            if is_suggested(record)
+        )
+        return best_of(folded, scored)
+
+    def live_twin_of(self, path: str) -> Record | None:
+        """Returns the page whose address differs only in its ending, as `a.html` from `a/index.html`."""
+        stem = stem_of_address(path)
+        twins = (self.get(twin) for twin in (f"{stem}.html", f"{stem}/{INDEX}".lstrip("/")) if twin != path)
+        return next(filter(is_file_name, twins), None)
 
     def __iter__(self) -> Iterator[Record]:
         for batch in self._batches():
             yield from batch
 
     def frags(self, everything: bool) -> Iterator[bytes]:
-        """The text of `?frags` or `?frags=all`, a piece at a time."""
+        """Yields the text of `?frags` or `?frags=all`, a piece at a time."""
         for batch in self._batches():
             if everything:
                 lines = (
@@ -198,21 +220,55 @@ class Table:
 
         It looks among the listed names, which have an index, unless `among` chooses others.
         """
-        words = fold(query).split()[:_WORDS_SEARCHED]
         if among:
-            found = (r for r in self if among(r) and all(word in search_line(r) for word in words))
-            return pager.take_or_last(list(found))
-        positions = pager.take(self._search(words) if words else [range(self.about.listed)])
+            return pager.take(self._first_found(query, partial(self._search_among, among)))
+        positions = pager.take(self._first_found(query, self._search))
         select = "SELECT row FROM listing JOIN names USING (key) WHERE position = ?"
         return [record for position in positions for record in self._records(select, position)]
 
-    def old_anchors(self, page: str, origin: str | None = None) -> list[OldAnchor]:
-        """The old anchors that a reader may bring to `page`: from one old page, or from any."""
-        select = "SELECT origin, row FROM strays JOIN names USING (key) WHERE page = ?"
-        rows = self._query(f"{select} AND origin = ?", page, origin) if origin else self._query(select, page)
-        return [OldAnchor(path, _record(row)) for path, row in rows]
+    def search_line(self, record: Record) -> str:
+        place = record.location
+        page = self.get(place.path) if place else None
+        return search_line(record, page.description if page else "")
+
+    def old_anchors_of(self, page: str) -> list[OldAnchor]:
+        """Returns the fragments of `page` that are neither there, nor found by way of its redirect."""
+        return self._old_anchors("origin", page)
+
+    def old_anchors_at(self, page: str) -> list[OldAnchor]:
+        """Returns those that a reader may bring to `page`: its own, and those of pages that moved there."""
+        return self._old_anchors("arrival", page)
+
+    def old_pages(self) -> list[tuple[Record, bool]]:
+        """Returns each page that has moved, gone or lost fragments, with whether it has old anchors."""
+        rows = self._query("SELECT row, has_anchors FROM old_pages JOIN names USING (key)")
+        return [(_record(row), bool(has_anchors)) for row, has_anchors in rows]
+
+    @cached_property
+    def has_old_pages(self) -> bool:
+        return bool(self._query("SELECT 1 FROM old_pages LIMIT 1"))
+
+    def _old_anchors(self, column: str, page: str) -> list[OldAnchor]:
+        select = "SELECT origin, fragment, arrival, row FROM old_anchors JOIN names USING (key)"
+        rows = self._query(f"{select} WHERE {column} = ?", page)
+        return [OldAnchor(origin, fragment, arrival, _record(row)) for origin, fragment, arrival, row in rows]
+
+    @staticmethod
+    def _first_found(
+        query: str, search: Callable[[list[str]], Iterable[Sequence[_Item]]]
+    ) -> list[Sequence[_Item]]:
+        found = (list(filter(None, search(words))) for words in readings(query))
+        return next(filter(None, found), [])
+
+    def _search_among(self, among: Callable[[Record], bool], words: list[str]) -> Iterator[list[Record]]:
+        for batch in self._batches():
+            lines = ((record, self.search_line(record) if words else "") for record in batch if among(record))
+            yield [record for record, line in lines if all(word in line for word in words)]
 
     def _search(self, words: list[str]) -> Iterator[Sequence[int]]:
+        if not words:
+            yield range(self.about.listed)
+            return
         for first in range(0, self.about.listed, BATCH):
             [(text,)] = self._query("SELECT lines FROM searchable WHERE first = ?", first)
             if all(word in text for word in words):
@@ -262,9 +318,17 @@ class _Reader:
         self._cursor = database.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
 
 
-def search_line(record: Record) -> str:
-    """Returns the text that a search looks at."""
-    return fold(f"{record.name} {record.description}").replace("\n", " ")
+def page_named_by(record: Record) -> str | None:
+    """Returns the page whose fragments readers may add to this name, if it names a whole page."""
+    if record.kind is Kind.PATH:
+        return record.name
+    wholes = (target for target in (record.original, record.target) if "#" not in target)
+    whole = next(wholes, None) if record.kind is Kind.SHORT else None
+    return None if whole is None or is_elsewhere(whole) else Location.of(whole).path
+
+
+def is_suggested(record: Record) -> bool:
+    return not record.hidden and record.kind is not Kind.LINK and record.state is not State.GONE
 
 
 def is_listed(record: Record) -> bool:

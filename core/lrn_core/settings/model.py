@@ -28,8 +28,6 @@ from lrn_core.visibility.patterns import compile_patterns, is_plain
 
 VERSION = 1
 
-_KINDS = ", ".join(KINDS)
-
 
 def _web_url(value: str) -> str:
     if not is_web_url(value) or not ada_url.check_url(value):
@@ -69,9 +67,8 @@ def check_host_kind(value: str) -> str:
     kind = re.sub(r"[\s_-]+", "-", value.lower())
     titles = {host.title.lower().replace(" ", "-"): name for name, host in KINDS.items()}
     if kind not in KINDS and kind not in titles:
-        raise ValueError(
-            f"{value!r} is no kind of host. {did_you_mean(kind, KINDS, f'Choose from {_KINDS}')}"
-        )
+        advice = did_you_mean(kind, KINDS, f"Choose from {', '.join(KINDS)}")
+        raise ValueError(f"{value!r} is no kind of host. {advice}")
     return titles.get(kind, kind)
 
 

@@ -10,7 +10,7 @@ from lrn_core.html.links import Link, is_logical
 from lrn_core.lookup.opening import open_table
 from lrn_core.lookup.resolving import Answer, look_up, suggestions
 from lrn_core.lookup.table import Table
-from lrn_core.pages.wording import story
+from lrn_core.pages.wording import explanation
 from lrn_core.settings.file import read_settings
 from lrn_robot.check.flaws import Problem, Proposal
 from lrn_robot.publish.peer import BadLinkError
@@ -73,8 +73,9 @@ class LrnLinks:
         if table.about.is_empty:
             return Problem(target, f"{table.name} has not been built yet", Severity.UNKNOWN)
         lrn = lrn_of(table.infostructure, read_settings(table.infostructure.settings_file))
-        offers = (Proposal(f"{lrn}/{quote_name(other.name)}") for other in suggestions(name, answer, table))
-        return Problem(target, story(name, answer.record), proposal=next(offers, None))
+        others = (other for other in suggestions(name, answer, table) if other.resolves)
+        offers = (Proposal(f"{lrn}/{quote_name(other.name)}") for other in others)
+        return Problem(target, explanation(name, answer.record), proposal=next(offers, None))
 
     def is_own_short_name(self, path: str) -> bool:
         """Says whether a path is a short name, which pages that the resolver serves may link to."""

@@ -1,31 +1,38 @@
 """`lrn export nginx`: maps from a request to `STATUS LOCATION`, and a location block that sends that."""
 
 import re
+import zlib
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote, urlsplit
 
 from lrn_core import environment
 from lrn_core.addresses.host import reader_url
-from lrn_core.addresses.paths import is_elsewhere, is_url, quote_name, quote_target
+from lrn_core.addresses.paths import is_elsewhere, is_url, quote_name, quote_target, without_fragment
+from lrn_core.forwarding import ORIGIN_PARAMETER, Help, help_needed
 from lrn_core.lookup.resolving import Answer, Outcome, look_up
-from lrn_core.lookup.table import Table
+from lrn_core.lookup.table import Table, page_named_by
+from lrn_core.names.record import Kind
 from lrn_core.rules.rule import ANY_TYPE, GONE, STATUSES, Match, Rule
-from lrn_robot.formats.redirects import Listed, Written, listed_answers
+from lrn_robot.formats.redirects import Layout, Written, left_out
 from lrn_robot.support.findings import Finding, Severity, warning
 
 LOCATION_SUFFIX = ".location"
 
 _LONGEST_WORD = 4000  # nginx reads no longer one
 _START_ANCHOR = re.compile(r"(\\.|\[\^)|\^")  # but not an escaped one, nor one that negates
+_GROUP_NAME = re.compile(r"(\\.)|(\()\?P?<\w+>")
 _PATH_TRAVERSAL = r"~*^[^?]*(\\|(/|%2f)(\.|%2e){1,2}(/|%2f|[?]|$))"  # browsers read a backslash as a slash
 _FIRST_WORDS = (b"# The redirects of ", b"# What no name or rule answers ")
 
 
-def nginx_files(table: Table, output: Path, at_root: bool) -> Written:
+def nginx_files(table: Table, output: Path, at_root: bool | Layout) -> Written:
+    """Returns the maps and the location block. A `Layout` is that of a static export."""
     export = _Export(table, at_root)
-    names, rules = export.name_lines(), list(export.rule_lines())
+    names = export.name_lines()
+    rules = [*export.after_files, *export.rule_lines()]
     variable, longest = export.variable, max((len(key.encode()) for key in names), default=0)
     name_lines = "".join(f"    {key} {value};\n" for key, value in names.items())
     maps = f"""\
@@ -36,6 +43,13 @@ map_hash_max_size {max(2048, 4 * len(names))};
 
 map $uri {variable}_name {{
 {name_lines}}}
+
+# A page's own host does not redirect to it.
+map "$http_host {variable}_name" {variable}_answer {{
+    "~^(\\S*) unless \\1 " "";
+    "~^\\S* unless \\S* (.*)" $1;
+    default {variable}_name;
+}}
 
 # Rules see the path as it was sent, so that what they capture stays escaped.
 map $request_uri {variable}_path {{
@@ -53,22 +67,29 @@ map "{variable}_path\\n$http_accept" {variable}_rule {{
 
 
 class _Export:
-    def __init__(self, table: Table, at_root: bool) -> None:
-        self._table = table
-        self._at_root = at_root
+    def __init__(self, table: Table, at_root: bool | Layout) -> None:
+        self._table, self._serving = table, table.serving
+        self._layout = at_root if isinstance(at_root, Layout) else None
         self._mount = f"{environment.prefix()}/{table.name}/"
-        is_root_site = at_root and table.serving.folder
-        self._pages = "/" if is_root_site else table.serving.site or quote_name(self._mount)
-        self.variable = "$lrn_" + re.sub(r"[^a-z0-9]", lambda odd: f"_{ord(odd[0]):x}", table.name.lower())
+        self._root = "/" if at_root else None  # where old paths are answered too
+        self._pages = (
+            "/" if at_root and table.serving.folder else table.serving.site or quote_name(self._mount)
+        )
+        if self._layout:
+            self._pages, self._root = self._layout.root, unquote(self._layout.root)
+            self._mount = self._root + self._layout.prefix
+        # A long variable would need a setting of its own.
+        self.variable = f"$lrn_{zlib.crc32(table.name.lower().encode()):08x}"
         self.findings: list[Finding] = []
+        self.after_files: list[str] = []
 
     def name_lines(self) -> dict[str, str]:
         home = quote_name(self._mount)
         answers = {self._mount[:-1]: f"302 {home}"} if not self._table.rules.first("") else {}
-        for listed in self._answers():
-            for mount in [self._mount, "/"] if self._at_root and listed.is_address else [self._mount]:
-                is_served = listed.answer.outcome is Outcome.FILE and quote_name(mount) == self._pages
-                answers[mount + listed.name] = "" if is_served else self._value(listed.answer)
+        for name, answer in self._answers():
+            is_address = answer.record is None or answer.record.is_address
+            for mount in [self._mount, self._root] if self._root and is_address else [self._mount]:
+                answers[mount + name] = self._answer_at(mount, name, answer)
         # nginx compares keys in any letter case. Where that would be wrong, the key must be a pattern.
         spellings = Counter(path.encode().lower() for path in answers)
         lines = {}
@@ -85,58 +106,105 @@ class _Export:
                 self.findings.append(Finding(self._table.name, None, path[:80], problem, Severity.ERROR))
         return lines
 
-    def _answers(self) -> Iterator[Listed]:
-        """Yields each name with its answer; one with no suffix also with the slash that readers add."""
-        for listed in listed_answers(self._table):
-            yield listed
-            name = f"{listed.name}/"
-            if re.fullmatch(r"(.*/)?[^./#]+/", name) and not (slashed := look_up(name, self._table)).rule:
-                yield Listed(name, slashed)
+    def _answers(self) -> Iterator[tuple[str, Answer]]:
+        """Yields each name with its answer, at each of its addresses, and with a slash added."""
+        table = self._table
+        for record in table:
+            _, *others = table.serving.host.addresses_of(record.name) if record.kind is Kind.PATH else [""]
+            for name in [record.name, *(address for address in others if not table.get(address))]:
+                yield name, look_up(name, table)
+                if re.fullmatch(r"(.*/)?[^./#]+", name) and not (slashed := look_up(f"{name}/", table)).rule:
+                    yield f"{name}/", slashed
+
+    def _answer_at(self, mount: str, name: str, answer: Answer) -> str:
+        """Returns the value for a path, or nothing if a file is to answer it: the page, or a stub."""
+        path, record = mount + name, answer.record
+        if answer.outcome is Outcome.FILE and quote_name(mount) == self._pages:
+            return ""
+        if answer.outcome is Outcome.FILE and mount == self._root and urlsplit(self._pages).path == mount:
+            # This server may be the very one that was crawled.
+            return f"unless {urlsplit(self._pages).netloc} {self._value(answer, name)}"
+        if self._layout and (not answer.target or (path == self._mount)):
+            return ""  # the export's own pages say more than a status
+        needed = help_needed(record, self._table) if record and answer.target else Help.NONE
+        if not record or needed in (Help.NONE, Help.SCRIPT):
+            return self._value(answer, name)
+        key = f"~^{_literal(path)}\\n"
+        if needed is Help.ORIGIN and is_url(self._pages):
+            page = without_fragment(reader_url(self._pages, self._address(answer, name))).replace("$", "%24")
+            origin = f"{ORIGIN_PARAMETER}={quote_name(page_named_by(record) or '')}"
+            self.after_files += self._line(f"{key}.*text/html", f"302 {page}?{origin}&$args")
+        self.after_files += self._line(key, self._value(answer, name))
+        return ""
+
+    @staticmethod
+    def _line(key: str, value: str) -> list[str]:
+        """Returns a line of the rules' map, unless nginx could not read it."""
+        words = _quoted(key), _quoted(value)
+        return (
+            [f"    {' '.join(words)};\n"] if all(len(word.encode()) < _LONGEST_WORD for word in words) else []
+        )
 
     def rule_lines(self) -> Iterator[str]:
-        mount = _literal(self._mount[:-1])
-        start = rf"(?:{mount}(?:/|(?=\n)){'|/' if self._at_root else ''})"
         for rule in self._table.rules:
-            gains_slash = any(rule.pieces(target)[0] != target for target in rule.targets.values())
-            flags = "mi" if rule.ignore_case else "m"
-            is_regex = rule.match is Match.REGEX
-            regex = _START_ANCHOR.sub(r"\1", rule.pattern) if is_regex else _literal(rule.pattern)
-            path = f"~^{start}(?{flags}:{regex})"
-            if rule.match is Match.PREFIX:
-                path += "/?(.*)" if gains_slash else "(.*)"
-            path += r"\n"
-            if is_regex and re.search(r"[^!-~]", rule.pattern):
-                problem = "nginx sees a path escaped, so write a space as %20 and é as %C3%A9 for it"
-                self.findings.append(warning(rule.origin.file, problem, rule.origin.line))
-            if rule.varies:
-                problem = "nginx knows no q-values, so the first of its types that a request names wins"
-                self.findings.append(warning(rule.origin.file, problem, rule.origin.line))
-                types = [media for media in rule.targets if media != ANY_TYPE]
-                others = "|".join(map(re.escape, types))
-                for media in types:
-                    key = f"{path}(?i:(?:(?!{others}).)*{re.escape(media)})"
-                    yield f"    {_quoted(key)} {_quoted(self._rule_value(rule, rule.targets[media]))};\n"
-            default = self._rule_value(rule, rule.target_for("")) if rule.targets else str(GONE)
-            yield f"    {_quoted(path)} {_quoted(default)};\n"
+            lines = [self._line(key, value) for key, value in self._rule_entries(rule)]
+            if all(lines):
+                yield from chain.from_iterable(lines)
+            else:
+                self.findings.append(left_out(rule, "it is too long for nginx"))
+
+    def _rule_entries(self, rule: Rule) -> Iterator[tuple[str, str]]:
+        at_root = f"|{_literal(self._root)}" if self._root else ""
+        start = rf"(?:{_literal(self._mount[:-1])}(?:/|(?=\n)){at_root})"
+        gains_slash = any(rule.pieces(target) != [target, 1] for target in rule.targets.values())
+        flags = "mi" if rule.ignore_case else "m"
+        is_regex = rule.match is Match.REGEX
+        regex = _for_nginx(rule.pattern) if is_regex else _literal(rule.pattern)
+        path = f"~^{start}(?{flags}:{regex})"
+        if rule.match is Match.PREFIX:
+            path += "/?(.*)" if gains_slash else "(.*)"
+        path += r"\n"
+        if is_regex and re.search(r"[^!-~]", rule.pattern):
+            problem = "nginx sees a path escaped, so write a space as %20 and é as %C3%A9 for it"
+            self.findings.append(warning(rule.origin.file, problem, rule.origin.line))
+        if rule.varies:
+            problem = "nginx knows no q-values, so the first of its types that a request names wins"
+            self.findings.append(warning(rule.origin.file, problem, rule.origin.line))
+            types = [media for media in rule.targets if media != ANY_TYPE]
+            others = "|".join(map(re.escape, types))
+            for media in types:
+                key = f"{path}(?i:(?:(?!{others}).)*{re.escape(media)})"
+                yield key, self._rule_value(rule, rule.targets[media])
+        yield path, self._rule_value(rule, rule.target_for("")) if rule.targets else str(GONE)
 
     def location(self) -> str:
-        place = "/" if self._at_root else "~ " + _quoted(f"^{re.escape(self._mount[:-1])}(/|$)")
+        place = _quoted(self._root) if self._root else "~ " + _quoted(f"^{re.escape(self._mount[:-1])}(/|$)")
         vary = "add_header Vary Accept; " if any(rule.varies for rule in self._table.rules) else ""
+        site = ""
+        if self._layout:
+            site = f"    error_page 404 {_quoted(self._layout.source('404.html'))};\n"
+            if self._layout.host.clean_urls:
+                site += "    if (-f $request_filename.html) { rewrite ^ $uri.html break; }\n"
         return f"""\
 # What no name or rule answers is served from the server's `root`.
 location {place} {{
     absolute_redirect off;
-{_return_lines(f"{self.variable}_name")}
-    if (-f $request_filename) {{ break; }}
+{_return_lines(f"{self.variable}_answer")}
+{site}    if (-f $request_filename) {{ break; }}
     if (-f $request_filename/index.html) {{ break; }}
 {_return_lines(f"{self.variable}_rule", vary)}
 }}
 """
 
-    def _value(self, answer: Answer) -> str:
+    def _address(self, answer: Answer, name: str) -> str:
+        if self._layout and answer.record:
+            return self._layout.address_of(answer.record._replace(target=answer.target))
+        return self._serving.address_for(answer.target, name if answer.outcome is Outcome.MOVED else "")
+
+    def _value(self, answer: Answer, name: str) -> str:
         if not answer.target:
             return str(answer.status)
-        location = reader_url(self._pages, answer.target).replace("$", "%24")
+        location = reader_url(self._pages, self._address(answer, name)).replace("$", "%24")
         status = 302 if answer.outcome is Outcome.FILE else answer.status
         return f"{status} {_with_query(location) if answer.takes_query else location}"
 
@@ -154,9 +222,15 @@ location {place} {{
 def _return_lines(variable: str, first: str = "") -> str:
     """Returns an `if` for each status, since nginx's `return` takes no variable for that."""
     codes = [code for code in STATUSES if code != GONE]
+    first += "add_header Cache-Control no-cache; "  # or a page that moves back would send readers in a circle
     moved = [f'({variable} ~ "^{code} (.*)") {{ {first}return {code} $1; }}' for code in codes]
     absent = [f"({variable} = {code}) {{ return {code}; }}" for code in (404, GONE)]
     return "\n".join(f"    if {line}" for line in moved + absent)
+
+
+def _for_nginx(regex: str) -> str:
+    """Drops a pattern's `^`, which is no start there, and its groups' names, which would be variables."""
+    return _GROUP_NAME.sub(r"\1\2", _START_ANCHOR.sub(r"\1", regex))
 
 
 def _with_query(location: str) -> str:

@@ -25,6 +25,7 @@ from lrn_robot.support.findings import Finding, Severity
 
 #: What stands for Netlify's wildcards in a pattern; the export reads them back.
 BELOW, ANYTHING, ONE_PART, ANY_ENDING = "(?:/(.*))?", "(.*)", "([^/]+)", "/?"
+BY_NAME = "name=:name"  # in our own `_redirects`, for `?name=`, which the resolver answers by itself
 
 _WILDCARD = re.compile(r"(/\*$|\*|(?<![^/]):\w+)")
 _MOST_CAPTURES = 9
@@ -132,6 +133,8 @@ def read_netlify(path: Path) -> ImportResult:
 
 
 def _read_netlify_line(words: list[str], origin: Origin, result: ImportResult) -> None:
+    if BY_NAME in words:
+        return
     source, target, status = _netlify_fields(words)
     if _WILDCARD.search(source):
         result.add_rule(Match.REGEX, *_as_regex(source, target), status, origin)

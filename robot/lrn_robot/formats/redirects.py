@@ -1,24 +1,20 @@
-"""What the resolver would answer, name by name, for servers that take a list."""
+"""What the resolver would answer, address by address, for servers that take a list."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
-from lrn_core.lookup.resolving import Answer, Outcome, look_up
+from lrn_core import environment
+from lrn_core.addresses.host import ANY_HOST, Host, reader_url
+from lrn_core.addresses.paths import is_page, quote_name
+from lrn_core.errors import LrnError
+from lrn_core.forwarding import Help, help_needed
+from lrn_core.lookup.resolving import answer_of
 from lrn_core.lookup.table import Table
-from lrn_core.names.record import Kind
-from lrn_core.rules.rule import Rule
-from lrn_robot.support.findings import Finding, Severity
-
-
-class Listed(NamedTuple):
-    """A name, with what the resolver answers for it."""
-
-    name: str
-    answer: Answer
-
-    @property
-    def is_address(self) -> bool:
-        return self.answer.record is None or self.answer.record.is_address
+from lrn_core.names.record import Kind, Record, State, is_file_name
+from lrn_core.rules.rule import GONE, Rule
+from lrn_core.settings.model import check_name
+from lrn_robot.support.findings import Finding, Severity, warning
 
 
 class Written(NamedTuple):
@@ -31,16 +27,114 @@ class Written(NamedTuple):
     is_replaceable: Callable[[bytes], bool]  # what a file holds that is in the way
 
 
-def listed_answers(table: Table) -> Iterator[Listed]:
-    """Yields each name with its answer. A page is listed under each of its addresses."""
-    for record in table:
-        others = table.serving.host.addresses_of(record.name)[1:] if record.kind is Kind.PATH else []
-        spellings = [record.name, *(address for address in others if not table.get(address))]
-        yield from (Listed(name, look_up(name, table)) for name in spellings)
+class Layout(NamedTuple):
+    """Where a site and its names are on a host."""
+
+    host: Host
+    root: str  # the site's path, with both slashes
+    prefix: str  # the folder of the names, within the site
+    address_of: Callable[[Record], str]  # where a reader is sent, from the site's root
+    elsewhere: str | None = None  # the URL of the pages, if this host has only the names
+
+    def source(self, address: str) -> str:
+        return self.root + quote_name(address)
+
+    def location(self, target: str) -> str:
+        return reader_url(self.elsewhere or self.root, target)
 
 
-def is_redirect(answer: Answer) -> bool:
-    return answer.outcome in (Outcome.MOVED, Outcome.FOUND)
+class Redirect(NamedTuple):
+    address: str  # from the site's root, unescaped
+    location: str  # empty if it is gone
+    status: int
+    record: Record
+    needs_stub: bool  # or else some readers' fragments are lost
+
+
+def names_folder(table: Table, chosen: str | None) -> str:
+    """Returns the folder of the names: by default where the LRN says, so one link serves both ways."""
+    lrn, site = table.serving.lrn or "", table.serving.site or "/"
+    within_site = lrn.removeprefix(site) if lrn.startswith(site) else ""
+    folder = chosen or within_site or f"{environment.prefix() or '/lrn'}/{table.name}"
+    try:
+        return check_name(folder.strip("/")) + "/"
+    except ValueError:
+        fix = "Give one such as lrn/docs."
+        raise LrnError(f"{chosen!r} cannot be the folder of the names", fix) from None
+
+
+def layout_of(table: Table, root: str | None) -> Layout:
+    """Returns the layout that the settings describe. `root` is a path or URL in place of theirs."""
+    serving = table.serving
+    path = urlsplit(root).path if root else serving.root
+    elsewhere = None if serving.folder else serving.site
+    return Layout(serving.host, path, names_folder(table, None), serving.address_of, elsewhere)
+
+
+def redirects(
+    table: Table, layout: Layout, has_file: Callable[[str], bool] = lambda _: False
+) -> list[Redirect]:
+    """Returns the old addresses, then the names. That is the order in which a host's limit should take them.
+
+    `has_file` tells of files that have no name. No redirect hides a file, which on some hosts it would.
+    """
+    found: dict[str, Redirect] = {}
+    for record in sorted(table, key=_urgency):
+        if record.state is State.LOST:
+            continue
+        answer = answer_of(record, as_asked=False)
+        location = layout.location(layout.address_of(record)) if record.resolves else ""
+        needs_stub = help_needed(record, table) in (Help.ORIGIN, Help.STUB)
+        for address in _addresses(record, table, layout, has_file):
+            status = answer.status if record.resolves else GONE
+            found.setdefault(address, Redirect(address, location, status, record, needs_stub))
+    return sorted(found.values(), key=lambda one: one.address.startswith(layout.prefix))
+
+
+def _urgency(record: Record) -> int:
+    """Ranks a name. A short name keeps its address from a path that a host would also answer there."""
+    if record.kind is Kind.SHORT:
+        return 2 if "#" in record.target else 0
+    return {Kind.LINK: 0, Kind.PATH: 1}.get(record.kind, 3)
+
+
+def _addresses(
+    record: Record, table: Table, layout: Layout, has_file: Callable[[str], bool]
+) -> Iterator[str]:
+    def is_vacant(address: str) -> bool:
+        # Hosts differ in what they make of a slash or a missing `.html`, and a wrong guess is a loop.
+        files = {*ANY_HOST.files_for(address), *ANY_HOST.files_for(address.rstrip("/"))}
+        is_another_name = address != record.name and table.get(address) is not None
+        return not is_another_name and not any(
+            has_file(file) or is_file_name(table.get(file)) for file in files
+        )
+
+    yield layout.prefix + record.name
+    if record.kind is not Kind.PATH:
+        if record.kind is not Kind.ANCHOR and not is_page(record.name):
+            yield f"{layout.prefix}{record.name}/"  # as its stub has it
+        return
+    host = layout.host if layout.host.kind_name else layout.host._replace(clean_urls=True)
+    spellings = host.addresses_of(record.name)
+    if host.forgives_slash and record.name.removesuffix(".html") in spellings[1:]:
+        spellings.append(record.name.removesuffix(".html") + "/")
+    if record.state is not State.LIVE:
+        yield from filter(is_vacant, spellings)
+    yield from (layout.prefix + one for one in spellings if one and not table.get(one.rstrip("/")))
+
+
+def within_limit(
+    wanted: list[Redirect], layout: Layout, findings: list[Finding], used: int = 0
+) -> list[Redirect]:
+    """Returns as many redirects as the host takes, beside those `used`. Warns of old addresses left."""
+    kind = layout.host.kind
+    room = len(wanted) if kind.most_redirects is None else max(0, kind.most_redirects - used)
+    if over := sum(not one.address.startswith(layout.prefix) for one in wanted[room:]):
+        problem = (
+            f"holds at most {kind.most_redirects:,} redirects, so {over:,} old addresses are left to stubs."
+        )
+        findings.append(warning(kind.redirect_file, problem))
+    return wanted[:room]
 
 
 def left_out(rule: Rule, reason: str) -> Finding:

@@ -1,59 +1,62 @@
 """`lrn export static`: adding files that keep links working on a static host, and harming no one else's."""
 
-import json
-from collections.abc import Iterator
-from functools import cache, partial
-from itertools import groupby
+from collections.abc import Collection
+from dataclasses import replace
+from functools import cache
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
-from lrn_core import environment
-from lrn_core.addresses.host import ANY_HOST, reader_url
+from lrn_core.addresses.host import ANY_HOST, Host, Style
+from lrn_core.addresses.kinds import KINDS
 from lrn_core.addresses.paths import (
     INDEX,
     INVENTORY,
     STATIC_FULL_TABLE,
     STATIC_TABLE,
-    Location,
     is_page,
     is_web_url,
-    leaf_of,
-    quote_name,
-    quote_target,
+    without_query,
 )
 from lrn_core.errors import LrnError
-from lrn_core.forwarding import Route
+from lrn_core.forwarding import OWN_FOLDER
 from lrn_core.home import Infostructure
-from lrn_core.html.editing import Editor
 from lrn_core.html.links import is_logical
-from lrn_core.html.page import GENERATOR, read_page
-from lrn_core.inventory import dump_inventory
+from lrn_core.html.page import read_page
 from lrn_core.lookup.opening import open_published
-from lrn_core.lookup.paging import Pager
-from lrn_core.lookup.table import OldAnchor, Table, is_listed
+from lrn_core.lookup.table import Table
 from lrn_core.names.record import Kind, Record, State
-from lrn_core.pages import wording
-from lrn_core.pages.render import by_page, forwarding_script, render, set_forwarding
-from lrn_core.settings.model import check_name
 from lrn_core.visibility.folders import Folder
 from lrn_core.visibility.kinds import Why
 from lrn_core.visibility.patterns import Exclusions, is_plain
+from lrn_robot.formats.conventions import conventions_of
+from lrn_robot.formats.forwarding_pages import ForwardingPages
+from lrn_robot.formats.host_files import host_files, vercel_settings
+from lrn_robot.formats.redirects import Layout, names_folder
+from lrn_robot.formats.static_files import NOT_FOUND, File, StaticFiles, stub_path
 from lrn_robot.publish.manifest import READ_ONLY, Writers
 from lrn_robot.publish.output import OutputFolder, writing_into
 from lrn_robot.publish.sitemaps import in_step, is_sitemap
 from lrn_robot.site.folder import Listing, exporter_of, read_within_limit
 from lrn_robot.site.journal import settle_if_interrupted
 from lrn_robot.site.left_out import about_private, summary_of
-from lrn_robot.site.model import Unread, digest_of
-from lrn_robot.support.findings import Finding, Progress, error, warning
+from lrn_robot.site.model import digest_of
+from lrn_robot.support.findings import Finding, Progress, Severity, error, warning
 
 _REBUILD = "Generate the site, run `lrn build`, and export into that very folder or an empty one."
 
-_LIST = "-/list.html"
-_OTHERS = "-/others.json"
-_NOT_FOUND = "404.html"
-#: The files beside the look-up page that cannot be signed. They belong to whoever signed that page.
-_TABLES = (STATIC_TABLE, STATIC_FULL_TABLE, INVENTORY, _OTHERS)
+_TABLES = (STATIC_TABLE, STATIC_FULL_TABLE, INVENTORY)
+_PAGES_SAMPLED = 20
+_NO_JEKYLL, _JEKYLL_SETTINGS = ".nojekyll", "_config.yml"
+
+
+class Options(NamedTuple):
+    prefix: str | None = None
+    is_generated: bool = False  # the folder is where the generator wrote this time, whatever `base` says
+    # What a generator knows, for where the settings are silent.
+    host: str | None = None
+    root: str | None = None
 
 
 class Exported(NamedTuple):
@@ -62,52 +65,103 @@ class Exported(NamedTuple):
     prefix: str
     files: int
     forwarding: int  # pages that carry the script
+    redirects: int  # addresses in the host's own file
     kept: list[str]  # real files where the export would have put its own
     copied: int
     findings: list[Finding]
     notes: list[str]
 
 
-def export_static(
-    infostructure: Infostructure, out: Path, prefix: str | None, progress: Progress
-) -> Exported:
+def export_static(infostructure: Infostructure, out: Path, options: Options, progress: Progress) -> Exported:
     """Adds stubs, tables and forwarding scripts to the site in `out`, copying the base there if need be."""
     if base := open_published(infostructure).folder:
         settle_if_interrupted(base.root)
     table = open_published(infostructure)
-    prefix = names_folder(table, prefix)
+    prefix = names_folder(table, options.prefix)
     _refuse_dead_links(table, prefix)
-    is_in_place = base is not None and base.root == out.resolve()
+    is_in_place = options.is_generated or (base is not None and base.root == out.resolve())
 
     def is_signed(path: str) -> bool:
-        tables = (path.removesuffix(name) for name in _TABLES if path.endswith(f"/{name}"))
-        page = next((folder + INDEX for folder in tables), path)
-        return is_page(page) and exporter_of(out / page) is not None
+        return any(exporter_of(out / page) for page in _signers(path))
 
     with writing_into(out, "export", has_manifest=not is_in_place, is_signed=is_signed) as folder:
-        return _Export(table, folder, prefix, progress).run(is_in_place)
+        return _Export(table, folder, options._replace(prefix=prefix), progress).run(is_in_place)
+
+
+def _signers(path: str) -> list[str]:
+    """Returns the pages that may vouch for a file: itself, or the look-up page for the tables beside it."""
+    folder, is_own, _ = path.partition(f"/{OWN_FOLDER}")
+    if not is_own and path.endswith(tuple(f"/{name}" for name in _TABLES)):
+        folder, is_own, _ = path.rpartition("/")
+    return [f"{folder}/{INDEX}"] if is_own and not is_page(path) else [path] if is_page(path) else []
 
 
 class _Export:
-    def __init__(self, table: Table, out: OutputFolder, prefix: str, progress: Progress) -> None:
-        self._table, self._out, self._prefix, self._progress = table, out, prefix, progress
+    def __init__(self, table: Table, out: OutputFolder, options: Options, progress: Progress) -> None:
+        self._table, self._out, self._options, self._progress = table, out, options, progress
+        self._prefix = options.prefix or ""
         self._writers = Writers.of(table.name)
-        self._files = _StaticFiles(table, prefix)
         self._excluded = Exclusions(table.serving.publishing.exclude)
         self._found = Listing(Folder(out.root, table.infostructure.directory)).paths
         self._findings: list[Finding] = []
         self._notes: list[str] = []
         self._left_out: dict[str, Why] = {}  # of our copy of the base
+        self._written: set[str] = set()
+        self._kept: list[str] = []
 
     def run(self, is_in_place: bool) -> Exported:
         self._remove_last_export()
         copied = [] if is_in_place else self._copy_site()
         site = [path for path in dict.fromkeys([*self._found, *copied]) if self._out.file_at(path).is_file()]
         self._check_site(site)
-        written, kept = self._add_files()
-        forwarding = self._forward_old_links([path for path in site if is_page(path)])
+        layout, files = self._plan(site)
+        forwarding = ForwardingPages(self._table, layout, files, self._read, self._edit)
+        for done, path in enumerate(pages := list(filter(is_page, site))):
+            self._progress("Forwarding old links", done, len(pages))
+            self._findings += forwarding.add_to(path)
+        redirected = self._add_host_files(layout, set(site) - forwarding.stubs)
+        self._add_files(layout, files, site, forwarding.taken_over, redirected)
         self._update_sitemaps(site)
-        return Exported(self._prefix, written, forwarding, kept, len(copied), self._findings, self._notes)
+        counts = len(self._written), forwarding.count, len(redirected)
+        return Exported(self._prefix, *counts, self._kept, len(copied), self._findings, self._notes)
+
+    def _plan(self, site: list[str]) -> tuple[Layout, StaticFiles]:
+        """Works out where the site is on its host, and how it spells addresses."""
+        serving, host = self._table.serving, self._host()
+        sample = sorted(filter(is_page, site), key=lambda path: (path != serving.start, path.count("/")))
+        pages = (replace(read_page(self._read(path) or b""), name=path) for path in sample[:_PAGES_SAMPLED])
+        usual = Style(hides_index=list(host.indexes[:1]) == [INDEX], hides_html=serving.style.hides_html)
+        seen = conventions_of(pages, set(site), usual)
+        style = Style(hides_index=True, hides_html=True) if host.strips_html else seen.style
+        told = serving.publishing.site or self._options.root
+        root = seen.root or (urlsplit(told).path if told else serving.root)
+
+        def address_of(record: Record) -> str:
+            address = style.spell(record.target)
+            return record.target if without_query(address) == record.name and record.is_address else address
+
+        layout = Layout(host, root, self._prefix, address_of)
+        # Where a folder is answered without its slash, a relative link from it leads one level too high.
+        is_absolute = bool(seen.root) or bool(host.kind_name and host.kind.omits_slash)
+        return layout, StaticFiles(self._table, layout, is_absolute, is_root_known=is_absolute or bool(told))
+
+    def _host(self) -> Host:
+        host, kind = self._table.serving.host, self._options.host
+        if kind and not host.kind_name:
+            host = host._replace(kind_name=kind, clean_urls=host.clean_urls or KINDS[kind].clean_urls)
+        if host.kind_name == "vercel" and vercel_settings(self._theirs("vercel.json")).get("cleanUrls"):
+            host = host._replace(clean_urls=True)
+        return host
+
+    def _theirs(self, path: str) -> Path:
+        """Returns where the author's own version of a host's file is: in the folder, or else in the base."""
+        file, base = self._out.file_at(path), self._table.folder
+        return base.root / path if base and not file.is_file() else file
+
+    def _read(self, path: str) -> bytes | None:
+        file = self._out.file_at(path)
+        data = read_within_limit(file) if is_plain(path) and file.is_file() else None
+        return data if isinstance(data, bytes) else None
 
     def _remove_last_export(self) -> None:
         self._out.redo(self._writers.export)
@@ -118,9 +172,8 @@ class _Export:
                 self._out.remove(path)
 
     def _exported_among(self, paths: list[str], root: Path) -> set[str]:
-        pages = {path for path in paths if is_page(path) and exporter_of(root / path) == self._table.name}
-        folders = (page.removesuffix(INDEX) for page in pages if page.endswith(f"/{INDEX}"))
-        return pages | {folder + name for folder in folders for name in _TABLES}.intersection(paths)
+        is_ours = cache(lambda page: exporter_of(root / page) == self._table.name)
+        return {path for path in paths if any(map(is_ours, _signers(path)))}
 
     def _copy_site(self) -> list[str]:
         """Brings our copy of the base up to date, unless the folder has its pages from elsewhere."""
@@ -183,9 +236,6 @@ class _Export:
         root, table = str(self._out.root), self._table
         exclude = table.serving.publishing.exclude
         self._findings += about_private(self._out.root, site, exclude, self._left_out)
-        if table.about.rules:
-            problem = "has rules, which need a server. `lrn export netlify` or `nginx` has them."
-            self._findings.append(warning(table.name, problem))
         if table.folder is None and not any(map(is_page, site)):  # the author adds the pages afterwards
             return
         if flaw := self._first_flaw():
@@ -207,37 +257,65 @@ class _Export:
                 flaws += [f"{path} still links to {link.url}" for link in page.links if is_logical(link.url)]
         return flaws[0] if flaws else None
 
-    def _add_files(self) -> tuple[int, list[str]]:
-        out, prefix = self._out, self._prefix
+    def _add_host_files(self, layout: Layout, real_files: Collection[str]) -> set[str]:
+        """Writes what the host reads, and returns the addresses that it will redirect."""
+        out, kind = self._out, layout.host.kind
+        if kind.runs_jekyll and not self._theirs(_JEKYLL_SETTINGS).exists():
+            self._add((_NO_JEKYLL, b""))
+        made = host_files(
+            self._table, layout, self._theirs(kind.redirect_file or _NO_JEKYLL), real_files.__contains__
+        )
+        for path, data in made.files.items():
+            if out.file_at(path).is_file():
+                self._edit(path, data)
+            else:
+                self._add((path, data))
+        self._findings += [finding._replace(severity=Severity.WARNING) for finding in made.findings]
+        return made.redirected
+
+    def _add_files(
+        self, layout: Layout, files: StaticFiles, site: list[str], taken_over: set[str], redirected: set[str]
+    ) -> None:
+        out, prefix, kind = self._out, self._prefix, layout.host.kind
         if not all(out.is_free(prefix + name) for name in (INDEX, *_TABLES)):
             fix = "Choose another folder for the names with --prefix."
             raise LrnError(f"{prefix} is part of the site", fix, file=out.root)
-        written: set[str] = set()
-        kept = []
-        for done, (path, data) in enumerate(self._files):
-            self._progress("Writing", done, None)
-            if out.is_free(path):
-                out.put(path, data, self._writers.export)
-                written.add(path)
-            elif path != _NOT_FOUND and path not in written:
-                kept.append(path)
-        return len(written), kept
+        for file in files.tables():
+            self._add(file)
+        self._add((NOT_FOUND, files.not_found_page()))
+        self._warn_of_unforwarded(layout, redirected)
+        old_paths = (
+            file for record, file in files.old_path_stubs(self._read) if record.name not in taken_over
+        )
+        stubs = chain(old_paths, files.name_stubs())  # past a host's limit, those of the names go first
+        room = None if kind.most_files is None else max(0, kind.most_files - len(site) - len(self._written))
+        for file in islice(stubs, room):
+            self._add(file)
+        if over := sum(1 for _ in stubs):
+            problem = (
+                f"{kind.title} takes {kind.most_files:,} files, so the 404 page stands in for {over:,} stubs."
+            )
+            self._findings.append(warning(str(out.root), problem))
 
-    def _forward_old_links(self, pages: list[str]) -> int:
-        forwarding = 0
-        for done, path in enumerate(pages):
-            self._progress("Forwarding old links", done, len(pages))
-            file = self._out.file_at(path)
-            data, routes = read_within_limit(file), self._files.routes(path)
-            if isinstance(data, Unread):
-                problem = f"forwards no old links, as {data.reason}."
-                self._findings += [warning(path, problem)] if routes else []
-            elif (routes or b"data-weblinker" in data.replace(b"\0", b"")) and not exporter_of(file):
-                editor = Editor(data)
-                set_forwarding(editor, routes)
-                if self._edit(path, editor.result()) and routes:
-                    forwarding += 1
-        return forwarding
+    def _add(self, file: File) -> None:
+        """Writes a file of ours, unless another has its path. Of two of ours, the first has it."""
+        path, data = file
+        self._progress("Writing", len(self._written), None)
+        if self._out.is_free(path):
+            self._out.put(path, data, self._writers.export)
+            self._written.add(path)
+        elif path not in (NOT_FOUND, _NO_JEKYLL) and path not in self._written:
+            self._kept.append(path)
+
+    def _warn_of_unforwarded(self, layout: Layout, redirected: set[str]) -> None:
+        moved = (one for one in self._table if one.kind is Kind.PATH and one.state is State.MOVED)
+        if left := [one.name for one in moved if not stub_path(one) and one.name not in redirected]:
+            others = f" and {len(left) - 1:,} more" if len(left) > 1 else ""
+            why = "has no redirect for it" if layout.host.kind_name else "is not known; set `host.kind`"
+            problem = (
+                f"moved, but is no page and can have no stub, and the host {why}. Only the 404 page leads on."
+            )
+            self._findings.append(warning(left[0] + others, problem))
 
     def _update_sitemaps(self, site: list[str]) -> None:
         present, record_of = set(site), cache(self._table.get)
@@ -262,18 +340,6 @@ class _Export:
         return is_done
 
 
-def names_folder(table: Table, chosen: str | None) -> str:
-    """Returns the folder of the names: by default where the LRN says, so one link serves both ways."""
-    lrn, site = table.serving.lrn or "", table.serving.site or "/"
-    within_site = lrn.removeprefix(site) if lrn.startswith(site) else ""
-    folder = chosen or within_site or f"{environment.prefix() or '/lrn'}/{table.name}"
-    try:
-        return check_name(folder.strip("/")) + "/"
-    except ValueError:
-        fix = "Give one such as lrn/docs."
-        raise LrnError(f"{chosen!r} cannot be the folder of the names", fix) from None
-
-
 def _refuse_dead_links(table: Table, prefix: str) -> None:
     """Raises if protected links lead to `lrn:` on this host, but the stubs would not be there."""
     lrn, site = f"{table.serving.lrn}/", table.serving.site
@@ -282,122 +348,3 @@ def _refuse_dead_links(table: Table, prefix: str) -> None:
     if not is_elsewhere and not is_there and any(record.pages for record in table):
         cause = f"protected links lead to {lrn}, but their stubs would be in {prefix}"
         raise LrnError(cause, "Give the folder that this LRN names as --prefix, or set `site:`.")
-
-
-class _StaticFiles:
-    """The files that an export adds. Their links are relative, so the site may be below any path."""
-
-    def __init__(self, table: Table, prefix: str) -> None:
-        self._table = table
-        self._generator = GENERATOR + table.name
-        self._prefix = prefix  # the folder of the names, with its slash
-
-    def __iter__(self) -> Iterator[tuple[str, bytes]]:
-        """Yields each path with its contents. Where two want one path, the first should have it."""
-        table, prefix = self._table, self._prefix
-        yield prefix + INDEX, self._page("lookup.html", prefix + INDEX, start=self._start())
-        yield prefix + STATIC_TABLE, b"".join(table.frags(everything=False))
-        yield prefix + STATIC_FULL_TABLE, b"".join(table.frags(everything=True))
-        yield prefix + INVENTORY, b"".join(dump_inventory(table, self._address))
-        yield prefix + _OTHERS, json.dumps(list(self._others()), separators=(",", ":")).encode()
-        listed, total = table.search("", Pager(table.about.listed)), table.about.listed
-        path = prefix + _LIST
-        yield path, self._page("list.html", path, groups=by_page(listed), total=total, query="", pager=None)
-        for record in table:
-            if record.kind is Kind.PATH and record.state is not State.LIVE and (old := _page_at(record.name)):
-                yield old, self._stub(old, record)
-            if stub := self._stub_path(record):
-                yield stub, self._stub(stub, record)
-        not_found = render("not_found.html", generator=self._generator, prefix=f"/{quote_name(prefix)}")
-        yield _NOT_FOUND, not_found.encode()
-
-    def routes(self, page: str) -> list[Route]:
-        """Returns the old fragments that a page forwards, less those that a moved page's stub handles."""
-        return self._routes(page, self._table.old_anchors(page, origin=page))
-
-    def _routes(self, path: str, old_anchors: list[OldAnchor]) -> list[Route]:
-        return [Route(old.origin, old.fragment, self._destination(path, old.record)) for old in old_anchors]
-
-    def _stub_path(self, record: Record) -> str | None:
-        """Returns the path of a name's stub. Most sections get none, as those files would swamp the site."""
-        if record.kind is Kind.PATH:
-            return self._prefix + record.name if is_page(record.name) and is_plain(record.name) else None
-        was_page = "#" not in record.original or "#" not in record.target
-        is_notable = record.pin or record.marked or was_page
-        if record.kind is Kind.LINK or (record.kind is Kind.SHORT and is_notable):
-            return self._prefix + (record.name if is_page(record.name) else f"{record.name}/{INDEX}")
-        return None
-
-    def _stub(self, path: str, record: Record) -> bytes:
-        routes = self._old_fragments(path, record)
-        if record.resolves:
-            url = self._destination(path, record)
-            script = forwarding_script(routes, otherwise=url)
-            title = record.target if record.kind is Kind.LINK else record.description or record.name
-            stub = render("stub.html", generator=self._generator, url=url, title=title, script=script)
-            return stub.encode()
-        return self._page(
-            "absent.html",
-            path,
-            headline=wording.headline(record),
-            story=wording.story(record.name, record),
-            record=record,
-            suggestions=self._table.successors(record),
-            searchable=False,
-            script=forwarding_script(routes) if routes else "",
-        )
-
-    def _old_fragments(self, path: str, page: Record) -> list[Route]:
-        arrival = page.location if page.resolves else Location(page.name)
-        if page.state is State.LIVE or arrival is None:
-            return []
-        return self._routes(path, self._table.old_anchors(arrival.path, origin=page.name))
-
-    def _page(self, template: str, path: str, **context: object) -> bytes:
-        up = _up_from(path)
-        listing, href = up + quote_name(self._prefix + _LIST), partial(self._lrn, path)
-        site = {"name": self._table.name, "title": self._table.about.title, "home": up, "list": listing}
-        return render(template, generator=self._generator, site=site, href=href, **context).encode()
-
-    def _lrn(self, from_path: str, record: Record) -> str:
-        return _up_from(from_path) + quote_name(self._prefix) + self._address(record)
-
-    def _address(self, record: Record) -> str:
-        """Returns a name's address, relative to the folder of the names."""
-        stub = self._stub_path(record)
-        return quote_name(stub.removeprefix(self._prefix)) if stub else f"?name={quote_name(record.name)}"
-
-    def _destination(self, from_path: str, record: Record) -> str:
-        if record.resolves:
-            return reader_url(_up_from(from_path), record.target)
-        return self._lrn(from_path, record)
-
-    def _start(self) -> str:
-        start = self._table.get(self._table.serving.start)
-        return quote_target(start.target) if start and start.resolves else ""
-
-    def _others(self) -> Iterator[tuple[str, dict[str, object]]]:
-        """Yields what the look-up page cannot tell from `?frags`."""
-        for record in self._table:
-            if not record.resolves:
-                successors = [(other.name, other.description) for other in self._table.successors(record)]
-                headline, story = wording.headline(record), wording.story(record.name, record)
-                yield record.name, {"headline": headline, "story": story, "successors": successors}
-            elif _is_unlisted(record):
-                yield record.name, {"target": quote_target(record.target)}
-
-
-def _is_unlisted(record: Record) -> bool:
-    """Says whether a name answers although it is neither in `?frags` nor an address that exists."""
-    return not is_listed(record) and not (record.is_address and record.state is State.LIVE)
-
-
-def _page_at(name: str) -> str | None:
-    """Returns the file that a static host would answer an old path with, if that can be a page."""
-    if not is_plain(name):
-        return None
-    return name if is_page(name) else None if "." in leaf_of(name) else f"{name}/{INDEX}"
-
-
-def _up_from(path: str) -> str:
-    return "../" * path.count("/") or "./"

@@ -1,19 +1,79 @@
-// Sends a reader who came by an old deep link to where its section went.
-// It is served with its lines joined: end every statement, and keep comments on lines of their own.
-(({routes, otherwise}) => {
-  const forward = () => {
-    const here = new URL(location.href);
-    const from = here.searchParams.get("lrn-from");
-    let id = here.hash.slice(1);
-    try { id = decodeURIComponent(id); } catch {}
-    const exists = document.getElementById(id) || [...document.anchors].some(a => a.name === id);
-    const find = wanted => routes.find(([page, old]) => old === wanted && (from === null || page === from));
-    const route = from === null ? id && !exists && find(id) : find(id) || (!exists && find(""));
-    here.searchParams.delete("lrn-from");
-    const fallback = otherwise ? otherwise + (otherwise.includes("#") ? "" : here.hash) : from !== null && here;
-    // replace() leaves no entry in the history, so Back still leads to where the reader was.
-    if (route || fallback) location.replace(new URL(route ? route[2] : fallback, here));
+// Takes a reader who came by an old link to where its section went, or says what became of it.
+const {page, to, bare, named, copy} = script.dataset;
+const firstPath = location.pathname;
+const element = id => document.getElementById(id) || document.getElementsByName(id)[0];
+const query = () => location.search.slice(1).split("&").filter(part => !part.startsWith(ORIGIN + "=")).join("&");
+
+// A router may still be drawing the page, and then scroll to its top. So hold on, until the reader moves.
+const keepInView = id => {
+  const timer = setInterval(() => element(id)?.scrollIntoView({behavior: "instant"}), 100);
+  const stop = () => clearInterval(timer);
+  setTimeout(stop, 1500);
+  for (const type of ["wheel", "keydown", "pointerdown"]) addEventListener(type, stop, {once: true});
+};
+
+const follow = ([, , target, message, links]) => {
+  if (!target) return notify(message, links);
+  const url = go(target, query());
+  if (url.pathname === location.pathname) keepInView(decode(url.hash.slice(1)));
+};
+
+// The page is drawn, so an id that it has needs no help, unless the reader asked for another page.
+const onArrival = async () => {
+  const here = location.href, fragment = wanted();
+  const origin = new URLSearchParams(location.search).get(ORIGIN);
+  if (origin === null && (!fragment || element(fragment))) return;
+  const routes = page || origin ? await routesAt(origin ?? page) : [];
+  if (location.href !== here) return;
+  if (origin !== null) history.replaceState(history.state, "", location.pathname + (query() && "?") + query() + location.hash);
+  const route = routeFor(routes, fragment, origin ?? page)
+    ?? (origin === null ? routeFor(routes, fragment) : !element(fragment) && routeFor(routes, "", origin));
+  if (route) follow(route);
+};
+
+// A router has changed the address, and asks no server. What it draws comes later, so only the tables can tell.
+let oldPages;
+const onRouted = async () => {
+  const here = location.href, address = below(root);
+  if (address === null) return;
+  if (below(names) !== null && names.href !== root.href) return location.reload();
+  oldPages ??= load("pages.json").then(entries => new Map(entries), () => new Map());
+  const {target, isLost, pages = []} = (await oldPages).get(stemOf(address)) ?? {};
+  if (location.href !== here) return;
+  if (isLost) return location.reload();
+  if (target) return send(pages[0], target, query());
+  for (const origin of wanted() ? pages : []) {
+    const route = routeFor(await routesAt(origin), wanted(), origin);
+    if (route && location.href === here) return follow(route);
+  }
+};
+
+const watch = () => {
+  const onChange = wasAt => {
+    directive = "";
+    dismiss();
+    if (location.pathname === wasAt && element(wanted())) return;
+    return location.pathname === firstPath && wasAt === firstPath ? onArrival() : onRouted();
   };
-  addEventListener("DOMContentLoaded", forward);
-  addEventListener("hashchange", forward);
-})(JSON.parse(document.currentScript.dataset.weblinker));
+  const {pushState} = history;
+  history.pushState = function (...values) {
+    const wasAt = location.pathname;
+    pushState.apply(this, values);
+    onChange(wasAt);
+  };
+  addEventListener("hashchange", () => onChange(location.pathname));
+  addEventListener("popstate", dismiss);
+  whenParsed(onArrival);
+};
+
+// `guide.html` and `guide/index.html` are one address on some hosts. There, this copy stands in for the page.
+const leaveUnlessStandingIn = async () => {
+  const arrival = await fetch(new URL(copy, root), {method: "HEAD"}).catch(() => null);
+  return arrival && new URL(arrival.url).pathname === location.pathname ? watch() : send(page, to, query());
+};
+
+if (to === undefined) watch();
+else if (copy) leaveUnlessStandingIn();
+// A host may answer the short name `news` with the stub of the path `news.html`.
+else if (bare && !location.pathname.endsWith(".html")) go(bare + location.hash, "");
+else send(page, to, named === undefined ? query() : "");

@@ -1,0 +1,128 @@
+"""The file from which a static host takes real redirects, merged with what the author has in it."""
+
+import json
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from lrn_core.addresses.paths import is_url
+from lrn_core.errors import LrnError
+from lrn_core.lookup.table import Table
+from lrn_core.names.record import Kind
+from lrn_robot.formats.blocks import SharedFile
+from lrn_robot.formats.netlify import RedirectsFile
+from lrn_robot.formats.nginx import nginx_files
+from lrn_robot.formats.redirects import Layout, Redirect, redirects, within_limit
+from lrn_robot.support.findings import Finding, warning
+
+
+class HostFiles(NamedTuple):
+    files: dict[str, bytes]
+    redirected: set[str]  # the addresses that they answer
+    findings: list[Finding]
+
+
+def host_files(table: Table, layout: Layout, theirs: Path, has_file: Callable[[str], bool]) -> HostFiles:
+    """Returns the host's redirect file. `theirs` is the author's, if there is one."""
+    name = layout.host.kind.redirect_file
+    wanted = [
+        one
+        for one in (redirects(table, layout, has_file) if name else [])
+        if one.location and not one.needs_stub and one.record.kind is not Kind.ANCHOR
+    ]
+    if name == ".nginx.conf":
+        written = nginx_files(table, Path(name), layout)
+        files = {name + suffix: data for suffix, data in written.files.items()}
+        return HostFiles(files, {one.address for one in wanted}, written.findings)
+    data = theirs.read_bytes() if theirs.is_file() else b""
+    findings: list[Finding] = []
+    if name == "_redirects":
+        file = RedirectsFile(table, layout, SharedFile(data, table.name, theirs))
+        taken = file.add(wanted, is_forced=True)
+        file.add_rules()
+        return HostFiles({name: file.result()}, {one.address for one in taken}, file.findings)
+    if table.about.rules:
+        problem = "has rules, which need a server. `lrn export netlify` or `nginx` has them."
+        findings.append(warning(table.name, problem))
+    if name == "vercel.json":
+        data, taken = _vercel(table, layout, wanted, vercel_settings(theirs), findings)
+    elif name == ".htaccess":
+        data, taken = _apache(layout, wanted, SharedFile(data, table.name, theirs), findings)
+    else:
+        return HostFiles({}, set(), findings)
+    return HostFiles({name: data}, {one.address for one in taken}, findings)
+
+
+def vercel_settings(file: Path) -> dict[str, Any]:
+    """Returns what a `vercel.json` says, which is nothing if there is none."""
+    try:
+        settings = json.loads(file.read_bytes()) if file.is_file() else {}
+        if not isinstance(settings, dict) or not isinstance(settings.get("redirects", []), list):
+            raise ValueError("it must be an object, and its `redirects` a list")
+    except ValueError as error:
+        raise LrnError(f"this cannot be read: {error}", "Nothing was written.", file=file) from None
+    return settings
+
+
+def _vercel(
+    table: Table, layout: Layout, wanted: list[Redirect], settings: dict[str, Any], findings: list[Finding]
+) -> tuple[bytes, list[Redirect]]:
+    # JSON has no comments, and Vercel no unknown keys. So ours are told by a condition that always holds.
+    mark = [{"type": "header", "key": f"x-weblinker-{table.name.lower()}"}]
+    theirs = [
+        one
+        for one in settings.get("redirects", [])
+        if not isinstance(one, dict) or one.get("missing") != mark
+    ]
+    if "routes" in settings:
+        findings.append(
+            warning("vercel.json", "has `routes`, beside which Vercel allows no redirects. Stubs answer.")
+        )
+        wanted = []
+    # It would read `:text` as a parameter, and has already taken `.html` off what a rule sees.
+    possible = [
+        one
+        for one in wanted
+        if not re.search(r":(?!//|\d)|\$", one.location)
+        and not (layout.host.strips_html and one.address.endswith(".html"))
+    ]
+    taken = within_limit(possible, layout, findings, used=len(theirs))
+    ours = [
+        {
+            "source": layout.source(one.address),
+            "destination": one.location,
+            "statusCode": one.status,
+            "missing": mark,
+        }
+        for one in taken
+    ]
+    settings = settings | ({"cleanUrls": True} if layout.host.clean_urls else {})
+    settings |= {"redirects": theirs + ours} if theirs or ours or "redirects" in settings else {}
+    return f"{json.dumps(settings, indent=2, ensure_ascii=False)}\n".encode(), taken
+
+
+def _apache(
+    layout: Layout, wanted: list[Redirect], file: SharedFile, findings: list[Finding]
+) -> tuple[bytes, list[Redirect]]:
+    """Writes for mod_alias, which escapes a target itself, and would put the query after its fragment."""
+    possible = [
+        one
+        for one in wanted
+        if not re.search(r'[#?"\\$&%\x00-\x1f]', unquote(one.location) + one.address)
+        and (one.location.isascii() or not is_url(one.location))
+    ]
+    taken = within_limit(possible, layout, findings)
+    sources = (re.escape(unquote(layout.root) + one.address) for one in taken)
+    lines = [
+        f'RedirectMatch {one.status} "^{source}$" "{unquote(one.location)}"'
+        for one, source in zip(taken, sources, strict=True)
+    ]
+    lines = ["<IfModule mod_alias.c>", *lines, "</IfModule>"]
+    # A browser would keep a 301 for ever, and go round in a circle if the page moved back.
+    no_cache = 'Header always set Cache-Control no-cache "expr=%{REQUEST_STATUS} == 301"'
+    lines += ["<IfModule mod_headers.c>", no_cache, "</IfModule>"]
+    if not any(re.match(rb"\s*ErrorDocument\s+404", row, re.IGNORECASE) for row in file.theirs):
+        lines.append(f"ErrorDocument 404 {layout.source('404.html')}")
+    return file.with_block(lines), taken

@@ -1,0 +1,31 @@
+"""`lrn export tsv`: a redirect a line, with paths from the host's root."""
+
+from lrn_core.lookup.resolving import answer_of
+from lrn_core.lookup.table import Table
+from lrn_core.names.record import State
+from lrn_core.rules.rule import GONE, Match
+from lrn_robot.formats.redirects import Written, layout_of, left_out
+
+_HEADER = "old\tnew\tstatus\n"
+
+
+def tsv_file(table: Table, root: str | None) -> Written:
+    """Returns the redirects as a table. Every name is a path here, as it is in an import."""
+    layout = layout_of(table, root)
+    lines, findings = [], []
+    for record in table:
+        if record.resolves and (not record.is_address or record.state is not State.LIVE):
+            status = answer_of(record, as_asked=True).status
+            lines.append((layout.source(record.name), layout.location(layout.address_of(record)), status))
+        elif record.state is State.GONE:
+            lines.append((layout.source(record.name), "", GONE))
+    names = len(lines)
+    for rule in table.rules:
+        if rule.match is Match.EXACT and not rule.varies:
+            target = layout.location(rule.target_for("")) if rule.targets else ""
+            lines.append((layout.source(rule.pattern), target, rule.status))
+        else:
+            findings.append(left_out(rule, "a table has no patterns, and one target a row"))
+    text = _HEADER + "".join(f"{old}\t{new}\t{status}\n" for old, new, status in lines)
+    files, rules = {"": text.encode()}, len(lines) - names
+    return Written(files, names, rules, findings, lambda data: data.startswith(_HEADER.encode()))
