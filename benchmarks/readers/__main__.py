@@ -3,8 +3,9 @@
     python -m benchmarks.readers
     python -m benchmarks.readers --generators hugo sphinx --hosts nginx --browsers chromium
 
-It needs Node.js 20, and Debian's chromium, firefox-esr, hugo, nginx and apache2. The first run installs the
-other generators, and the hosts' own code, into ~/.cache/weblinker-readers, where it keeps the editions too.
+It needs Node.js 20, and Debian's chromium-headless-shell (or chromium), firefox-esr, hugo, nginx and apache2.
+The first run installs the other generators, and the hosts' own code, into ~/.cache/weblinker-readers. The
+editions are kept there too.
 """
 
 import argparse
@@ -27,6 +28,7 @@ def options() -> argparse.Namespace:
     for name, choices in {"generators": GENERATORS, "hosts": HOSTS, "browsers": BROWSERS}.items():
         parser.add_argument(f"--{name}", nargs="+", choices=choices, default=list(choices))
     parser.add_argument("--in-firefox", choices=GENERATORS, default="material", help="Firefox's row")
+    parser.add_argument("--links", default="", metavar="REGEX", help="follow only the links that match")
     parser.add_argument("--no-kind", action="store_true", help="set no host.kind")
     parser.add_argument("--jobs", type=int, default=4, help="cells at once; each waits much of the time")
     parser.add_argument("--keep", type=lambda path: Path(path).resolve(), help="a new folder for the sites")
@@ -56,7 +58,9 @@ def main() -> int:
     cells = [Cell(*row, host) for row in rows if row[1] in chosen.browsers for host in chosen.hosts]
     results = {}
     with ProcessPoolExecutor(chosen.jobs) as pool:
-        futures = {cell: pool.submit(measure, cell, not chosen.no_kind, chosen.keep) for cell in cells}
+        futures = {
+            cell: pool.submit(measure, cell, not chosen.no_kind, chosen.links, chosen.keep) for cell in cells
+        }
         for cell, future in futures.items():
             error = future.exception()
             results[cell] = Result(0, [repr(error)]) if error else future.result()

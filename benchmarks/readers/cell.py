@@ -1,5 +1,6 @@
 """One cell of the matrix: a generator on a host, read in a browser."""
 
+import re
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -49,8 +50,8 @@ class Result(NamedTuple):
     misses: list[str]
 
 
-def measure(cell: Cell, with_kind: bool, keep: Path | None) -> Result:
-    """Follows each old link twice: from another site, and from a page of the generator's."""
+def measure(cell: Cell, with_kind: bool, pattern: str, keep: Path | None) -> Result:
+    """Follows each old link that matches `pattern`, from a plain page and from one of the generator's."""
     generator, host = GENERATORS[cell.generator], HOSTS[cell.host]
     root = root_of(host.kind)
     with ExitStack() as stack:
@@ -64,17 +65,18 @@ def measure(cell: Cell, with_kind: bool, keep: Path | None) -> Result:
             sitemap.write_text(sitemap.read_text().replace(ORIGIN, server.url))
         browser = stack.enter_context(_launch(stack.enter_context(sync_playwright()), cell.browser))
 
+        chosen = {number: link for number, link in enumerate(links) if re.search(pattern, link.address)}
         misses = []
         for way, start in {"fresh": ELSEWHERE, "click": generator.address(LINKS)}.items():
             reader = Reader(browser.new_page(), server.url + root + start)
-            for number, link in enumerate(links):
+            for number, link in chosen.items():
                 fault = reader.follow(number, link)
                 if way == "click" and link.seed == UNMOVED and generator.has_router and not reader.was_routed:
                     fault = fault or "the generator's router did not take the click"
                 if fault:
                     misses.append(f"{way} `{link.address}`: {fault}")
             reader.tab.close()
-    return Result(2 * len(links), misses)
+    return Result(2 * len(chosen), misses)
 
 
 def _serve(host: Host, site: Path, folder: Path):
@@ -90,6 +92,5 @@ def _launch(playwright: Playwright, browser: str) -> Browser:
     if browser == "firefox":  # this channel drives an unpatched Firefox, through WebDriver BiDi
         executable = program("firefox-esr", "firefox")
         return playwright.firefox.launch(channel="moz-firefox", executable_path=executable)
-    return playwright.chromium.launch(
-        executable_path=program("chromium", "chromium-browser", "google-chrome")
-    )
+    executable = program("chromium-headless-shell", "chromium")  # the first takes a quarter of the time
+    return playwright.chromium.launch(executable_path=executable)

@@ -1,5 +1,6 @@
 """The fast part of benchmarks/readers: a restructured site on each host, with its old links in Chromium."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -13,8 +14,8 @@ from benchmarks.readers.generators import MkDocs, Sphinx
 from benchmarks.readers.publishing import ELSEWHERE, publish
 from benchmarks.readers.reader import Reader
 
-# A split, a merge, a reused path, an index that became a file, a lost section and a lost page.
-SEEDS = ("Apples", "Feeding ducks", "Lambing", "Guide", "Swarms", "Cheese")
+# A split, a merge, a reused path and its name, an index that became a file, and a lost section and page.
+SAMPLE = re.compile(r"^(crops.*#apples|ducks.*#feeding|news|lrn/DOCS/news|guide.*#|bees.*#swarms|goats.*#)")
 
 
 @pytest.fixture(scope="session")
@@ -29,8 +30,10 @@ def misses(project, editions, tmp_path_factory, stopping, tab):
         links = publish(project, generator, editions, {"root": root, **setting})
         server = stopping(start_host(kind, project.site, tmp_path_factory.mktemp("server"), csp))
         reader = Reader(tab, server.url + root + ELSEWHERE, quiet_milliseconds=50)
-        faults = {link.address: reader.follow(n, link) for n, link in enumerate(links) if link.seed in SEEDS}
-        assert len(faults) > len(SEEDS)
+        faults = {
+            link.address: reader.follow(n, link) for n, link in enumerate(links) if SAMPLE.match(link.address)
+        }
+        assert len(faults) == 7
         return {address: fault for address, fault in faults.items() if fault}
 
     return follow_old_links
