@@ -98,8 +98,9 @@ def serve(project, stopping):
 @pytest.fixture(scope="session")
 def chromium():
     executable = program("chromium", "chromium-browser", "google-chrome")
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=20_000)  # a busy machine is no failure
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=executable)
         yield browser

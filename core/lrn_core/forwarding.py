@@ -64,7 +64,8 @@ def _route(anchor: OldAnchor, table: Table, address_of: AddressOf) -> list[objec
     record = anchor.record
     if record.resolves:
         return [anchor.origin, anchor.fragment, address_of(record)]
-    links = {address_of(other): other.description or other.name for other in table.successors(record)}
+    others = (other for other in table.successors(record) if other.location != Location(anchor.arrival))
+    links = {address_of(other): other.description or other.name for other in others}
     return [anchor.origin, anchor.fragment, "", wording.notice(record, bool(links)), list(links.items())]
 
 

@@ -9,12 +9,13 @@ from lrn_core.lookup.table import page_named_by
 from lrn_core.names.record import Kind
 from lrn_resolver.routing import NameRequest
 
-_STATUS_LINES = {
-    301: "301 Moved Permanently",
-    302: "302 Found",
-    303: "303 See Other",
-    307: "307 Temporary Redirect",
-    308: "308 Permanent Redirect",
+# Not even a 301 is kept: a page may move back, and a browser that remembers both moves goes in a circle.
+_REDIRECTS = {
+    301: ("301 Moved Permanently", "max-age=0"),
+    302: ("302 Found", "no-cache"),
+    303: ("303 See Other", "no-cache"),
+    307: ("307 Temporary Redirect", "no-cache"),
+    308: ("308 Permanent Redirect", "max-age=0"),
 }
 
 #: What `start_response` takes: the status and the headers.
@@ -75,9 +76,9 @@ def is_inline(request: NameRequest, answer: Answer) -> bool:
 
 
 def redirect(status: int, location: str, varies: bool = False) -> Redirect:
-    # Not even a 301 is kept: a page may move back, and a browser that remembers both moves goes in a circle.
-    headers = [("Location", location), ("Cache-Control", "no-cache"), ("Content-Length", "0")]
-    return _STATUS_LINES[status], [*headers, ("Vary", "Accept")] if varies else headers
+    line, caching = _REDIRECTS[status]
+    headers = [("Location", location), ("Cache-Control", caching), ("Content-Length", "0")]
+    return line, [*headers, ("Vary", "Accept")] if varies else headers
 
 
 def _with_query(url: str, query: str) -> str:

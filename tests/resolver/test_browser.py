@@ -1,6 +1,5 @@
 """Where a reader ends up, in Chromium: through the resolver, at its root, and on a static host."""
 
-import re
 import shutil
 from contextlib import ExitStack
 from typing import NamedTuple
@@ -78,9 +77,9 @@ def assert_lands(tab, heading):
 @pytest.mark.parametrize(
     ("old", "new", "heading"),
     [
-        ("old/cows.html#milking", "cattle/index.html#milking", "Milking"),
-        ("old/cows.html#grün", "cattle/index.html#pasture", "Pasture"),
-        ("old/cows.html", "cattle/index.html", "Cows"),
+        ("old/cows.html#milking", "cattle/#milking", "Milking"),
+        ("old/cows.html#grün", "cattle/#pasture", "Pasture"),
+        ("old/cows.html", "cattle/", "Cows"),
         ("pigs.html#feeding", "food.html#feeding", "Feeding"),
         ("pigs.html#housing", "pigs.html#sties", "Sties"),
         ("pigs.html#breeds", "pigs.html#breeds", "Breeds"),
@@ -106,10 +105,23 @@ def test_an_old_link_within_the_page_is_forwarded_too(tab, host):
     assert_lands(tab, "Feeding")
 
 
-@pytest.mark.parametrize("address", ["{pages}pigs.html#extinct", "{names}extinct", "{pages}mixed.html#wasps"])
-def test_a_reader_is_told_what_became_of_a_lost_section(tab, host, address):
-    tab.goto(address.format(**host._asdict()), wait_until="commit")
-    expect(tab.locator("main")).to_contain_text(f"was “{re.search(r'[a-z]+$', address)[0].title()}”")
+@pytest.mark.parametrize(
+    ("address", "heading", "section"),
+    [("pigs.html#extinct", "Pigs", "Extinct"), ("mixed.html#wasps", "This is no longer here", "Wasps")],
+)
+def test_a_lost_section_leaves_the_reader_on_its_page_with_a_notice(tab, host, address, heading, section):
+    tab.goto(host.pages + address)
+    expect(tab.get_by_role("alert")).to_contain_text(f"“{section}” is no longer here")
+    assert_lands(tab, heading)
+    tab.get_by_role("button", name="Close this notice").click()
+    expect(tab.get_by_role("alert")).to_have_count(0)
+
+
+def test_the_name_of_a_lost_section_says_what_it_was_and_leads_to_its_page(tab, host):
+    tab.goto(host.names + "extinct", wait_until="commit")
+    expect(tab.locator("main")).to_contain_text("was “Extinct”")
+    tab.get_by_role("link", name="pigs").first.click()
+    assert_lands(tab, "Pigs")
 
 
 @pytest.mark.parametrize(
@@ -132,13 +144,13 @@ def test_an_unknown_name_says_so(tab, host):
     assert_lands(tab, "There is no such name")
 
 
-def test_the_list_fits_a_phone_loads_nothing_else_and_leads_on(tab, host):
+def test_the_list_fits_a_phone_loads_nothing_from_elsewhere_and_leads_on(tab, host):
     tab.set_viewport_size({"width": 320, "height": 600})
     requests = []
-    tab.on("request", lambda request: requests.append(request.resource_type))
+    tab.on("request", lambda request: requests.append(request.url))
     tab.goto(host.names + "?List", wait_until="commit")
     assert_lands(tab, "Names in DOCS")
-    assert set(requests) == {"document"}
+    assert all(url.startswith(host.names[: host.names.index("/lrn")]) for url in requests)
     assert tab.evaluate("document.documentElement.scrollWidth") <= 320
     tab.get_by_role("link", name="milking").click()
     assert_lands(tab, "Milking")
@@ -170,6 +182,6 @@ def test_only_pages_that_need_the_script_get_it_and_a_setting_turns_it_off(proje
     def edited(server):
         return {path for path, text in AFTER.items() if server.get(f"/lrn/DOCS/{path}").text != text}
 
-    assert edited(serve()) == {"pigs.html", "cattle/index.html", "birds.html"}
+    assert edited(serve()) == {"pigs.html", "cattle/", "birds.html"}
     project.configure("forward: false")
     assert edited(serve()) == set()

@@ -154,7 +154,7 @@ def server(request, project):
         ("HOSTED/feeding", 302, "https://docs.example/manual/pigs.html#feeding"),
         ("HOSTED/pigs.html", 302, "https://docs.example/manual/pigs.html"),
         ("HOSTED/a.css", 302, "https://docs.example/manual/a.css"),
-        ("HOSTED/", 302, "https://docs.example/manual/index.html"),
+        ("HOSTED/", 302, "https://docs.example/manual/"),
     ],
 )
 def test_redirects(server, path, status, location):
@@ -166,7 +166,7 @@ def test_redirects(server, path, status, location):
     reply = server.get(f"/lrn/{path}", **spoofed)
     assert reply.redirect == (status, location)
     if status == 301:
-        assert int(re.fullmatch(r"max-age=(\d+)", reply.headers["Cache-Control"])[1]) <= 86400
+        assert reply.headers["Cache-Control"] == "max-age=0"  # or a page that moves back would loop
 
 
 @pytest.mark.parametrize(

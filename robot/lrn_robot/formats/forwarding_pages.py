@@ -13,6 +13,7 @@ from lrn_core.names.record import Kind, Record, State
 from lrn_core.pages.scripts import MARK, has_router, is_router, set_scripts
 from lrn_robot.formats.redirects import Layout
 from lrn_robot.formats.static_files import NOT_FOUND, StaticFiles
+from lrn_robot.site.model import Unread
 from lrn_robot.support.findings import Finding, warning
 
 
@@ -24,21 +25,21 @@ class ForwardingPages:
         table: Table,
         layout: Layout,
         files: StaticFiles,
-        read: Callable[[str], bytes | None],
+        read: Callable[[str], bytes | Unread],
         edit: Callable[[str, bytes], bool],
     ) -> None:
         self._table, self._files, self._read, self._edit = table, files, read, edit
         self._root = Root(join(NOWHERE, layout.root))
-        self._is_router = cache(lambda url: is_router(read(self._root.path_of(url) or "") or b""))
+        self._is_router = cache(self._read_router)
         self.count = 0
         self.stubs: set[str] = set()  # the generator's own
         self.taken_over: set[str] = set()  # the old paths that those answer
 
     def add_to(self, path: str) -> Iterator[Finding]:
         table, data = self._table, self._read(path)
-        if data is None:
+        if isinstance(data, Unread):
             if table.serving.forward and table.old_anchors_at(path):
-                yield warning(path, "forwards no old links, as it is too large or cannot be read.")
+                yield warning(path, f"forwards no old links, as {data.reason}.")
             return
         if not (table.has_old_pages or path == NOT_FOUND or _has_tag(data)):
             return
@@ -58,6 +59,10 @@ class ForwardingPages:
             set_scripts(editor, tags)
             if self._edit(path, editor.result()) and tags:
                 self.count += 1
+
+    def _read_router(self, url: str) -> bool:
+        script = self._read(self._root.path_of(url) or "")
+        return isinstance(script, bytes) and is_router(script)
 
     def _take_over(self, path: str, data: bytes) -> None:
         if records := self._moved_from(path):

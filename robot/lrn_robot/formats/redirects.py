@@ -5,7 +5,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from lrn_core import environment
-from lrn_core.addresses.host import ANY_HOST, Host, reader_url
+from lrn_core.addresses.host import Host, reader_url
 from lrn_core.addresses.paths import is_page, quote_name
 from lrn_core.errors import LrnError
 from lrn_core.forwarding import Help, help_needed
@@ -101,9 +101,11 @@ def _urgency(record: Record) -> int:
 def _addresses(
     record: Record, table: Table, layout: Layout, has_file: Callable[[str], bool]
 ) -> Iterator[str]:
+    lenient = layout.host._replace(clean_urls=True)
+
     def is_vacant(address: str) -> bool:
         # Hosts differ in what they make of a slash or a missing `.html`, and a wrong guess is a loop.
-        files = {*ANY_HOST.files_for(address), *ANY_HOST.files_for(address.rstrip("/"))}
+        files = {*lenient.files_for(address), *lenient.files_for(address.rstrip("/"))}
         is_another_name = address != record.name and table.get(address) is not None
         return not is_another_name and not any(
             has_file(file) or is_file_name(table.get(file)) for file in files
@@ -114,7 +116,7 @@ def _addresses(
         if record.kind is not Kind.ANCHOR and not is_page(record.name):
             yield f"{layout.prefix}{record.name}/"  # as its stub has it
         return
-    host = layout.host if layout.host.kind_name else layout.host._replace(clean_urls=True)
+    host = layout.host if layout.host.kind_name else lenient
     spellings = host.addresses_of(record.name)
     if host.forgives_slash and record.name.removesuffix(".html") in spellings[1:]:
         spellings.append(record.name.removesuffix(".html") + "/")

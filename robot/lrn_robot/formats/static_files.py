@@ -74,7 +74,7 @@ class StaticFiles:
         for page in filter(is_plain, dict.fromkeys(origins + arrivals)):
             yield own + ROUTES.format(page), routes_file(page, table, self._target) or b"[]"
 
-    def old_path_stubs(self, read: Callable[[str], bytes | None]) -> Iterator[tuple[Record, File]]:
+    def old_path_stubs(self, read: Callable[[str], bytes]) -> Iterator[tuple[Record, File]]:
         """Yields what stands at each path that has moved or gone. `read` gives a page of the site."""
         host = self._layout.host
         for record in self._table:

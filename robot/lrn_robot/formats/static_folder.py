@@ -41,7 +41,7 @@ from lrn_robot.publish.sitemaps import in_step, is_sitemap
 from lrn_robot.site.folder import Listing, exporter_of, read_within_limit
 from lrn_robot.site.journal import settle_if_interrupted
 from lrn_robot.site.left_out import about_private, summary_of
-from lrn_robot.site.model import digest_of
+from lrn_robot.site.model import Unread, digest_of
 from lrn_robot.support.findings import Finding, Progress, Severity, error, warning
 
 _REBUILD = "Generate the site, run `lrn build`, and export into that very folder or an empty one."
@@ -129,7 +129,7 @@ class _Export:
         """Works out where the site is on its host, and how it spells addresses."""
         serving, host = self._table.serving, self._host()
         sample = sorted(filter(is_page, site), key=lambda path: (path != serving.start, path.count("/")))
-        pages = (replace(read_page(self._read(path) or b""), name=path) for path in sample[:_PAGES_SAMPLED])
+        pages = (replace(read_page(self._bytes_of(path)), name=path) for path in sample[:_PAGES_SAMPLED])
         usual = Style(hides_index=list(host.indexes[:1]) == [INDEX], hides_html=serving.style.hides_html)
         seen = conventions_of(pages, set(site), usual)
         style = Style(hides_index=True, hides_html=True) if host.strips_html else seen.style
@@ -158,10 +158,12 @@ class _Export:
         file, base = self._out.file_at(path), self._table.folder
         return base.root / path if base and not file.is_file() else file
 
-    def _read(self, path: str) -> bytes | None:
+    def _read(self, path: str) -> bytes | Unread:
         file = self._out.file_at(path)
-        data = read_within_limit(file) if is_plain(path) and file.is_file() else None
-        return data if isinstance(data, bytes) else None
+        return read_within_limit(file) if is_plain(path) and file.is_file() else b""
+
+    def _bytes_of(self, path: str) -> bytes:
+        return data if isinstance(data := self._read(path), bytes) else b""
 
     def _remove_last_export(self) -> None:
         self._out.redo(self._writers.export)
@@ -285,7 +287,7 @@ class _Export:
         self._add((NOT_FOUND, files.not_found_page()))
         self._warn_of_unforwarded(layout, redirected)
         old_paths = (
-            file for record, file in files.old_path_stubs(self._read) if record.name not in taken_over
+            file for record, file in files.old_path_stubs(self._bytes_of) if record.name not in taken_over
         )
         stubs = chain(old_paths, files.name_stubs())  # past a host's limit, those of the names go first
         room = None if kind.most_files is None else max(0, kind.most_files - len(site) - len(self._written))

@@ -59,7 +59,7 @@ def server(tmp_path_factory):
         ("find/a&admin=1", 302, "https://terms.test/?q=a%26admin%3D1"),
         ("a" * 3000, 404, None),
         ("pigsty", 302, "https://pigs.test/"),
-        ("PIGS", 302, "/index.html#pigs"),
+        ("PIGS", 302, "/#pigs"),
         ("pig.css", 200, None),
     ],
     ids=lambda value: str(value)[:30],

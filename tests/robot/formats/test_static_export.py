@@ -3,7 +3,7 @@ import re
 import pytest
 
 from support.mock_server import MockServer
-from support.pages import links, page, section, stub
+from support.pages import links, page, section
 from support.project import Project, snapshot
 
 PARTS = [section(f"Part {letter}") for letter in "abcdefghij"]
@@ -38,21 +38,27 @@ def test_pages_and_pins_get_stubs_but_sections_do_not(project):
         "cows.html",
         "old.html",
     ]
-    tables = ["index.html", "frags.txt", "frags-all.txt", "objects.inv", "-/list.html", "-/others.json"]
+    tables = ["index.html", "frags.txt", "frags-all.txt", "objects.inv", "-/list.html", "-/style.css"]
+    tables += ["-/forward.js", "-/lookup.js", "-/names.json", "-/pages.json", "-/anchors/pigs.html.json"]
     assert snapshot(project.site).keys() - AFTER.keys() == {
         "old.html",
         "404.html",
+        ".nojekyll",
         *(f"lrn/DOCS/{p}" for p in names + tables),
     }
     assert 'url=../../../pigs.html#part-b"' in project.read("lrn/DOCS/Pinned/index.html")
 
 
 def test_real_pages_get_at_most_the_script(project):
-    own = {"404.html": page("Oops"), "old.html": stub("cows.html")}
+    own = {"404.html": page("Oops"), "old.html": page("Back")}
     project.write(own)
     assert "Left old.html alone" in export(project).stderr
-    assert [path for path, text in (AFTER | own).items() if project.read(path) != text] == ["pigs.html"]
-    assert re.sub(r"<script data-weblinker.*?</script>", "", project.read("pigs.html")) == AFTER["pigs.html"]
+    assert [path for path, text in (AFTER | own).items() if project.read(path) != text] == [
+        "pigs.html",
+        "404.html",
+    ]
+    for path, text in (AFTER | own).items():
+        assert re.sub(r"<script data-weblinker.*?</script>", "", project.read(path)) == text
 
 
 def test_an_export_is_ignored_by_the_next_build_and_repeats_itself(project):

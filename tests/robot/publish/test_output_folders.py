@@ -279,7 +279,7 @@ def test_redirects_are_merged_with_the_authors_own(project, out):
     project.run("export", "netlify", "DOCS", "-o", out)
     before, ours, after = re.split(rb"# (?:BEGIN|END) WebLinker DOCS\r\n", out.read_bytes())
     assert (before, after) == (own, b"/* /index.html 200\r\n")
-    assert ours.count(b"\n/pigs.html /farm/swine.html 301\r\n") == 1
+    assert ours.count(b"/pigs.html /farm/swine.html 301\r\n") == 2  # the old address, and its name
 
 
 @pytest.mark.parametrize("command", ["export inventory", "export nginx", "export tsv", "flatten"])

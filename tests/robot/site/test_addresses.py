@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+from urllib.parse import unquote
 
 import pytest
 
@@ -16,6 +17,7 @@ ADDRESSES = [
     *("a", "a/", "a.html", "a/index.html", "a/index", "a/b", "a/b/", "a//b.html", "c", "c/", "c.html"),
     *("d", "d/", "d/e%20f", "%C3%A9", "g.html", "g.html/", "C.html"),
 ]
+NEAR_ENDINGS = (".html", "/index.html", "/index.htm", "/home.html")
 OLD = {"index.html": page("Home", links("figs.html")), "figs.html": page("Figs", section("Drying"))}
 REWRITTEN = page("Ficus", intro=prose("another text"))
 
@@ -26,6 +28,7 @@ def test_all_commands_agree_on_random_sites_and_hosts(project, serve, tmp_path, 
     host = {
         "clean_urls": chance.random() < 0.6,
         "index": chance.choice([["index.html", "index.htm"], ["home.html", "index.html"]]),
+        "kind": chance.choice([None, "github-pages", "netlify", "cloudflare", "vercel"]),
         "root": chance.choice(["/", "/repo/"]),
     }
     files = [file for file in FILES if chance.random() < 0.6]
@@ -68,7 +71,11 @@ def test_all_commands_agree_on_random_sites_and_hosts(project, serve, tmp_path, 
         sources = {line.split()[0] for line in (tmp_path / "_redirects").read_text().splitlines()}
         after = serve("--root", "DOCS")
         for address in (hrefs[href].replace("//", "/") for href in wanted):
-            assert (host["root"] + address in sources) == (after.get(f"/{address}").status == 301), address
+            # These hosts would answer a file for an address that is only a slash or an ending from it.
+            stem = unquote(address).rstrip("/")
+            is_near_file = any((project.site / f"{stem}{end}").is_file() for end in NEAR_ENDINGS)
+            is_moved = after.get(f"/{address}").status == 301
+            assert (host["root"] + address in sources) == is_moved or (is_moved and is_near_file), address
 
 
 @pytest.mark.parametrize(
