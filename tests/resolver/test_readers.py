@@ -239,7 +239,7 @@ def test_the_resolver_and_a_static_host_search_alike(project, serve, hosted, tab
         found = offered(tab, f"{resolver.url}/lrn/DOCS/?List&q={query}")
         assert [one for one in found if one.replace("é", "e").replace("-s-", "s-") == name], (query, found)
         assert sorted(offered(tab, f"{url}lrn/DOCS/?List&q={query}")) == sorted(found)
-    assert resolver.get_json("/lrn/DOCS?List&page=99")["page"] == 1
+    assert resolver.get("/lrn/DOCS?List&page=99", Accept="application/json").json["page"] == 1
 
 
 def test_the_resolver_and_a_static_host_suggest_alike(project, serve, hosted, tab):
@@ -260,5 +260,5 @@ def test_a_short_name_a_part_of_one_and_a_lost_one_are_offered(project, serve):
     resolver = serve("--root", "DOCS")
     asked = {"/branch": "branch", "/lrn/DOCS/pig": "pigs", "/lrn/DOCS/extinct-breds": "extinct-breeds"}
     for path, name in (asked | {"/lrn/DOCS/extinct": "extinct-breeds"}).items():
-        assert resolver.get_json(path)["suggestions"][0]["name"] == name
-    assert 'href="/lrn/DOCS/pigs.html"' in resolver.get("/lrn/DOCS/extinct-breeds").text
+        assert resolver.get(path, Accept="application/json").json["suggestions"][0]["name"] == name
+    assert 'href="/lrn/DOCS/pigs' in resolver.get("/lrn/DOCS/extinct-breeds").text

@@ -86,9 +86,8 @@ class _Export:
     def name_lines(self) -> dict[str, str]:
         home = quote_name(self._mount)
         answers = {self._mount[:-1]: f"302 {home}"} if not self._table.rules.first("") else {}
-        for name, answer in self._answers():
-            is_address = answer.record is None or answer.record.is_address
-            for mount in [self._mount, self._root] if self._root and is_address else [self._mount]:
+        for mount in filter(None, [self._root, self._mount]):
+            for name, answer in self._answers(short_names=mount == self._mount):
                 answers[mount + name] = self._answer_at(mount, name, answer)
         # nginx compares keys in any letter case. Where that would be wrong, the key must be a pattern.
         spellings = Counter(path.encode().lower() for path in answers)
@@ -106,14 +105,14 @@ class _Export:
                 self.findings.append(Finding(self._table.name, None, path[:80], problem, Severity.ERROR))
         return lines
 
-    def _answers(self) -> Iterator[tuple[str, Answer]]:
+    def _answers(self, short_names: bool) -> Iterator[tuple[str, Answer]]:
         """Yields each name with its answer, at each of its addresses, and with a slash added."""
         table = self._table
-        for record in table:
-            _, *others = table.serving.host.addresses_of(record.name) if record.kind is Kind.PATH else [""]
-            for name in [record.name, *(address for address in others if not table.get(address))]:
-                yield name, look_up(name, table)
-                if re.fullmatch(r"(.*/)?[^./#]+", name) and not (slashed := look_up(f"{name}/", table)).rule:
+        for record in (record for record in table if short_names or record.is_address):
+            for name in self._serving.host.addresses_of(record.name) if record.kind is Kind.PATH else [record.name]:
+                yield name, look_up(name, table, short_names)
+                slashed = look_up(f"{name}/", table, short_names) if re.fullmatch(r"(.*/)?[^./#]+", name) else None
+                if slashed and not slashed.rule:
                     yield f"{name}/", slashed
 
     def _answer_at(self, mount: str, name: str, answer: Answer) -> str:

@@ -106,7 +106,8 @@ def _addresses(
     def is_vacant(address: str) -> bool:
         # Hosts differ in what they make of a slash or a missing `.html`, and a wrong guess is a loop.
         files = {*lenient.files_for(address), *lenient.files_for(address.rstrip("/"))}
-        is_another_name = address != record.name and table.get(address) is not None
+        other = table.get(address) if address != record.name else None
+        is_another_name = other is not None and other.is_address
         return not is_another_name and not any(
             has_file(file) or is_file_name(table.get(file)) for file in files
         )

@@ -72,6 +72,9 @@ const leaveUnlessStandingIn = async () => {
   return arrival && new URL(arrival.url).pathname === location.pathname ? watch() : send(page, to, query());
 };
 
+// Chromium scrolls to quoted text once for each click, and a stub that finished loading would use that up.
+if (to && !copy && directive) stop();
+
 if (to === undefined) watch();
 else if (copy) leaveUnlessStandingIn();
 // A host may answer the short name `news` with the stub of the path `news.html`.
