@@ -8,6 +8,7 @@ has Chromium follow a seeded sample of short names.
 
 import argparse
 import random
+import re
 import shutil
 import subprocess
 from collections import Counter
@@ -53,7 +54,8 @@ def check_names(root: str, targets: dict[str, str]) -> None:
     outcomes = Counter()
     for name, target in targets.items():
         reply = session.head(root + name)
-        is_right = reply.status_code == 200 or reply.headers.get("Location") == f"/lrn/SITE/{target}"
+        address = re.sub(r"(^|/)index\.html(?=#|$)", r"\1", target)
+        is_right = reply.status_code == 200 or reply.headers.get("Location") == f"/lrn/SITE/{address}"
         outcomes["resolve" if is_right and target.partition("#")[0] in targets else "FAIL"] += 1
     print(f"Names in ?frags: {dict(outcomes)}", flush=True)
 

@@ -109,9 +109,13 @@ class _Export:
         """Yields each name with its answer, at each of its addresses, and with a slash added."""
         table = self._table
         for record in (record for record in table if short_names or record.is_address):
-            for name in self._serving.host.addresses_of(record.name) if record.kind is Kind.PATH else [record.name]:
+            for name in (
+                self._serving.host.addresses_of(record.name) if record.kind is Kind.PATH else [record.name]
+            ):
                 yield name, look_up(name, table, short_names)
-                slashed = look_up(f"{name}/", table, short_names) if re.fullmatch(r"(.*/)?[^./#]+", name) else None
+                slashed = (
+                    look_up(f"{name}/", table, short_names) if re.fullmatch(r"(.*/)?[^./#]+", name) else None
+                )
                 if slashed and not slashed.rule:
                     yield f"{name}/", slashed
 
