@@ -75,7 +75,7 @@ class _Outliner:
 
     def __post_init__(self) -> None:
         self.landmarks = Landmarks(self.body, self.title)
-        self.fragments = TextFragments()
+        self.fragments = TextFragments(self.body)
         self.sections.append(Section(Role.PAGE, self.title, None))
         self.open = [_Open(0, "", self.body)]
 

@@ -122,10 +122,11 @@ def is_file_name(record: Record | None) -> bool:
 
 
 def _place(target: str) -> str | Location:
-    """A target less its spelling: `dir/` for `dir/index.html`, or the words after a text fragment."""
+    """A target less its spelling: `dir/` for `dir/index.html`, or the words around a quoted text."""
     if is_elsewhere(target):
         return target
-    return Location.of(target.partition(",-")[0] if TEXT_DIRECTIVE in target else target)
+    address, directive, quotation = target.partition(f"{TEXT_DIRECTIVE}text=")
+    return Location.of(address + directive + quotation.partition(",-")[0].rpartition("-,")[2])
 
 
 Records = dict[str, Record]
