@@ -15,7 +15,7 @@ from lrn_core.stamps import stamp_of
 from lrn_core.visibility.folders import Folder
 from lrn_core.visibility.kinds import Why
 from lrn_core.visibility.patterns import Exclusions, Patterns
-from lrn_robot.move.planning import LinkFix, Move, parse_move, plan, refuse_if_unsafe
+from lrn_robot.move.planning import LinkFix, Move, parse_move, plan, refuse_if_unsafe, stubs_in_the_way
 from lrn_robot.names.store import Store
 from lrn_robot.site import journal
 from lrn_robot.site.bases import Bases
@@ -98,7 +98,8 @@ def _stamp(site: FolderSite) -> str:
 
 def _move(subject: Subject, site: FolderSite, requested: Move, dry_run: bool) -> Moved:
     root = site.folder.root
-    refuse_if_unsafe(root, requested, site.names())
+    stubs = stubs_in_the_way(root, requested)
+    refuse_if_unsafe(root, requested, site.names(), stubs)
     fixes, rewrites = plan(site, requested)
 
     store = Store(subject.infostructure) if subject.infostructure else None
@@ -109,7 +110,9 @@ def _move(subject: Subject, site: FolderSite, requested: Move, dry_run: bool) ->
         table = (store.infostructure.names_file, store.dump(after)) if store and after != before else None
         fingerprints = store.fingerprints() if store and table else []
         private = _private_within(subject, root, requested, site.names())
-        with journal.moving(root, *requested, rewrites, table):
+        if stubs_in_the_way(root, requested) != stubs:  # planning takes a while
+            raise LrnError("someone changed it meanwhile", "Nothing was moved.", file=requested.new)
+        with journal.moving(root, *requested, stubs, rewrites, table):
             _refuse_to_publish(subject, root, requested, private)
             if store and table:
                 store.save(after, fingerprints)

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from lrn_core.addresses.paths import is_page, without_fragment
+from lrn_core.addresses.paths import INDEX, is_page, without_fragment
 from lrn_core.addresses.urls import join
 from lrn_core.errors import LrnError
 from lrn_core.html.page import Form, Page
@@ -16,8 +16,8 @@ from lrn_core.visibility.patterns import TWIN_SUFFIXES, is_plain, unpacked
 from lrn_robot.net.verdicts import GOOD
 from lrn_robot.publish.output import is_read_only
 from lrn_robot.publish.sitemaps import in_step, is_sitemap
-from lrn_robot.publish.twins import repacked_twins
-from lrn_robot.site.folder import FolderSite, read_within_limit
+from lrn_robot.publish.twins import repacked_twins, twins_holding
+from lrn_robot.site.folder import FolderSite, exporter_of, read_within_limit
 from lrn_robot.site.journal import Rewrite, has_entry
 from lrn_robot.site.relinking import mended, rebase, respell
 from lrn_robot.support.findings import Severity
@@ -50,7 +50,7 @@ def parse_move(root: Path, old: str, new: str) -> Move:
     # A shell completes paths from the working directory.
     is_from_here = not os.path.lexists(root / old.lstrip("/")) and os.path.lexists(old)
     old_path, new_path = (_below(root, path, is_from_here) for path in (old, new))
-    if not (root / old_path).is_dir() and (new.endswith("/") or (root / new_path).is_dir()):
+    if not (root / old_path).is_dir() and (new.endswith("/") or _is_folder_for(root, old_path, new_path)):
         new_path = posixpath.normpath(posixpath.join(new_path, posixpath.basename(old_path)))
     for typed, path in ((old, old_path), (new, new_path)):
         if not is_plain(path) or path.encode(errors="replace").decode() != path:
@@ -58,22 +58,56 @@ def parse_move(root: Path, old: str, new: str) -> Move:
     return Move(old_path, new_path)
 
 
-def refuse_if_unsafe(root: Path, move: Move, known: list[str]) -> None:
+def _is_folder_for(root: Path, file: str, path: str) -> bool:
+    """Says whether `path` is a folder to put a file in, and not a file's stub, like report.pdf/index.html."""
+    is_named_like_it = is_page(path) if is_page(file) else bool(Path(path).suffix) == bool(Path(file).suffix)
+    is_stub = is_named_like_it and (root / path / INDEX).is_file() and _is_exported(root / path)
+    return (root / path).is_dir() and not is_stub
+
+
+def stubs_in_the_way(root: Path, move: Move) -> list[str]:
+    """Returns what an export wrote where a move needs room. That may go, since each export writes it anew."""
+    files_above = (above.as_posix() for above in Path(move.new).parents if (root / above).is_file())
+    path = next(files_above, move.new)
+    overlaps = move.takes(path) or f"{move.old}/".startswith(f"{path}/")
+    if overlaps or not has_entry(root / path) or not _is_exported(root / path):
+        return []
+    return [path, *_twins_of(root, path)]
+
+
+def _is_exported(entry: Path) -> bool:
+    """Says whether this is a page that an export wrote, or a folder of nothing else."""
+    if entry.is_symlink():
+        return False
+    if not entry.is_dir():
+        return is_page(entry.name) and exporter_of(entry) is not None
+    names = set(os.listdir(entry))
+    names -= {twin for name in filter(is_page, names) for twin in _twins_of(entry, name)}
+    return bool(names) and all(_is_exported(entry / name) for name in names)
+
+
+def _twins_of(folder: Path, path: str) -> list[str]:
+    data = read_within_limit(folder / path)
+    return list(twins_holding(path, data, folder.joinpath)) if isinstance(data, bytes) else []
+
+
+def refuse_if_unsafe(root: Path, move: Move, known: list[str], stubs: list[str]) -> None:
     old, new = root / move.old, root / move.new
     if not all(map(has_entry, [old, *old.parents[: move.old.count("/")]])):
         raise LrnError(f"there is no {move.old}", did_you_mean(move.old, known), file=root)
     # Where the file system overlooks letter case, the new name of a mere respelling seems to exist.
     is_respelling = move.new.lower() == move.old.lower() and not has_entry(new)
-    if os.path.lexists(new) and not is_respelling:
+    if os.path.lexists(new) and not is_respelling and move.new not in stubs:
         raise LrnError(f"{move.new} exists, and a move overwrites nothing", "Choose another name.", file=root)
-    if twin := next((move.new + end for end in TWIN_SUFFIXES if has_entry(root / (move.new + end))), None):
+    twins = (move.new + suffix for suffix in TWIN_SUFFIXES)
+    if twin := next((twin for twin in twins if has_entry(root / twin) and twin not in stubs), None):
         raise LrnError(f"{twin} exists, and would be served in its place", "Choose another name.", file=root)
     if old.is_file() and is_page(move.old) and not is_page(move.new):
         fix = f"Give {move.new}{old.suffix}, or {move.new}/ for a folder."
         raise LrnError(f"as {move.new}, {move.old} would no longer be a page", fix)
     if move.takes(move.new):
         raise LrnError(f"{move.old} cannot be moved into itself", "Choose a place outside it.")
-    if file := next((folder for folder in new.parents if folder.is_file()), None):
+    if not stubs and (file := next((folder for folder in new.parents if folder.is_file()), None)):
         cause = f"{file.relative_to(root)} is a file, not a folder"
         raise LrnError(cause, "Choose another place.", file=root)
     if linked := next((path for path in (old, new) if path.parent.resolve() != path.parent), None):
@@ -223,6 +257,9 @@ class _Planner:
         name, verdict, *_ = self._site.find(url)
         if verdict != GOOD:
             return move.of(asked) if move.takes(asked) else None  # it may be made later
+        if f"{name}/".startswith(f"{move.new}/"):  # a stub that gives way
+            is_answered = self._later.find(url).verdict == GOOD
+            return move.new if name == f"{move.new}/{INDEX}" and not is_answered else None
         if move.takes(self.real_path(name)) and not move.takes(name):
             raise _alias_error(name, self.real_path(name))
         # Another file may come to answer for a folder, or for a name without `.html`.

@@ -23,10 +23,17 @@ def repacked_twins(
     path: str, old: bytes, new: bytes, file_at: Callable[[str], Path]
 ) -> Iterator[tuple[str, bytes]]:
     """Yields each twin of `path` that holds `old`, with the bytes that make it hold `new`."""
-    for suffix, (encoding, pack) in _PACKERS.items():
+    for twin in twins_holding(path, old, file_at):
+        _, pack = _PACKERS[twin.removeprefix(path)]
+        yield twin, pack(new)
+
+
+def twins_holding(path: str, data: bytes, file_at: Callable[[str], Path]) -> Iterator[str]:
+    """Yields the path of each twin of `path` that unpacks to `data`."""
+    for suffix, (encoding, _) in _PACKERS.items():
         twin = file_at(path + suffix)
-        if twin.is_file() and twin.stat().st_size <= limits.PAGE_BYTES and _holds(twin, encoding, old):
-            yield path + suffix, pack(new)
+        if twin.is_file() and twin.stat().st_size <= limits.PAGE_BYTES and _holds(twin, encoding, data):
+            yield path + suffix
 
 
 def _holds(twin: Path, encoding: str, data: bytes) -> bool:

@@ -1,6 +1,7 @@
 """Changing many files of a site so that a crash can be undone.
 
 The old and new versions of each page are first written into a folder within the site, and then the plan.
+A stub that is in the way waits in that folder too.
 The move is done once the name table holds it or, where there is none to change, once the plan is deleted.
 Until then, whoever comes next undoes it, which needs no room on the disk.
 """
@@ -37,6 +38,7 @@ class _Plan(NamedTuple):
     table: str
     table_digest: str  # once it holds the move
     twins: Sequence[str] = ()  # the suffixes of the compressed twins that go along
+    stubs: Sequence[str] = ()  # the files or folders that give way
 
 
 def folder_lock(root: Path, purpose: str) -> AbstractContextManager[None]:
@@ -52,17 +54,22 @@ def settle_if_interrupted(root: Path) -> None:
 
 @contextmanager
 def moving(
-    root: Path, old: str, new: str, rewrites: Mapping[str, Rewrite], table: tuple[Path, bytes] | None
+    root: Path,
+    old: str,
+    new: str,
+    stubs: Sequence[str],
+    rewrites: Mapping[str, Rewrite],
+    table: tuple[Path, bytes] | None,
 ) -> Iterator[None]:
     """Moves files, and undoes that if the block fails.
 
     The caller holds the `folder_lock`, and writes the `table`, if there is one, within the block.
     """
     journal = root / JOURNAL
-    made = [str(folder.as_posix()) for folder in Path(new).parents if not (root / folder).exists()]
+    made = [str(folder.as_posix()) for folder in Path(new).parents if not (root / folder).is_dir()]
     pages = [[path, _digest(rewrite.new)] for path, rewrite in rewrites.items()]
     twins = [suffix for suffix in TWIN_SUFFIXES if has_entry(root / (old + suffix))]
-    plan = _Plan(old, new, os.lstat(root / old).st_ino, pages, made, "", "", twins)
+    plan = _Plan(old, new, os.lstat(root / old).st_ino, pages, made, "", "", twins, stubs)
     if table:
         names_file, names = table
         plan = plan._replace(table=str(names_file.absolute()), table_digest=_digest(names))
@@ -77,6 +84,8 @@ def moving(
             if not holds(root / path, rewrite.old):
                 raise LrnError("someone changed it meanwhile", "Nothing was moved. Try again.", file=path)
             os.replace(journal / f"{number}.new", root / path)
+        for number, path in enumerate(stubs):
+            os.rename(root / path, journal / f"{number}.stub")
         (root / new).parent.mkdir(parents=True, exist_ok=True)
         if has_entry(root / new):
             raise LrnError("someone made it meanwhile", "Nothing was moved.", file=new)
@@ -120,6 +129,10 @@ def _undo(root: Path, plan: _Plan) -> None:
     for folder in plan.folders:
         with suppress(OSError):  # it was not made yet, or someone has put something there
             (root / folder).rmdir()
+    for number, path in enumerate(plan.stubs):
+        saved = root / JOURNAL / f"{number}.stub"
+        if saved.exists() and (root / path).parent.is_dir() and not has_entry(root / path):
+            os.rename(saved, root / path)
     for number, (path, digest) in enumerate(plan.pages):
         saved = root / JOURNAL / f"{number}.old"
         if saved.exists() and _has_digest(root / path, digest):  # otherwise its author has edited it since
@@ -138,7 +151,7 @@ def _read_plan(root: Path) -> _Plan:
         fields = json.loads(file.read_bytes())
         if fields.pop("version") == _VERSION and not file.parent.is_symlink():
             plan = _Plan(**fields)
-            paths = [plan.old, plan.new, *plan.folders, *(path for path, _ in plan.pages)]
+            paths = [plan.old, plan.new, *plan.folders, *plan.stubs, *(path for path, _ in plan.pages)]
             if all(is_plain(path) and (root / path).parent.resolve().is_relative_to(root) for path in paths):
                 return plan
     except (ValueError, TypeError, KeyError, AttributeError):

@@ -1,5 +1,6 @@
 """`lrn move`."""
 
+import gzip
 import itertools
 import os
 import posixpath
@@ -15,7 +16,7 @@ from lrn_robot.move.planning import plan
 from lrn_robot.names.store import Store
 from lrn_robot.site.journal import folder_lock
 from support.faults import killed_at_step
-from support.pages import links, page, section
+from support.pages import links, page, section, stub
 from support.project import snapshot
 from support.servers import BIN
 
@@ -321,6 +322,74 @@ def test_a_move_that_is_killed_at_any_step_is_all_or_nothing(project, has_table)
         assert killed_at_step(step, project, *move)
         project.run(*move)
         assert (snapshot(project.site), *state()[1:]) == everything
+
+
+def move_and_export(project, old, new):
+    project.file(".names").unlink(missing_ok=True)
+    project.file(".prints").unlink(missing_ok=True)
+    project.publish(SITE | {"report.pdf": "%PDF-1.4", "more.html": page("More", links("report.pdf"))})
+    project.run("move", "DOCS", old, new)
+    project.run("export", "static", "DOCS", "-o", project.site)
+    if old == "report.pdf":  # not every host's export has a stub for a download
+        project.write({"report.pdf/index.html": project.read("lrn/DOCS/index.html")})
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("pigs.html", "swine.html"),
+        ("farm", "ranch"),
+        ("farm/index.html", "farm.html"),
+        ("report.pdf", "files/2024.pdf"),
+    ],
+)
+def test_our_own_stub_gives_way_to_a_move_back(project, old, new):
+    move_and_export(project, old, new)
+    stubbed = {"farm": "farm/cows.html", "report.pdf": "report.pdf/index.html"}.get(old, old)
+    project.write({f"{stubbed}.gz": gzip.compress(project.read(stubbed).encode())})
+    project.write({"late.html": page("Late", links(old, stubbed))})
+    project.run("move", "DOCS", new, old)
+    back = "farm/cows.html" if old == "farm" else old
+    assert project.where(back) == f"live {back}"
+    assert "WebLinker" not in project.read(back)
+    assert not (project.site / f"{stubbed}.gz").exists()
+    assert links(old, back) in project.read("late.html")
+    project.build()
+    project.run("export", "static", "DOCS", "-o", project.site)
+    project.run("check", "DOCS")
+
+
+@pytest.mark.parametrize(
+    "theirs",
+    [{"farm/cows.html": stub("../ranch/cows.html")}, {"farm/.notes": "x"}, {"farm/cows.html.gz": "x"}],
+)
+def test_nothing_but_our_own_stubs_gives_way(project, theirs):
+    move_and_export(project, "farm", "ranch")
+    project.write(theirs)
+    before = snapshot(project.site)
+    assert "overwrites nothing" in project.run("move", "DOCS", "ranch", "farm", status=2).stderr
+    assert snapshot(project.site) == before
+
+
+def test_a_file_still_moves_into_a_folder_of_stubs(project):
+    move_and_export(project, "farm", "ranch")
+    project.run("move", "DOCS", "report.pdf", "farm")
+    assert project.read("farm/report.pdf") == "%PDF-1.4"
+
+
+def test_a_move_back_that_is_killed_keeps_both_the_file_and_its_stub(project):
+    def state():
+        files = snapshot(project.site).items()
+        return {path: data for path, data in files if not path.startswith(".lrn-move.")}, project.committed()
+
+    move_and_export(project, "report.pdf", "2024.pdf")
+    nothing = state()
+    for step in itertools.count(1):
+        assert killed_at_step(step, project, "move", "DOCS", "2024.pdf", "report.pdf")
+        project.run("check", "DOCS", status=None)
+        if state() != nothing:
+            break
+    assert (project.read("report.pdf"), project.where("report.pdf")) == ("%PDF-1.4", "live report.pdf")
 
 
 def test_a_full_disk_moves_nothing(project):
