@@ -48,7 +48,8 @@ HARD = {
     "accents": "<p>Resume at the cafe, Soren, on the Strasse.</p>"
     "<h2>Résumé</h2><p>One.</p><h2>CAFÉ</h2><p>Two.</p><h2>Søren</h2><p>Three.</p><h2>Straße</h2><p>Four.</p>",
     "quotes": "<p>See what's new.</p><h2>What’s new</h2><p>Goats.</p>",
-    "japanese": "<p>まず概要を読み、いんすとーる、それから設定を変更します。</p><h2>概要</h2><p>これは農<b>場の</b>本です。</p>"
+    "japanese": "<p>まず概要を読み、いんすとーる、それから設定を変更します。</p>"
+    "<h2>概要</h2><p>これは農<b>場の</b>本です。</p>"
     "<h2>設定</h2><p>設定を保存します。次に再起動します。</p><h2>インストール</h2><p>手順です。</p>",
     "ruby": "<h2><ruby>農場<rp>(</rp><rt>のうじょう</rt><rp>)</rp></ruby>の動物</h2><p>豚です。</p>",
     "thai": "<p>อ่านการติดตั้งก่อน</p><h2>การติดตั้ง</h2><p>ขั้นตอนแรกคือดาวน์โหลด</p>",
@@ -105,6 +106,14 @@ def test_on_random_pages_of_few_words_each_lands(project, host, tab, seed):
     ]
     project.publish({"a.html": spaced(*parts)})
     assert misses(project, host, tab) == []
+
+
+def test_of_two_copies_of_a_section_the_one_that_is_shown_is_reached(project, host, tab):
+    copy = "<h2>Crops</h2><ul><li>Oats<li>Rye<li>Hay<li>Figs</ul>"
+    style = "<style>.narrow { display: none }</style>"
+    project.publish({"a.html": spaced(style, copy, f'<p>More.</p><div class="narrow">{copy}</div>')})
+    tab.goto(f"{host.url}/{targets_in_order(project)[1]}")
+    tab.wait_for_function(IS_IN_VIEW, arg=0)
 
 
 def test_context_is_no_part_of_a_place(project):

@@ -23,6 +23,7 @@ _CONTEXT_WORDS = 4
 _MOST_WORDS = 32
 _LONGEST_TERM = 200  # characters
 _NEARBY = 300  # characters below a heading; while those are in view, so is the heading
+_TWIN_RUNS = 5  # with so many alike, from the heading on, two sections are copies
 
 #: No match goes on into one of these, or out of it.
 _BREAKS = BLOCKS | {
@@ -62,10 +63,10 @@ class _Quotation(NamedTuple):
     suffix: str
 
     @property
-    def fragment(self) -> str:
+    def directive(self) -> str:
         prefix = f"{_escape(self.prefix)}-," if self.prefix else ""
         suffix = f",-{_escape(self.suffix)}" if self.suffix else ""
-        return f"{TEXT_DIRECTIVE}text={prefix}{_escape(self.start)}{suffix}"
+        return f"text={prefix}{_escape(self.start)}{suffix}"
 
 
 class TextFragments:
@@ -91,7 +92,8 @@ class TextFragments:
             return
         page = _SearchablePage(self._body, self._all_headings)
         for section, element, usual in self._usual_quotations():
-            section.fragment = (page.quotation_of(element, usual) or usual).fragment
+            quotations = page.quotations_for(element, usual)
+            section.fragment = TEXT_DIRECTIVE + "&".join(quotation.directive for quotation in quotations)
 
     def _usual_quotations(self) -> Iterator[tuple[Section, Element, _Quotation]]:
         """Yields each heading's label, with the words after it if its own also come earlier.
@@ -127,16 +129,20 @@ class _SearchablePage:
         for position, token in enumerate(self._tokens):
             self._positions[token].append(position)
 
-    def quotation_of(self, heading: Element, usual: _Quotation) -> _Quotation | None:
-        """Returns the first quotation that lands on a heading, or else just below it."""
-        if (span := self._spans.get(heading)) is None:  # it is hidden
-            return None
-        if self._landing(usual) in span:
-            return usual
+    def quotations_for(self, heading: Element, usual: _Quotation) -> list[_Quotation]:
+        """Returns what lands on a heading, or else just below it. A browser takes the first that matches."""
+        span, landing = self._spans.get(heading), self._landing(usual)
+        if span is None or landing in span:  # a hidden heading has no span
+            return [usual]
         for run in (*span, *self._below(span)):
             if found := next((one for one in self._quotations(run) if self._landing(one) == run), None):
-                return found
-        return None
+                # A page may have a section twice, for wide and narrow screens, and show only one.
+                is_twin = landing is not None and self._are_twins(landing, span.start)
+                return [found, usual] if is_twin else [found]
+        return [usual]
+
+    def _are_twins(self, one: int, other: int) -> bool:
+        return self._runs[one : one + _TWIN_RUNS] == self._runs[other : other + _TWIN_RUNS]
 
     def _read(self, body: Element, headings: set[Element]) -> None:
         unseen = set(body.select(_UNSEEN))

@@ -126,7 +126,8 @@ def _place(target: str) -> str | Location:
     if is_elsewhere(target):
         return target
     address, directive, quotation = target.partition(f"{TEXT_DIRECTIVE}text=")
-    return Location.of(address + directive + quotation.partition(",-")[0].rpartition("-,")[2])
+    quoted = quotation.partition("&")[0].partition(",-")[0].rpartition("-,")[2]
+    return Location.of(address + directive + quoted)
 
 
 Records = dict[str, Record]
