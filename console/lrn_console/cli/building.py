@@ -29,11 +29,14 @@ def add(directory: Path, name: str, base: str, as_json: bool) -> None:
     from lrn_core.settings.model import check_base
     from lrn_robot.names import adding
 
-    file = adding.add(directory, name, checked(check_base, base, "BASE") or base).settings_file
+    added = adding.add(directory, name, checked(check_base, base, "BASE") or base)
+    file = added.infostructure.settings_file
     if as_json:
-        emit({"infostructure": name, "settings": str(file)})
+        emit({"infostructure": name, "settings": str(file), "host": added.host})
     else:
         say(f"Wrote {file}. List anything private under `exclude` there, then run `lrn build {name}`.")
+        if added.about_host:
+            say(added.about_host)
 
 
 @click.command()

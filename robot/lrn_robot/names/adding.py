@@ -2,38 +2,68 @@
 
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 import yaml
 
+from lrn_core.addresses.kinds import KINDS
 from lrn_core.addresses.paths import is_web_url
 from lrn_core.atomic import write_if_changed
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure, infostructures, is_valid_name, match_case
 from lrn_core.settings.model import VERSION
+from lrn_robot.names.host_signs import Evidence, evidence_of_host
 
 _USUALLY_UNNAMED = "[_sources/**, _static/**, _modules/**, 404.html]"
 _MERGE_RULES = ["*.names merge=union", "*.prints merge=union linguist-generated"]
 
 
-def add(directory: Path, name: str, base: str) -> Infostructure:
+class Added(NamedTuple):
+    infostructure: Infostructure
+    host: str  # its kind, if the repository shows one
+    about_host: str  # what was found, in a sentence
+
+
+def add(directory: Path, name: str, base: str) -> Added:
+    """Writes the settings of a new infostructure, with its host if the repository shows that."""
     known = infostructures(directory)
     if taken := match_case(name, known):
         fix = "Edit that file, or choose another name."
         raise LrnError(f"{taken} already exists", fix, file=known[taken].settings_file)
+    evidence: list[Evidence] = []  # a URL may be anyone's site, of which this repository says nothing
     if not is_web_url(base):
         if not os.path.isdir(base):
             raise LrnError(
                 f"{base} is not a folder",
                 "Give the folder of generated HTML, or a URL that starts with http.",
             )
+        evidence = evidence_of_host(Path(base), directory)
         base = Path(os.path.relpath(Path(base).resolve(), directory.resolve())).as_posix()
 
-    return start(
+    kind, host_setting, about_host = _host(evidence)
+    infostructure = start(
         named(directory, name),
-        f"{setting('base', base)}"
+        f"{setting('base', base)}{host_setting}"
         f"unnamed: {_USUALLY_UNNAMED}  # served, but given no names\n"
         "# exclude: [drafts/**]  # private: never named, described or served\n",
     )
+    return Added(infostructure, kind, about_host)
+
+
+def _host(evidence: list[Evidence]) -> tuple[str, str, str]:
+    """Returns the kind of host, its line of the settings, and a sentence for the author."""
+    nearest = {one.kind: one.file for one in reversed(evidence)}
+    files = {kind: " ".join(file.split()) for kind, file in nearest.items()}  # a comment has one line
+    if not files:
+        return "", "", ""
+    if len(files) > 1:
+        signs = ", ".join(f"{file} shows {kind}" for kind, file in sorted(files.items()))
+        line = f"# host: {{kind: {min(files)}}}  # choose one, as the signs disagree: {signs}\n"
+        return "", line, f"No host is set, as the signs disagree: {signs}."
+    [(kind, file)] = files.items()
+    clean_urls = ", clean_urls: true" if any(one.clean_urls for one in evidence) else ""
+    line = f"host: {{kind: {kind}{clean_urls}}}  # as {file} shows\n"
+    return kind, line, f"The host is {KINDS[kind].title}, as {file} shows."
 
 
 def named(directory: Path, name: str) -> Infostructure:
