@@ -1,4 +1,4 @@
-"""docs/recipes.md and docs/python.md, with real Sphinx and MkDocs; inventories in both directions."""
+"""docs/recipes.md and docs/python.md, with real Sphinx, MkDocs and Hugo; inventories in both directions."""
 
 import os
 import re
@@ -11,12 +11,17 @@ from pathlib import Path
 import pytest
 
 import weblinker
+from support import REPOSITORY
 from support.manual import DOCS, blocks
 from support.mock_server import MockServer, reply
 from support.pages import links, page, prose, section
 from support.project import Project
+from support.servers import BIN, program
 
-SPHINX, MKDOCS, INTERSPHINX = blocks(DOCS / "recipes.md", "python")
+_, INTERSPHINX = blocks(DOCS / "recipes.md", "python")
+# Authors have copied these from the manual of a release.
+SPHINX = (REPOSITORY / "tests/support/hook_recipes/conf.py.txt").read_text()
+MKDOCS = (REPOSITORY / "tests/support/hook_recipes/name_the_pages.py.txt").read_text()
 
 
 def generate(project, *command, publish="1"):
@@ -122,6 +127,31 @@ def test_mkdocs_follows_a_restructuring_onto_a_host_below_a_path(project, stoppi
     (docs / "index.md").write_text("# Farm\n\n[games](lrn:Games#Ball)\n")
     status, output = generate(project, "mkdocs", "build")
     assert (status, "there is no infostructure Games" in output) == (1, True)
+
+
+def test_hugo_as_written(tmp_path, stopping, tab):
+    def run(script):
+        environment = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"}
+        done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    program("hugo")
+    once, each_time = blocks(DOCS / "recipes.md", "sh")
+    blog = Project(tmp_path, site=".")
+    sties = f"## Sties\n\n{prose('sties')}\n"
+    layout = page("{{ .Title }}", "{{ .Content }}", intro="")
+    blog.write(
+        {"config.toml": 'baseURL = "/"', "content/pigs.md": f"---\ntitle: Pigs\n---\n{prose(1)}\n\n{sties}"}
+    )
+    blog.write({f"layouts/_default/{kind}.html": layout for kind in ("single", "list")})
+    run(once + each_time)
+    (tmp_path / "content/pigs.md").unlink()
+    blog.write({"content/swine.md": f"---\ntitle: Pigs\naliases: [/pigs/]\n---\n{prose(1)}\n"})
+    blog.write({"content/housing.md": f"---\ntitle: Housing\n---\n{prose(2)}\n\n{sties}"})
+    run(each_time)
+    host = stopping(MockServer(tmp_path / "public"))
+    tab.goto(f"{host.url}/pigs/#sties")
+    tab.wait_for_url(f"{host.url}/housing/#sties")
 
 
 def test_the_python_api(project, monkeypatch, capsys):
