@@ -330,8 +330,6 @@ def move_and_export(project, old, new):
     project.publish(SITE | {"report.pdf": "%PDF-1.4", "more.html": page("More", links("report.pdf"))})
     project.run("move", "DOCS", old, new)
     project.run("export", "static", "DOCS", "-o", project.site)
-    if old == "report.pdf":  # not every host's export has a stub for a download
-        project.write({"report.pdf/index.html": project.read("lrn/DOCS/index.html")})
 
 
 @pytest.mark.parametrize(
