@@ -15,11 +15,11 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from ..measuring import run
+from .browsers import BROWSERS
 from .cell import HOSTS, Cell, Result, measure
 from .generators import GENERATORS
 from .packages import NPM, PYPI
 
-BROWSERS = ("chromium", "firefox")
 PROGRAMS = ("chromium --version", "firefox-esr --version", "hugo version", "nginx -v", "apache2 -v")
 
 

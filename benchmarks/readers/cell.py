@@ -6,12 +6,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from playwright.sync_api import Browser, Playwright, sync_playwright
-
 from support.hosts import root_of, start_host
 from support.project import Project
 from support.servers import Server, free_port, program
 
+from .browsers import BROWSERS
 from .generators import GENERATORS, LINKS, ORIGIN
 from .packages import CACHE, installed
 from .publishing import ELSEWHERE, publish
@@ -63,19 +62,18 @@ def measure(cell: Cell, with_kind: bool, pattern: str, keep: Path | None) -> Res
         stack.callback(server.stop)
         if (sitemap := project.site / "sitemap.xml").exists():  # Material routes only the URLs in it
             sitemap.write_text(sitemap.read_text().replace(ORIGIN, server.url))
-        browser = stack.enter_context(_launch(stack.enter_context(sync_playwright()), cell.browser))
+        tab = stack.enter_context(BROWSERS[cell.browser]())
 
         chosen = {number: link for number, link in enumerate(links) if re.search(pattern, link.address)}
         misses = []
         for way, start in {"fresh": ELSEWHERE, "click": generator.address(LINKS)}.items():
-            reader = Reader(browser.new_page(), server.url + root + start)
+            reader = Reader(tab, server.url + root + start)
             for number, link in chosen.items():
                 fault = reader.follow(number, link)
                 if way == "click" and link.seed == UNMOVED and generator.has_router and not reader.was_routed:
                     fault = fault or "the generator's router did not take the click"
                 if fault:
                     misses.append(f"{way} `{link.address}`: {fault}")
-            reader.tab.close()
     return Result(2 * len(chosen), misses)
 
 
@@ -86,11 +84,3 @@ def _serve(host: Host, site: Path, folder: Path):
     port = free_port()
     script = Path(__file__).with_name("hosts.mjs")
     return Server([program("node"), script, installed("hosts"), host.kind, site, port], port)
-
-
-def _launch(playwright: Playwright, browser: str) -> Browser:
-    if browser == "firefox":  # this channel drives an unpatched Firefox, through WebDriver BiDi
-        executable = program("firefox-esr", "firefox")
-        return playwright.firefox.launch(channel="moz-firefox", executable_path=executable)
-    executable = program("chromium-headless-shell", "chromium")  # the first takes a quarter of the time
-    return playwright.chromium.launch(executable_path=executable)

@@ -45,7 +45,7 @@ class Generator:
                 for name, text in files.items():
                     (source / name).parent.mkdir(parents=True, exist_ok=True)
                     (source / name).write_text(text)
-                run(*self.command(source, source / "out"), statuses=(0,))
+                run("env", "-C", source, *self.command(source, source / "out"), statuses=(0,))
                 shutil.move(source / "out", site)
         return site
 

@@ -29,6 +29,7 @@ NPM = {
         "react-dom": "19.3.1",
     },
     "vitepress": {"vitepress": "1.6.4"},
+    "puppeteer": {"puppeteer-core": "24.43.1"},
     "hosts": {
         "@cloudflare/pages-shared": "0.13.189",
         "@netlify/redirect-parser": "15.0.4",

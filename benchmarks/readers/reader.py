@@ -42,7 +42,7 @@ class Reader:
             return fault
         self.was_routed = view["document"] == origin["document"]
 
-        self._attempt(self.tab.evaluate, "history.back()")
+        self._attempt(self.tab.evaluate, "() => history.back()")
         view, fault = self._settle(
             lambda view: None if view["url"] == origin["url"] and view["has_links"] else "Back failed"
         )
@@ -63,7 +63,7 @@ class Reader:
                 if time.monotonic() > changed + PATIENCE_SECONDS:
                     headings = [heading for heading, _ in view["in_view"]]
                     return view, f"{fault}: at /{view['url'].split('/', 3)[-1]}, seeing {headings}"
-        return last, f"a loop, or a page that never loads: at {self.tab.url}"
+        return last, "a loop, or a page that never loads"
 
     def _attempt(self, action, *arguments):
         try:
