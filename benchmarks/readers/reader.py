@@ -62,7 +62,7 @@ class Reader:
                     return view, None
                 if time.monotonic() > changed + PATIENCE_SECONDS:
                     headings = [heading for heading, _ in view["in_view"]]
-                    return view, f"{fault}: at /{view['url'].split('/', 3)[-1]}, seeing {headings}"
+                    return view, f"{fault}: at {view['url']}, seeing {headings}"
         return last, "a loop, or a page that never loads"
 
     def _attempt(self, action, *arguments):

@@ -65,6 +65,7 @@ def _apache(site, folder, csp):
     policy = f'Header always set Content-Security-Policy "{POLICY}"' if csp else ""
     settings = (
         f"TypesConfig /etc/mime.types\nDocumentRoot {site}\nKeepAlive Off\n{policy}\n"
+        "UseCanonicalPhysicalPort On\n"  # or some redirects would lead to port 80
         f"<Directory {site}>\nAllowOverride FileInfo\n</Directory>"
     )
     return apache_with(settings, ("alias", "dir", "headers", "mime", "rewrite"), folder)
