@@ -74,7 +74,8 @@ class Reader:
 
 
 def _fault_in(view: dict, link: Link) -> str | None:
-    if not link.page:
+    # As with the resolver, a short name passes no query on, and a lost one has a page of its own.
+    if not link.page or (link.is_short_name and not link.in_view):
         return None if view["gone"] else "not told that it is gone"
     if link.page.paragraphs[0] not in view["openings"]:
         return f"not on the page {link.page.heading}"
@@ -83,4 +84,6 @@ def _fault_in(view: dict, link: Link) -> str | None:
         return f"{link.in_view[0].heading} is not in view"
     if view["notice"] == bool(link.in_view):
         return "a needless notice" if view["notice"] else "no notice in view"
-    return None if QUERY in urlsplit(view["url"]).query.split("&") else "the query is lost"
+    return (
+        None if link.is_short_name or urlsplit(view["url"]).query == QUERY else "the query is not as it was"
+    )

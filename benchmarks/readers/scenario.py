@@ -65,6 +65,10 @@ class Link(NamedTuple):
     page: Section | None = None  # the first section of the page to arrive at
     in_view: tuple[Section, ...] = ()  # any of these; with none, a notice
 
+    @property
+    def is_short_name(self) -> bool:
+        return self.address.startswith("lrn/")
+
 
 def old_links(spelling, frags: str) -> list[Link]:
     """Returns a link to each page and section of the first edition, and some of their short names.
