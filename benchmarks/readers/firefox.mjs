@@ -15,7 +15,7 @@ tab.on("framenavigated", () => abandon());
 const evaluate = (script) =>
   new Promise((resolve, reject) => {
     abandon = () => reject(new Error("the page was left"));
-    setTimeout(abandon, 10_000).unref();
+    setTimeout(abandon, 3000).unref();
     tab.evaluate(script).then(resolve, reject);
   });
 

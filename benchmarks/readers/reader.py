@@ -1,5 +1,6 @@
 """Follows a link in a browser, judges where it ends, and goes back."""
 
+import json
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -10,8 +11,9 @@ from playwright.sync_api import Error, Page
 from .scenario import QUERY, Link
 
 WINDOW = {"width": 1280, "height": 600}
+POLL_SECONDS = 0.08
 PATIENCE_SECONDS = 5  # a wrong view is a miss once it has lasted so long
-TIMEOUT_SECONDS = 30
+TIMEOUT_SECONDS = 45
 
 _LOOK = Path(__file__).with_name("look.js").read_text()
 _CLICK = "text => [...document.links].find(link => link.textContent === text).click()"
@@ -20,9 +22,9 @@ _CLICK = "text => [...document.links].find(link => link.textContent === text).cl
 class Reader:
     """Starts each time from the page at `start`, whose links are called `Link 0`, `Link 1` and so on."""
 
-    def __init__(self, tab: Page, start: str, quiet_milliseconds: int = 250):
+    def __init__(self, tab: Page, start: str, quiet_seconds: float = 0.3):
         self.tab, self.start = tab, start
-        self.quiet = quiet_milliseconds  # how long a right view must last
+        self.quiet = quiet_seconds  # how long a right view must last
         self.origin = None  # the view of that page, while the reader is on it
         self.was_routed = False  # whether the last link was followed without loading a document
         tab.set_viewport_size(WINDOW)
@@ -49,27 +51,28 @@ class Reader:
         self.origin = None if fault else view
         return fault
 
-    def _settle(self, judge: Callable[[dict], str | None], quiet: int = 50) -> tuple[dict | None, str | None]:
-        """Waits for a view that `judge` finds no fault in, or for one that stays wrong."""
-        last, started = None, time.monotonic()
-        changed = started
-        while time.monotonic() < started + TIMEOUT_SECONDS:
-            view = self._attempt(self.tab.evaluate, _LOOK, quiet)
-            if view != last or not view or not view["ready"]:
+    def _settle(
+        self, judge: Callable[[dict], str | None], quiet: float = 0
+    ) -> tuple[dict | None, str | None]:
+        """Waits for a view that is right for `quiet` seconds, or for one that stays wrong."""
+        last, changed = None, time.monotonic()
+        deadline = changed + TIMEOUT_SECONDS
+        while time.monotonic() < deadline:
+            time.sleep(POLL_SECONDS)
+            view = json.loads(self._attempt(self.tab.evaluate, _LOOK) or "null")
+            if not view or not view["ready"] or view != last:
                 last, changed = view, time.monotonic()
-            if view and view["ready"]:
-                if not (fault := judge(view)):
-                    return view, None
-                if time.monotonic() > changed + PATIENCE_SECONDS:
-                    headings = [heading for heading, _ in view["in_view"]]
-                    return view, f"{fault}: at {view['url']}, seeing {headings}"
-        return last, "a loop, or a page that never loads"
+            elif (fault := judge(view)) and time.monotonic() > changed + PATIENCE_SECONDS:
+                headings = [heading for heading, _ in view["in_view"]]
+                return view, f"{fault}: at {view['url']}, seeing {headings}"
+            elif not fault and time.monotonic() > changed + quiet:
+                return view, None
+        return None, f"a loop, or a page that never loads: last at {last and last['url']}"
 
     def _attempt(self, action, *arguments):
         try:
             return action(*arguments)
         except Error:  # the page was left meanwhile
-            time.sleep(0.02)
             return None
 
 

@@ -29,7 +29,7 @@ def misses(project, editions, tmp_path_factory, stopping, tab):
         root = root_of(kind)
         links = publish(project, generator, editions, {"root": root, **setting})
         server = stopping(start_host(kind, project.site, tmp_path_factory.mktemp("server"), csp))
-        reader = Reader(tab, server.url + root + ELSEWHERE, quiet_milliseconds=50)
+        reader = Reader(tab, server.url + root + ELSEWHERE, quiet_seconds=0)
         faults = {
             link.address: reader.follow(n, link) for n, link in enumerate(links) if SAMPLE.match(link.address)
         }
