@@ -116,7 +116,7 @@ def export_static(
     """Does what `lrn export static NAME -o OUTPUT` does. `output` defaults to the base."""
     from lrn_core.settings.file import read_settings
     from lrn_core.settings.model import check_host_kind, check_root
-    from lrn_robot.formats import static_folder
+    from lrn_robot.formats.static import export
     from lrn_robot.support.findings import Severity, no_progress
 
     try:
@@ -130,8 +130,8 @@ def export_static(
         saved = read_settings(found.settings_file).base_folder
         if not (folder := output or base or (saved and found.base(saved))):
             raise LrnError(f"{found.name} has no folder as its base", "Give an `output`.")
-        options = static_folder.Options(prefix, bool(base), kind, place)
-        done = static_folder.export_static(found, Path(folder), options, no_progress)
+        options = export.Options(prefix, bool(base), kind, place)
+        done = export.export_static(found, Path(folder), options, no_progress)
     return Export(
         ok=all(finding.severity is not Severity.ERROR for finding in done.findings),
         prefix=done.prefix,

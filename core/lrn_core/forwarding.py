@@ -10,7 +10,7 @@ from enum import Enum, auto
 from lrn_core.addresses.host import stem_of_address
 from lrn_core.addresses.paths import Location, is_page
 from lrn_core.lookup.table import OldAnchor, Table, page_named_by
-from lrn_core.names.record import Record, State
+from lrn_core.names.record import Record, State, is_unlisted_page
 from lrn_core.pages import wording
 
 ORIGIN_PARAMETER = "lrn-from"  # reader.js knows these four too
@@ -74,6 +74,8 @@ def old_pages_file(table: Table, address_of: AddressOf) -> bytes:
     entries: dict[str, dict[str, object]] = {}
     pages: dict[str, list[str]] = {}
     for record, has_anchors in table.old_pages():
+        if is_unlisted_page(record):
+            continue
         stem = stem_of_address(record.name)
         if has_anchors:
             pages.setdefault(stem, []).append(record.name)

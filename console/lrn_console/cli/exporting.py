@@ -16,7 +16,7 @@ from lrn_robot.support.findings import Severity
 if TYPE_CHECKING:
     from lrn_core.lookup.table import Table
     from lrn_robot.formats.redirects import Written
-    from lrn_robot.formats.static_folder import Exported
+    from lrn_robot.formats.static.export import Exported
 
 
 @click.group()
@@ -38,7 +38,7 @@ def export() -> None:
 @click.pass_context
 def static(ctx: click.Context, name: str, output: Path, prefix: str | None, as_json: bool) -> None:
     """Add what makes old links and short names work on a static host."""
-    from lrn_robot.formats.static_folder import Options, export_static
+    from lrn_robot.formats.static.export import Options, export_static
 
     infostructure = home.find(ctx.obj, name)
     with progress_bar() as progress:

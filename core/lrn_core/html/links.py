@@ -108,7 +108,9 @@ def read_links(document: Document | Element) -> list[Link]:
 
 def link_holders(document: Document | Element) -> Iterator[tuple[Element, tuple[Slot, ...]]]:
     for element in document.iter_elements(_TAGS):
-        yield element, _SLOTS.get(element.tag) or _slots_by_purpose(element)
+        tag = element.tag
+        if tag != "script" or element.attr("data-weblinker") is None:  # each export writes those anew
+            yield element, _SLOTS.get(tag) or _slots_by_purpose(element)
     for element in document.select(_STYLED):
         yield element, _DECORATIONS
 

@@ -121,6 +121,11 @@ def is_file_name(record: Record | None) -> bool:
     return record is not None and record.kind is Kind.PATH and record.state is State.LIVE
 
 
+def is_unlisted_page(record: Record) -> bool:
+    """Says whether this is the address of a draft, which no public file may give away."""
+    return record.is_address and record.state is State.LIVE and record.hidden is not None
+
+
 def _place(target: str) -> str | Location:
     """A target less its spelling: `dir/` for `dir/index.html`, or the words around a quoted text."""
     if is_elsewhere(target):

@@ -24,7 +24,6 @@ def script_text(name: str) -> bytes:
     """Returns a script as it is served: after reader.js, without comments, and run only once in a page."""
     source = (_TEMPLATES / "reader.js").read_text("utf-8") + (_TEMPLATES / name).read_text("utf-8")
     code = "".join(line for line in map(str.strip, source.splitlines()) if not line.startswith("//"))
-    code = re.sub(r" (=>|===|!==|&&|\|\||\?\?=?|[=?:+]) ", r"\1", code)
     return f'window["weblinker {name}"]??=(()=>{{{code}return 1}})();\n'.encode()
 
 
@@ -55,5 +54,5 @@ def has_router(page: Page, data: bytes, read: Callable[[str], bool]) -> bool:
 
 
 def is_router(script: bytes) -> bool:
-    """Says whether a script changes the address by itself, as ours only watches others do."""
-    return _ROUTING in script and not script.startswith(b'window["weblinker')
+    """Says whether a script changes the address by itself."""
+    return _ROUTING in script

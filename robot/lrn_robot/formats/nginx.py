@@ -28,9 +28,9 @@ _PATH_TRAVERSAL = r"~*^[^?]*(\\|(/|%2f)(\.|%2e){1,2}(/|%2f|[?]|$))"  # browsers 
 _FIRST_WORDS = (b"# The redirects of ", b"# What no name or rule answers ")
 
 
-def nginx_files(table: Table, output: Path, at_root: bool | Layout) -> Written:
-    """Returns the maps and the location block. A `Layout` is that of a static export."""
-    export = _Export(table, at_root)
+def nginx_files(table: Table, output: Path, at_root: bool, layout: Layout | None = None) -> Written:
+    """Returns the maps and the location block. `layout` is that of a static export."""
+    export = _Export(table, at_root, layout)
     names = export.name_lines()
     rules = [*export.after_files, *export.rule_lines()]
     variable, longest = export.variable, max((len(key.encode()) for key in names), default=0)
@@ -67,9 +67,9 @@ map "{variable}_path\\n$http_accept" {variable}_rule {{
 
 
 class _Export:
-    def __init__(self, table: Table, at_root: bool | Layout) -> None:
+    def __init__(self, table: Table, at_root: bool, layout: Layout | None) -> None:
         self._table, self._serving = table, table.serving
-        self._layout = at_root if isinstance(at_root, Layout) else None
+        self._layout = layout
         self._mount = f"{environment.prefix()}/{table.name}/"
         self._root = "/" if at_root else None  # where old paths are answered too
         self._pages = (
@@ -186,6 +186,7 @@ class _Export:
         site = ""
         if self._layout:
             site = f"    error_page 404 {_quoted(self._layout.source('404.html'))};\n"
+            site += "    location ~ /\\.nginx\\.conf { return 404; }\n"
             if self._layout.host.clean_urls:
                 site += "    if (-f $request_filename.html) { rewrite ^ $uri.html break; }\n"
         return f"""\

@@ -1,6 +1,6 @@
 """What the resolver would answer, address by address, for servers that take a list."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -11,7 +11,7 @@ from lrn_core.errors import LrnError
 from lrn_core.forwarding import Help, help_needed
 from lrn_core.lookup.resolving import answer_of
 from lrn_core.lookup.table import Table
-from lrn_core.names.record import Kind, Record, State, is_file_name
+from lrn_core.names.record import Kind, Record, State, is_file_name, is_unlisted_page
 from lrn_core.rules.rule import GONE, Rule
 from lrn_core.settings.model import check_name
 from lrn_robot.support.findings import Finding, Severity, warning
@@ -71,21 +71,19 @@ def layout_of(table: Table, root: str | None) -> Layout:
     return Layout(serving.host, path, names_folder(table, None), serving.address_of, elsewhere)
 
 
-def redirects(
-    table: Table, layout: Layout, has_file: Callable[[str], bool] = lambda _: False
-) -> list[Redirect]:
+def redirects(table: Table, layout: Layout, site: Collection[str] = ()) -> list[Redirect]:
     """Returns the old addresses, then the names. That is the order in which a host's limit should take them.
 
-    `has_file` tells of files that have no name. No redirect hides a file, which on some hosts it would.
+    `site` has files that may have no name. No redirect hides a file, which on some hosts it would.
     """
     found: dict[str, Redirect] = {}
     for record in sorted(table, key=_urgency):
-        if record.state is State.LOST:
+        if record.state is State.LOST or is_unlisted_page(record):
             continue
         answer = answer_of(record, as_asked=False)
         location = layout.location(layout.address_of(record)) if record.resolves else ""
         needs_stub = help_needed(record, table) in (Help.ORIGIN, Help.STUB)
-        for address in _addresses(record, table, layout, has_file):
+        for address in _addresses(record, table, layout, site):
             status = answer.status if record.resolves else GONE
             found.setdefault(address, Redirect(address, location, status, record, needs_stub))
     return sorted(found.values(), key=lambda one: one.address.startswith(layout.prefix))
@@ -98,9 +96,7 @@ def _urgency(record: Record) -> int:
     return {Kind.LINK: 0, Kind.PATH: 1}.get(record.kind, 3)
 
 
-def _addresses(
-    record: Record, table: Table, layout: Layout, has_file: Callable[[str], bool]
-) -> Iterator[str]:
+def _addresses(record: Record, table: Table, layout: Layout, site: Collection[str]) -> Iterator[str]:
     lenient = layout.host._replace(clean_urls=True)
 
     def is_vacant(address: str) -> bool:
@@ -109,7 +105,7 @@ def _addresses(
         other = table.get(address) if address != record.name else None
         is_another_name = other is not None and other.is_address
         return not is_another_name and not any(
-            has_file(file) or is_file_name(table.get(file)) for file in files
+            file in site or is_file_name(table.get(file)) for file in files
         )
 
     yield layout.prefix + record.name

@@ -141,3 +141,30 @@ def test_a_folder_that_is_published_despite_its_htaccess_forwards_too(project):
         project.publish(AFTER | {"staff/.htaccess": "", "staff/a.html": page("A", section("Pay", id=id_))})
     export(project)
     assert "data-weblinker" in project.read("staff/a.html")
+
+
+def test_an_exported_site_passes_its_own_check(project):
+    guide = page("Guide", links("index.html"))
+    project.configure("unnamed: [404.html]")
+    project.publish(AFTER | {"guide/index.html": guide.replace("index.html", "../index.html")})
+    project.publish(AFTER | {"guide.html": guide, "404.html": page("Oops")})
+    export(project)
+    assert project.json("check", "DOCS") == []
+
+
+def test_no_public_file_gives_a_draft_away(project):
+    project.configure("host: {kind: vercel}")
+    draft = page("Secret plan", head='<meta name="robots" content="noindex">')
+    project.publish(AFTER | {"x7/unlisted.html": draft})
+    export(project)
+    telling = [path for path, data in snapshot(project.site).items() if b"unlisted" in data]
+    assert telling == ["lrn/DOCS/x7/unlisted.html"]
+
+
+def test_the_authors_files_beside_a_stub_are_not_taken_for_tables(project):
+    theirs = {"v1/objects.inv": "mine", "v1/-/app.js": "mine"}
+    project.publish(AFTER | {"v1/index.html": page("Manual")})
+    project.publish(AFTER | {"v2/index.html": page("Manual")} | theirs)
+    for _ in range(2):
+        export(project)
+    assert {path: project.read(path) for path in theirs} == theirs

@@ -13,7 +13,8 @@ const encodePath = path => path.split("/").map(encodeURIComponent).join("/");
 const stemOf = address => address.replace(/(\.html)?((^|\/)index\.html?|\/)?$/, "");
 const below = folder => {
   const path = decode(location.pathname), start = decode(folder.pathname);
-  return `${path}/`.startsWith(start) ? path.slice(start.length) : null;
+  // Some hosts turn an address into small letters.
+  return `${path}/`.toLowerCase().startsWith(start.toLowerCase()) ? path.slice(start.length) : null;
 };
 const load = async file => {
   const response = await fetch(new URL(file, ours), {cache: "no-cache"});
@@ -27,7 +28,8 @@ let directive = loaded.match(/#.*?(:~:.*)/)?.[1] ?? "";
 const wanted = () => decode(location.hash.slice(1) || directive);
 
 // Each route is [old page, old fragment, URL] or, for a lost section, [page, fragment, "", message, links].
-const routesAt = page => load(`anchors/${encodePath(page)}.json`).catch(() => []);
+// `page` may come from the query, so it must not lead to some other file of the host.
+const routesAt = async page => page.split("/").includes("..") ? [] : load(`anchors/${encodePath(page)}.json`).catch(() => []);
 const routeFor = (routes, fragment, page) =>
   routes.find(([origin, old]) => old === fragment && (page === undefined || origin === page));
 

@@ -1,52 +1,42 @@
-"""`lrn export static`: adding files that keep links working on a static host, and harming no one else's."""
+"""Adding files that keep links working on a static host, and harming no one else's."""
 
 from collections.abc import Collection
 from dataclasses import replace
 from functools import cache
-from itertools import chain, groupby, islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from lrn_core.addresses.host import ANY_HOST, Host, Style
+from lrn_core.addresses.host import Host, Style
 from lrn_core.addresses.kinds import KINDS
 from lrn_core.addresses.paths import (
     INDEX,
-    INVENTORY,
-    STATIC_FULL_TABLE,
-    STATIC_TABLE,
     is_page,
     is_web_url,
     without_query,
 )
 from lrn_core.errors import LrnError
-from lrn_core.forwarding import OWN_FOLDER
 from lrn_core.home import Infostructure
-from lrn_core.html.links import is_logical
 from lrn_core.html.page import read_page
 from lrn_core.lookup.opening import open_published
 from lrn_core.lookup.table import Table
 from lrn_core.names.record import Kind, Record, State
-from lrn_core.visibility.folders import Folder
-from lrn_core.visibility.kinds import Why
 from lrn_core.visibility.patterns import Exclusions, is_plain
-from lrn_robot.formats.conventions import conventions_of
-from lrn_robot.formats.forwarding_pages import ForwardingPages
-from lrn_robot.formats.host_files import host_files, vercel_settings
 from lrn_robot.formats.redirects import Layout, names_folder
-from lrn_robot.formats.static_files import NOT_FOUND, File, StaticFiles, stub_path
+from lrn_robot.formats.static.conventions import conventions_of
+from lrn_robot.formats.static.copying import TABLES, SiteCopy, signer_of
+from lrn_robot.formats.static.files import NOT_FOUND, File, StaticFiles, stub_path
+from lrn_robot.formats.static.hosts import host_files, vercel_settings
+from lrn_robot.formats.static.pages import ForwardingPages
 from lrn_robot.publish.manifest import READ_ONLY, Writers
 from lrn_robot.publish.output import OutputFolder, writing_into
 from lrn_robot.publish.sitemaps import in_step, is_sitemap
-from lrn_robot.site.folder import Listing, exporter_of, read_within_limit
+from lrn_robot.site.folder import read_within_limit
 from lrn_robot.site.journal import settle_if_interrupted
-from lrn_robot.site.left_out import about_private, summary_of
-from lrn_robot.site.model import Unread, digest_of
+from lrn_robot.site.model import Unread
 from lrn_robot.support.findings import Finding, Progress, Severity, error, warning
 
-_REBUILD = "Generate the site, run `lrn build`, and export into that very folder or an empty one."
-
-_TABLES = (STATIC_TABLE, STATIC_FULL_TABLE, INVENTORY)
 _PAGES_SAMPLED = 20
 _NO_JEKYLL, _JEKYLL_SETTINGS = ".nojekyll", "_config.yml"
 
@@ -82,38 +72,26 @@ def export_static(infostructure: Infostructure, out: Path, options: Options, pro
     is_in_place = options.is_generated or (base is not None and base.root == out.resolve())
 
     def is_signed(path: str) -> bool:
-        return any(exporter_of(out / page) for page in _signers(path))
+        signer = signer_of(path)
+        return signer is not None and signer.exporter(out) is not None
 
     with writing_into(out, "export", has_manifest=not is_in_place, is_signed=is_signed) as folder:
         return _Export(table, folder, options._replace(prefix=prefix), progress).run(is_in_place)
-
-
-def _signers(path: str) -> list[str]:
-    """Returns the pages that may vouch for a file: itself, or the look-up page for the tables beside it."""
-    folder, is_own, _ = path.partition(f"/{OWN_FOLDER}")
-    if not is_own and path.endswith(tuple(f"/{name}" for name in _TABLES)):
-        folder, is_own, _ = path.rpartition("/")
-    return [f"{folder}/{INDEX}"] if is_own and not is_page(path) else [path] if is_page(path) else []
 
 
 class _Export:
     def __init__(self, table: Table, out: OutputFolder, options: Options, progress: Progress) -> None:
         self._table, self._out, self._options, self._progress = table, out, options, progress
         self._prefix = options.prefix or ""
-        self._writers = Writers.of(table.name)
-        self._excluded = Exclusions(table.serving.publishing.exclude)
-        self._found = Listing(Folder(out.root, table.infostructure.directory)).paths
+        self._writer = Writers.of(table.name).export
         self._findings: list[Finding] = []
-        self._notes: list[str] = []
-        self._left_out: dict[str, Why] = {}  # of our copy of the base
         self._written: set[str] = set()
         self._kept: list[str] = []
 
     def run(self, is_in_place: bool) -> Exported:
-        self._remove_last_export()
-        copied = [] if is_in_place else self._copy_site()
-        site = [path for path in dict.fromkeys([*self._found, *copied]) if self._out.file_at(path).is_file()]
-        self._check_site(site)
+        copy = SiteCopy(self._table, self._out, self._prefix, self._progress)
+        site = copy.prepare(is_in_place)
+        self._findings += copy.findings
         layout, files = self._plan(site)
         forwarding = ForwardingPages(self._table, layout, files, self._read, self._edit)
         for done, path in enumerate(pages := list(filter(is_page, site))):
@@ -123,7 +101,7 @@ class _Export:
         self._add_files(layout, files, site, forwarding.taken_over, redirected)
         self._update_sitemaps(site)
         counts = len(self._written), forwarding.count, len(redirected)
-        return Exported(self._prefix, *counts, self._kept, len(copied), self._findings, self._notes)
+        return Exported(self._prefix, *counts, self._kept, len(copy.copied), self._findings, copy.notes)
 
     def _plan(self, site: list[str]) -> tuple[Layout, StaticFiles]:
         """Works out where the site is on its host, and how it spells addresses."""
@@ -165,108 +143,12 @@ class _Export:
     def _bytes_of(self, path: str) -> bytes:
         return data if isinstance(data := self._read(path), bytes) else b""
 
-    def _remove_last_export(self) -> None:
-        self._out.redo(self._writers.export)
-        for path in self._exported_among(self._found, self._out.root):
-            self._out.remove(path)
-        for path in self._out.written_by(self._writers.build):
-            if path in self._excluded:
-                self._out.remove(path)
-
-    def _exported_among(self, paths: list[str], root: Path) -> set[str]:
-        is_ours = cache(lambda page: exporter_of(root / page) == self._table.name)
-        return {path for path in paths if any(map(is_ours, _signers(path)))}
-
-    def _copy_site(self) -> list[str]:
-        """Brings our copy of the base up to date, unless the folder has its pages from elsewhere."""
-        base, out = self._table.folder, self._out
-        if base is None:
-            return []
-        if not base.root.is_dir():
-            if any(map(is_page, self._found)) and not out.written_by(self._writers.copy):
-                return []
-            raise LrnError(f"the base {base.root} is not a folder", "Generate the site first.")
-        if out.root.is_relative_to(base.root):
-            raise LrnError(f"{out.root} is within the base", "Give the base itself, or a folder outside it.")
-        listing = Listing(base)
-        if unread := next((path for path, why in listing.unread.items() if why.is_transient), None):
-            raise LrnError(listing.unread[unread].reason, "Nothing was written.", file=base.root / unread)
-        paths = sorted(set(listing.paths) - self._exported_among(listing.paths, base.root))
-        if out.written_by(self._writers.build):
-            self._keep_rewritten_copy(base.root, paths)
-            return []
-        if not out.written_by(self._writers.copy) and (other := self._first_other_page(base.root, paths)):
-            self._about_foreign_pages(other)
-            return []
-        out.redo(self._writers.copy)
-        adopts = self._is_unlisted_export()
-        for done, path in enumerate(paths):
-            self._progress("Copying", done, len(paths))
-            out.put(path, base.root / path, self._writers.copy, adopts)
-        self._notes += summary_of(listing.private)
-        self._findings += listing.findings
-        self._left_out = listing.private
-        return paths
-
-    def _keep_rewritten_copy(self, base: Path, paths: list[str]) -> None:
-        """Removes what has become private from a build's copy. Raises if stale: only a build updates it."""
-        if stale := next((path for path in paths if not self._out.is_copy_of(path, base / path)), None):
-            cause = f"it holds a copy that a build made, and {stale} has changed since"
-            fix = "Nothing was written. Run `lrn build --out` again, or empty the folder."
-            raise LrnError(cause, fix, file=self._out.root)
-        for path in set(self._out.written_by(self._writers.build)).difference(paths):
-            self._out.remove(path)
-
-    def _first_other_page(self, base: Path, paths: list[str]) -> str | None:
-        pages = (path for path in paths if is_page(path) and self._out.file_at(path).is_file())
-        others = (path for path in pages if digest_of(self._out.file_at(path)) != digest_of(base / path))
-        return next(others, None)
-
-    def _is_unlisted_export(self) -> bool:
-        """Says whether the folder holds an export, but no manifest of it."""
-        out = self._out
-        return bool(exporter_of(out.root / self._prefix / INDEX)) and not out.written_by(self._writers.export)
-
-    def _about_foreign_pages(self, other: str) -> None:
-        if self._is_unlisted_export():
-            cause = f"it holds an earlier export with no list of its files, and its {other} is not the base's"
-            raise LrnError(cause, "Empty it once; from then on it is kept up to date.", file=self._out.root)
-        self._notes.append(f"The folder has pages of its own, such as {other}, so the base was not copied.")
-
-    def _check_site(self, site: list[str]) -> None:
-        """Reports what keeps the folder from being published as it is."""
-        root, table = str(self._out.root), self._table
-        exclude = table.serving.publishing.exclude
-        self._findings += about_private(self._out.root, site, exclude, self._left_out)
-        if table.folder is None and not any(map(is_page, site)):  # the author adds the pages afterwards
-            return
-        if flaw := self._first_flaw():
-            self._findings.append(error(root, f"is not the site that was built last: {flaw}. {_REBUILD}"))
-
-    def _first_flaw(self) -> str | None:
-        """Returns how the folder differs from the last build. Raises if a stub's target is missing."""
-        live = (record.location for record in self._table if record.is_address and record.state is State.LIVE)
-        base = self._table.folder
-        flaws: list[str] = []
-        for path, places in groupby(sorted(filter(None, live)), key=lambda place: place.path):
-            file = next(filter(Path.is_file, map(self._out.file_at, ANY_HOST.files_meant_by(path))), None)
-            if file is None and not (base and (base.root / path).is_file() and base.why_private(path)):
-                cause = f"it is not the site that was built last: it lacks {path}"
-                raise LrnError(cause, f"Nothing was written. {_REBUILD}", file=self._out.root)
-            if file and is_page(path) and not flaws and isinstance(data := read_within_limit(file), bytes):
-                page = read_page(data)
-                flaws += [f"it lacks {p.name}" for p in places if p.fragment and p.fragment not in page.ids]
-                flaws += [f"{path} still links to {link.url}" for link in page.links if is_logical(link.url)]
-        return flaws[0] if flaws else None
-
     def _add_host_files(self, layout: Layout, real_files: Collection[str]) -> set[str]:
         """Writes what the host reads, and returns the addresses that it will redirect."""
         out, kind = self._out, layout.host.kind
         if kind.runs_jekyll and not self._theirs(_JEKYLL_SETTINGS).exists():
             self._add((_NO_JEKYLL, b""))
-        made = host_files(
-            self._table, layout, self._theirs(kind.redirect_file or _NO_JEKYLL), real_files.__contains__
-        )
+        made = host_files(self._table, layout, self._theirs, real_files)
         for path, data in made.files.items():
             if out.file_at(path).is_file():
                 self._edit(path, data)
@@ -279,7 +161,7 @@ class _Export:
         self, layout: Layout, files: StaticFiles, site: list[str], taken_over: set[str], redirected: set[str]
     ) -> None:
         out, prefix, kind = self._out, self._prefix, layout.host.kind
-        if not all(out.is_free(prefix + name) for name in (INDEX, *_TABLES)):
+        if not all(out.is_free(prefix + name) for name in (INDEX, *TABLES)):
             fix = "Choose another folder for the names with --prefix."
             raise LrnError(f"{prefix} is part of the site", fix, file=out.root)
         for file in files.tables():
@@ -304,7 +186,7 @@ class _Export:
         path, data = file
         self._progress("Writing", len(self._written), None)
         if self._out.is_free(path):
-            self._out.put(path, data, self._writers.export)
+            self._out.put(path, data, self._writer)
             self._written.add(path)
         elif path not in (NOT_FOUND, _NO_JEKYLL) and path not in self._written:
             self._kept.append(path)
@@ -321,15 +203,16 @@ class _Export:
 
     def _update_sitemaps(self, site: list[str]) -> None:
         present, record_of = set(site), cache(self._table.get)
+        excluded = Exclusions(self._table.serving.publishing.exclude)
 
         def is_known(path: str) -> bool:
             record = record_of(path)
-            return path in present or path in self._excluded or (record is not None and record.is_address)
+            return path in present or path in excluded or (record is not None and record.is_address)
 
         def new_path_of(path: str) -> str | None:
             record = record_of(path)
             if record is None or record.state is State.LIVE:
-                return None if path in self._excluded else path
+                return None if path in excluded else path
             return record.location.path if record.resolves and record.location else None
 
         for path in filter(is_sitemap, site):

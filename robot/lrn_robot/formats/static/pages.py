@@ -12,7 +12,7 @@ from lrn_core.lookup.table import Table
 from lrn_core.names.record import Kind, Record, State
 from lrn_core.pages.scripts import MARK, has_router, is_router, set_scripts
 from lrn_robot.formats.redirects import Layout
-from lrn_robot.formats.static_files import NOT_FOUND, StaticFiles
+from lrn_robot.formats.static.files import NOT_FOUND, StaticFiles
 from lrn_robot.site.model import Unread
 from lrn_robot.support.findings import Finding, warning
 

@@ -25,7 +25,7 @@ from lrn_core.html.page import GENERATOR
 from lrn_core.inventory import dump_inventory
 from lrn_core.lookup.paging import Pager
 from lrn_core.lookup.table import Table, is_listed, is_suggested, page_named_by
-from lrn_core.names.record import Kind, Record, State
+from lrn_core.names.record import Kind, Record, State, is_unlisted_page
 from lrn_core.pages import wording
 from lrn_core.pages.render import by_page, render
 from lrn_core.pages.scripts import FORWARD, LOOKUP, script_tag, script_text, set_scripts
@@ -61,10 +61,10 @@ class StaticFiles:
         yield own + FORWARD, script_text(FORWARD)
         yield own + LOOKUP, script_text(LOOKUP)
         yield own + _STYLE, render(_STYLE).encode()
-        yield (
-            own + _NAMES,
-            to_json([self._entry(record) for record in table if record.kind is not Kind.ANCHOR]),
+        named = (
+            record for record in table if record.kind is not Kind.ANCHOR and not is_unlisted_page(record)
         )
+        yield own + _NAMES, to_json(list(map(self._entry, named)))
         yield own + OLD_PAGES, old_pages_file(table, self._target)
         total = table.about.listed
         groups = by_page(table.search("", Pager(max(total, 1))))
@@ -200,7 +200,7 @@ class StaticFiles:
         """Returns what the look-up script knows of a name."""
         entry: dict[str, object] = {
             "name": record.name,
-            "title": record.description,
+            "title": not record.hidden and record.description,
             "page": self._page_with_anchors(record),
             "words": is_listed(record) and self._table.search_line(record),
             "isPath": record.kind is Kind.PATH,

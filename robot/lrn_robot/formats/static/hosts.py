@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -24,16 +24,17 @@ class HostFiles(NamedTuple):
     findings: list[Finding]
 
 
-def host_files(table: Table, layout: Layout, theirs: Path, has_file: Callable[[str], bool]) -> HostFiles:
-    """Returns the host's redirect file. `theirs` is the author's, if there is one."""
+def host_files(table: Table, layout: Layout, find: Callable[[str], Path], site: Collection[str]) -> HostFiles:
+    """Returns the host's redirect file. `find` locates the author's, and `site` has the real files."""
     name = layout.host.kind.redirect_file
     wanted = [
         one
-        for one in (redirects(table, layout, has_file) if name else [])
+        for one in (redirects(table, layout, site) if name else [])
         if one.location and not one.needs_stub and one.record.kind is not Kind.ANCHOR
     ]
+    theirs = find(name)
     if name == ".nginx.conf":
-        written = nginx_files(table, Path(name), layout)
+        written = nginx_files(table, Path(name), at_root=True, layout=layout)
         files = {name + suffix: data for suffix, data in written.files.items()}
         return HostFiles(files, {one.address for one in wanted}, written.findings)
     data = theirs.read_bytes() if theirs.is_file() else b""

@@ -1,0 +1,1 @@
+"""`lrn export static`. export.py has the steps in order."""
