@@ -42,6 +42,7 @@ class Version(NamedTuple):
 
 
 _DESCRIPTION = select(*(versions.c[field] for field in Version._fields))
+_NEWEST = _DESCRIPTION.where(versions.c.key == bindparam("key")).order_by(versions.c.number.desc()).limit(1)
 _IS_ONE = (versions.c.key == bindparam("url_key")) & (versions.c.number == bindparam("version"))
 
 
@@ -87,8 +88,7 @@ class Archive:
             self._connection.execute(update(versions).where(_IS_ONE).values(confirmed=moment), rows)
 
     def newest(self, url: str) -> Version | None:
-        query = _DESCRIPTION.where(versions.c.key == key_of(url)).order_by(versions.c.number.desc())
-        row = self._connection.execute(query.limit(1)).first()
+        row = self._connection.execute(_NEWEST, {"key": key_of(url)}).first()
         return Version(*row) if row else None
 
     def version(self, url: str, number: int) -> Version | None:

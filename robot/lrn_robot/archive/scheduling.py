@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple, Self
 
-from sqlalchemy import ColumnElement, Connection, case, func, or_, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, case, func, or_, select, update
 
 from lrn_core import limits
 from lrn_core.addresses.paths import without_fragment
@@ -27,6 +27,9 @@ _SLACK = 0.02  # or an hourly cron job would find an hourly check not quite due
 FIRST_DUE = select(func.min(targets.c.due)).where(targets.c.host == hosts.c.host).scalar_subquery()
 _JOBS_PER_LEASE = 200
 _SWEEPING = -1.0  # as a host's due time
+
+_IS_DUE = (targets.c.host == bindparam("host")) & (targets.c.due <= bindparam("due_by"))
+_DUE = select(targets).where(_IS_DUE).order_by(targets.c.due).limit(_JOBS_PER_LEASE)
 
 
 class WatchTerms(NamedTuple):
@@ -185,8 +188,7 @@ class Leases:
 
 
 def _jobs(connection: Connection, host: str, due_by: float) -> list[Job]:
-    due = select(targets).where(targets.c.host == host, targets.c.due <= due_by)
-    rows = connection.execute(due.order_by(targets.c.due).limit(_JOBS_PER_LEASE)).all()
+    rows = connection.execute(_DUE, {"host": host, "due_by": due_by}).all()
     terms = _terms(connection, [row.key for row in rows])
     if unwanted := [row.key for row in rows if row.key not in terms]:
         connection.execute(update(targets).where(targets.c.key.in_(unwanted)).values(due=None))

@@ -10,6 +10,7 @@ import urllib.response
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from email.message import Message
+from functools import lru_cache
 from http import HTTPStatus
 from http.cookiejar import CookieJar
 from typing import NamedTuple, Self
@@ -97,7 +98,7 @@ class Client:
 
     def trust(self, urls: Iterable[str]) -> None:
         """Replaces the origins that may be private."""
-        self._trusted = set(map(origin_of, urls))
+        self._trusted = _origins(tuple(urls))
 
     def get(self, url: str, limit: int, headers: Mapping[str, str] | None = None) -> Reply:
         """Follows redirects, and returns a whole body of at most `limit` bytes."""
@@ -182,6 +183,11 @@ def with_retries(fetch: Callable[[], Reply]) -> Reply:
             break
         time.sleep(seconds)
     return reply
+
+
+@lru_cache  # a watcher sets them anew for each URL
+def _origins(urls: tuple[str, ...]) -> set[str]:
+    return set(map(origin_of, urls))
 
 
 def _credentials(url: ada_url.URL, cookies: CookieJar) -> dict[str, str]:
