@@ -12,20 +12,18 @@ import click
 from lrn_console.cli import (
     building,
     checking,
-    deciding,
     diffing,
     exporting,
     flattening,
     graphing,
     importing,
-    looking_up,
     moving,
-    remembering,
+    naming,
     serving,
     tracking,
     watching,
 )
-from lrn_console.cli.output import COULD_NOT_RUN, complain, logging_to_stderr
+from lrn_console.cli.output import COULD_NOT_RUN, logging_to_stderr, say_error
 from lrn_core import __version__, environment
 from lrn_core.errors import LrnError
 
@@ -37,11 +35,11 @@ class _Lrn(click.Group):
         except BrokenPipeError:
             raise  # as under `| head`; click ends quietly
         except LrnError as error:
-            complain(str(error))
+            say_error(str(error))
         except OSError as error:
-            complain(str(LrnError.of(error)))
+            say_error(str(LrnError.of(error)))
         except MemoryError:
-            complain("there is not enough memory for this. Give it more, or work on a part of the site.")
+            say_error("there is not enough memory for this. Give it more, or work on a part of the site.")
         raise click.exceptions.Exit(COULD_NOT_RUN)
 
 
@@ -70,14 +68,12 @@ def lrn(ctx: click.Context, directory: Path | None, verbosity: int) -> None:
 
 for module in (
     building,
-    looking_up,
-    deciding,
+    naming,
     checking,
     graphing,
     moving,
     watching,
     tracking,
-    remembering,
     diffing,
     flattening,
     serving,

@@ -1,10 +1,10 @@
-"""What a build prints."""
+"""What a build prints, as JSON (`emit_report`) or as text (`say_report`)."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from lrn_console.cli.output import emit, say, say_finding
+from lrn_console.cli.output import DRY_RUN_NOTE, emit, say, say_finding
 from lrn_console.wording import count
 from lrn_core.names.record import Record
 from lrn_robot.names.report import Report
@@ -64,17 +64,15 @@ def say_report(report: Report, dry_run: bool, verbose: bool) -> None:
     section("Moved:", moves, lambda names: f"{_names(names)} -> {names[0].target} ({names[0].why})")
     section("Back in place:", families(back), _names)
     newly_lost_first = sorted(families(lost), key=lambda names: report.before.get(names[0].name) == names[0])
-    advice = "`lrn build --frozen`, and then " * dry_run + f"`lrn review {name}`"
+    advice = f"`lrn build --frozen`, and then `lrn review {name}`" if dry_run else f"`lrn review {name}`"
     section(f"Lost (to bind or retire them, run {advice}):", newly_lost_first, describe_lost)
-    section(
-        "Links would be rewritten in:" if dry_run else "Links were rewritten in:", report.pages_rewritten, str
-    )
+    section(f"Links {'would be' if dry_run else 'were'} rewritten in:", report.pages_rewritten, str)
     for note in report.notes:
         say(note)
     for finding in report.findings:
         say_finding(finding)
 
-    say(_totals(report, moved, lost) + " (dry run: nothing was written)" * dry_run, bold=True)
+    say(_totals(report, moved, lost) + (DRY_RUN_NOTE if dry_run else ""), bold=True)
 
 
 def _totals(report: Report, moved: list[Record], lost: list[Record]) -> str:

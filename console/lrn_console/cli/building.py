@@ -8,11 +8,11 @@ from lrn_console.cli.options import checked
 from lrn_console.cli.output import (
     COULD_NOT_RUN,
     FOUND_ERRORS,
-    complain,
     emit,
     json_option,
     progress_bar,
     say,
+    say_error,
 )
 from lrn_console.wording import count
 from lrn_core import home
@@ -45,8 +45,8 @@ def add(directory: Path, name: str, base: str, as_json: bool) -> None:
     help="Write a rewritten copy of the site there.",
 )
 @click.option("--strict", is_flag=True, help="Exit 1 on a warning, or while a lost name is undecided.")
-@click.option("--frozen", is_flag=True, help="Re-bind the published names, but mint none.")
-@click.option("--allow-loss", is_flag=True, help="Go on even if nearly every name would be lost.")
+@click.option("--frozen", is_flag=True, help="Re-bind the published names, but add no new ones.")
+@click.option("--allow-loss", is_flag=True, help="Continue even if nearly every name would be lost.")
 @click.option(
     "--vanished",
     type=click.Choice(["keep", "forget"], case_sensitive=False),
@@ -81,20 +81,20 @@ def build(
     if len(chosen) > 1 and (out or base or lrn):
         raise LrnError("--out, --base and --lrn apply to one infostructure", "Name it: `lrn build NAME ...`.")
     options = robot.Options(
-        dry_run,
-        frozen,
-        out,
-        checked(check_base, base, "--base"),
-        checked(check_lrn, lrn, "--lrn"),
-        allow_loss,
-        Vanished(vanished) if vanished else None,
+        dry_run=dry_run,
+        frozen=frozen,
+        out=out,
+        base=checked(check_base, base, "--base"),
+        lrn=checked(check_lrn, lrn, "--lrn"),
+        allow_loss=allow_loss,
+        vanished=Vanished(vanished) if vanished else None,
     )
     with progress_bar() as progress:
         results = list(robot.build(chosen, options, progress))
     status = 0
     for result in results:
         if isinstance(result, LrnError):
-            complain(str(result))
+            say_error(str(result))
             status = COULD_NOT_RUN
             continue
         if as_json:
@@ -120,7 +120,7 @@ def index(ctx: click.Context, names: tuple[str, ...], as_json: bool) -> None:
         try:
             refresh_compiled(infostructure)
         except LrnError as error:
-            complain(str(error))
+            say_error(str(error))
             status = COULD_NOT_RUN
             continue
         listed = open_table(infostructure).about.listed

@@ -21,9 +21,11 @@ _ANNOTATIONS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.U
 
 @click.command()
 @click.argument("target")
-@click.option("--external", is_flag=True, help="Also ask other sites.")
+@click.option("--external", is_flag=True, help="Also check links to other sites.")
 @click.option("--fix", is_flag=True, help="First apply the fixes that the name table is sure of.")
-@click.option("--ignore", multiple=True, metavar="PATTERN", help="Pass over links with this text; * is any.")
+@click.option(
+    "--ignore", multiple=True, metavar="PATTERN", help="Skip links with this text; * is a wildcard."
+)
 @exclude_option
 @host_options
 @click.option("--strict", is_flag=True, help="Exit 1 on a warning too.")
@@ -49,20 +51,19 @@ def check(
     style: str,
     verbose: bool,
     as_json: bool,
-    **habits: Any,
+    **host: Any,
 ) -> None:
     """Find the links that a reader would find broken.
 
     TARGET is an infostructure, a folder, a page or a URL.
     """
     from lrn_robot.check import check as checking
-    from lrn_robot.check import check as fixing
     from lrn_robot.site.scope import Scope
 
-    subject = subject_of(ctx.obj, target, habits)
+    subject = subject_of(ctx.obj, target, host)
     scope = Scope(exclude=patterns(exclude, "--exclude"), ignore=ignore)
     with progress_bar() as progress:
-        fixed = fixing.fix(subject, scope, progress) if fix else []
+        fixed = checking.fix(subject, scope, progress) if fix else []
         report = checking.check(subject, scope, external, progress)
     for flaw in fixed:
         say(f"Fixed {place(flaw.page, flaw.line)}: {flaw.link} -> {flaw.fix}", aside=True)
@@ -75,9 +76,8 @@ def check(
         else:
             _say_by_target(report.flaws, verbose)
         _say_totals(report, external)
-    ctx.exit(
-        FOUND_ERRORS if report.count(Severity.ERROR) or (strict and report.count(Severity.WARNING)) else 0
-    )
+    has_failed = report.count(Severity.ERROR) or (strict and report.count(Severity.WARNING))
+    ctx.exit(FOUND_ERRORS if has_failed else 0)
 
 
 def _say_by_target(flaws: list[Flaw], verbose: bool) -> None:
@@ -92,14 +92,17 @@ def _say_by_target(flaws: list[Flaw], verbose: bool) -> None:
 
 def _say_totals(report: "Report", external: bool) -> None:
     broken = len({flaw.target for flaw in report.flaws if flaw.severity is Severity.ERROR})
-    errors = count(report.count(Severity.ERROR), "error") + f" at {count(broken, 'target')}" * bool(broken)
+    errors = count(report.count(Severity.ERROR), "error")
+    if broken:
+        errors += f" at {count(broken, 'target')}"
     others = f"{count(report.count(Severity.WARNING), 'warning')}, {report.count(Severity.UNKNOWN):,} unknown"
-    checked = [count(report.pages, "page"), count(report.links, "link")] * bool(
-        report.pages or not report.rules
-    )
-    checked += [count(report.rules, "rule"), count(report.tests, "test")] * bool(report.rules or report.tests)
+    checked = []
+    if report.pages or not report.rules:
+        checked += [count(report.pages, "page"), count(report.links, "link")]
+    if report.rules or report.tests:
+        checked += [count(report.rules, "rule"), count(report.tests, "test")]
     say(f"{', '.join(checked)}: {errors}, {others}", bold=True)
-    if sure := sum(flaw.sure for flaw in report.flaws):
+    if sure := sum(1 for flaw in report.flaws if flaw.sure):
         say(f"--fix would mend {count(sure, 'link')}.")
     if report.outside and not external:
         say(f"--external would also check {count(report.outside, 'URL')} on other sites.")
@@ -116,7 +119,8 @@ def _annotate(flaws: list[Flaw], subject: "Subject") -> None:
         if infostructure and flaw.page == infostructure.settings_file.name:
             file = infostructure.settings_file
         if file:
-            where = f" file={escaped(os.path.relpath(file), ':,')}" + f",line={flaw.line}" * bool(flaw.line)
+            line = f",line={flaw.line}" if flaw.line else ""
+            where = f" file={escaped(os.path.relpath(file), ':,')}{line}"
         else:
             where, message = "", f"{place(flaw.page, flaw.line)}: {message}"
         say(f"::{_ANNOTATIONS[flaw.severity]}{where}::{escaped(message)}")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lrn_console.cli.options import Output, duration, exclude_option, patterns, person_option
-from lrn_console.cli.output import emit, json_option, legible, progress_bar, say
+from lrn_console.cli.output import emit, json_option, progress_bar, say, without_controls
 from lrn_console.wording import count
 from lrn_core.atomic import write_if_changed
 from lrn_core.errors import LrnError
@@ -69,14 +69,12 @@ def diff(
     if recursive:
         with inputs.dates(ctx.obj, old, new, margin, depth, trusts=True) as (site, unsaved):
             if unsaved:
-                say(
-                    f"{count(unsaved, 'linked page')} had no version near enough, or could not be fetched.",
-                    aside=True,
-                )
+                pages = count(unsaved, "linked page")
+                say(f"{pages} had no version near enough, or could not be fetched.", aside=True)
             ctx.exit(_report_site(site, output, as_json))
     with inputs.pages(ctx.obj, old, new, person, trusts=True) as comparison:
         _report_page(comparison, output, as_json)
-    ctx.exit(THEY_DIFFER * bool(comparison.differences))
+    ctx.exit(THEY_DIFFER if comparison.differences else 0)
 
 
 def _report_page(comparison: "Comparison", output: Path | None, as_json: bool) -> None:
@@ -96,7 +94,10 @@ def _report_page(comparison: "Comparison", output: Path | None, as_json: bool) -
         say(f"--- {old.label}\n+++ {new.label}", bold=True)
         _say_differences(differences)
     only_markup = not differences and old.data != new.data
-    say(count(len(differences), "difference") + " in text, links or images" * only_markup, bold=True)
+    say(
+        count(len(differences), "difference") + (" in text, links or images" if only_markup else ""),
+        bold=True,
+    )
 
 
 def _say_differences(differences: list["Difference"]) -> None:
@@ -104,11 +105,10 @@ def _say_differences(differences: list["Difference"]) -> None:
     for kind, old, new, heading, before, after in differences:
         if heading != section:
             say(f"@@ {(section := heading)}", bold=True)
-        gone = click.style(f"[-{legible(old)}-]", fg="red") * bool(old)
-        come = (
-            legible(new) if kind == "moved" else click.style(f"{{+{legible(new)}+}}", fg="green") * bool(new)
-        )
-        line = f"{legible(before.lstrip())}{' ' * (kind == 'link')}{gone}{come}{legible(after.rstrip())}"
+        before, old, new, after = map(without_controls, (before.lstrip(), old, new, after.rstrip()))
+        removed = click.style(f"[-{old}-]", fg="red") if old else ""
+        added = click.style(f"{{+{new}+}}", fg="green") if new and kind != "moved" else new
+        line = f"{before}{' ' if kind == 'link' else ''}{removed}{added}{after}"
         click.echo(f"{kind:>8}: {line}".replace("\n", "\n" + " " * 10))
 
 
@@ -125,22 +125,19 @@ def _report_site(site: "SiteComparison", output: Path | None, as_json: bool) -> 
             emit(describe(entry))
         else:
             what = "moved" if entry.status == "same" else entry.status
-            details = [count(entry.differences, "difference")] * (what == "changed") + [
-                f"was {entry.old}"
-            ] * entry.is_moved
-            say(f"{what:>8}: {entry.name}" + f" ({', '.join(details)})" * bool(details))
+            details = [count(entry.differences, "difference")] if what == "changed" else []
+            if entry.is_moved:
+                details.append(f"was {entry.old}")
+            say(f"{what:>8}: {entry.name}" + (f" ({', '.join(details)})" if details else ""))
     for what, texts in site.site_wide.items():
         for text in texts:
             say(f"{what:>8} on nearly every page: {text}", aside=as_json)
     if not as_json:
-        totals = ", ".join(
-            f"{n:,} {status}" for status, n in sorted(Counter(e.status for e in site.entries).items())
-        )
-        say(
-            f"{count(len(site.entries), 'page')}: {totals}; {sum(entry.is_moved for entry in news):,} moved",
-            bold=True,
-        )
-    return THEY_DIFFER * bool(news or any(site.site_wide.values()))
+        by_status = Counter(entry.status for entry in site.entries)
+        totals = ", ".join(f"{number:,} {status}" for status, number in sorted(by_status.items()))
+        moved = sum(1 for entry in news if entry.is_moved)
+        say(f"{count(len(site.entries), 'page')}: {totals}; {moved:,} moved", bold=True)
+    return THEY_DIFFER if news or any(site.site_wide.values()) else 0
 
 
 COMMANDS = (diff,)

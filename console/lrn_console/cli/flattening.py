@@ -22,14 +22,11 @@ if TYPE_CHECKING:
     "--include", multiple=True, metavar="PATTERN", help="Also take these pages, or all below a URL."
 )
 @click.option("--exclude", multiple=True, metavar="PATTERN", help="Leave out these pages, with their parts.")
-@click.option("--ignore", multiple=True, metavar="TEXT", help="Do not follow links with this text; * is any.")
+@click.option("--ignore", multiple=True, metavar="TEXT", help="Skip links with this text; * is a wildcard.")
 @click.option("--drop", multiple=True, metavar="SELECTOR", help="Remove these elements from every page.")
-@click.option("--title", default="", help="In place of the start page's.")
+@click.option("--title", default="", help="The book's title. Default: the start page's.")
 @click.option(
-    "--paper",
-    type=click.Choice(PAPERS, case_sensitive=False),
-    default=PAPERS[0],
-    help="Default: a4.",
+    "--paper", type=click.Choice(PAPERS, case_sensitive=False), default=PAPERS[0], help="Default: a4."
 )
 @host_options
 @click.option("--dry-run", is_flag=True, help="Print the outline, and why each page is in or out.")
@@ -51,7 +48,7 @@ def flatten(
     dry_run: bool,
     strict: bool,
     as_json: bool,
-    **habits: Any,
+    **host: Any,
 ) -> None:
     """Make one document to print from many linked pages.
 
@@ -65,7 +62,7 @@ def flatten(
     elif not dry_run:
         raise click.UsageError("Say where the book goes, as with -o book.html, or use --dry-run.")
     choices = Choices(depth, patterns(include, "--include"), patterns(exclude, "--exclude"), ignore, drop)
-    with progress_bar() as progress, drafting(subject_of(ctx.obj, start, habits), choices, progress) as draft:
+    with progress_bar() as progress, drafting(subject_of(ctx.obj, start, host), choices, progress) as draft:
         book = write_book(draft, output, title, paper, progress) if output and not dry_run else None
     for pattern in draft.plan.idle((*choices.include, *choices.exclude)):
         say(f"warning: no page matches {pattern}. Patterns count from the start's folder.", aside=True)
@@ -90,19 +87,12 @@ def flatten(
 def _show_outline(plan: "Plan", as_json: bool) -> None:
     for part in plan.root.walk():
         leaf = part.leaf
-        reason = part.reason + f", but {leaf.why_missing}" * bool(leaf.why_missing)
+        reason = f"{part.reason}, but {leaf.why_missing}" if leaf.why_missing else part.reason
         if as_json:
-            emit(
-                {
-                    "page": leaf.name,
-                    "included": True,
-                    "level": part.level,
-                    "title": part.title,
-                    "reason": reason,
-                }
-            )
+            about = {"page": leaf.name, "included": True, "level": part.level, "title": part.title}
+            emit(about | {"reason": reason})
         else:
-            say(f"{'  ' * part.level}{part.title}  [{leaf.name}{': ' * bool(leaf.name)}{reason}]")
+            say(f"{'  ' * part.level}{part.title}  [{leaf.name}{': ' if leaf.name else ''}{reason}]")
     for number, (page, reason) in enumerate(plan.omissions()):
         if as_json:
             emit({"page": page, "included": False, "level": None, "title": "", "reason": reason})

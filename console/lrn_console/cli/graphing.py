@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from lrn_robot.graph.weblet import Weblet
 
 _LISTS = ("connected", "orphans", "external")
-_SELECTIONS = ("pages", "anchors", "headings", "images")
+_QUERIES = (*_LISTS, "links_to", "chains_to", "pages", "anchors", "headings", "images")
 _SUFFIXES = {".json": "json", ".dot": "dot", ".gv": "dot", ".graphml": "graphml"}
 
 #: An answer, as JSON and as text.
@@ -36,15 +36,17 @@ _Line = tuple[Mapping[str, Any], str]
 @click.option("--depth", type=click.IntRange(min=0), help="Follow at most this many links.")
 @click.option("--include", multiple=True, metavar="PATTERN", help="Only these pages; as in .gitignore.")
 @exclude_option
-@click.option("--local", multiple=True, metavar="HOST", help="A further host that counts as the site's own.")
+@click.option("--local", multiple=True, metavar="HOST", help="Another host that counts as the site's own.")
 @host_options
 @click.option("--connected", is_flag=True, help="List the files that can be reached.")
 @click.option("--orphans", is_flag=True, help="List the files that cannot.")
 @click.option("--external", is_flag=True, help="List the URLs of other sites.")
 @click.option("--links-to", metavar="PAGE[#ID]", help="List the links to a page, a section or a URL.")
-@click.option("--chains-to", metavar="PAGE", help="List ways from the start to a page, the shortest first.")
 @click.option(
-    "--limit", type=click.IntRange(1, limits.CHAINS), default=10, help="How many ways. Default: 10."
+    "--chains-to", metavar="PAGE", help="List link paths from the start to a page, the shortest first."
+)
+@click.option(
+    "--limit", type=click.IntRange(1, limits.CHAINS), default=10, help="How many paths. Default: 10."
 )
 @click.option("--pages", metavar="PATTERN", help="Select pages by path or title.")
 @click.option("--anchors", metavar="PATTERN", help="Select ids.")
@@ -70,14 +72,12 @@ def graph(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Ask how a site hangs together. TARGET is an infostructure, a folder, a page, a URL or a saved graph."""
+    """Query a site's link graph. TARGET is an infostructure, a folder, a page, a URL or a saved graph."""
     from lrn_robot.graph.formats import FORMATS
     from lrn_robot.graph.model import save_graph
     from lrn_robot.graph.weblet import Weblet
 
-    asked = [
-        key for key in (*_LISTS, "links_to", "chains_to", *_SELECTIONS) if options[key] not in (None, False)
-    ]
+    asked = [key for key in _QUERIES if options[key] not in (None, False)]
     style = style or (_SUFFIXES.get(output.suffix.lower()) if output else None)
     if page := next((file for file in (save, output) if file and is_page(file.name)), None):
         raise LrnError(f"{page} is a page's name, and a graph is no page", "Choose one such as site.graph.")
@@ -95,12 +95,13 @@ def graph(
     elif style:
         sys.stdout.buffer.write(FORMATS[style](weblet).encode())
     questions = asked or ([] if save or style else list(_LISTS))
+    indent = "  " if len(questions) > 1 else ""
     for question in questions:
         lines = list(_answer(weblet, question, options))
         if len(questions) > 1 and not as_json:
             say(f"{question.replace('_', ' ').capitalize()} ({len(lines):,}):", bold=True)
         for data, text in lines:
-            emit({"answer": question, **data}) if as_json else say("  " * (len(questions) > 1) + text)
+            emit({"answer": question, **data}) if as_json else say(indent + text)
     if "orphans" in questions and not whole.sees_orphans:
         say("A crawl cannot see orphans. Give the site's folder for those.", aside=True)
 
@@ -111,18 +112,17 @@ def _graph_of(directory: Path, target: str, options: dict[str, Any]) -> "Graph":
 
     criteria = {key: options[key] for key in ("start", "depth", "local")}
     criteria |= {key: patterns(options[key], f"--{key}") for key in ("include", "exclude")}
-    habits = {key: options[key] for key in ("root", "index", "clean_urls", "listings")}
+    host = {key: options[key] for key in ("root", "index", "clean_urls", "listings")}
     if not os.path.isfile(target) or is_page(target):
         with progress_bar() as progress:
-            return read_graph(subject_of(directory, target, habits), Scope(**criteria), progress)
-    if options["local"] or any(habits.values()):
+            return read_graph(subject_of(directory, target, host), Scope(**criteria), progress)
+    if options["local"] or any(host.values()):
         raise LrnError(
-            "--local and a host's habits matter only while a site is read", "Give them with --save."
+            "--local and the host options matter only while a site is read", "Give them with --save."
         )
     saved = load_graph(Path(target))
-    return replace(
-        saved, scope=replace(saved.scope, **{k: v for k, v in criteria.items() if v not in (None, ())})
-    )
+    given = {key: value for key, value in criteria.items() if value not in (None, ())}
+    return replace(saved, scope=replace(saved.scope, **given))
 
 
 def _answer(weblet: "Weblet", question: str, options: dict[str, Any]) -> Iterator[_Line]:
@@ -133,10 +133,8 @@ def _answer(weblet: "Weblet", question: str, options: dict[str, Any]) -> Iterato
     if question == "external":
         users = Counter(target for _, target in {(edge.page, edge.target) for edge in weblet.edges})
         for node in weblet.reached(Sort.EXTERNAL):
-            yield (
-                {**describe(weblet, node), "pages": users[node.name]},
-                f"{node.name}\t{count(users[node.name], 'page')}",
-            )
+            pages = users[node.name]
+            yield {**describe(weblet, node), "pages": pages}, f"{node.name}\t{count(pages, 'page')}"
     elif question in _LISTS:
         nodes = weblet.connected() if question == "connected" else weblet.orphans()
         yield from ((describe(weblet, node), node.name) for node in nodes)
@@ -149,10 +147,8 @@ def _answer(weblet: "Weblet", question: str, options: dict[str, Any]) -> Iterato
         if not chains:
             say(f"No chain of links leads from the start to {options[question]}.", aside=True)
     else:
-        yield from (
-            (row, "\t".join(map(str, row.values())))
-            for row in SELECTIONS[question](weblet, options[question])
-        )
+        for row in SELECTIONS[question](weblet, options[question]):
+            yield row, "\t".join(map(str, row.values()))
 
 
 COMMANDS = (graph,)

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from lrn_console.cli.options import checked
-from lrn_console.cli.output import FOUND_ERRORS, emit, json_option, say, say_finding
+from lrn_console.cli.output import DRY_RUN_NOTE, FOUND_ERRORS, emit, json_option, say, say_finding
 from lrn_console.wording import count
 from lrn_robot.support.findings import Severity
 
@@ -18,7 +18,7 @@ from lrn_robot.support.findings import Severity
 @click.option("--name", required=True, help="The infostructure to start, or to add to.")
 @click.option("--site", metavar="URL", help="For a new one: the site that targets such as /docs/ are on.")
 @click.option("--dry-run", is_flag=True, help="Report, and write nothing.")
-@click.option("--strict", is_flag=True, help="Exit 1 if a line was not carried over.")
+@click.option("--strict", is_flag=True, help="Exit 1 if a line was not imported.")
 @json_option
 @click.pass_context
 def import_(
@@ -31,33 +31,27 @@ def import_(
     strict: bool,
     as_json: bool,
 ) -> None:
-    """Take over another tool's redirects. FORMAT is obo, tsv, csv or netlify."""
+    """Import another tool's redirects. FORMAT is obo, tsv, csv or netlify."""
     from lrn_core.settings.model import check_site
     from lrn_robot.formats.importing import import_redirects
 
     done = import_redirects(ctx.obj, name, format_, path, checked(check_site, site, "--site"), dry_run)
-    left = sum(finding.severity is Severity.ERROR for finding in done.findings)
+    left = sum(1 for finding in done.findings if finding.severity is Severity.ERROR)
     for finding in done.findings:
         say_finding(finding._replace(severity=Severity.WARNING))
     if as_json:
         findings = [finding._asdict() for finding in done.findings]
-        emit(
-            {
-                **done._asdict(),
-                "infostructure": done.infostructure.name,
-                "left_out": left,
-                "findings": findings,
-            }
-        )
+        about = {"infostructure": done.infostructure.name, "left_out": left, "findings": findings}
+        emit(done._asdict() | about)
     else:
         say(
             f"{done.infostructure.name}: {count(done.names, 'name')}, {count(done.rules, 'rule')} and "
             f"{count(done.tests, 'test')} imported; {done.known:,} there already; "
-            f"{count(left, 'line')} not carried over" + " (dry run: nothing was written)" * dry_run,
+            f"{count(left, 'line')} not carried over" + (DRY_RUN_NOTE if dry_run else ""),
             bold=True,
         )
-    is_fruitless = not (done.names or done.rules or done.known)
-    ctx.exit(FOUND_ERRORS if left and (strict or is_fruitless) else 0)
+    is_empty = not (done.names or done.rules or done.known)
+    ctx.exit(FOUND_ERRORS if left and (strict or is_empty) else 0)
 
 
 COMMANDS = (import_,)

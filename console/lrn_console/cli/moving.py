@@ -19,20 +19,20 @@ from lrn_console.wording import count, place
 @json_option
 @click.pass_obj
 def move(
-    directory: Path, /, target: str, old: str, new: str, dry_run: bool, as_json: bool, **habits: Any
+    directory: Path, /, target: str, old: str, new: str, dry_run: bool, as_json: bool, **host: Any
 ) -> None:
-    """Move a page, file or folder, and mend the links. TARGET is an infostructure or a folder."""
+    """Move a page, file or folder, and fix the links. TARGET is an infostructure or a folder."""
     from lrn_robot.move import move as moving
 
     with progress_bar() as progress:
-        done = moving.move(subject_of(directory, target, habits), old, new, dry_run, progress)
-    for mend in done.mends:
+        done = moving.move(subject_of(directory, target, host), old, new, dry_run, progress)
+    for fixed in done.mends:
         if as_json:
-            emit(mend._asdict())
+            emit(fixed._asdict())
         else:
-            say(f"{place(mend.page, mend.line)}: {mend.link} -> {mend.fix}")
-    links = f"{count(len(done.mends), 'link')} in {count(len({mend.page for mend in done.mends}), 'file')}"
-    changes = links + f", and {count(done.names, 'name')}" * bool(done.names)
+            say(f"{place(fixed.page, fixed.line)}: {fixed.link} -> {fixed.fix}")
+    links = f"{count(len(done.mends), 'link')} in {count(len({fixed.page for fixed in done.mends}), 'file')}"
+    changes = f"{links}, and {count(done.names, 'name')}" if done.names else links
     old, new = done.move
     summary = f"Would move {old} to {new}, and change" if dry_run else f"Moved {old} to {new}, and changed"
     say(f"{summary} {changes}", bold=True, aside=as_json)

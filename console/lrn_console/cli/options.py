@@ -44,6 +44,7 @@ class Output(click.Path):
 
 
 def duration(ctx: click.Context, parameter: click.Parameter, value: str | None) -> float | None:
+    """Converts an option such as `7d` to seconds."""
     try:
         return seconds_of(value) if value else None
     except ValueError as error:
@@ -51,22 +52,23 @@ def duration(ctx: click.Context, parameter: click.Parameter, value: str | None) 
 
 
 def host_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options that describe how a site's host answers."""
     for option in reversed(_HOST_OPTIONS):
         command = option(command)
     return command
 
 
-def subject_of(directory: Path, target: str, habits: dict[str, Any]) -> "Subject":
+def subject_of(directory: Path, target: str, host: dict[str, Any]) -> "Subject":
+    """Returns the infostructure, folder, page or URL that `target` names, with the host options applied."""
     from lrn_core.settings.model import check_root
     from lrn_robot.site.subject import find_subject
 
-    root = checked(check_root, habits["root"], "--root")
-    return find_subject(directory, target).with_host(
-        **habits | {"root": root, "index": list(habits["index"])}
-    )
+    root = checked(check_root, host["root"], "--root")
+    return find_subject(directory, target).with_host(**host | {"root": root, "index": list(host["index"])})
 
 
 def patterns(values: tuple[str, ...], option: str) -> tuple[str, ...]:
+    """Returns the validated file patterns of an option."""
     from lrn_core.settings.hiding import readings
     from lrn_core.settings.model import check_pattern
 
@@ -77,6 +79,7 @@ def patterns(values: tuple[str, ...], option: str) -> tuple[str, ...]:
 
 
 def checked(check: Callable[[str], str], value: str | None, option: str) -> str | None:
+    """Returns an option's value as `check` accepts it, and names the option in any error."""
     try:
         return check(value) if value else None
     except ValueError as error:

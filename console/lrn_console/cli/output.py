@@ -15,26 +15,29 @@ from lrn_robot.support.findings import Finding, Progress, no_progress
 
 FOUND_ERRORS = 1
 COULD_NOT_RUN = 2
+DRY_RUN_NOTE = " (dry run: nothing was written)"
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print a JSON object a line.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object per line.")
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def say(text: str = "", *, aside: bool = False, bold: bool = False) -> None:
-    click.secho(legible(text), err=aside, bold=bold or None)
+    """Prints a line; with `aside`, to standard error."""
+    click.secho(without_controls(text), err=aside, bold=bold or None)
 
 
-def legible(text: str) -> str:
-    """A page's text cannot steer the terminal."""
+def without_controls(text: str) -> str:
+    """Replaces control characters, so that a page's text cannot steer the terminal."""
     return _CONTROL.sub("\ufffd", text)
 
 
-def complain(text: str) -> None:
+def say_error(text: str) -> None:
     say(f"error: {text}", aside=True)
 
 
 def emit(data: Mapping[str, object]) -> None:
+    """Prints an object as one line of JSON."""
     sys.stdout.write(json.dumps(data) + "\n")
 
 
@@ -52,7 +55,8 @@ def say_finding(finding: Finding) -> None:
 
 class _LogHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say(f"{record.name.removeprefix('lrn_robot.').partition('.')[0]}: {record.getMessage()}", aside=True)
+        part, _, _ = record.name.removeprefix("lrn_robot.").partition(".")
+        say(f"{part}: {record.getMessage()}", aside=True)
 
 
 @contextmanager
@@ -70,6 +74,7 @@ def logging_to_stderr(level: int) -> Iterator[None]:
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
+    """Yields a callback that draws a progress bar, if standard error is a terminal and no log is shown."""
     if not sys.stderr.isatty() or logging.getLogger("lrn_robot").isEnabledFor(logging.INFO):
         yield no_progress
         return
@@ -90,7 +95,7 @@ def progress_bar() -> Iterator[Progress]:
                     bar.remove_task(finished)
                 tasks.clear()
                 tasks[task] = bar.add_task(task, total=total, count="")
-            counted = f"{done:,}/{total:,}" if total else f"{done:,}" * bool(done)
+            counted = f"{done:,}/{total:,}" if total else f"{done:,}" if done else ""
             bar.update(tasks[task], completed=done, count=counted)
 
         yield advance

@@ -30,13 +30,13 @@ _DISTINCT_CHARACTERS = 6
     "--server",
     type=click.Choice(["gunicorn", "granian"], case_sensitive=False),
     default="gunicorn",
-    help="granian is faster, and an extra.",
+    help="granian is faster; install `weblinker[granian]`.",
 )
 @click.option("--root", metavar="NAME", help="Also serve this infostructure's pages at /.")
 @click.option("--access-log/--no-access-log", default=True, help="Log each request to standard output.")
 @click.pass_obj
 def serve(directory: Path, bind: str, workers: int, server: str, root: str | None, access_log: bool) -> None:
-    """Answer names over HTTP."""
+    """Run the resolver: serve names over HTTP."""
     if os.name != "posix" and server == "gunicorn":
         raise LrnError("gunicorn does not run on this system", "Use --server granian.")
     if not directory.is_dir():
@@ -47,7 +47,7 @@ def serve(directory: Path, bind: str, workers: int, server: str, root: str | Non
     if root := root or environment.root():
         os.environ["LRN_ROOT"] = home.find(directory, root).name
     host, listener = _listen(bind)
-    address, port = listener.getsockname()[:2]
+    address, port, *_ = listener.getsockname()
     say(f"Serving {directory} at http://{host}:{port}{environment.prefix()}/", aside=True)
     if server == "granian":
         from lrn_resolver import granian_server
@@ -64,9 +64,7 @@ def serve(directory: Path, bind: str, workers: int, server: str, root: str | Non
 @click.option(
     "--bind", default="127.0.0.1:8001", show_default=True, metavar="HOST:PORT", help="Where to listen."
 )
-@click.option(
-    "--allow-host", "hosts", multiple=True, metavar="HOST", help="A further name that it is reached by."
-)
+@click.option("--allow-host", "hosts", multiple=True, metavar="HOST", help="Another host name to answer to.")
 @click.pass_obj
 def console(directory: Path, bind: str, hosts: tuple[str, ...]) -> None:
     """Open the web console, for authors."""
@@ -75,8 +73,8 @@ def console(directory: Path, bind: str, hosts: tuple[str, ...]) -> None:
     from lrn_console.web import create_app
 
     host, listener = _listen(bind)
-    port, chosen = listener.getsockname()[1], environment.token()
-    is_reached_by_others = hosts or not ip_address(listener.getsockname()[0]).is_loopback
+    (bound_to, port, *_), chosen = listener.getsockname(), environment.token()
+    is_reached_by_others = hosts or not ip_address(bound_to).is_loopback
     if chosen and is_reached_by_others and _is_guessable(chosen):
         listener.close()
         cause = "LRN_TOKEN is too easy to guess for a console that other machines can reach"
@@ -96,7 +94,7 @@ def _is_guessable(token: str) -> bool:
 
 
 def _listen(bind: str) -> tuple[str, socket.socket]:
-    """Here rather than in gunicorn, which would retry for seconds and then end with no advice."""
+    """Opens the socket. gunicorn itself would retry for seconds, and then end with no advice."""
     host, _, port = bind.rpartition(":")
     if not port.isdecimal() or int(port) > 65535:
         raise LrnError(f"--bind {bind} is not HOST:PORT", "Write it like 127.0.0.1:8000.")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lrn_console.cli.output import COULD_NOT_RUN, complain, emit, json_option, progress_bar, say
+from lrn_console.cli.output import COULD_NOT_RUN, emit, json_option, progress_bar, say, say_error
 from lrn_console.wording import count
 from lrn_core import environment, home
 from lrn_core.data.health import Health
@@ -21,13 +21,13 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.option("--once", is_flag=True, help="Check what is due, send the news, and end; as from cron.")
+@click.option("--once", is_flag=True, help="Check what is due, notify, and exit; for cron.")
 @click.option("--all", "everything", is_flag=True, help="Check everything, due or not.")
 @click.option("--quiet", "-q", is_flag=True, help="Print only warnings and errors.")
 @json_option
 @click.pass_context
 def watch(ctx: click.Context, once: bool, everything: bool, quiet: bool, as_json: bool) -> None:
-    """Check protected links, keep copies of them, and tell their owners what happens."""
+    """Check protected links, keep copies of them, and notify their owners of changes."""
     from lrn_robot.archive import running
     from lrn_robot.archive.recording import EventKind
 
@@ -38,11 +38,11 @@ def watch(ctx: click.Context, once: bool, everything: bool, quiet: bool, as_json
             emit({"event": event.kind, "url": event.url, "detail": event.detail})
             sys.stdout.flush()
         elif not quiet:
-            say(f"{event.kind}: {event.url}" + f" ({event.detail})" * bool(event.detail))
+            say(f"{event.kind}: {event.url}" + (f" ({event.detail})" if event.detail else ""))
 
     def fail(error: LrnError) -> None:
         errors.append(error)
-        complain(str(error))
+        say_error(str(error))
 
     if not ctx.obj.is_dir() and not environment.database():
         raise home.none_here(ctx.obj)
@@ -58,9 +58,8 @@ def watch(ctx: click.Context, once: bool, everything: bool, quiet: bool, as_json
         emit({"event": "summary", **{key: totals[key] for key in ("checked", *EventKind, "sent")}})
     elif not quiet:
         news = ", ".join(f"{totals[kind]:,} {kind}" for kind in EventKind if totals[kind]) or "no news"
-        summary = (
-            f"Checked {count(totals['checked'], 'URL')}: {news}; {count(totals['sent'], 'message')} sent"
-        )
+        urls, messages = count(totals["checked"], "URL"), count(totals["sent"], "message")
+        summary = f"Checked {urls}: {news}; {messages} sent"
         say(summary if totals else "Nothing is due. (--all checks everything.)", bold=True)
     ctx.exit(COULD_NOT_RUN if errors else 0)
 
@@ -77,7 +76,7 @@ def watch(ctx: click.Context, once: bool, everything: bool, quiet: bool, as_json
 @json_option
 @click.pass_obj
 def links(directory: Path, name: str, states: tuple[Health, ...], as_json: bool) -> None:
-    """List the watched links of an infostructure, and how they are."""
+    """List the watched links of an infostructure, with the state of each."""
     from lrn_robot.archive.watched_links import overview
 
     infostructure = home.find(directory, name)
@@ -97,18 +96,18 @@ def _say_link(infostructure: str, link: dict[str, Any]) -> None:
     from lrn_robot.archive.digests import how_to_follow
 
     say(f"{link['state']}: {link['target']}", bold=True)
-    more = f" and {link['more_pages']:,} more" * bool(link["more_pages"])
-    changes = [event["at"] for event in link["history"] if event["event"] == "changed"]
-    lines = [
-        link["name"] + f", used in {', '.join(link['pages'])}{more}" * bool(link["pages"]),
-        link["reason"] and link["reason"] + f" (since {link['since']})" * bool(link["since"]),
-        link["moved_to"]
-        and f"moved for good. {how_to_follow(infostructure, link['name'], link['moved_to'])}",
-        changes and f"changed on {changes[-1]}",
-        f"copy of {link['copy']}" if link["copy"] else link["copy_note"] and f"no copy: {link['copy_note']}",
-    ]
-    for line in filter(None, lines):
-        say(f"  {line}")
+    more = f" and {link['more_pages']:,} more" if link["more_pages"] else ""
+    say(f"  {link['name']}" + (f", used in {', '.join(link['pages'])}{more}" if link["pages"] else ""))
+    if link["reason"]:
+        say(f"  {link['reason']}" + (f" (since {link['since']})" if link["since"] else ""))
+    if link["moved_to"]:
+        say(f"  moved for good. {how_to_follow(infostructure, link['name'], link['moved_to'])}")
+    if changes := [event["at"] for event in link["history"] if event["event"] == "changed"]:
+        say(f"  changed on {changes[-1]}")
+    if link["copy"]:
+        say(f"  copy of {link['copy']}")
+    elif link["copy_note"]:
+        say(f"  no copy: {link['copy_note']}")
 
 
 COMMANDS = (watch, links)

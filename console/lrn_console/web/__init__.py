@@ -1,19 +1,24 @@
 """The web console. It holds no logic of its own: each action calls what the command line calls."""
 
+import re
+import time
 from pathlib import Path
 from urllib.parse import urlencode
 
 from flask import Flask, render_template, request
 from flask.typing import ResponseReturnValue
 from jinja2 import StrictUndefined
+from markupsafe import Markup, escape
 from werkzeug.exceptions import HTTPException
 
-from lrn_console.web import changes, guard, jobs, links, mapping, names, overview, printing, visiting, wording
-from lrn_console.web.state import State
-from lrn_console.web.workers import Jobs
+from lrn_console.web import changes, jobs, links, mapping, names, overview, printing, security, visiting
+from lrn_console.web.state import Jobs, State
+from lrn_console.wording import count, place
 from lrn_core import limits
 from lrn_core.errors import LrnError
 from lrn_core.media import wants_json
+
+_UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
 
 def create_app(directory: Path, token: str, hosts: list[str], scratch: Path) -> Flask:
@@ -21,22 +26,38 @@ def create_app(directory: Path, token: str, hosts: list[str], scratch: Path) -> 
     app.config.update(MAX_CONTENT_LENGTH=limits.FORM_BYTES, MAX_FORM_MEMORY_SIZE=limits.FORM_BYTES)
     app.extensions["lrn"] = State(directory.absolute(), Jobs(scratch))
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
-    app.jinja_env.filters.update(wording.FILTERS)
+    app.jinja_env.filters.update(ago=_ago, moment=_moment, with_code=_with_code)
+    app.jinja_env.filters.update(counted=count, place=place, thousands="{:,}".format)
     app.jinja_env.globals["page_url"] = lambda page: "?" + urlencode(request.args.to_dict() | {"page": page})
-    guard.protect(app, token, hosts)
+    security.protect(app, token, hosts)
     for part in (overview, jobs, names, links, mapping, visiting, changes, printing):
         app.register_blueprint(part.views)
     app.register_error_handler(
-        HTTPException, lambda error: _refusal(error.name, error.description, error.code)
+        HTTPException, lambda error: _error_page(error.name, error.description, error.code)
     )
-    app.register_error_handler(LrnError, lambda error: _refusal("That did not work", str(error), 400))
+    app.register_error_handler(LrnError, lambda error: _error_page("That did not work", str(error), 400))
     app.register_error_handler(
-        OSError, lambda error: _refusal("That did not work", str(LrnError.of(error)), 500)
+        OSError, lambda error: _error_page("That did not work", str(LrnError.of(error)), 500)
     )
     return app
 
 
-def _refusal(headline: str, message: str, status: int) -> ResponseReturnValue:
+def _error_page(headline: str, message: str, status: int) -> ResponseReturnValue:
     if wants_json(request.headers.get("Accept", "")):
         return {"error": headline.lower(), "message": message}, status
-    return render_template("refusal.html", headline=headline, message=message), status
+    return render_template("error.html", headline=headline, message=message), status
+
+
+def _ago(moment: float) -> str:
+    seconds = time.time() - moment
+    ages = (f"{count(int(seconds // size), unit)} ago" for unit, size in _UNITS if seconds >= size)
+    return next(ages, "just now")
+
+
+def _moment(iso: str) -> str:
+    return f"{iso[:10]} {iso[11:16]} UTC" if iso else ""
+
+
+def _with_code(message: str) -> Markup:
+    """Turns the `commands` of a message, which was written for a terminal, into `<code>`."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(message))))

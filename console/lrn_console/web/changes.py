@@ -8,9 +8,8 @@ from flask import Blueprint, Response, flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from lrn_console.web import jobs
-from lrn_console.web.guard import sandboxed
-from lrn_console.web.state import state
-from lrn_console.web.workers import Job, Work
+from lrn_console.web.security import sandboxed
+from lrn_console.web.state import Job, Work, state
 from lrn_core.atomic import write_if_changed
 from lrn_core.data import database as data
 from lrn_core.data.archive import Version
@@ -41,8 +40,9 @@ def index() -> str:
 def track() -> ResponseReturnValue:
     try:
         url, depth = web_address_of(request.form["url"].strip()), request.form.get("depth", 0, int)
-        wishes = {"every": seconds_of(request.form.get("every", "1d")), "depth": depth * (depth in _DEPTHS)}
-        Tracker(state().directory).track(url, wishes)  # with no `trusted`: the console grants none
+        every = seconds_of(request.form.get("every", "1d"))
+        options = {"every": every, "depth": depth if depth in _DEPTHS else 0}
+        Tracker(state().directory).track(url, options)  # with no `trusted`: the console grants none
         flash(f"You follow {url}. The next watch saves its first version.", "good")
     except (LrnError, ValueError) as error:
         flash(str(error), "bad")
@@ -95,9 +95,11 @@ def copy() -> Response:
 
 @views.post("/diff")
 def diff() -> ResponseReturnValue:
-    """Without `old`, what is new for this person, which they have then seen."""
+    """Compares two versions. Without `old`, shows what is new for this person, and marks it as seen."""
     directory, url = state().directory, address_of(request.form["url"])  # so never a file's name
-    old, new = (_typed(url, request.form[side]) if side in request.form else None for side in ("old", "new"))
+    old, new = (
+        _at_version(url, request.form[side]) if side in request.form else None for side in ("old", "new")
+    )
     if not _versions(url) and request.form.get("old") != LIVE:
         return redirect(url_for(".history", url=url), 303)  # which says how to get one
     if old and "recursive" in request.form:
@@ -110,7 +112,7 @@ def diff() -> ResponseReturnValue:
             write_if_changed(job.folder / "diff.html", show(comparison, job.folder))
         return {"comparison": len(comparison.differences), "url": url}
 
-    return jobs.run(f"Compare {old or url}" + f" with {new}" * bool(new), "diffed.html", work)
+    return jobs.run(f"Compare {old or url}" + (f" with {new}" if new else ""), "diffed.html", work)
 
 
 def _recursively(directory: Path, old: str, new: str | None) -> Work:
@@ -122,7 +124,7 @@ def _recursively(directory: Path, old: str, new: str | None) -> Work:
     return work
 
 
-def _typed(url: str, version: str) -> str:
+def _at_version(url: str, version: str) -> str:
     if version not in (LIVE, "latest") and not version.isdecimal():
         raise LrnError(f"{version!r} is not a version")
     return f"{url}@{version}"

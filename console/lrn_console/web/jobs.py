@@ -1,23 +1,24 @@
-"""Long work, in threads of its own, and the page that shows its progress and then its report."""
+"""The page that shows a background job's progress, and then its report."""
 
 from typing import Any
 
 from flask import Blueprint, Response, redirect, render_template, request, send_from_directory, url_for
 from flask.typing import ResponseReturnValue
 
-from lrn_console.web.guard import sandboxed
-from lrn_console.web.state import state
-from lrn_console.web.workers import Job, Work
+from lrn_console.web.security import sandboxed
+from lrn_console.web.state import Job, Work, state
 from lrn_core.media import wants_json
 
 views = Blueprint("jobs", __name__, url_prefix="/jobs")
 
 
 def run(title: str, template: str, work: Work, site: str = "") -> ResponseReturnValue:
+    """Starts a job, and redirects to its page. `template` is for its report."""
     return redirect(url_for("jobs.show", id_=state().jobs.start(title, template, work, site).id), 303)
 
 
 def page_of(job: Job, **context: Any) -> str:
+    """Renders a job's report if it has succeeded, and else its progress or error."""
     is_done = job.is_over and not job.error
     result = job.result if is_done else {}
     return render_template(
@@ -35,6 +36,6 @@ def show(id_: str) -> ResponseReturnValue:
 
 @views.get("/<id_>/<path:path>")
 def file(id_: str, path: str) -> Response:
-    """Only the overview of a comparison has scripts, and those are ours."""
+    """Serves a file that a job made. Only the overview of a comparison has scripts, and those are ours."""
     response = send_from_directory(state().jobs[id_].folder, path, as_attachment="download" in request.args)
     return sandboxed(response, with_own_scripts=path == "index.html")

@@ -5,7 +5,7 @@ from collections import Counter
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from lrn_console.web.state import infostructure_called
+from lrn_console.web.state import infostructure_or_404
 from lrn_core.data.health import Health
 from lrn_core.errors import LrnError
 from lrn_core.lookup.paging import Pager
@@ -19,7 +19,7 @@ _WORST_FIRST = (Health.LOST, Health.DOWN, Health.SUSPECT, Health.UNKNOWN, Health
 
 @views.get("/links")
 def index(site: str) -> str:
-    links = sorted(overview(infostructure_called(site)), key=lambda link: _WORST_FIRST.index(link["state"]))
+    links = sorted(overview(infostructure_or_404(site)), key=lambda link: _WORST_FIRST.index(link["state"]))
     pager, wanted = Pager(100, request.args.get("page", "")), request.args.get("state", "")
     shown = pager.take_or_last([link for link in links if wanted in ("", link["state"])])
     counts = Counter(link["state"] for link in links)
@@ -28,7 +28,7 @@ def index(site: str) -> str:
 
 @views.get("/link")
 def one(site: str) -> str:
-    links = overview(infostructure_called(site), request.args["name"])
+    links = overview(infostructure_or_404(site), request.args["name"])
     return render_template(
         "link.html", site=site, link=next(links, None) or abort(404, "There is no such link.")
     )
@@ -38,7 +38,7 @@ def one(site: str) -> str:
 def retarget(site: str) -> ResponseReturnValue:
     name = request.form["name"]
     try:
-        with deciding(infostructure_called(site), "bind") as decisions:
+        with deciding(infostructure_or_404(site), "bind") as decisions:
             bound = decisions.bind(name, request.form["target"].strip())[0]
     except LrnError as error:
         flash(str(error), "bad")

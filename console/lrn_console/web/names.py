@@ -5,7 +5,7 @@ from typing import Any
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from lrn_console.web.state import infostructure_called, subject_called
+from lrn_console.web.state import infostructure_or_404, subject_or_404
 from lrn_console.wording import count
 from lrn_core.addresses.paths import quote_name
 from lrn_core.errors import LrnError
@@ -23,7 +23,7 @@ views = Blueprint("names", __name__, url_prefix="/sites/<site>")
 
 @views.get("/names")
 def index(site: str) -> str:
-    table, pager = open_table(infostructure_called(site)), Pager(100, request.args.get("page", ""))
+    table, pager = open_table(infostructure_or_404(site)), Pager(100, request.args.get("page", ""))
     query, wanted = request.args.get("q", "").strip(), request.args.get("state", "")
 
     def is_wanted(record: Record) -> bool:
@@ -36,14 +36,14 @@ def index(site: str) -> str:
 
 @views.get("/name")
 def one(site: str) -> str:
-    infostructure = infostructure_called(site)
+    infostructure = infostructure_or_404(site)
     record = open_table(infostructure).get(request.args["name"]) or abort(404, "There is no such name.")
     return render_template("name.html", **_about(site), record=record, past=past_of(infostructure, record))
 
 
 @views.get("/review")
 def review(site: str) -> str:
-    infostructure, pager = infostructure_called(site), Pager(20, request.args.get("page", ""))
+    infostructure, pager = infostructure_or_404(site), Pager(20, request.args.get("page", ""))
     shown = pager.take_or_last(cases(Store(infostructure).records()))
     return render_template(
         "review.html", site=site, cases=shown, pager=pager, excerpt=Excerpts(infostructure).at
@@ -54,7 +54,7 @@ def review(site: str) -> str:
 def decide(site: str) -> ResponseReturnValue:
     name, verdict = request.form["name"], request.form.get("verdict", "bind")
     try:
-        with deciding(infostructure_called(site), "review") as decisions:
+        with deciding(infostructure_or_404(site), "review") as decisions:
             record = decisions.records.get(name)
             if record is None or request.form.get("revision", record.revision, int) != record.revision:
                 raise LrnError(f"{name} has changed since that page was shown, so nothing was done")
@@ -75,6 +75,6 @@ def decide(site: str) -> ResponseReturnValue:
 
 
 def _about(site: str) -> dict[str, Any]:
-    subject = subject_called(site)
-    lrn = lrn_of(infostructure_called(site), subject.settings)
+    subject = subject_or_404(site)
+    lrn = lrn_of(infostructure_or_404(site), subject.settings)
     return {"site": site, "lrn_of": lambda record: f"{lrn}/{quote_name(record.name)}"}

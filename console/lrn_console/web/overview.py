@@ -7,8 +7,7 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from lrn_console.web import jobs
-from lrn_console.web.state import infostructure_called, state, subject_called
-from lrn_console.web.workers import Job
+from lrn_console.web.state import Job, infostructure_or_404, state, subject_or_404
 from lrn_core import home
 from lrn_core.data.health import OUT, Health
 from lrn_core.errors import LrnError
@@ -53,7 +52,7 @@ def _summary(infostructure: home.Infostructure) -> dict[str, Any]:
 
 @views.post("/sites/<site>/build")
 def build(site: str) -> ResponseReturnValue:
-    infostructure, maps = infostructure_called(site), state().maps
+    infostructure, maps = infostructure_or_404(site), state().maps
 
     def work(job: Job) -> dict[str, Any]:
         [report] = building.build([infostructure], building.Options(), job.progress)
@@ -68,7 +67,7 @@ def build(site: str) -> ResponseReturnValue:
 
 @views.post("/sites/<site>/check")
 def check(site: str) -> ResponseReturnValue:
-    subject, external = subject_called(site), "external" in request.form
+    subject, external = subject_or_404(site), "external" in request.form
 
     def work(job: Job) -> dict[str, Any]:
         report = checking.check(subject, Scope(), external, job.progress)
@@ -84,9 +83,9 @@ def watch() -> ResponseReturnValue:
 
     def work(job: Job) -> dict[str, Any]:
         events: list[Event] = []
-        troubles: list[object] = []
-        listener = running.Listener(events.append, troubles.append, troubles.append, job.progress)
+        problems: list[object] = []
+        listener = running.Listener(events.append, problems.append, problems.append, job.progress)
         totals = running.watch_once(directory, everything=True, listener=listener)
-        return {"totals": totals, "events": events, "troubles": list(map(str, troubles))}
+        return {"totals": totals, "events": events, "problems": list(map(str, problems))}
 
     return jobs.run("Watch", "watched.html", work)

@@ -8,8 +8,7 @@ from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
 from lrn_console.web import jobs
-from lrn_console.web.state import infostructure_called, subject_called
-from lrn_console.web.workers import Job
+from lrn_console.web.state import Job, infostructure_or_404, subject_or_404
 from lrn_core.addresses.paths import is_web_url, quote_name
 from lrn_core.visibility.patterns import is_plain
 from lrn_robot.book import PAPERS
@@ -22,12 +21,12 @@ views = Blueprint("printing", __name__, url_prefix="/sites/<site>")
 
 @views.get("/print")
 def index(site: str) -> str:
-    return render_template("print.html", site=infostructure_called(site).name, depth=Choices.depth)
+    return render_template("print.html", site=infostructure_or_404(site).name, depth=Choices.depth)
 
 
 @views.post("/outline")
 def outline(site: str) -> ResponseReturnValue:
-    subject, choices, start = _asked(site)
+    subject, choices, start = _read_form(site)
 
     def work(job: Job) -> dict[str, Any]:
         with drafting(subject, choices, job.progress) as (plan, _):
@@ -40,9 +39,9 @@ def outline(site: str) -> ResponseReturnValue:
 
 @views.post("/book")
 def book(site: str) -> ResponseReturnValue:
-    subject, choices, start = _asked(site)
+    subject, choices, start = _read_form(site)
     unticked = set(request.form.getlist("offered")) - set(request.form.getlist("page"))
-    choices = replace(choices, exclude=tuple(map(_only, sorted(unticked))))
+    choices = replace(choices, exclude=tuple(map(_pattern_for, sorted(unticked))))
     title, paper = request.form.get("title", "").strip(), request.form.get("paper", PAPERS[0])
     name = "book.pdf" if request.form.get("format") == "pdf" else "book.html"
     if paper not in PAPERS:
@@ -57,8 +56,8 @@ def book(site: str) -> ResponseReturnValue:
     return jobs.run(f"Make {name} of {start or site}", "book.html", work, site)
 
 
-def _asked(site: str) -> tuple[Subject, Choices, str]:
-    subject, start = subject_called(site), request.form.get("start", "").strip().lstrip("/")
+def _read_form(site: str) -> tuple[Subject, Choices, str]:
+    subject, start = subject_or_404(site), request.form.get("start", "").strip().lstrip("/")
     if start and (not is_plain(start.removesuffix("/")) or "://" in start):
         abort(400, "The start is a page or a folder of this site, such as guide/index.html.")
     if start:
@@ -68,6 +67,6 @@ def _asked(site: str) -> tuple[Subject, Choices, str]:
     return subject, Choices(min(max(request.form.get("depth", Choices.depth, int), 0), 100)), start
 
 
-def _only(page: str) -> str:
-    """The pattern for just this page."""
+def _pattern_for(page: str) -> str:
+    """Returns a pattern that matches only this page."""
     return page if is_web_url(page) else "/" + re.sub(r"[][*?!# \\]", r"\\\g<0>", page)

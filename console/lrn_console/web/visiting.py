@@ -6,8 +6,8 @@ from pathlib import Path
 from flask import Blueprint, Response, abort, redirect, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
-from lrn_console.web.guard import is_signed_in, sandboxed
-from lrn_console.web.state import state, subject_called
+from lrn_console.web.security import is_signed_in, sandboxed
+from lrn_console.web.state import state, subject_or_404
 from lrn_core.addresses.host import reader_url
 from lrn_core.addresses.paths import Location, is_elsewhere, is_page, with_index
 from lrn_core.html.parsing import charset_of
@@ -18,7 +18,7 @@ views = Blueprint("visiting", __name__)
 
 @views.get("/sites/<site>/visit")
 def visit(site: str) -> ResponseReturnValue:
-    subject, target = subject_called(site), request.args["target"]
+    subject, target = subject_or_404(site), request.args["target"]
     if is_elsewhere(target):
         abort(404, "That is no page of this site.")
     if not subject.folder:
@@ -32,13 +32,13 @@ def visit(site: str) -> ResponseReturnValue:
 @views.get("/view/<key>/<site>/", defaults={"path": ""})
 @views.get("/view/<key>/<site>/<path:path>")
 def asset(key: str, site: str, path: str) -> Response:
-    """The key alone opens images and styles; a page also takes the session."""
+    """Serves a file of a site. The key alone opens images and styles; a page also takes the session."""
     path = with_index(path)
     if not secrets.compare_digest(key.encode(), state().viewing_key.encode()) or (
         is_page(path) and not is_signed_in()
     ):
         abort(404)
-    folder = subject_called(site).folder
+    folder = subject_or_404(site).folder
     file: Path | None = folder.find(path) if folder else None
     if file is None or not file.is_file():
         abort(404, "The site has no such public file.")

@@ -1,4 +1,4 @@
-"""`lrn bind`, `lrn retire`, `lrn forget` and `lrn review`."""
+"""Looking names up (`lrn names`, `resolve`) and changing them (`bind`, `retire`, `forget`, `review`)."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,15 +6,70 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lrn_console.cli.output import emit, json_option, say, say_record
+from lrn_console.cli.output import FOUND_ERRORS, emit, json_option, say, say_error, say_record
 from lrn_console.wording import count
 from lrn_core import home
-from lrn_core.names.record import Record
+from lrn_core.lookup.opening import open_published
+from lrn_core.lookup.resolving import look_up_typed, suggestions
+from lrn_core.names.record import Kind, Record, State
+from lrn_core.pages.wording import story
 
 if TYPE_CHECKING:
     from lrn_robot.names.decisions import Decisions
 
 _NOTES_SHOWN = 5
+
+
+@click.command()
+@click.argument("name")
+@click.option(
+    "--kind",
+    "kinds",
+    multiple=True,
+    type=click.Choice([kind for kind in Kind if kind is not Kind.RULE], case_sensitive=False),
+    help="Only this kind.",
+)
+@click.option(
+    "--state",
+    "states",
+    multiple=True,
+    type=click.Choice(State, case_sensitive=False),
+    help="Only this state.",
+)
+@json_option
+@click.pass_obj
+def names(
+    directory: Path, name: str, kinds: tuple[Kind, ...], states: tuple[State, ...], as_json: bool
+) -> None:
+    """List names: name, kind, state, target and description."""
+    for record in open_published(home.find(directory, name)):
+        if record.kind in (kinds or Kind) and record.state in (states or State):
+            say_record(record, as_json)
+
+
+@click.command()
+@click.argument("name")
+@click.argument("asked", nargs=-1, required=True, metavar="name...")
+@click.option(
+    "--accept", default="", metavar="TYPES", help="As the Accept header, for rules that choose by it."
+)
+@json_option
+@click.pass_context
+def resolve(ctx: click.Context, name: str, asked: tuple[str, ...], accept: str, as_json: bool) -> None:
+    """Say where names lead. Exits 1 if one does not resolve."""
+    table = open_published(home.find(ctx.obj, name))
+    status = 0
+    for wanted in (typed.lstrip("/") for typed in asked):
+        answer = look_up_typed(wanted, table, accept)
+        if record := answer.record_for(wanted):
+            say_record(record, as_json)
+        elif as_json:
+            emit(answer.details(wanted))
+        if not answer.target:
+            offered = ", ".join(record.name for record in suggestions(wanted, answer, table))
+            say_error(story(wanted, answer.record) + (f" Try {offered}." if offered else ""))
+            status = FOUND_ERRORS
+    ctx.exit(status)
 
 
 def _decision_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -33,7 +88,7 @@ def bind(
 ) -> None:
     """Point a name, or all that match a pattern, at TARGET: a name, a place or a URL.
 
-    The other names of the same section go along.
+    This also applies to the other names of the same section.
     """
     from lrn_robot.names.decisions import deciding
 
@@ -47,9 +102,9 @@ def bind(
 @click.argument("pattern", metavar="name")
 @_decision_options
 def retire(directory: Path, name: str, pattern: str, lost: bool, dry_run: bool, as_json: bool) -> None:
-    """Say that a name, or all that match a pattern, is gone for good.
+    """Mark a name, or all that match a pattern, as permanently gone.
 
-    The other names of the same section go along.
+    This also applies to the other names of the same section.
     """
     from lrn_robot.names.decisions import deciding
 
@@ -88,9 +143,9 @@ def review(directory: Path, name: str, as_json: bool) -> None:
 
     session = Review(home.find(directory, name))
     if as_json:
-        session.emit()
+        session.emit_cases()
     else:
-        session.walk()
+        session.run()
 
 
 def _report(changed: list[Record], decisions: "Decisions", as_json: bool) -> None:
@@ -102,4 +157,4 @@ def _report(changed: list[Record], decisions: "Decisions", as_json: bool) -> Non
         say(f"warning: {count(more, 'more name')} left alone likewise.", aside=True)
 
 
-COMMANDS = (bind, retire, forget, review)
+COMMANDS = (names, resolve, bind, retire, forget, review)

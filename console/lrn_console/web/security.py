@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from flask import Flask, Response, abort, g, redirect, render_template, request, session
 from flask.typing import ResponseReturnValue
 
-_OWN_PAGES = (
+_CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
     "connect-src 'self'; frame-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
 )
@@ -16,13 +16,14 @@ _OPEN_TO_ALL = ("static", "visiting.asset")  # the second has its own key
 
 
 def protect(app: Flask, token: str, hosts: list[str]) -> None:
+    """Makes every request pass the host check, sign-in and CSRF check, and adds security headers."""
     app.secret_key = secrets.token_bytes()
     # Cookies ignore ports, so two consoles need two names. Lax, or links in sandboxed pages would sign out.
     app.config.update(SESSION_COOKIE_NAME=f"lrn-{secrets.token_hex(4)}", SESSION_COOKIE_SAMESITE="Lax")
     known = {"localhost", *map(_host_name, hosts)}
 
     @app.before_request
-    def admit() -> ResponseReturnValue | None:
+    def authenticate() -> ResponseReturnValue | None:
         if not _is_our_host(known):
             abort(400, "The console does not go by that host name. Start it with --allow-host.")
         g.has_token = _same(_bearer(), token)
@@ -42,8 +43,8 @@ def protect(app: Flask, token: str, hosts: list[str]) -> None:
         return None
 
     @app.after_request
-    def confine(response: Response) -> Response:
-        response.headers.setdefault("Content-Security-Policy", _OWN_PAGES)
+    def add_security_headers(response: Response) -> Response:
+        response.headers.setdefault("Content-Security-Policy", _CONTENT_SECURITY_POLICY)
         response.headers.update({"X-Content-Type-Options": "nosniff", "Referrer-Policy": "no-referrer"})
         if request.endpoint not in _OPEN_TO_ALL:
             response.headers.setdefault("Cache-Control", "no-store")
@@ -55,8 +56,8 @@ def is_signed_in() -> bool:
 
 
 def sandboxed(response: Response, *, with_own_scripts: bool = False) -> Response:
-    """For whatever holds a site's HTML: it gets an origin of its own, and loads nothing from elsewhere."""
-    scripts = " allow-scripts; script-src 'unsafe-inline'" * with_own_scripts
+    """Sandboxes a response that holds a site's HTML: it gets its own origin, and loads nothing else."""
+    scripts = " allow-scripts; script-src 'unsafe-inline'" if with_own_scripts else ""
     response.headers["Content-Security-Policy"] = (
         f"sandbox allow-popups allow-popups-to-escape-sandbox allow-downloads{scripts}; default-src 'none'; "
         "img-src 'self' data:; style-src 'self' 'unsafe-inline'; font-src 'self' data:; form-action 'none'"
@@ -65,7 +66,7 @@ def sandboxed(response: Response, *, with_own_scripts: bool = False) -> Response
 
 
 def _is_our_host(known: set[str]) -> bool:
-    """Another site can point its own name at this machine, but it cannot be a bare address."""
+    """Says whether the Host header is ours. DNS rebinding needs a name, so any bare address is safe."""
     host = _host_name(request.headers.get("Host", ""))
     try:
         return bool(host) and (host in known or bool(ipaddress.ip_address(host)))
@@ -81,7 +82,7 @@ def _host_name(authority: str) -> str:
 
 
 def _bearer() -> str:
-    """Not `request.authorization`, which takes a token with `=` in it for parameters."""
+    """Returns the bearer token. `request.authorization` takes one with `=` in it for parameters."""
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else ""
 
