@@ -35,6 +35,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def copy_access(original: Path, draft: Path) -> None:
+    """Gives `draft` the owner and permissions of `original`, if that exists."""
     if original.exists():
         status = original.stat()
         with suppress(PermissionError, AttributeError):  # only root gives files away; Windows has no chown
@@ -43,10 +44,12 @@ def copy_access(original: Path, draft: Path) -> None:
 
 
 def holds(path: Path, data: bytes) -> bool:
+    """Says whether `path` is a file with exactly these bytes."""
     return path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data
 
 
 def write_if_changed(path: Path, data: bytes) -> bool:
+    """Replaces a file atomically unless it already holds `data`, and says whether it did."""
     if holds(path, data):
         return False
     with replacing(path) as draft:

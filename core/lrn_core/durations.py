@@ -8,6 +8,7 @@ _DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([a-z]+)", re.ASCII)
 
 
 def seconds_of(text: str) -> float:
+    """Returns the seconds in a duration such as `30m` or `7 days`. Raises ValueError."""
     match = _DURATION.fullmatch(text.strip().lower())
     units = [size for unit, size in _SECONDS.items() if match and f"{unit}s".startswith(match[2])]
     if not match or not units or not float(match[1]):

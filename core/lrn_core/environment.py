@@ -11,13 +11,13 @@ def directory() -> Path:
 
 
 def prefix() -> str:
-    """Where names live in a URL's path: `/lrn`, `/some/where`, or nothing."""
+    """Returns where names live in a URL's path: `/lrn`, `/some/where`, or nothing."""
     path = os.environ.get("LRN_PREFIX", "/lrn").strip().strip("/")
     return f"/{path}" if path else ""
 
 
 def root() -> str | None:
-    """The infostructure that is also served at `/`."""
+    """Returns the infostructure that is also served at `/`."""
     return os.environ.get("LRN_ROOT") or None
 
 
@@ -38,7 +38,7 @@ def mail_from() -> str:
 
 
 def notify() -> list[str]:
-    """Apprise's URLs of chat services."""
+    """Returns Apprise's URLs of chat services."""
     return os.environ.get("LRN_NOTIFY", "").split()
 
 

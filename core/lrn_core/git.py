@@ -28,5 +28,6 @@ def run_git(folder: Path, *arguments: str) -> bytes:
     except OSError as error:
         raise GitError(f"git cannot be run ({error.strerror})") from None
     if done.returncode:
-        raise GitError(done.stderr.decode(errors="replace").strip().partition("\n")[0])
+        first_line, _, _ = done.stderr.decode(errors="replace").strip().partition("\n")
+        raise GitError(first_line)
     return done.stdout

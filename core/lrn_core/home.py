@@ -12,6 +12,8 @@ _NAME = re.compile(r"\w[\w.-]*")
 
 
 class Infostructure(NamedTuple):
+    """One site's set of names, and the paths of the files that hold it."""
+
     directory: Path
     name: str
 
@@ -40,7 +42,7 @@ class Infostructure(NamedTuple):
         return self.directory / ".cache"
 
     def base(self, folder: str) -> Path:
-        """Where a `base:` that names a folder is."""
+        """Returns the folder that a `base:` names."""
         return self.directory / os.path.expanduser(folder)
 
     def make_cache(self) -> None:
@@ -48,7 +50,7 @@ class Infostructure(NamedTuple):
 
 
 def make_unversioned(folder: Path) -> None:
-    """A folder that git ignores."""
+    """Makes a folder that git ignores."""
     folder.mkdir(parents=True, exist_ok=True)
     ignore = folder / ".gitignore"
     if not ignore.exists():
@@ -58,7 +60,7 @@ def make_unversioned(folder: Path) -> None:
 
 
 def is_own_file(file: str, directory: str) -> bool:
-    """Whether `file` holds settings or a table. Both are real paths."""
+    """Says whether `file` holds settings or a table. Both are real paths."""
     return file.endswith((".yaml", ".names", ".prints", ".rules")) and os.path.dirname(file) == directory
 
 
@@ -73,7 +75,7 @@ def infostructures(directory: Path) -> dict[str, Infostructure]:
 
 
 def match_case(name: str, known: Collection[str]) -> str | None:
-    """`name` as it is known: exactly, or in any letter case where only one matches."""
+    """Returns `name` as it is known: exactly, or in any letter case where only one matches."""
     if name in known:
         return name
     alike = [other for other in known if other.casefold() == name.casefold()]
@@ -81,6 +83,7 @@ def match_case(name: str, known: Collection[str]) -> str | None:
 
 
 def find(directory: Path, name: str) -> Infostructure:
+    """Returns the infostructure called `name`, or raises an error that suggests others."""
     known = infostructures(directory)
     if found := match_case(name, known):
         return known[found]
@@ -91,7 +94,7 @@ def find(directory: Path, name: str) -> Infostructure:
     raise LrnError(f"there is no infostructure called {name}", fix, file=directory)
 
 
-def none_here(directory: Path) -> LrnError:
+def no_infostructures_error(directory: Path) -> LrnError:
     fix = "Start one with `lrn add NAME BASE`, or name their directory with --dir."
     return LrnError("there are no infostructures here", fix, file=directory)
 

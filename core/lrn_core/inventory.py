@@ -25,7 +25,7 @@ class Item(NamedTuple):
 def dump_inventory(
     table: Table, address_of: Callable[[Record], str] = lambda record: quote_name(record.name)
 ) -> Iterator[bytes]:
-    """Short names are labels, and pages are documents. Addresses are relative to the LRN."""
+    """Yields an inventory, with short names as labels and pages as documents, relative to the LRN."""
     yield _FIRST_LINE + f"\n# Project: {table.name}\n# Version: \n".encode()
     yield b"# The remainder of this file is compressed using zlib.\n"
     compressor = zlib.compressobj()
@@ -38,7 +38,7 @@ def dump_inventory(
 
 
 def load_inventory(data: bytes, limit: int) -> Iterator[Item]:
-    """Raises ValueError, with the reason."""
+    """Yields the objects of an inventory. Raises ValueError, with the reason."""
     *header, body = data.split(b"\n", 4)
     if len(header) < 4 or header[0].rstrip() != _FIRST_LINE:
         raise ValueError("it is not a Sphinx inventory of version 2")
@@ -75,4 +75,5 @@ def _spellings(record: Record, table: Table) -> Iterator[tuple[str, str]]:
         if lower != record.name and table.get_in_any_case(lower):
             yield lower, "std:label"
     elif is_page(record.name) and (record.state is State.LIVE or record.location):
-        yield record.name.rpartition(".")[0], "std:doc"
+        stem, _, _ = record.name.rpartition(".")
+        yield stem, "std:doc"

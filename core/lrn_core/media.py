@@ -31,7 +31,8 @@ def negotiate(accept: str, offers: tuple[str, ...]) -> str:
 
     ranges = parse_accept_header(_BARE_FRACTION.sub(r"\g<1>0", accept))
     # Clients add a charset or a profile, which no offer has.
-    wanted = MIMEAccept((value.partition(";")[0], quality) for value, quality in ranges)
+    parts = ((value.partition(";"), quality) for value, quality in ranges)
+    wanted = MIMEAccept((media_type, quality) for (media_type, _, _), quality in parts)
     return wanted.best_match(offers, default=offers[0])
 
 

@@ -22,15 +22,17 @@ _ESCAPED = re.compile(r"\\[\\tnr#]")
 
 
 class Format(NamedTuple):
+    """One kind of table file, with the newest version of it that can be read."""
+
     name: str
     version: int
 
-    def dump(self, rows: Iterable[Sequence[str]], remarks: Iterable[str] = ()) -> bytes:
-        lines = sorted(line.encode() for line in chain(remarks, map(to_line, rows)))
+    def dump(self, rows: Iterable[Sequence[str]], comments: Iterable[str] = ()) -> bytes:
+        lines = sorted(line.encode() for line in chain(comments, map(to_line, rows)))
         return b"\n".join([f"# weblinker {self.name} {self.version}".encode(), *lines, _END.encode(), b""])
 
     def load(self, data: bytes, file: Path) -> Iterator[tuple[int, list[str]]]:
-        """Each row, with its line number. Equal cells are one object, to save memory."""
+        """Yields each row with its line number. Equal cells are one object, to save memory."""
         try:
             lines = [line.rstrip("\r") for line in data.decode("utf-8-sig").split("\n")]
         except UnicodeDecodeError as error:
@@ -44,26 +46,25 @@ class Format(NamedTuple):
                 yield number, list(map(share, row, row))
 
     def _check(self, lines: list[str], file: Path) -> None:
-        remarks = {line.strip(): number for number, line in enumerate(lines, 1) if "\t" not in line}
+        comments = {line.strip(): number for number, line in enumerate(lines, 1) if "\t" not in line}
         versions = 0
-        for remark, number in remarks.items():
-            if _CONFLICT.fullmatch(remark):
+        for comment, number in comments.items():
+            if _CONFLICT.fullmatch(comment):
                 fix = (
                     "Delete the marker lines and keep both sides, then run `lrn build`. "
                     f"`*.{self.name} merge=union` in .gitattributes makes git do that."
                 )
                 raise LrnError("a merge left conflict markers", fix, file=file, line=number)
-            if header := re.fullmatch(rf"# weblinker {self.name} (\d{{1,9}})", remark):
+            if header := re.fullmatch(rf"# weblinker {self.name} (\d{{1,9}})", comment):
                 versions += 1
                 if int(header[1]) > self.version:
                     cause = f"this file has format {header[1]}, and this WebLinker reads up to {self.version}"
                     raise LrnError(cause, "Upgrade WebLinker.", file=file, line=number)
         if not versions:
-            raise LrnError(
-                f"the line `# weblinker {self.name} VERSION` is missing", RESTORE, file=file, line=1
-            )
-        if _END not in remarks:
-            last = len(lines) - (lines[-1] == "")
+            cause = f"the line `# weblinker {self.name} VERSION` is missing"
+            raise LrnError(cause, RESTORE, file=file, line=1)
+        if _END not in comments:
+            last = len(lines) if lines[-1] else len(lines) - 1
             raise LrnError(f"the file was cut short: it has no `{_END}` line", RESTORE, file=file, line=last)
 
 

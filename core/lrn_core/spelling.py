@@ -9,6 +9,7 @@ _LEAST_SIMILARITY = 0.6
 
 
 def near(word: str, choices: Iterable[str], limit: int = 3) -> list[str]:
+    """Returns the choices that `word` may be a misspelling of, the closest first."""
     found = process.extract(
         word,
         list(choices),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 def stamp_of(*files: Path) -> list[int]:
-    """Changes whenever one of `files` does."""
+    """Returns a value that changes whenever one of `files` does."""
     stamp = []
     for file in files:
         try:

@@ -73,7 +73,7 @@ def build(
 
 
 class _Build:
-    """That of one infostructure. The two public methods are its story."""
+    """The build of one infostructure: `update_table`, and then `update_pages`."""
 
     def __init__(
         self,
@@ -110,7 +110,7 @@ class _Build:
         survey = survey or survey_base(infostructure, settings, published, site)
         report.notes += about_idle_patterns(infostructure, settings, survey)  # which may stop the build
         if is_changed:
-            self._name(survey, published)
+            self._update_names(survey, published)
         self._tables.built[infostructure.name] = Built(self._public, report.after)
         self._report_on(survey)
         return survey
@@ -152,13 +152,10 @@ class _Build:
         self.report.findings += recalled.findings
         return recalled.survey
 
-    def _name(self, survey: Survey, published: Records) -> None:
-        infostructure, settings, options, report = (
-            self._infostructure,
-            self._settings,
-            self._options,
-            self.report,
-        )
+    def _update_names(self, survey: Survey, published: Records) -> None:
+        """Matches, follows and mints names, and saves the table."""
+        infostructure, settings = self._infostructure, self._settings
+        options, report = self._options, self.report
         fingerprints = self._store.fingerprints()
         report.findings += about_table(infostructure, report.before, bool(fingerprints), self._clashes)
         self._progress("Naming", 0, None)
@@ -168,10 +165,8 @@ class _Build:
         if not options.allow_loss:
             refuse_great_loss(infostructure, settings, report.before, records)
 
-        excluded, users = (
-            Exclusions(settings.exclude),
-            Protection(infostructure, settings, records).users(survey),
-        )
+        excluded = Exclusions(settings.exclude)
+        users = Protection(infostructure, settings, records).users(survey)
         report.after = with_link_names(
             records, users, today(), options.frozen, lambda path: path in excluded or path in survey.withheld
         )

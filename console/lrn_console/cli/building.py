@@ -134,7 +134,7 @@ def index(ctx: click.Context, names: tuple[str, ...], as_json: bool) -> None:
 def _chosen(directory: Path, names: tuple[str, ...]) -> list[home.Infostructure]:
     chosen = [home.find(directory, name) for name in names] or home.infostructures(directory).values()
     if not chosen:
-        raise home.none_here(directory)
+        raise home.no_infostructures_error(directory)
     return list(dict.fromkeys(chosen))
 
 

@@ -45,7 +45,7 @@ def watch(ctx: click.Context, once: bool, everything: bool, quiet: bool, as_json
         say_error(str(error))
 
     if not ctx.obj.is_dir() and not environment.database():
-        raise home.none_here(ctx.obj)
+        raise home.no_infostructures_error(ctx.obj)
     listener = running.Listener(tell, lambda text: say(f"warning: {text}", aside=True), fail, no_progress)
     if not once:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it gives its hosts back

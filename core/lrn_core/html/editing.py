@@ -24,6 +24,12 @@ _DANGLING = re.compile(r"\s*=\s*(?=>)", re.ASCII)
 _VALUE = re.compile(r"""[^\s=]+\s*=\s*(["']?)""", re.ASCII)
 
 
+class _Splice(NamedTuple):
+    start: int
+    end: int
+    replacement: bytes
+
+
 class Splicer:
     """Replaces stretches of a file. Each byte stands for one character, since markup is ASCII."""
 
@@ -33,20 +39,19 @@ class Splicer:
             try:
                 data = data.decode(encoding).encode()
             except UnicodeError:
-                raise LrnError(
-                    f"it is not valid {encoding}, so it cannot be edited", "Save it as UTF-8."
-                ) from None
+                cause = f"it is not valid {encoding}, so it cannot be edited"
+                raise LrnError(cause, "Save it as UTF-8.") from None
         self._data = data
-        self._splices: list[tuple[int, int, bytes]] = []
+        self._splices: list[_Splice] = []
         self.text = _as_characters(data, encoding)
 
     def splice(self, start: int, end: int, markup: str) -> None:
-        self._splices.append((start, end, markup.encode("ascii", "xmlcharrefreplace")))
+        self._splices.append(_Splice(start, end, markup.encode("ascii", "xmlcharrefreplace")))
 
     def result(self) -> bytes:
         pieces = []
         done = 0
-        for start, end, replacement in sorted(self._splices, key=lambda splice: splice[:2]):
+        for start, end, replacement in sorted(self._splices, key=lambda one: (one.start, one.end)):
             pieces += [self._data[done:start], replacement]
             done = end
         data = b"".join([*pieces, self._data[done:]])
@@ -67,17 +72,18 @@ class Tag(NamedTuple):
 
 
 class Editor(Splicer):
+    """Edits a page's tags and attributes in place. `result` returns the new bytes."""
+
     def __init__(self, data: bytes, charset: str | None = None) -> None:
         self.document = parse(data, charset)
         super().__init__(data, self.document.encoding or "")
-        twin = (
-            as_html(self.text.encode("latin-1")).decode("latin-1").replace("\r", " ")
-        )  # CRLF would count as one
-        self._skeleton = turbohtml.parse(twin, source_locations=True, allow_declarative_shadow_roots=False)
+        # CRLF would count as one character.
+        twin = as_html(self.text.encode("latin-1")).decode("latin-1").replace("\r", " ")
+        self._by_bytes = turbohtml.parse(twin, source_locations=True, allow_declarative_shadow_roots=False)
 
     def tags(self, selector: str) -> Iterator[Tag]:
-        """The elements that stand in the source, not the copies that the parser makes to mend nesting."""
-        elements, twins = self.document.select(selector), self._skeleton.select(selector)
+        """Yields matching elements of the source, not the copies that the parser makes in bad nesting."""
+        elements, twins = self.document.select(selector), self._by_bytes.select(selector)
         if len(elements) != len(twins):
             raise LrnError(f"a page in {self.document.encoding} cannot be edited safely", "Save it as UTF-8.")
         for element, twin in zip(elements, twins, strict=True):
@@ -85,13 +91,13 @@ class Editor(Splicer):
                 yield Tag(element, place)
 
     def value_of(self, tag: Tag, name: str) -> tuple[int, int, str] | None:
-        """Where an attribute's value starts and ends, and the quotation mark around it, if any."""
+        """Returns where an attribute's value starts and ends, and the quotation mark around it, if any."""
         span = tag.place.attrs.get(name)
         written = span and _VALUE.match(self.text, span.start_offset, span.end_offset)
         return (written.end(), span.end_offset - len(written[1]), written[1]) if span and written else None
 
     def set_attribute(self, tag: Tag, name: str, value: str, after: str) -> None:
-        """Keeps the attribute's spelling and quotes. A new one is put `after` another."""
+        """Sets an attribute, keeping its spelling and quotes. A new one is put `after` another."""
         span = tag.place.attrs.get(name)
         if span is None:
             end = tag.place.attrs[after].end_offset
@@ -106,17 +112,16 @@ class Editor(Splicer):
 
     def remove_attribute(self, tag: Tag, name: str) -> None:
         if span := tag.place.attrs.get(name):
-            is_spaced = (
-                self.text[span.start_offset - 1].isspace() and not self.text[span.end_offset].isalpha()
-            )
-            self.splice(span.start_offset - is_spaced, span.end_offset, "")
+            start, end = span.start_offset, span.end_offset
+            is_spaced = self.text[start - 1].isspace() and not self.text[end].isalpha()
+            self.splice(start - 1 if is_spaced else start, end, "")
 
     def remove(self, tag: Tag) -> None:
-        self.splice(
-            tag.place.start_tag.start_offset, (tag.place.end_tag or tag.place.start_tag).end_offset, ""
-        )
+        last = tag.place.end_tag or tag.place.start_tag
+        self.splice(tag.place.start_tag.start_offset, last.end_offset, "")
 
     def begin_head(self, markup: str) -> None:
+        """Adds markup at the start of the head."""
         head = next(self.tags("head"), None)
         first = next(self.tags("head *, body, body *, frameset"), None)
         offset = first.place.start_tag.start_offset if first else len(self.text)
@@ -124,7 +129,7 @@ class Editor(Splicer):
         self.splice(offset, offset, markup)
 
     def end_head(self, markup: str) -> None:
-        """Late in the head, so that `<meta charset>` stays within the bytes that browsers scan for it."""
+        """Adds markup at the end of the head, so that `<meta charset>` stays where browsers scan for it."""
         head = next(self.tags("head"), None)
         first = next(self.tags("body, body > :not(script[data-weblinker]), frameset"), None)
         offset = first.place.start_tag.start_offset if first else len(self.text)

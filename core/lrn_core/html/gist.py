@@ -22,6 +22,8 @@ _CLOCK_LENGTH = 60
 
 
 class Gist(NamedTuple):
+    """The parts of a page by which a watcher tells whether it has changed, or is an error page."""
+
     title: str
     heading: str
     text: str  # of its main content
@@ -46,7 +48,7 @@ def read_gist(data: bytes, charset: str | None = None) -> Gist:
 
 
 def content_links(data: bytes, charset: str | None, url: str) -> list[str]:
-    """The other pages that its main content links to, in order."""
+    """Returns the other pages that a page's main content links to, in order."""
     document = parse(data, charset)
     page = Page(url, base=base_href(document))
     page.links = [link for link in read_links(WATCHING.main_content(document)) if link.tag == "a"]
@@ -59,13 +61,13 @@ def _main_text(document: Document) -> str:
 
 
 def _evenly_spaced(text: str) -> str:
-    """Splitting it all into words would be a quarter of a watcher's work."""
+    """Collapses white space. Splitting it all into words would be a quarter of a watcher's work."""
     text = text.replace("\n", " ")
     return text if text.isprintable() and "  " not in text else " ".join(text.split())
 
 
 def _without_clocks(text: str) -> str:
-    """The whole pattern is slow, so it is tried only around what may be the end of one."""
+    """Removes times of day. The whole pattern is slow, so it is tried only around what may end one."""
     pieces, done = [], 0
     for end in sorted(hint.end() for hints in _CLOCK_HINTS for hint in hints.finditer(text)):
         start, end = max(done, end - _CLOCK_LENGTH), max(done, end)

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import nh3
 from turbohtml import Document, Element, Namespace
 
+from lrn_core.addresses.paths import without_fragment
 from lrn_core.addresses.urls import join
 from lrn_core.html.content import COPYING
-from lrn_core.html.labels import silence_permalinks
+from lrn_core.html.labels import clear_permalinks
 from lrn_core.html.page import base_url, title_of
 from lrn_core.html.parsing import decode_text, parse
 from lrn_core.media import HTML_TYPES
@@ -40,6 +41,7 @@ class Inert(NamedTuple):
 
 
 def make_inert(data: bytes, media_type: str, charset: str | None, url: str) -> Inert:
+    """Returns a page or a text file as sanitised HTML, with absolute links and no images."""
     if media_type not in HTML_TYPES:
         return Inert("", "", "auto", f"<pre>{escape(decode_text(data, charset))}</pre>")
     document = parse(data, charset)
@@ -47,7 +49,7 @@ def make_inert(data: bytes, media_type: str, charset: str | None, url: str) -> I
     assert root
     _make_absolute(document, url)
     COPYING.visible(document)
-    silence_permalinks(root)
+    clear_permalinks(root)
     for image in root.select("img"):
         description = (image.attr("alt") or "").strip()
         image.tag = "i"
@@ -58,7 +60,7 @@ def make_inert(data: bytes, media_type: str, charset: str | None, url: str) -> I
 def sanitised(
     root: Element, classes: Collection[str] = (), with_images: bool = False, schemes: Collection[str] = ()
 ) -> str:
-    """What is within `root`. An unknown element would take its id with it, so it is renamed."""
+    """Returns the safe HTML within `root`. An unknown element is renamed, so that its id survives."""
     for element in root.select(f"[id], math *, {', '.join(_BLOCKS)}"):
         if element.tag not in _TAGS and element.tag != "img":
             is_math = element.namespace is Namespace.MATHML
@@ -69,17 +71,17 @@ def sanitised(
         tags=tags,
         attributes=_ATTRIBUTES,
         allowed_classes={tag: set(classes) for tag in tags} if classes else None,
-        url_schemes={"http", "https", "mailto", *["data"] * with_images, *schemes},
+        url_schemes={"http", "https", "mailto", *(["data"] if with_images else []), *schemes},
     )
 
 
 def _make_absolute(document: Document, url: str) -> None:
-    """But for links within the page itself, which stay there."""
+    """Makes links absolute, but for those within the page itself."""
     base = base_url(document, url)
 
     def absolute(link: str) -> str:
         joined = join(base, link) or ""
         address, mark, fragment = joined.partition("#")
-        return mark + fragment if mark and address == url.partition("#")[0] else joined
+        return mark + fragment if mark and address == without_fragment(url) else joined
 
     document.remove("base").rewrite_links(absolute)

@@ -11,20 +11,21 @@ _ASIDE = re.compile(r"\W*|\s*\[\w+\]\s*")  # a link that reads ¶, # or [source]
 
 
 def tidy(text: str) -> str:
+    """Collapses white space, drops invisible characters, and cuts a long text short."""
     text = " ".join(_INVISIBLE.sub("", text).split())
     return text if len(text) <= _LONGEST else text[:_LONGEST].rsplit(" ", 1)[0] + "…"
 
 
 def label(element: Element) -> str:
-    """An element's text, without its permalink and decorations."""
+    """Returns an element's text, without its permalink and decorations."""
     text = tidy(_text(element) if element.select_one("a, br, [aria-hidden], [hidden]") else element.text)
     if not text and (image := element.select_one("img[alt]")):
         text = tidy(image.attr("alt") or "")
     return _PERMALINK_MARK.sub("", text)
 
 
-def silence_permalinks(root: Node) -> None:
-    """Without its theme's style, which hides it, a ¶ would stand in every heading."""
+def clear_permalinks(root: Node) -> None:
+    """Empties permalinks. Without its theme's style, which hides it, a ¶ would stand in every heading."""
     for link in root.select('a[href^="#"]'):
         if link.text.strip() in ("¶", "#", "§", "🔗"):
             link.clear()

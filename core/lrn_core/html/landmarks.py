@@ -1,4 +1,4 @@
-"""What gives a page its shape: its title heading, its main content, and the furniture around that."""
+"""What gives a page its shape: its title heading, its main content, and the boilerplate around that."""
 
 from turbohtml import Element
 
@@ -24,18 +24,18 @@ class Landmarks:
         self.title_heading = self._title_heading(headings, title.casefold())
 
         #: The elements that matter to the outline, and all that hold one.
-        self.spine: set[Element] = set()
+        self.significant: set[Element] = set()
         for element in (*headings, *body.select("dt, [id], a[name]"), *self._main, *self._boilerplate):
             node: object = element
-            while isinstance(node, Element) and node not in self.spine:
-                self.spine.add(node)
+            while isinstance(node, Element) and node not in self.significant:
+                self.significant.add(node)
                 node = node.parent
 
     def is_boilerplate(self, element: Element, within_boilerplate: bool) -> bool:
         return element not in self._main and (within_boilerplate or element in self._boilerplate)
 
     def _title_heading(self, headings: list[Element], title: str) -> Element | None:
-        """The only `h1` of the content, or else an early heading that the `<title>` repeats."""
+        """Returns the only `h1` of the content, or else an early heading that the `<title>` repeats."""
         tops = [heading for heading in headings if heading.tag == "h1"]
         content_tops = [heading for heading in tops if self._is_content(heading)]
         if len(content_tops) == 1:
@@ -51,7 +51,7 @@ class Landmarks:
         return None
 
     def _past_site_name(self, top: Element, headings: list[Element], title: str) -> Element:
-        """Under a title of "Page - Site", some themes give the `h1` to the site and an `h2` to the page."""
+        """Returns the title heading. Under "Page - Site", some themes give the `h1` to the site."""
         below = next(iter(headings[headings.index(top) + 1 :]), None)
         if below is None or not self._is_content(below):
             return top

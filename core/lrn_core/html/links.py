@@ -84,18 +84,12 @@ def read_links(document: Document | Element) -> list[Link]:
     previous: Element | None = None
     for element, slots in link_holders(document):
         url = element.attr("href") if slots is _ANCHOR and not has_urns else None
-        if (
-            url and url == url.strip(SPACE).strip() and url[3:4] != ":"
-        ):  # most links: nothing to clean, and no `lrn:`
+        if url and url == url.strip(SPACE).strip() and url[3:4] != ":":  # most links: clean, and no `lrn:`
             found = [Link(url, "a", element.source_line or 0, Use.FOLLOWED)]
         elif not (found := links_of(element, slots)):
             continue
-        if (
-            previous is not None
-            and found == links[-1:]
-            and element.position == previous.position
-            and element != previous
-        ):
+        is_repeated = found == links[-1:] and element != previous
+        if is_repeated and previous is not None and element.position == previous.position:
             continue  # the parser repeats an unclosed `<a>` in each paragraph
         previous = element
         links += [link._replace(use=Use.MENTIONED) for link in found] if inert and element in inert else found
@@ -107,6 +101,7 @@ def read_links(document: Document | Element) -> list[Link]:
 
 
 def link_holders(document: Document | Element) -> Iterator[tuple[Element, tuple[Slot, ...]]]:
+    """Yields each element that may hold links, with the slots to look in."""
     for element in document.iter_elements(_TAGS):
         yield element, _SLOTS.get(element.tag) or _slots_by_purpose(element)
     for element in document.select(_STYLED):
@@ -114,11 +109,11 @@ def link_holders(document: Document | Element) -> Iterator[tuple[Element, tuple[
 
 
 def links_of(element: Element, slots: tuple[Slot, ...]) -> list[Link]:
-    """In the order of the slots and of their spans, less the empty ones."""
+    """Returns an element's links in the order of its slots, less the empty ones."""
     tag, line = element.tag, element.source_line or 0
     if tag in ANCHORS and slots is not _DECORATIONS:
         url = (element.attr("href") or element.attr("xlink:href") or "").strip(SPACE)
-        logical = logical_name(element, url)[1]
+        _, logical = logical_name(element, url)
         return [Link(url, tag, line, Use.FOLLOWED, logical)] if url or logical else []
     links = []
     for attribute, use, scan in slots:
@@ -130,6 +125,7 @@ def links_of(element: Element, slots: tuple[Slot, ...]) -> list[Link]:
 
 
 def style_links(text: str, line: int = 1) -> list[Link]:
+    """Returns the links in CSS that starts on `line`."""
     links, counted = [], 0
     for start, _, url in scanning.css(text):
         line += text.count("\n", counted, start)
@@ -140,7 +136,7 @@ def style_links(text: str, line: int = 1) -> list[Link]:
 
 
 def decode_style(data: bytes, charset: str | None = None) -> tuple[str, str]:
-    """A style sheet's text, and the encoding that it had."""
+    """Returns a style sheet's text, and the encoding that it had."""
     from tinycss2.bytes import decode_stylesheet_bytes
 
     text, encoding = decode_stylesheet_bytes(data, charset)
@@ -148,11 +144,12 @@ def decode_style(data: bytes, charset: str | None = None) -> tuple[str, str]:
 
 
 def read_style(data: bytes, charset: str | None = None) -> list[Link]:
-    return style_links(decode_style(data, charset)[0].replace("\r\n", "\n").replace("\r", "\n"))
+    text, _ = decode_style(data, charset)
+    return style_links(text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def logical_name(anchor: Element, href: str) -> tuple[str, str]:
-    """With the attribute that holds it."""
+    """Returns the attribute that holds a link's logical name, and that name, which may be empty."""
     if is_logical(href):
         return "href", unquote(href.strip()[len(_LOGICAL_SCHEME) :])
     for attribute in ("data-urn", "urn"):
@@ -172,9 +169,8 @@ def _slots_by_purpose(element: Element) -> tuple[Slot, ...]:
 
     if element.tag == "link":
         rels = set(word("rel").split())
-        use = (
-            Use.LOADED if rels & _LOADING_RELS else Use.MENTIONED if rels & _UNFETCHED_RELS else Use.FOLLOWED
-        )
+        otherwise = Use.MENTIONED if rels & _UNFETCHED_RELS else Use.FOLLOWED
+        use = Use.LOADED if rels & _LOADING_RELS else otherwise
         return Slot("href", use), Slot("imagesrcset", Use.LOADED, scanning.srcset)
     if element.tag == "input":
         return (_SRC,) if word("type") == "image" else ()

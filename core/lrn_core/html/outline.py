@@ -25,6 +25,7 @@ _LEAD_IN = 60  # characters, such as "Chapter 3", that a wrapper may have before
 _LEAST_BODY = 30  # characters besides the heading, below which a wrapper is only the heading's frame
 _PERMALINK = 3  # characters of a mark such as ¶ beside a heading
 _SPOT_WORDS = 40
+_MOSTLY = 0.7
 _has_word = re.compile(r"\w").search
 
 
@@ -40,7 +41,7 @@ class _Frame:
 
 
 @dataclass(slots=True)
-class _Open:
+class _OpenSection:
     """A section that is still taking text. It ends with its container, or else at a heading of its rank."""
 
     index: int
@@ -58,6 +59,7 @@ class _Id:
 
 
 def outline(document: Document, title: str, marked: set[str]) -> list[Section]:
+    """Returns a document's sections in order, the page first. Each `marked` id gets one of its own."""
     body = document.select_one("body")
     return _Outliner(body, title).run(marked) if body else [Section(Role.PAGE, title, None)]
 
@@ -77,7 +79,7 @@ class _Outliner:
         self.landmarks = Landmarks(self.body, self.title)
         self.fragments = TextFragments()
         self.sections.append(Section(Role.PAGE, self.title, None))
-        self.open = [_Open(0, "", self.body)]
+        self.open = [_OpenSection(0, "", self.body)]
 
     def run(self, marked: set[str]) -> list[Section]:
         self._enter(self.body, self.landmarks.has_main)
@@ -90,13 +92,13 @@ class _Outliner:
                 self._add_text(node.data, None, frame.is_boilerplate)
             elif node is None:
                 self._leave(self.frames.pop().element)
-        self._hand_out_ids(marked)
+        self._assign_ids(marked)
         self.fragments.assign()
         return self.sections
 
     def _visit(self, element: Element, is_boilerplate: bool) -> None:
         # Most of a page holds no id or heading, and its text is taken in one call.
-        if element not in self.landmarks.spine:
+        if element not in self.landmarks.significant:
             if element.tag in _REPLACED:
                 self.since_text.clear()
             self._add_text(" ".join(element.strings), element, is_boilerplate)
@@ -166,7 +168,7 @@ class _Outliner:
     def _start_section(
         self, element: Element, anchors: list[str], container: Element | None, is_boilerplate: bool
     ) -> int | None:
-        """The position of the section that this heading or term begins, if it begins one."""
+        """Returns the position of the section that this heading or term begins, if it begins one."""
         if element == self.landmarks.title_heading:
             self.sections[0].heading = label(element) or self.title
             self.sections[0].title_id = anchors[0] if anchors else ""
@@ -189,7 +191,7 @@ class _Outliner:
             self.open.pop()
         role = Role.TERM if is_term else Role.HEADING
         self.sections.append(Section(role, heading, self.open[-1].index, anchors[0] if anchors else ""))
-        self.open.append(_Open(index, element.tag, container))
+        self.open.append(_OpenSection(index, element.tag, container))
         return index
 
     def _end_term(self, definition_list: Element) -> None:
@@ -199,7 +201,7 @@ class _Outliner:
                 break
 
     @staticmethod
-    def _ends_at(section: _Open, rank: str, container: Element | None) -> bool:
+    def _ends_at(section: _OpenSection, rank: str, container: Element | None) -> bool:
         # A boxed note inside a section's wrapper does not end it, whatever rank its heading has.
         return section.rank in HEADINGS and section.rank >= rank and not (section.container and container)
 
@@ -211,7 +213,7 @@ class _Outliner:
     def _ids_on(self, element: Element) -> list[str]:
         return [id_ for id_ in dict.fromkeys(_ids_of(element)) if self.ids[id_].element == element]
 
-    def _hand_out_ids(self, marked: set[str]) -> None:
+    def _assign_ids(self, marked: set[str]) -> None:
         spots: list[tuple[str, _Id]] = []
         for id_, found in self.ids.items():
             section = self.sections[found.section]
@@ -245,7 +247,7 @@ def _follows_term(term: Element) -> bool:
 
 
 def _wrappers(heading: Element, leading: list[Element]) -> tuple[list[Element], Element | None]:
-    """Of the elements that `heading` leads: those that hold only its section, and the one that ends it."""
+    """Returns the `leading` elements that hold only this heading's section, and the one that ends it."""
     if not leading:
         return [], None
     peers = "dt" if heading.tag == "dt" else ", ".join(HEADINGS[: HEADINGS.index(heading.tag) + 1])
@@ -256,15 +258,10 @@ def _wrappers(heading: Element, leading: list[Element]) -> tuple[list[Element], 
         if wrapper.tag in ("body", "main") or wrapper.attr("role") == "main":
             break
         if body is None:
-            if sum(isinstance(child, Element) and child.tag == heading.tag for child in wrapper.children) > 1:
+            if sum(1 for one in wrapper.children if isinstance(one, Element) and one.tag == heading.tag) > 1:
                 break
-            if _length(
-                wrapper, heading_length + _LEAST_BODY
-            ) > heading_length + _PERMALINK and wrapper.tag not in (
-                "header",
-                "hgroup",
-                "summary",
-            ):
+            has_more_text = _length(wrapper, heading_length + _LEAST_BODY) > heading_length + _PERMALINK
+            if has_more_text and wrapper.tag not in ("header", "hgroup", "summary"):
                 body = wrapper
         elif heading.tag == "dt" or len(wrapper.select(peers)) > len(body.select(peers)):
             break
@@ -277,7 +274,7 @@ def _wrappers(heading: Element, leading: list[Element]) -> tuple[list[Element], 
 
 
 def _length(element: Element, enough: float = math.inf) -> int:
-    """Of its text, less spaces. Counting stops at `enough`, since a wrapper may hold the whole page."""
+    """Returns the length of its text less spaces, up to `enough`: a wrapper may hold the whole page."""
     length = 0
     for text in element.strings:
         length += len("".join(text.split()))
@@ -290,4 +287,4 @@ def _is_mostly_links(element: Element, text: str) -> bool:
     if element.tag in _INLINE:
         return False
     linked = sum(len(link.text) for link in element.iter_elements("a") if link.attr("name") is None)
-    return linked > 0.7 * len(text)
+    return linked > _MOSTLY * len(text)

@@ -21,10 +21,11 @@ class OutsideLink(NamedTuple):
     @classmethod
     def of(cls, anchor: Element) -> "OutsideLink | None":
         href = anchor.attr("href") or ""
-        if logical_name(anchor, href)[1]:
+        _, logical = logical_name(anchor, href)
+        if logical:
             return None
         is_robust = "data-versiondate" in anchor.attrs or "data-versionurl" in anchor.attrs
-        return cls(href, anchor.attr(ORIGINAL), _wish(anchor, "data-protect"), is_robust)
+        return cls(href, anchor.attr(ORIGINAL), _yes_or_no(anchor, "data-protect"), is_robust)
 
 
 def outside_links(document: Document) -> list[OutsideLink]:
@@ -32,10 +33,10 @@ def outside_links(document: Document) -> list[OutsideLink]:
 
 
 def is_flagged(document: Document) -> bool | None:
-    """None if the page leaves it to the settings."""
+    """Says whether a page asks for its links to be protected; None if it leaves that to the settings."""
     meta = document.select_one('meta[name="CacheURLs" i]')
-    return None if meta is None else _wish(meta, "content") is not False
+    return None if meta is None else _yes_or_no(meta, "content") is not False
 
 
-def _wish(element: Element, attribute: str) -> bool | None:
+def _yes_or_no(element: Element, attribute: str) -> bool | None:
     return (element.attr(attribute) or "").strip().lower() not in _NO if attribute in element.attrs else None

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from turbohtml import Document
 
-from lrn_core.addresses.paths import TEXT_DIRECTIVE, is_page
+from lrn_core.addresses.paths import TEXT_DIRECTIVE, is_page, without_fragment
 from lrn_core.addresses.urls import NOWHERE, join
 from lrn_core.html import scanning
 from lrn_core.html.content import NAMING
@@ -90,7 +90,7 @@ class Page:
     @property
     def base_url(self) -> str:
         """What its links count from."""
-        return (join(self.url, self.base) or self.url).partition("#")[0] if self.base else self.url
+        return without_fragment(join(self.url, self.base) or self.url) if self.base else self.url
 
     def resolved_links(self, only: Iterable[Link] | None = None) -> Iterator[ResolvedLink]:
         """Yields where each of its links leads, or each of `only`."""
@@ -105,9 +105,11 @@ class Page:
             else:
                 url = join(base if address.startswith("?") else folder, f"{address}#")
                 url = url and url.removesuffix("#")  # which kept a space before it from being trimmed
-            yield ResolvedLink(link, url, fragment.partition(TEXT_DIRECTIVE)[0])
+            element_id, _, _ = fragment.partition(TEXT_DIRECTIVE)
+            yield ResolvedLink(link, url, element_id)
 
     def headings(self) -> Iterator[Heading]:
+        """Yields the headings of the content, each with its depth in the outline."""
         levels: list[int] = []
         for section in self.sections:
             level = 0 if section.parent is None else levels[section.parent]
@@ -142,18 +144,15 @@ def _read_html(page: Page, document: Document, detail: Detail) -> None:
     document.remove("template")
     ids = ids_of(document)
     page.ids, page.marks = frozenset(ids), _marks(document, ids)
-    page.title, page.base, page.charset = (
-        title_of(document),
-        base_href(document),
-        document.encoding or "utf-8",
-    )
+    page.title, page.base = title_of(document), base_href(document)
+    page.charset = document.encoding or "utf-8"
     page.is_flagged, page.is_noindex = is_flagged(document), _is_noindex(document)
     if exported := document.select_one(f'meta[name="generator"][content^="{GENERATOR}"]'):
         page.exported_by = (exported.attr("content") or "").removeprefix(GENERATOR)
     if detail is Detail.TEXT:
         page.outside = outside_links(document)
         by_file = {
-            (link.url.partition("#")[0], link.tag, link.use, link.logical): link for link in page.links
+            (without_fragment(link.url), link.tag, link.use, link.logical): link for link in page.links
         }
         page.links = list(by_file.values())
     if detail is not Detail.LINKS:
@@ -172,11 +171,12 @@ def has_fragment(ids: frozenset[str], fragment: str) -> bool:
     """Says whether a browser finds a fragment: as it is in the URL, then decoded, or as the top."""
     if not fragment or fragment in ids:
         return True
-    encoded = (join("about:blank", f"#{fragment}") or "").partition("#")[2]
+    _, _, encoded = (join("about:blank", f"#{fragment}") or "").partition("#")
     return encoded in ids or unquote(encoded) in ids or unquote(encoded).lower() == "top"
 
 
 def is_script_route(fragment: str) -> bool:
+    """Says whether a fragment is a single-page app's route, such as `#/about`."""
     return fragment.startswith(("/", "!"))
 
 
@@ -196,7 +196,7 @@ def base_url(document: Document, url: str) -> str:
 
 
 def ids_of(document: Document) -> list[str]:
-    """All that a fragment can reach."""
+    """Returns every id and anchor name that a fragment can reach."""
     ids = [element.attr("id") for element in document.select("[id]")]
     ids += [element.attr("name") for element in document.select("a[name]")]
     return [anchor for anchor in ids if anchor]

@@ -17,7 +17,9 @@ _MOST_REOPENED = 16  # by our parser, which copies unclosed formatting into each
 
 
 def as_html(data: bytes) -> bytes:
-    """In XHTML, `<script/>` ends at once; an HTML parser would take the rest of the page for its text.
+    """Returns XHTML in a form that an HTML parser reads alike.
+
+    In XHTML, `<script/>` ends at once; an HTML parser would take the rest of the page for its text.
 
     So it gets the name of a void element, of the same length, which keeps every offset.
     """
@@ -25,7 +27,7 @@ def as_html(data: bytes) -> bytes:
 
 
 def parse(data: bytes, charset: str | None = None) -> Document:
-    """`charset` is the one that the server declared, if any."""
+    """Parses a page. `charset` is the one that the server declared, if any."""
     try:
         return turbohtml.parse(
             as_html(data), encoding=charset, detect_encoding=True, allow_declarative_shadow_roots=False
@@ -36,10 +38,8 @@ def parse(data: bytes, charset: str | None = None) -> Document:
 
 def decode_text(data: bytes, charset: str | None) -> str:
     """Decodes a file that is no page, in the encoding that a browser would take it to have."""
-    text: str = webencodings.decode(
-        data, webencodings.lookup(charset or "") or charset_of(data, is_html=False)
-    )[0]
-    return text
+    text, _ = webencodings.decode(data, webencodings.lookup(charset or "") or charset_of(data, is_html=False))
+    return str(text)
 
 
 def is_text(data: bytes, charset: str | None = None) -> bool:
@@ -55,8 +55,8 @@ def charset_of(data: bytes, is_html: bool) -> str:
     return "utf-8" if is_utf_8 and not is_declared else (document.encoding or "utf-8").lower()
 
 
-def affordable_length(data: bytes) -> int:
-    """Where the page may have made more elements than the limit allows; else its whole length."""
+def parseable_length(data: bytes) -> int:
+    """Returns how many bytes of a page can be parsed within the limit on elements."""
     if data.count(b"<") * (1 + _MOST_REOPENED) <= limits.FETCHED_ELEMENTS:
         return len(data)
     unclosed = dict.fromkeys(_FORMATTING, 0)

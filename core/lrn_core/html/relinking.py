@@ -19,7 +19,7 @@ _BASE = Slot("href", Use.MENTIONED)
 def relink_page(
     data: bytes, changes: Mapping[str, str], base: str | None = None, charset: str | None = None
 ) -> bytes:
-    """`changes` has the new URL for each that is to change, as written; `base` is for `<base href>`."""
+    """Returns a page with new URLs. `changes` is by the old URL as written; `base` is for `<base href>`."""
     editor = Editor(data, charset)
     tags = {tag.element: tag for tag in editor.tags(HOLDERS)}
     for element, slots in link_holders(editor.document):
@@ -46,7 +46,8 @@ def _relink_slot(editor: Editor, tag: Tag, slot: Slot, changes: Mapping[str, str
         value, raw, offsets = tag.element.text, editor.text[start:end], range(start, end + 1)
     elif place := editor.value_of(tag, slot.attribute):
         value = tag.element.attr(slot.attribute) or ""
-        raw, offsets = _without_references(editor.text, place[0], place[1])
+        start, end, _quote = place
+        raw, offsets = _without_references(editor.text, start, end)
     else:
         return
     for start, end, new in _edits(slot.scan, value, raw, changes):
@@ -54,7 +55,7 @@ def _relink_slot(editor: Editor, tag: Tag, slot: Slot, changes: Mapping[str, str
 
 
 def _without_references(text: str, start: int, end: int) -> tuple[str, list[int]]:
-    """A value with each character reference as one character, and where each character starts."""
+    """Returns a value with each character reference as one character, and where each character starts."""
     pieces: list[str] = []
     offsets: list[int] = []
     for reference in _REFERENCE.finditer(text, start, end):
@@ -68,7 +69,7 @@ def _without_references(text: str, start: int, end: int) -> tuple[str, list[int]
 def _edits(
     scan: scanning.Scanner, value: str, raw: str, changes: Mapping[str, str]
 ) -> Iterator[tuple[int, int, str]]:
-    """`value` is the decoded twin of `raw`, in which the offsets count."""
+    """Yields the splices that make the changes. Offsets count in `raw`; `value` is the same, decoded."""
     for span, (start, end, _) in zip(scan(value), scan(raw), strict=False):
         if span.url not in changes:
             continue
@@ -84,5 +85,5 @@ def _edits(
 
 
 def _safe(text: str) -> str:
-    """In any encoding, and within any quotes or none."""
+    """Percent-encodes text, so that it is safe in any encoding, and within any quotes or none."""
     return quote(text, safe="%/?#:@!$&*+,;=[]~")

@@ -37,11 +37,12 @@ Scanner = Callable[[str], Iterator[Span]]
 
 
 def whole(value: str) -> Iterator[Span]:
+    """Yields a value that is one URL."""
     yield _trimmed(value, 0, len(value))
 
 
 def srcset(value: str) -> Iterator[Span]:
-    """A comma ends a URL only before white space (HTML, "parse a srcset attribute")."""
+    """Yields the URLs of a `srcset`. A comma ends one only before white space, by the HTML standard."""
     at = 0
     while candidate := _CANDIDATE.match(value, at):
         url, at = candidate[1].rstrip(","), candidate.end()
@@ -51,12 +52,13 @@ def srcset(value: str) -> Iterator[Span]:
 
 
 def refresh(value: str) -> Iterator[Span]:
+    """Yields the URL of a `<meta http-equiv="refresh">`."""
     if match := _REFRESH.match(value):
         yield _trimmed(value, *match.span(match.lastindex or 0))
 
 
 def css(text: str) -> Iterator[Span]:
-    """`url()`, and the strings of `@import` and `image-set()`."""
+    """Yields the URLs in CSS: `url()`, and the strings of `@import` and `image-set()`."""
     rule = ""
     takes_strings: list[bool] = []  # for each open bracket
     for token in _CSS_TOKEN.finditer(text):

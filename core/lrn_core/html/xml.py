@@ -60,4 +60,6 @@ def _elements(data: bytes) -> Iterator[tuple[str, etree._Element]]:
 
 
 def _local_name(name: object) -> str:
-    return str(name).rpartition("}")[2].rpartition(":")[2]
+    _namespace, _, qualified = str(name).rpartition("}")
+    _prefix, _, local = qualified.rpartition(":")
+    return local

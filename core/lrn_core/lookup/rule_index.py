@@ -12,9 +12,8 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from lrn_core.errors import LrnError
-from lrn_core.prefixes import shared_start
 from lrn_core.rules.patterns import Group, literal_start
-from lrn_core.rules.rule import Match, Origin, Rule
+from lrn_core.rules.rule import Match, Origin, Rule, shared_start
 
 _GROUPS_KEPT = 4096
 _SLASHES = re.compile("//+")

@@ -55,12 +55,12 @@ def from_row(row: list[str]) -> Record:
 
 
 def dump_names(records: Collection[Record], forgotten: Iterable[str] = ()) -> bytes:
-    """`forgotten` has the `trace_of` each name that was dropped on purpose."""
+    """Returns the file's bytes. `forgotten` has the digest of each name that was dropped on purpose."""
     needed = FORMAT if any(record.hidden for record in records) else _UNLESS_HIDDEN
-    return needed.dump(map(to_row, records), [_FORGOTTEN + trace for trace in forgotten])
+    return needed.dump(map(to_row, records), [_FORGOTTEN + digest for digest in forgotten])
 
 
-def trace_of(name: str) -> str:
+def forgotten_digest(name: str) -> str:
     """Returns a digest by which a forgotten name is known again, but cannot be read."""
     import hashlib
 
@@ -68,18 +68,15 @@ def trace_of(name: str) -> str:
 
 
 def forgotten_in(data: bytes) -> set[str]:
-    return {trace.decode() for trace in re.findall(rf"\n{_FORGOTTEN}(\w+)".encode(), data)}
+    """Returns the digests of the forgotten names in a file."""
+    return {digest.decode() for digest in re.findall(rf"\n{_FORGOTTEN}(\w+)".encode(), data)}
 
 
 def load_names(data: bytes, file: Path, clashes: list[Record] | None = None) -> Records:
-    """`clashes` receives the lines that lost their name to another branch's content."""
+    """Parses the file. `clashes` receives the lines that lost their name to another branch's content."""
     if (zero := data.find(b"\0")) >= 0:
-        raise LrnError(
-            "this is not UTF-8 text: it holds a zero byte",
-            RESTORE,
-            file=file,
-            line=data.count(b"\n", 0, zero) + 1,
-        )
+        line = data.count(b"\n", 0, zero) + 1
+        raise LrnError("this is not UTF-8 text: it holds a zero byte", RESTORE, file=file, line=line)
     records: Records = {}
     for number, row in FORMAT.load(data, file):
         try:
@@ -99,13 +96,13 @@ def read_names(file: Path, clashes: list[Record] | None = None) -> Records:
 
 
 def _is_clash(one: Record, other: Record) -> bool:
-    """Whether two branches minted one name for different content."""
+    """Says whether two branches minted one name for different content."""
     is_minted = all(r.kind is Kind.SHORT and r.content and not (r.decided or r.pin) for r in (one, other))
     return is_minted and one.family != other.family and one.target != other.target
 
 
 def _reconcile(upper: Record, lower: Record) -> list[Record]:
-    """Two lines that a merge kept for one name, the winner first."""
+    """Returns two lines that a merge kept for one name, the winner first."""
     if _is_clash(upper, lower):
         # The earlier keeps the name. Failing that, git puts the branch that was merged into on top.
         are_dated = not upper.revision and not lower.revision

@@ -15,7 +15,7 @@ def _was_in_place(record: Record) -> bool:
 def apply_pins(
     records: Records, pins: Mapping[str, str], today: str, exists: Callable[[Record], bool] = _was_in_place
 ) -> Records:
-    """New and edited pins point as written. The others keep following their content.
+    """Returns the table with the pins applied. A new or edited pin points as written; others follow content.
 
     A path or anchor that `exists` serves what is there, pinned or not.
     """

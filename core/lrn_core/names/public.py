@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from lrn_core.addresses.paths import Location, is_elsewhere
+from lrn_core.addresses.paths import Location, is_elsewhere, without_fragment
 from lrn_core.names.record import Hidden, Kind, Record, Records
 from lrn_core.visibility.patterns import Exclusions
 
@@ -19,16 +19,14 @@ def public_records(records: Records, exclude: Sequence[str]) -> Records:
     def is_private(path: str) -> bool:
         return path in withheld or path in excluded
 
-    shown = (
-        _without_private(record, is_private) for record in records.values() if record.name not in withheld
-    )
+    shown = (_without_private(r, is_private) for r in records.values() if r.name not in withheld)
     return {record.name: record for record in shown if record}
 
 
 def _without_private(record: Record, is_private: Callable[[str], bool]) -> Record | None:
     place = record.location
     if (place and is_private(place.path)) or (
-        record.is_address and is_private(record.name.partition("#")[0])
+        record.is_address and is_private(without_fragment(record.name))
     ):
         return None
     if record.first and not is_elsewhere(record.first) and is_private(Location.of(record.first).path):

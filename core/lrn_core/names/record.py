@@ -7,18 +7,18 @@ from lrn_core.addresses.paths import TEXT_DIRECTIVE, Location, is_elsewhere, is_
 
 
 class Kind(StrEnum):
-    PATH = "path"
-    ANCHOR = "anchor"
-    SHORT = "short"
-    LINK = "link"
+    PATH = "path"  # a file's own address
+    ANCHOR = "anchor"  # a page's address with an id
+    SHORT = "short"  # a name that is no address, such as `Basketball`
+    LINK = "link"  # a protected link to another site
     RULE = "rule"  # never in the table: what a rule answers is told as a record too
 
 
 class State(StrEnum):
     LIVE = "live"
     MOVED = "moved"
-    LOST = "lost"
-    GONE = "gone"
+    LOST = "lost"  # its content was not found, and may come back
+    GONE = "gone"  # retired by the author
 
 
 class Hidden(StrEnum):
@@ -82,12 +82,13 @@ class Record(NamedTuple):
         return "" if self.decided or self.pin or self.marked else self.kin
 
     def following(self, content: str) -> "Record":
+        """Returns this name bound to another fingerprint."""
         if content == self.content:
             return self
         return self._replace(content=content, kin=self.kin or self.content, revision=self.revision + 1)
 
     def pointed(self, target: str, today: str, why: str) -> "Record":
-        """This name leading to `target`: live if it was published there, else moved."""
+        """Returns this name leading to `target`: live if it was published there, else moved."""
         if self.resolves and _place(target) == _place(self.target):
             return self._replace(target=target)
         first = self.original
@@ -98,6 +99,7 @@ class Record(NamedTuple):
         )
 
     def changed(self, state: State, today: str, why: str) -> "Record":
+        """Returns this name in a new state, less what a review of the old one needed."""
         return self._replace(
             state=state, since=today, why=why, successors=(), doubt=0, formerly="", revision=self.revision + 1
         )
@@ -122,10 +124,11 @@ def is_file_name(record: Record | None) -> bool:
 
 
 def _place(target: str) -> str | Location:
-    """A target less its spelling: `dir/` for `dir/index.html`, or the words after a text fragment."""
+    """Returns a target less its spelling: `dir/` for `dir/index.html`, or a text fragment's suffix."""
     if is_elsewhere(target):
         return target
-    return Location.of(target.partition(",-")[0] if TEXT_DIRECTIVE in target else target)
+    without_suffix, _, _ = target.partition(",-")
+    return Location.of(without_suffix if TEXT_DIRECTIVE in target else target)
 
 
 Records = dict[str, Record]

@@ -12,7 +12,7 @@ _MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+|\*/\*")
 
 
 def checked_rule(rule: Rule) -> Rule:
-    """With its pattern less the leading slash, which names do not have. Raises ValueError."""
+    """Validates a rule, and drops its pattern's leading slash, which names lack. Raises ValueError."""
     lead = r"^(\(\?i\))?\^?(?:\\?/(?![?*+{])|/\?)?" if rule.match is Match.REGEX else r"^()/"
     flag = re.match(lead, rule.pattern)
     if flag:
@@ -45,7 +45,7 @@ def check_status(status: int) -> int:
 
 
 def check_destination(target: str) -> str:
-    """Left as it is spelt, since the rest of a name may be added to it."""
+    """Validates a target, and returns it as it is spelt, since the rest of a name may be added to it."""
     if not target:
         raise ValueError("the target is missing")
     if target.startswith("//") or re.search(r"[\\\x00-\x1f]", target):

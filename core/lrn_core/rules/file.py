@@ -26,12 +26,12 @@ def dump_rules(book: RuleBook) -> bytes:
 
 def load_rules(data: bytes, file: Path) -> RuleBook:
     book, seen = RuleBook([], []), set()
-    for number, row in sorted(FORMAT.load(data, file), key=lambda numbered: numbered[1]):
-        if tuple(row[1:]) in seen:
+    for (_position, *cells), number in sorted((row, number) for number, row in FORMAT.load(data, file)):
+        if tuple(cells) in seen:
             continue
-        seen.add(tuple(row[1:]))
+        seen.add(tuple(cells))
         try:
-            _, kind, text, status, option, target, source, line = row
+            kind, text, status, option, target, source, line = cells
             origin = Origin(source, int(line))
             if kind == _TEST:
                 book.tests.append(Expectation(text, target, int(status), option, origin))
@@ -40,9 +40,8 @@ def load_rules(data: bytes, file: Path) -> RuleBook:
                 rule = Rule(Match(kind), text, int(status), option == _ANY_CASE, targets, origin)
                 book.rules.append(checked_rule(rule)._replace(pattern=text))
         except ValueError:
-            raise LrnError(
-                "this line is neither a rule nor a test", RESTORE, file=file, line=number
-            ) from None
+            cause = "this line is neither a rule nor a test"
+            raise LrnError(cause, RESTORE, file=file, line=number) from None
     return book
 
 
@@ -52,7 +51,7 @@ def read_rules(file: Path) -> RuleBook:
 
 def _rows(book: RuleBook) -> Iterator[list[str]]:
     for rule in book.rules:
-        cells = rule.match, rule.pattern, rule.status, _ANY_CASE * rule.ignore_case
+        cells = rule.match, rule.pattern, rule.status, _ANY_CASE if rule.ignore_case else ""
         yield list(map(str, (*cells, rule.targets.get(ANY_TYPE, ""), *rule.origin)))
     for test in book.tests:
         yield list(map(str, (_TEST, test.name, test.status, test.accept, test.target, *test.origin)))

@@ -7,8 +7,7 @@ from typing import Any
 import re2
 
 from lrn_core import limits
-from lrn_core.prefixes import shared_start
-from lrn_core.rules.rule import Match, Rule
+from lrn_core.rules.rule import Match, Rule, shared_start
 
 _LONGEST_START = 256
 
@@ -18,13 +17,12 @@ def compile_regex(regex: str) -> Any:
         return re2.compile(regex, _options(limits.PATTERN_BYTES))
     except re2.error as error:
         cause = error.args[0].decode(errors="replace")
-        raise ValueError(
-            f"{cause}. Patterns are RE2's, which have no look-around or back-references"
-        ) from None
+        advice = "Patterns are RE2's, which have no look-around or back-references"
+        raise ValueError(f"{cause}. {advice}") from None
 
 
 def literal_start(rule: Rule) -> str:
-    """What every name that `rule` matches starts with, letter case apart."""
+    """Returns what every name that `rule` matches starts with, letter case apart."""
     if rule.match is not Match.REGEX:
         return rule.pattern
     try:
@@ -60,7 +58,8 @@ class Group:
 
 def _regex(rule: Rule) -> str:
     regex = rule.pattern if rule.match is Match.REGEX else re2.escape(rule.pattern)
-    return "(?i)" * rule.ignore_case + regex + ".*" * (rule.match is Match.PREFIX)
+    flags = "(?i)" if rule.ignore_case else ""
+    return f"{flags}{regex}.*" if rule.match is Match.PREFIX else flags + regex
 
 
 def _options(memory: int) -> Any:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import NamedTuple
+from typing import AnyStr, NamedTuple
 from urllib.parse import quote
 
-from lrn_core.addresses.paths import is_url
+from lrn_core.addresses.paths import is_url, without_query
 from lrn_core.media import negotiate
 
 GONE = 410
@@ -54,7 +54,7 @@ class Rule(NamedTuple):
         return self.targets[negotiate(accept, offers) if self.varies else offers[0]]
 
     def pieces(self, target: str) -> list[str | int]:
-        """A target as its own text, and the numbers of the captures that go between."""
+        """Splits a target into its literal text, and the numbers of the captures that go between."""
         if self.match is Match.REGEX:
             return [int(piece) if at % 2 else piece for at, piece in enumerate(CAPTURE.split(target))]
         if self.match is Match.EXACT:
@@ -62,13 +62,14 @@ class Rule(NamedTuple):
         return [f"{target}/" if _BARE_HOST.fullmatch(target) else target, 1]
 
     def filled(self, target: str, captures: Sequence[str]) -> str | None:
-        """None if what was captured would climb out of the target's folder."""
+        """Returns `target` with the captures put in, or None if they would climb out of its folder."""
         if self.match is Match.PREFIX and _BARE_HOST.fullmatch(target):
-            captures = [captures[0], captures[1].removeprefix("/")]
+            name, rest = captures
+            captures = [name, rest.removeprefix("/")]
         result = ""
         for piece in self.pieces(target):
             result += piece if isinstance(piece, str) else _escaped(captures[piece], after=result)
-        if _DOT_SEGMENT.search(_path(result)) and not _DOT_SEGMENT.search(_path(target)):
+        if _DOT_SEGMENT.search(without_query(result)) and not _DOT_SEGMENT.search(without_query(target)):
             return None
         if is_url(target):
             return result
@@ -78,6 +79,8 @@ class Rule(NamedTuple):
 
 
 class Expectation(NamedTuple):
+    """A test of the rules: where a name should lead."""
+
     name: str
     target: str
     status: int  # 0 for any
@@ -85,11 +88,13 @@ class Expectation(NamedTuple):
     origin: Origin
 
 
+def shared_start(one: AnyStr, other: AnyStr) -> AnyStr:
+    """Returns the longest common prefix."""
+    differences = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return one[: next(differences, len(other))]
+
+
 def _escaped(capture: str, after: str) -> str:
-    """A capture stays within the part of the URL that it is put in."""
-    is_in_path = after == _path(after)
+    """Percent-encodes a capture, so that it stays within the part of the URL that it is put in."""
+    is_in_path = after == without_query(after)
     return quote(capture, safe="/:@!$&'()*+,;=" if is_in_path else "/:@", errors="replace")
-
-
-def _path(target: str) -> str:
-    return target.partition("#")[0].partition("?")[0]

@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
+from lrn_core.addresses.paths import leaf_of
 from lrn_core.home import is_own_file
 from lrn_core.stamps import stamp_of
 from lrn_core.visibility.kinds import USUAL_DOT_NAMES, Why, is_usual, why_never_public
 from lrn_core.visibility.patterns import Exclusions, Patterns, is_below, is_plain, unpacked
 
 if TYPE_CHECKING:
+    from lrn_core.visibility.gitignore import Unignored
     from lrn_core.visibility.htaccess import AccessRules
-    from lrn_core.visibility.ignored import Unignored
 
 ACCESS_FILE = ".htaccess"
 
@@ -28,7 +29,7 @@ class Entry(NamedTuple):
 
     path: str
     why_private: Why | None = None
-    trouble: OSError | None = None
+    error: OSError | None = None
 
 
 class Folder:
@@ -46,39 +47,40 @@ class Folder:
         return real if (os.path.isfile(real) or os.path.isdir(real)) and not self.why_private(path) else None
 
     def why_private(self, path: str) -> Why | None:
+        """Returns why a file or folder may not be shown, or None if it may."""
         is_folder = os.path.isdir(self.root / path)
-        why = self._why_barred_anywhere(path, is_folder) or self._why_not_followed(path, is_folder)
-        return why or (None if is_folder else self._why_unwanted(path))
+        why = self._why_blocked_anywhere(path, is_folder) or self._why_not_followed(path, is_folder)
+        return why or (None if is_folder else self._why_unpublished(path))
 
     def walk(self) -> Iterator[Entry]:
         """Yields every file, and each folder that is private or unreadable as a whole."""
         for entry in self._walk():
-            is_open = not entry.why_private and not entry.trouble
-            yield entry._replace(why_private=self._why_unwanted(entry.path)) if is_open else entry
+            is_open = not entry.why_private and not entry.error
+            yield entry._replace(why_private=self._why_unpublished(entry.path)) if is_open else entry
 
-    def _why_barred(self, path: str, is_folder: bool) -> Why | None:
+    def _why_blocked(self, path: str, is_folder: bool) -> Why | None:
         """Judges one entry, whose own folder is known to be open."""
         if not is_plain(path):
             return Why.DOTTED
         return Why.OURS if is_own_file(f"{self.root}{os.sep}{path}", self._home) else None
 
-    def _why_unwanted(self, path: str) -> Why | None:
-        """Judges a file that nothing bars."""
+    def _why_unpublished(self, path: str) -> Why | None:
+        """Judges a file that nothing blocks."""
         return None
 
-    def _why_barred_anywhere(self, path: str, is_folder: bool) -> Why | None:
+    def _why_blocked_anywhere(self, path: str, is_folder: bool) -> Why | None:
         if not is_below(path):
             return Why.MISNAMED
         folders = (path[:end] for end, character in enumerate(path) if character == "/")
-        reasons = (self._why_barred(folder, is_folder=True) for folder in folders)
-        return next(filter(None, reasons), None) or self._why_barred(path, is_folder)
+        reasons = (self._why_blocked(folder, is_folder=True) for folder in folders)
+        return next(filter(None, reasons), None) or self._why_blocked(path, is_folder)
 
     def _why_not_followed(self, path: str, is_folder: bool) -> Why | None:
         real = Path(os.path.realpath(self.root / path))
         if real == self.root or not real.is_relative_to(self.root):
             return Why.OUTSIDE
         real_path = real.relative_to(self.root).as_posix()
-        return Why.OUTSIDE if real_path != path and self._why_barred_anywhere(real_path, is_folder) else None
+        return Why.OUTSIDE if real_path != path and self._why_blocked_anywhere(real_path, is_folder) else None
 
     def _walk(self) -> Iterator[Entry]:
         waiting: list[tuple[str, tuple[str, ...]]] = [("", (str(self.root),))]
@@ -89,7 +91,7 @@ class Folder:
             except OSError as error:
                 if not prefix:
                     raise
-                yield Entry(prefix, trouble=error)
+                yield Entry(prefix, error=error)
                 continue
             is_aliased = Path(ancestors[-1]) != self.root / prefix
             for entry in found:
@@ -104,12 +106,12 @@ class Folder:
                 elif entry.is_file():
                     yield Entry(path)
                 elif not os.path.exists(entry):
-                    yield Entry(path, trouble=FileNotFoundError(0, "it is a symbolic link to nothing"))
+                    yield Entry(path, error=FileNotFoundError(0, "it is a symbolic link to nothing"))
 
     def _why_left_out(self, path: str, is_folder: bool, is_linked: bool) -> Why | None:
         if not is_below(path) or path.encode(errors="replace").decode() != path:
             return Why.MISNAMED
-        why = self._why_barred(path, is_folder)
+        why = self._why_blocked(path, is_folder)
         is_followed = is_linked and not why and os.path.exists(self.root / path)
         return self._why_not_followed(path, is_folder) if is_followed else why
 
@@ -129,12 +131,12 @@ class Memory:
     def __init__(self) -> None:
         self._answers: dict[Hashable, tuple[float, Any]] = {}
 
-    def recall(self, question: Hashable, work_out: Callable[[], _Answer]) -> _Answer:
+    def get(self, key: Hashable, compute: Callable[[], _Answer]) -> _Answer:
         started = time.monotonic()
-        until, answer = self._answers.get(question, (0.0, None))
+        until, answer = self._answers.get(key, (0.0, None))
         if started >= until:
-            answer = work_out()
-            self._answers[question] = started + 20 * (time.monotonic() - started), answer
+            answer = compute()
+            self._answers[key] = started + 20 * (time.monotonic() - started), answer
         return answer  # type: ignore[no-any-return]
 
 
@@ -149,7 +151,7 @@ class PublicFolder(Folder):
         has_name: Callable[[str], bool],
         memory: Memory | None = None,
     ) -> None:
-        """A path that `has_name` was published, and stays public when the last link to it goes."""
+        """Opens a base. A path that `has_name` was published, and stays public when no link to it is left."""
         super().__init__(root, home)
         self.excluded = Exclusions(settings.exclude)
         self._settings, self._has_name, self._memory = settings, has_name, memory or Memory()
@@ -158,24 +160,24 @@ class PublicFolder(Folder):
         self._unguarded = Patterns(settings.despite_htaccess)
         self._access_rules = cache(self._read_access_rules)
 
-    def _why_barred(self, path: str, is_folder: bool) -> Why | None:
-        name = path.rpartition("/")[2]
+    def _why_blocked(self, path: str, is_folder: bool) -> Why | None:
+        name = leaf_of(path)
         if name.startswith(".") and name not in self._dot_names:
             return Why.DOTTED
         if is_folder:
-            return self._why_folder_barred(path)
+            return self._why_folder_blocked(path)
         original = unpacked(path)
-        why = self._why_file_barred(path) or (self._why_file_barred(original) if original != path else None)
+        why = self._why_file_blocked(path) or (self._why_file_blocked(original) if original != path else None)
         return why or (Why.IGNORED if self._is_ignored(path) else None)
 
-    def _why_folder_barred(self, path: str) -> Why | None:
+    def _why_folder_blocked(self, path: str) -> Why | None:
         if f"{path}/" in self.excluded:
             return Why.EXCLUDED
         if os.path.lexists(self.root / path / ACCESS_FILE) and f"{path}/" not in self._unguarded:
             return Why.GUARDED
         return Why.IGNORED if not self._settings.include and self._is_ignored(path) else None
 
-    def _why_file_barred(self, path: str) -> Why | None:
+    def _why_file_blocked(self, path: str) -> Why | None:
         if path in self.excluded:
             return Why.EXCLUDED
         if is_own_file(f"{self.root}{os.sep}{path}", self._home):
@@ -185,7 +187,7 @@ class PublicFolder(Folder):
             return why
         return Why.DENIED if self._is_denied(path) else None
 
-    def _why_unwanted(self, path: str) -> Why | None:
+    def _why_unpublished(self, path: str) -> Why | None:
         spellings = {path, unpacked(path)}
         if self._is_usual(path) or any(self._has_name(one) or one in self._linked for one in spellings):
             return None
@@ -195,10 +197,10 @@ class PublicFolder(Folder):
         return is_usual(unpacked(path)) or path in self._included or unpacked(path) in self._included
 
     def _is_included_by_name(self, path: str) -> bool:
-        """`downloads/` or `**` is not meant to take in a key that lies there. `*.php` is meant."""
-        endings = (pattern.rpartition("/")[2] for pattern in self._settings.include)
+        """Says whether `include` names a file, as `*.php` does. `downloads/` or `**` takes in no key."""
+        endings = map(leaf_of, self._settings.include)
         names = Patterns(ending for ending in endings if ending.strip("*."))
-        return path in self._included and path.rpartition("/")[2] in names
+        return path in self._included and leaf_of(path) in names
 
     def _is_ignored(self, path: str) -> bool:
         return self._unignored is not None and path not in self._unignored and path not in self._included
@@ -207,24 +209,22 @@ class PublicFolder(Folder):
     def _unignored(self) -> "Unignored | None":
         if not os.path.lexists(self.root / ".git"):
             return None
-        from lrn_core.visibility.ignored import Unignored, may_ignore
+        from lrn_core.visibility.gitignore import Unignored, may_ignore
 
-        return (
-            self._memory.recall(("git", self.root), lambda: Unignored(self.root))
-            if may_ignore(self.root)
-            else None
-        )
+        if not may_ignore(self.root):
+            return None
+        return self._memory.get(("git", self.root), lambda: Unignored(self.root))
 
     @cached_property
     def _linked(self) -> set[str]:
         from lrn_core.visibility.linked import linked_among
 
         def scan() -> set[str]:
-            paths = {entry.path for entry in self._walk() if not entry.why_private and not entry.trouble}
+            paths = {entry.path for entry in self._walk() if not entry.why_private and not entry.error}
             usual = set(filter(self._is_usual, paths))
             return linked_among(paths - usual, usual, self.root, self._settings.site)
 
-        return self._memory.recall(("links", self.root), scan)
+        return self._memory.get(("links", self.root), scan)
 
     def _is_denied(self, path: str) -> bool:
         url_path = urlsplit(self._settings.site or "/").path + path

@@ -1,4 +1,4 @@
-"""Which files an `.htaccess` keeps from a reader who is nobody in particular.
+"""Which files an `.htaccess` keeps from an anonymous reader.
 
 This answers that one question, and errs towards hiding. It does not follow rewrites or redirects.
 """
@@ -14,7 +14,7 @@ from typing import NamedTuple
 import regex
 
 from lrn_core import limits
-from lrn_core.addresses.paths import INDEX, is_page
+from lrn_core.addresses.paths import INDEX, is_page, leaf_of
 from lrn_core.errors import HidingError
 from lrn_core.html.parsing import decode_text
 
@@ -22,23 +22,23 @@ _WORD = re.compile(r""""((?:\\.|[^"\\])*)"|'([^']*)'|((?:\\ |\S)+)""")
 _REFUSALS = ("401", "403", "404", "410", "gone")
 _REFUSING_FLAGS = {"f", "forbidden", "g", "gone", *(f"{r}={s}" for r in ("r", "redirect") for s in _REFUSALS)}
 _RUNS_PROGRAMS = re.compile("cgi|php|wsgi|perl|python|proxy:", re.IGNORECASE)
-_A_STRANGER = {
+_ANONYMOUS_REQUEST = {
     "%{REQUEST_METHOD}": "GET",
     "%{HTTP_USER_AGENT}": "Mozilla/5.0",
     "%{REMOTE_ADDR}": "192.0.2.1",
     **dict.fromkeys(["%{HTTP_REFERER}", "%{HTTP_COOKIE}", "%{QUERY_STRING}", "%{REMOTE_USER}"], ""),
 }
-_OF_THE_PATH = ("%{REQUEST_URI}", "%{REQUEST_FILENAME}", "%{SCRIPT_FILENAME}")
+_PATH_VARIABLES = ("%{REQUEST_URI}", "%{REQUEST_FILENAME}", "%{SCRIPT_FILENAME}")
 
 
-class _Test(NamedTuple):
+class _Regex(NamedTuple):
     """A regular expression, which `!` may negate."""
 
     pattern: "regex.Pattern[str]"
     is_negated: bool = False
 
     @classmethod
-    def of(cls, written: str, ignores_case: bool = False) -> "_Test":
+    def of(cls, written: str, ignores_case: bool = False) -> "_Regex":
         pattern = written.removeprefix("!")
         exact = {"-f": "", "-d": "(?!)"}.get(
             pattern, f"^{regex.escape(pattern[1:])}$" if pattern[:1] == "=" else pattern
@@ -51,24 +51,26 @@ class _Test(NamedTuple):
 
 class _Condition(NamedTuple):
     variable: str
-    test: _Test
+    test: _Regex
     is_alternative: bool  # [OR]
 
     def holds(self, url_path: str, unknown: str | None) -> bool:
-        """`unknown` is the value of a variable that only a real request has. With None, the test fails."""
-        value = url_path if self.variable in _OF_THE_PATH else _A_STRANGER.get(self.variable, unknown)
+        """Says whether it is met. `unknown` stands for what only a real request has; None fails."""
+        value = (
+            url_path if self.variable in _PATH_VARIABLES else _ANONYMOUS_REQUEST.get(self.variable, unknown)
+        )
         if self.variable == "%{THE_REQUEST}":
             value = f"GET {url_path} HTTP/1.1"
         return value is not None and self.test.holds(value)
 
 
 class _Rewrite(NamedTuple):
-    test: _Test
+    test: _Regex
     conditions: list[_Condition]
     refuses: bool  # or else it ends the rules, and leaves the path as it is
 
     def applies(self, path: str, url_path: str) -> bool:
-        """A refusal that may or may not hold counts only if it singles out some files."""
+        """Says whether it applies. A refusal that may not hold counts only if it singles out some files."""
         is_doubtful = self.refuses and not self._holds(INDEX, f"/{INDEX}", unknown="")
         return self._holds(path, url_path, unknown="" if is_doubtful else None)
 
@@ -87,8 +89,8 @@ class _Rewrite(NamedTuple):
 class _Scope:
     """The whole folder, or the files of one `<Files>` section."""
 
-    names: _Test | None = None
-    requirements: list[bool] = field(default_factory=list)  # for each, whether a stranger meets it
+    names: _Regex | None = None
+    requirements: list[bool] = field(default_factory=list)  # for each, whether an anonymous reader meets it
     needs_all: bool = False
     order: str = ""
     for_all: set[str] = field(default_factory=set)  # `allow` and `deny`
@@ -104,18 +106,18 @@ class _Scope:
 
 
 class AccessRules:
-    """Those of one file."""
+    """The access rules of one `.htaccess` file."""
 
     def __init__(self, file: Path) -> None:
         self._file = file
         self._scopes = [_Scope()]
-        self._refused_urls: list[_Test] = []
+        self._refused_urls: list[_Regex] = []
         self._rewrites: list[_Rewrite] = []
         self._conditions: list[_Condition] = []
         self._program_suffixes: set[str] = set()
-        self._paths_setting: dict[str, list[_Test]] = defaultdict(list)  # for each variable
+        self._paths_setting: dict[str, list[_Regex]] = defaultdict(list)  # for each variable
         self._denied_variables: list[str] = []
-        self._open: list[_Scope | None] = [self._scopes[0]]  # None for a section that is not about a stranger
+        self._open: list[_Scope | None] = [self._scopes[0]]  # None for a section that does not apply
         for line, words in _directives(file):
             try:
                 self._read(words[0].lower(), words[1:])
@@ -125,8 +127,11 @@ class AccessRules:
         self._refused_urls += [test for name in self._denied_variables for test in self._paths_setting[name]]
 
     def denies(self, path: str, url_path: str, is_folder_opened: bool) -> bool:
-        """`path` counts from this file's folder. `is_folder_opened` waives what holds for all of it."""
-        name = path.rpartition("/")[2]
+        """Says whether the rules deny a file to an anonymous reader.
+
+        `path` counts from this file's folder. `is_folder_opened` waives what holds for all of it.
+        """
+        name = leaf_of(path)
         try:
             scopes = [s for s in self._scopes if (s.names.holds(name) if s.names else not is_folder_opened)]
             rewrite = next((rule for rule in self._rewrites if rule.applies(path, url_path)), None)
@@ -159,9 +164,9 @@ class AccessRules:
         if kind in ("files", "filesmatch"):
             is_regex = kind == "filesmatch" or arguments[0] == "~"
             pattern = arguments[-1] if is_regex else f"^{fnmatch.translate(arguments[0])}"
-            self._scopes.append(_Scope(_Test(regex.compile(pattern))))
+            self._scopes.append(_Scope(_Regex(regex.compile(pattern))))
             return self._scopes[-1]
-        # We cannot tell which branch a reader takes, so each must let a stranger in.
+        # We cannot tell which branch a reader takes, so each must let an anonymous reader in.
         outer.needs_all = outer.needs_all or kind in ("requireall", "if", "elseif", "else")
         is_skipped = {
             "ifmodule": "".join(arguments).startswith("!"),
@@ -191,21 +196,22 @@ class AccessRules:
         flags = set("".join(arguments[2:]).lower().strip("[]").split(","))
         ignores_case = not flags.isdisjoint(("nc", "nocase"))
         if directive == "rewritecond":
-            test = _Test.of(arguments[1], ignores_case)
+            test = _Regex.of(arguments[1], ignores_case)
             self._conditions.append(_Condition(arguments[0], test, not flags.isdisjoint(("or", "ornext"))))
         elif directive == "rewriterule":
             conditions, self._conditions = self._conditions, []
             refuses = not flags.isdisjoint(_REFUSING_FLAGS)
             if refuses or (arguments[1] == "-" and not flags.isdisjoint(("l", "last", "end"))):
-                self._rewrites.append(_Rewrite(_Test.of(arguments[0], ignores_case), conditions, refuses))
+                self._rewrites.append(_Rewrite(_Regex.of(arguments[0], ignores_case), conditions, refuses))
         elif directive.startswith("setenvif") and arguments[0].lower() == "request_uri":
-            test = _Test.of(arguments[1], directive.endswith("nocase"))
+            test = _Regex.of(arguments[1], directive.endswith("nocase"))
             for setting in arguments[2:]:
-                self._paths_setting[setting.partition("=")[0].lower()].append(test)
+                variable, _, _ = setting.partition("=")
+                self._paths_setting[variable.lower()].append(test)
         elif directive in ("redirect", "redirectmatch") and arguments[0].lower() in _REFUSALS:
             prefix = f"^{regex.escape(arguments[1].rstrip('/'))}(/|$)"
             self._refused_urls.append(
-                _Test(regex.compile(prefix if directive == "redirect" else arguments[1]))
+                _Regex(regex.compile(prefix if directive == "redirect" else arguments[1]))
             )
 
 

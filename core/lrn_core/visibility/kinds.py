@@ -4,7 +4,7 @@ import re
 from enum import StrEnum
 from pathlib import Path
 
-from lrn_core.addresses.paths import is_page
+from lrn_core.addresses.paths import is_page, leaf_of
 
 
 class Why(StrEnum):
@@ -44,7 +44,7 @@ WELL_KNOWN = ".well-known"
 USUAL_DOT_NAMES = (".nojekyll", WELL_KNOWN)
 
 # These end like web files, but are a project's own. They are matched against a path in lower case.
-_WORKSHOP = (
+_PROJECT_FILES = (
     r"(?:^|/)(?:node_modules|bower_components|site-packages|__pycache__)/"
     r"|(?:^|/)(?:package(?:-lock)?|composer|[jt]sconfig|appsettings[\w.]*)\.json$"
     r"|(?:^|[/_-])(?:secrets?|credentials?|passwords?|tokens?|keys)\.(?:json|csv|xml|xlsx?)$"
@@ -65,14 +65,14 @@ _KEY_BYTES = 16 * 1024
 def is_usual(path: str) -> bool:
     """Says whether files of this kind are public even if no page links to them."""
     path = path.lower()
-    if re.search(_WORKSHOP, path):
+    if re.search(_PROJECT_FILES, path):
         return False
-    is_for_host = path.rpartition("/")[2] in _FOR_HOSTS or WELL_KNOWN in path.split("/")
+    is_for_host = leaf_of(path) in _FOR_HOSTS or WELL_KNOWN in path.split("/")
     return is_page(path) or _suffix(path) in _USUAL_SUFFIXES or is_for_host
 
 
 def why_never_public(root: Path, path: str) -> Why | None:
-    """Tells the kinds of file that not even a link makes public."""
+    """Returns the reason, if this is a kind of file that not even a link makes public."""
     if is_page(path):
         return None
     why = next((why for why, pattern in _NEVER.items() if re.search(pattern, path.lower())), None)
@@ -80,7 +80,7 @@ def why_never_public(root: Path, path: str) -> Why | None:
 
 
 def _suffix(path: str) -> str:
-    _, dot, suffix = path.rpartition("/")[2].lower().rpartition(".")
+    _, dot, suffix = leaf_of(path).lower().rpartition(".")
     return suffix if dot else ""
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from lrn_core import limits
-from lrn_core.addresses.paths import quote_name
+from lrn_core.addresses.paths import quote_name, without_query
 from lrn_core.addresses.urls import NOWHERE
 from lrn_core.html.links import Use
 from lrn_core.html.page import Form, read_page
@@ -42,15 +42,11 @@ def _text_with_links(root: Path, path: str) -> bytes:
 
 def _targets(path: str, data: bytes, site: str) -> Iterator[str]:
     page = read_page(data, url=site + quote_name(path), form=Form.of(path))
-    for url in {
-        (url or "").partition("?")[0]
-        for link, url, _ in page.resolved_links()
-        if link.use is not Use.MENTIONED
-    }:
+    urls = (url or "" for link, url, _ in page.resolved_links() if link.use is not Use.MENTIONED)
+    for url in set(map(without_query, urls)):
         if url.startswith(site):
             yield unquote(url.removeprefix(site))
-        elif site.startswith(
-            NOWHERE
-        ):  # a full URL may be the site's own, at its host's root or a folder below
+        elif site.startswith(NOWHERE):  # a full URL may be the site's own, at the root or a folder below
             from_root = unquote(urlsplit(url).path).lstrip("/")
-            yield from (from_root, from_root.partition("/")[2])
+            _, _, from_folder = from_root.partition("/")
+            yield from (from_root, from_folder)

@@ -61,4 +61,5 @@ def is_plain(path: str) -> bool:
 
 def unpacked(path: str) -> str:
     """Returns the path of the file that `path` is a compressed twin of, or else `path`."""
-    return path.rpartition(".")[0] if path.lower().endswith(TWIN_SUFFIXES) else path
+    stem, _, _ = path.rpartition(".")
+    return stem if path.lower().endswith(TWIN_SUFFIXES) else path

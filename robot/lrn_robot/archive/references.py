@@ -99,6 +99,7 @@ def address_of(typed: str) -> str:
 
 
 def web_address_of(typed: str) -> str:
+    """Returns a typed URL in its normal form. Raises an error unless it is on the web."""
     url = address_of(typed)
     if not is_web_url(url):
         raise LrnError(f"{typed} is not on the web", "`history: true` in the settings keeps your own pages.")
@@ -106,6 +107,7 @@ def web_address_of(typed: str) -> str:
 
 
 def own_url(infostructure: str, path: str) -> str:
+    """Returns the `lrn:` URL under which versions of a site's own page are kept."""
     return address_of(f"lrn:{infostructure}/" + re.sub(r"[%#?]", lambda match: quote_name(match[0]), path))
 
 

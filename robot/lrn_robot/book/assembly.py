@@ -16,7 +16,7 @@ from turbohtml import Element, Text, parse_fragment
 from lrn_core.addresses.paths import quote_target
 from lrn_core.html.content import ANY_HEADING, HEADINGS
 from lrn_core.html.inert import sanitised
-from lrn_core.html.labels import label, silence_permalinks
+from lrn_core.html.labels import clear_permalinks, label
 from lrn_core.html.landmarks import BLOCKS
 from lrn_core.html.page import has_fragment
 from lrn_core.html.parsing import new_element
@@ -117,7 +117,7 @@ class Assembler:
     def _prepare(self, part: Part, level: int) -> Iterator[tuple[Part, int]]:
         """Makes a part's page ready for the book, and yields its parts with the levels of their titles."""
         page = part.leaf
-        silence_permalinks(page.body)
+        clear_permalinks(page.body)
         tidying.tidy_up(page.body, page.heading)
         if page.heading and page.body not in page.heading.ancestors:  # it was for the screen only
             page.heading = None

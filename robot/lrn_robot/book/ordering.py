@@ -178,6 +178,8 @@ class Part:
 
 
 class Planner:
+    """Arranges pages into the tree of a book's parts."""
+
     def __init__(self, start: BookPage, page_at: PageAt, bounds: Bounds, pages: list[BookPage]) -> None:
         self._start = start
         self._page_at = page_at

@@ -17,7 +17,7 @@ from lrn_robot.net.client import Client, with_retries
 from lrn_robot.net.policy import ACCEPT
 from lrn_robot.net.robotstxt import Gate
 from lrn_robot.net.verdicts import GOOD, FetchError, of_status
-from lrn_robot.site.bases import GuestFolder
+from lrn_robot.site.bases import AdHocFolder
 from lrn_robot.site.folder import NO_FILE, FolderSite, read_within_limit
 from lrn_robot.site.model import Unread
 
@@ -113,7 +113,7 @@ class Fetcher:
             raise UnavailableError(verdict.reason)
         if file := self.file_of(url):
             folder = self._site.folder if self._site else None
-            if isinstance(folder, GuestFolder) and (why := folder.bases.why_private(file)):
+            if isinstance(folder, AdHocFolder) and (why := folder.bases.why_private(file)):
                 raise UnavailableError(f"that file is private: it is {why}")
             resource = _from_disk(url, file, is_image)
         elif is_web_url(url) and not url.startswith(NOWHERE):

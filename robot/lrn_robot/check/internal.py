@@ -164,6 +164,8 @@ def _stem(leaf: str) -> str:
 
 
 class InternalLinks:
+    """Judges the links that stay within the site."""
+
     def __init__(self, site: Site, fix_finder: FixFinder) -> None:
         self._site = site
         self._fix_finder = fix_finder

@@ -20,6 +20,8 @@ from lrn_robot.support.findings import Severity
 
 
 class LrnLinks:
+    """Judges the links that go by name."""
+
     def __init__(self, subject: Subject, root: Root) -> None:
         self._subject = subject
         self._root = root

@@ -13,7 +13,7 @@ from unicodedata import is_normalized, normalize
 from turbohtml import Document, Element, Node, Text
 
 from lrn_core.html.content import COMPARING, HEADINGS
-from lrn_core.html.labels import silence_permalinks
+from lrn_core.html.labels import clear_permalinks
 from lrn_core.html.landmarks import BLOCKS
 from lrn_core.html.parsing import decode_text, parse
 from lrn_core.media import HTML_TYPES
@@ -31,7 +31,7 @@ _THAI_MARKS = "\u0e31\u0e34-\u0e3a\u0e47-\u0e4e"
 _WORD = (
     rf"[{_UNSPACED}][{_THAI_MARKS}]*|\d+(?:[.,:]\d+)+|(?:[^\W{_UNSPACED}]+|[{_MARKS}]|(?<=\w)['’](?=\w))+|\S"
 )
-_TOKENS = {False: re.compile(_WORD), True: re.compile(rf"{_WORD}|\n|[^\S\n]+")}
+_PROSE_TOKEN, _PREFORMATTED_TOKEN = re.compile(_WORD), re.compile(rf"{_WORD}|\n|[^\S\n]+")
 _EMBEDDED = "iframe[src], frame[src], embed[src], video, audio, object[data]"
 
 #: What a link or an image's source is compared by.
@@ -79,15 +79,19 @@ class Block:
             return self.parent.text if self.nodes is None else _text_of(self.nodes)
         return "".join(node.data if isinstance(node, Text) else IMAGE for _, node in self.pieces)
 
+    @property
+    def _token(self) -> re.Pattern[str]:
+        return _PREFORMATTED_TOKEN if self.is_preformatted else _PROSE_TOKEN
+
     @cached_property
     def spans(self) -> list[tuple[int, int]]:
-        return [token.span() for token in _TOKENS[self.is_preformatted].finditer(self.text)]
+        return [token.span() for token in self._token.finditer(self.text)]
 
     @cached_property
     def tokens(self) -> list[str]:
         if self.cells:
             return [token for cell in self.cells for block in cell for token in block.tokens]
-        tokens = _TOKENS[self.is_preformatted].findall(self.text)
+        tokens = self._token.findall(self.text)
         if not is_normalized("NFC", self.text):
             tokens = [normalize("NFC", token) for token in tokens]
         if IMAGE not in self.key:
@@ -216,7 +220,7 @@ def visible_part(document: Document, content_only: bool) -> Element:
     COMPARING.visible(root)
     for element in list(root.iter_elements(("ins", "del"))):
         element.tag = "u" if element.tag == "ins" else "s"
-    silence_permalinks(root)
+    clear_permalinks(root)
     for element in root.select('[class*="lrn-"], [id^="lrn-"]'):  # as when it is a diff itself
         element.attrs.update({"class": "", "id": ""})
     for details in root.iter_elements("details"):

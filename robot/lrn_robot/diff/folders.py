@@ -15,7 +15,7 @@ from lrn_core.settings.model import Settings
 from lrn_robot.archive.snapshots import of_file
 from lrn_robot.diff.sites import SiteComparison, State
 from lrn_robot.names.updating import update
-from lrn_robot.site.bases import GuestFolder
+from lrn_robot.site.bases import AdHocFolder
 from lrn_robot.site.folder import FolderSite
 from lrn_robot.site.model import digest_of
 from lrn_robot.site.survey import Survey
@@ -25,13 +25,13 @@ from lrn_robot.support.findings import Progress
 def compare_folders(
     directory: Path, old: Path, new: Path, exclude: list[str], progress: Progress
 ) -> SiteComparison:
-    before = _read(GuestFolder(old, directory, exclude, edition_of=new), progress)
-    after = _read(GuestFolder(new, directory, exclude, edition_of=old), progress)
+    before = _read(AdHocFolder(old, directory, exclude, edition_of=new), progress)
+    after = _read(AdHocFolder(new, directory, exclude, edition_of=old), progress)
     progress("Pairing pages", 0, None)
     return SiteComparison(_state(old, before), _state(new, after), _successors(before, after), progress)
 
 
-def _read(folder: GuestFolder, progress: Progress) -> Survey:
+def _read(folder: AdHocFolder, progress: Progress) -> Survey:
     survey = Survey(FolderSite(folder, None, Host(), Detail.TEXT, progress))
     survey.read()
     unread = next((path for path, why in survey.unread.items() if why.is_transient or why.is_notable), None)

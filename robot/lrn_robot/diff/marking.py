@@ -86,6 +86,7 @@ def _mark_piece(node: Text | Element, added: list[tuple[int, int]], inserts: lis
 
 
 def wrap(block: Block, tag: str, **attributes: str) -> None:
+    """Puts a block's content, or that of each of its cells, within a new element."""
     for part in (inner for cell in block.cells for inner in cell) if block.cells else [block]:
         wrapper = new_element(tag, **attributes)
         if part.nodes is None:

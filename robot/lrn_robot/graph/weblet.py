@@ -22,6 +22,8 @@ _IMAGE_TAGS = ("img", "image", "input")
 
 
 class Weblet:
+    """The part of a graph that a scope reaches from its start, and the queries on it."""
+
     def __init__(self, graph: Graph, scope: Scope) -> None:
         self.nodes = {node.name: node for node in graph.nodes}
         self._graph = graph

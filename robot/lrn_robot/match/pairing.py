@@ -25,6 +25,8 @@ class Match(NamedTuple):
 
 @dataclass
 class Pairing:
+    """Which old nodes have been matched with which new ones so far."""
+
     olds: list[OldNode]
     contents: NewSite
     #: Pages that now redirect. Each can match only the node that it redirects to, if the site has that.

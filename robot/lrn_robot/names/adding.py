@@ -16,6 +16,7 @@ _MERGE_RULES = ["*.names merge=union", "*.prints merge=union linguist-generated"
 
 
 def add(directory: Path, name: str, base: str) -> Infostructure:
+    """Writes the settings of a new infostructure, and returns it."""
     known = infostructures(directory)
     if taken := match_case(name, known):
         fix = "Edit that file, or choose another name."
@@ -46,6 +47,7 @@ def named(directory: Path, name: str) -> Infostructure:
 
 
 def setting(key: str, value: str) -> str:
+    """Returns one setting as a line of YAML."""
     return yaml.safe_dump({key: value}, allow_unicode=True, width=1 << 20)
 
 

@@ -45,6 +45,8 @@ def deciding(
 
 
 class Decisions:
+    """The author's changes to a table: bind, retire, forget and confirm."""
+
     def __init__(
         self, infostructure: Infostructure, records: Records, fingerprints: list[Fingerprint], only_lost: bool
     ) -> None:

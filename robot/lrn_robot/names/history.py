@@ -9,7 +9,7 @@ from lrn_core import limits
 from lrn_core.errors import LrnError
 from lrn_core.git import GitError, run_git
 from lrn_core.home import Infostructure
-from lrn_core.names.file import from_row, trace_of
+from lrn_core.names.file import forgotten_digest, from_row
 from lrn_core.names.public import public_records
 from lrn_core.names.record import Record, Records, State
 from lrn_core.rows import from_line, to_line
@@ -87,7 +87,7 @@ def refuse_great_loss(
 def vanished_records(infostructure: Infostructure, records: Records, forgotten: set[str]) -> Records:
     """Returns the names that were committed once, and left the table without `lrn forget`."""
     removed = removed_records(infostructure, lambda name: name not in records)
-    return {name: record for name, record in removed.items() if trace_of(name) not in forgotten}
+    return {name: record for name, record in removed.items() if forgotten_digest(name) not in forgotten}
 
 
 def about_vanished(infostructure: Infostructure, names: list[str]) -> list[Finding]:

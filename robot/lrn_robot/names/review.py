@@ -16,6 +16,8 @@ _LEADING_KINDS = (Kind.PATH, Kind.SHORT, Kind.ANCHOR, Kind.LINK)
 
 
 class Case(NamedTuple):
+    """One item of the review queue."""
+
     names: list[Record]  # of one section, the best known first
     candidates: list[Record]  # for a binding, none: it is where its names lead
 
@@ -29,6 +31,7 @@ def families(records: Iterable[Record]) -> list[list[Record]]:
 
 
 def successors(record: Record, records: Records) -> list[Record]:
+    """Returns the names that may have replaced a lost one, the likeliest first."""
     offered = (records.get(name) or _unpublished(name) for name in dict.fromkeys(record.successors))
     return [other for other in offered if other and other.resolves]
 

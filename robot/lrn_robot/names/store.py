@@ -13,7 +13,7 @@ from lrn_core.atomic import copy_access, holds, write_durably
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.lookup.compiling import refresh_compiled
-from lrn_core.names.file import dump_names, forgotten_in, read_names, trace_of
+from lrn_core.names.file import dump_names, forgotten_digest, forgotten_in, read_names
 from lrn_core.names.record import Record, Records
 from lrn_core.rows import RESTORE
 from lrn_robot.match.fingerprints import Fingerprint, dump_fingerprints, load_fingerprints
@@ -21,6 +21,8 @@ from lrn_robot.support.locking import locked
 
 
 class Store:
+    """Reads and writes an infostructure's committed files."""
+
     def __init__(self, infostructure: Infostructure) -> None:
         self.infostructure = infostructure
         self._names = infostructure.names_file
@@ -54,7 +56,7 @@ class Store:
         """Returns the names file as `save` would write it."""
         forgotten = self.forgotten() | self._newly_forgotten
         if forgotten:
-            forgotten -= set(map(trace_of, records))
+            forgotten -= set(map(forgotten_digest, records))
         return dump_names(records.values(), forgotten)
 
     def forgotten(self) -> set[str]:
@@ -63,7 +65,7 @@ class Store:
 
     def forget(self, names: Iterable[str]) -> None:
         """Notes with the next `save` that these are missing on purpose."""
-        self._newly_forgotten.update(map(trace_of, names))
+        self._newly_forgotten.update(map(forgotten_digest, names))
 
     def save(self, records: Records, fingerprints: list[Fingerprint], rules: bytes | None = None) -> None:
         """Writes the files together, and compiles them. Call this while `locked`."""

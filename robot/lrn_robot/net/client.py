@@ -25,7 +25,7 @@ from werkzeug.http import parse_options_header
 from lrn_core import environment, limits
 from lrn_core.addresses.paths import is_page, is_web_url, quote_target
 from lrn_core.addresses.urls import join
-from lrn_core.html.parsing import affordable_length
+from lrn_core.html.parsing import parseable_length
 from lrn_core.media import HTML_TYPES, is_xml
 from lrn_robot.net.decoding import ACCEPTED_ENCODINGS, Body, read_body
 from lrn_robot.net.policy import PERMANENT_REDIRECTS, REDIRECTS, USER_AGENT, Pace, origin_of, seconds_to_wait
@@ -221,7 +221,7 @@ def _read(url: str, response: Response, request: _Request) -> Reply:
         limit = _SMALL_BODY if response.status == HTTPStatus.SERVICE_UNAVAILABLE else 0
     data, is_whole = _body_of(response, headers, limit, request.allows_partial)
     may_be_parsed = media_type in (*HTML_TYPES, "") or is_xml(media_type) or is_page(url)
-    end = affordable_length(data) if may_be_parsed else len(data)
+    end = parseable_length(data) if may_be_parsed else len(data)
     reply = Reply(url, response.status, headers, media_type, options.get("charset"), data[:end], is_whole)
     return reply._replace(is_whole=False, is_dense=True) if end < len(data) else reply
 

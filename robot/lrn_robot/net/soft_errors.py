@@ -51,6 +51,7 @@ _HOME = re.compile(
 
 
 def is_challenge(reply: Reply, gist: Gist | None) -> bool:
+    """Says whether an answer is a bot check, such as a CAPTCHA."""
     if reply.headers.get("cf-mitigated") == "challenge" or "x-amzn-waf-action" in reply.headers:
         return True
     return gist is not None and _is_short(gist) and any(map(_CHALLENGE.search, (gist.title, gist.text)))

@@ -35,6 +35,7 @@ class Observation(NamedTuple):
 
 
 def only_pages(media_type: str) -> int:
+    """Returns how many bytes to read of a media type: none, unless it is HTML."""
     return limits.OUTSIDE_PAGE_BYTES if media_type in HTML_TYPES else 0
 
 
@@ -51,6 +52,8 @@ def made_up_address(folder: str) -> str:
 
 
 class Visit:
+    """A series of requests to one host, and the verdicts on its answers."""
+
     def __init__(self, client: Client, gate: Gate | None = None, is_routine: bool = False) -> None:
         """Starts a visit, which heeds robots.txt if it has a `gate`. A routine one never retries."""
         self._client = client

@@ -13,7 +13,7 @@ from lrn_robot.site.folder import public_folder
 
 
 class Bases:
-    """Those of all the infostructures in a directory."""
+    """The bases of all the infostructures in a directory."""
 
     def __init__(self, directory: Path) -> None:
         self._folders: list[PublicFolder] = []
@@ -30,7 +30,7 @@ class Bases:
         return next(filter(None, (base.why_private(path) for base, path in self._around(file))), None)
 
     def excludes(self, file: Path) -> bool:
-        """Goes by the path alone, so the file need not exist."""
+        """Says whether a base excludes a file. It goes by the path alone, so the file need not exist."""
         return any(path in base.excluded for base, path in self._around(file))
 
     def _around(self, file: Path) -> list[tuple[PublicFolder, str]]:
@@ -40,8 +40,8 @@ class Bases:
         return [(base, file.relative_to(base.root).as_posix()) for base in holders if base.root == nearest]
 
 
-class GuestFolder(Folder):
-    """Keeps private what its owners do."""
+class AdHocFolder(Folder):
+    """A folder given by its path. What an infostructure's base keeps private is private here too."""
 
     def __init__(
         self, root: Path, directory: Path, exclude: Sequence[str] = (), edition_of: Path | None = None
@@ -52,11 +52,11 @@ class GuestFolder(Folder):
         self._excluded = Exclusions(exclude)
         self._other = edition_of and edition_of.resolve()
 
-    def _why_barred(self, path: str, is_folder: bool) -> Why | None:
+    def _why_blocked(self, path: str, is_folder: bool) -> Why | None:
         is_excluded = (f"{path}/" if is_folder else path) in self._excluded
         if is_excluded or (self._other and not is_folder and self.bases.excludes(self._other / path)):
             return Why.EXCLUDED
-        return super()._why_barred(path, is_folder)
+        return super()._why_blocked(path, is_folder)
 
-    def _why_unwanted(self, path: str) -> Why | None:
+    def _why_unpublished(self, path: str) -> Why | None:
         return self.bases.why_private(self.root / path)

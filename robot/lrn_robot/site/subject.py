@@ -20,7 +20,7 @@ from lrn_core.settings.file import read_settings, siblings
 from lrn_core.settings.model import Settings
 from lrn_core.spelling import did_you_mean
 from lrn_core.visibility.folders import Folder
-from lrn_robot.site.bases import GuestFolder
+from lrn_robot.site.bases import AdHocFolder
 from lrn_robot.site.folder import FolderSite, public_folder, read_within_limit
 from lrn_robot.site.journal import settle_if_interrupted
 from lrn_robot.site.model import Site, Unread
@@ -43,7 +43,7 @@ class Subject:
         if self.infostructure:
             return public_folder(self.infostructure, self.settings)
         base = self.settings.base_folder
-        kind = GuestFolder if self.is_for_readers else Folder
+        kind = AdHocFolder if self.is_for_readers else Folder
         return kind(Path(base), self.directory) if base else None
 
     def with_host(self, **options: Any) -> "Subject":

@@ -34,7 +34,7 @@ class Redirect(NamedTuple):
 
 
 class Survey:
-    """Knows only which files a site has, until it has `read` them."""
+    """What a build knows of a site: its pages, files and redirects. Call `read` to fill it in."""
 
     def __init__(self, site: Site, unnamed: Iterable[str] = ()) -> None:
         self.site = site

@@ -23,7 +23,7 @@ class Unignored:
         self._folders = {str(folder) for path in self._entries for folder in PurePosixPath(path).parents}
 
     def __contains__(self, path: str) -> bool:
-        """A submodule, or a link to a folder, is one entry for all that is in it."""
+        """Says whether git has a path. A submodule, or a link to a folder, stands for all that is in it."""
         if path in self._entries or path in self._folders:
             return True
         folder = next((one for one in PurePosixPath(path).parents if str(one) in self._entries), None)
@@ -33,5 +33,6 @@ class Unignored:
 
 
 def may_ignore(root: Path) -> bool:
+    """Says whether a folder is a repository that could have ignored files."""
     git = root / ".git"
     return git.exists() and ((root / ".gitignore").exists() or git.is_file() or (git / "objects").is_dir())
