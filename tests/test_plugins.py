@@ -94,7 +94,7 @@ def test_gh_deploy_needs_no_other_step(repository, tmp_path, stopping, tab):
 
 def test_mkdocs_mints_nothing_for_a_pull_request_and_fails_on_an_error(repository):
     repository.write(PAGES | {"mkdocs.yml": MKDOCS + PLUGIN})
-    said = repository.run("mkdocs", "build", GITHUB_EVENT_NAME="pull_request")
+    said = repository.run("mkdocs", "build", CI="true")
     assert re.search("WARNING.*no table of names", said)
     assert not (repository.root / "infostructures").exists()
 

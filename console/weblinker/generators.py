@@ -23,14 +23,7 @@ _HOSTS = {
     "WORKERS_CI": "cloudflare",
     "VERCEL": "vercel",
 }
-#: Those that GitHub, GitLab, CircleCI, Bitbucket and Azure set only for a pull request.
-_PULL_REQUEST = (
-    "GITHUB_HEAD_REF",
-    "CI_MERGE_REQUEST_IID",
-    "CIRCLE_PULL_REQUEST",
-    "BITBUCKET_PR_ID",
-    "SYSTEM_PULLREQUEST_PULLREQUESTID",
-)
+_BUILD_MACHINES = ("CI", "GITHUB_ACTIONS", "GITLAB_CI", "TF_BUILD", "JENKINS_URL", *_HOSTS)
 
 
 class Options(NamedTuple):
@@ -96,11 +89,10 @@ def _publish(site: Generated, options: Options, log: Logger) -> bool:
 
 
 def _is_frozen() -> bool:
-    """Says whether nobody can commit the table from here, so that a new name would be forgotten."""
+    """Says whether this is a build machine, where a new name would be published and then forgotten."""
     if chosen := os.environ.get("LRN_FROZEN", "").lower():
         return chosen not in ("0", "false", "no")
-    is_pull_request = os.environ.get("GITHUB_EVENT_NAME", "").startswith(("pull_request", "merge_group"))
-    return is_pull_request or any(map(os.environ.get, (*_HOSTS, *_PULL_REQUEST)))
+    return any(map(os.environ.get, _BUILD_MACHINES))
 
 
 def _infostructure_of(site: Generated, options: Options) -> Infostructure:

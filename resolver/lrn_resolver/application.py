@@ -9,7 +9,7 @@ from lrn_core import environment
 from lrn_resolver.catalog import Catalog
 from lrn_resolver.outages import Outages
 from lrn_resolver.redirects import Redirect, redirect_for
-from lrn_resolver.routing import ANSWER, IS_OUT, KEYWORD, ROUTED, NameRequest, Router, as_text
+from lrn_resolver.routing import ANSWER, IS_DOWN, KEYWORD, ROUTED, NameRequest, Router, as_text
 from lrn_resolver.shortcuts import Shortcuts
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class Resolver:
             as_text(environ.get("SCRIPT_NAME", "")), as_text(environ.get("PATH_INFO", ""))
         )
         query = environ.get("QUERY_STRING", "")
-        keyword, answer, is_out = None, None, False
+        keyword, answer, is_down = None, None, False
         if isinstance(request, NameRequest) and query and not request.is_at_root:
             keyword, value = _keyword(query, of_a_name=bool(request.name))
             if keyword == "name":  # as a static export spells a name that has no stub
@@ -53,13 +53,13 @@ class Resolver:
             accept = environ.get("HTTP_ACCEPT", "")
             answer = request.answer(accept)
             if not keyword and environ["REQUEST_METHOD"] in ("GET", "HEAD"):
-                is_out = bool(answer.record and answer.record.is_watched) and self._outages.is_out(
+                is_down = bool(answer.record and answer.record.is_watched) and self._outages.is_down(
                     answer.target
                 )
-                if not is_out and (redirect := redirect_for(request, answer, query, accept)):
+                if not is_down and (redirect := redirect_for(request, answer, query, accept)):
                     start_response(*redirect)
                     return []
-        environ.update({ROUTED: request, ANSWER: answer, KEYWORD: keyword, IS_OUT: is_out})
+        environ.update({ROUTED: request, ANSWER: answer, KEYWORD: keyword, IS_DOWN: is_down})
         return self._pages(environ, start_response)
 
     @cached_property

@@ -31,7 +31,7 @@ class Outages:
         self._file = sqlite_file(self._directory)
         self._rest_until = 0.0
 
-    def is_out(self, url: str) -> bool:
+    def is_down(self, url: str) -> bool:
         if self._is_resting() or (self._file and not os.path.exists(self._file)):
             return False
         query = _STATE.format(key_of(url))

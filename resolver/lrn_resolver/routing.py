@@ -13,7 +13,7 @@ from lrn_core.names.record import Record
 from lrn_resolver.catalog import Catalog
 
 #: The keys of the WSGI environment under which the views get what is already known.
-ROUTED, ANSWER, KEYWORD, IS_OUT = "lrn.request", "lrn.answer", "lrn.keyword", "lrn.is_out"
+ROUTED, ANSWER, KEYWORD, IS_DOWN = "lrn.request", "lrn.answer", "lrn.keyword", "lrn.is_down"
 
 
 class NameRequest(NamedTuple):

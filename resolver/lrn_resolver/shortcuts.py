@@ -29,6 +29,7 @@ class Shortcuts:
         self._mounts: dict[str, _Mount] = {}  # by infostructure, so requests cannot make it grow
 
     def find(self, script: str, path: str, may_wait: bool) -> Redirect | None:
+        """Returns a ready-made redirect, if there is one. Unless it `may_wait`, it touches no disk."""
         for mount in self._mounts.values():
             if path.startswith(mount.start) and script == mount.script and time.monotonic() < mount.until:
                 break
@@ -42,7 +43,7 @@ class Shortcuts:
             return None
         status, _, target = shortcut.partition(" ")
         if status.endswith(WATCHED):
-            if not may_wait or self._outages.is_out(target):
+            if not may_wait or self._outages.is_down(target):
                 return None
             status = status.removesuffix(WATCHED)
         if target.startswith("./"):  # which is quoted already, and much the commonest

@@ -15,7 +15,7 @@ from lrn_resolver.catalog import Catalog, Served
 from lrn_resolver.outages import Outages
 from lrn_resolver.redirects import is_redirect, redirect, redirect_for
 from lrn_resolver.replies import page_or_json, site_context
-from lrn_resolver.routing import ANSWER, IS_OUT, KEYWORD, ROUTED, NameRequest, OtherRequest
+from lrn_resolver.routing import ANSWER, IS_DOWN, KEYWORD, ROUTED, NameRequest, OtherRequest
 
 _HEALTH = "/-/health"
 _OUT_OF_ORDER = "This site cannot be served just now. Please try again later."
@@ -34,7 +34,7 @@ def create_app(catalog: Catalog, outages: Outages) -> Flask:
             raise MethodNotAllowed(["GET", "HEAD"], "This server only answers GET and HEAD.")
         if isinstance(routed, OtherRequest):
             return _health(catalog) if routed.path == _HEALTH else _infostructures(routed, catalog)
-        if request.environ[IS_OUT]:
+        if request.environ[IS_DOWN]:
             from lrn_resolver.copies import stand_in  # most servers never need its libraries
 
             return stand_in(routed, resolved.record, outages, wants_copy="copy" in request.args)

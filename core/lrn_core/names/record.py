@@ -1,5 +1,6 @@
 """One published name."""
 
+import re
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -7,18 +8,18 @@ from lrn_core.addresses.paths import TEXT_DIRECTIVE, Location, is_elsewhere, is_
 
 
 class Kind(StrEnum):
-    PATH = "path"
-    ANCHOR = "anchor"
-    SHORT = "short"
-    LINK = "link"
+    PATH = "path"  # a file's own address
+    ANCHOR = "anchor"  # a page's address with an id
+    SHORT = "short"  # a name that is no address, such as `Basketball`
+    LINK = "link"  # a protected link to another site
     RULE = "rule"  # never in the table: what a rule answers is told as a record too
 
 
 class State(StrEnum):
     LIVE = "live"
     MOVED = "moved"
-    LOST = "lost"
-    GONE = "gone"
+    LOST = "lost"  # its content was not found, and may come back
+    GONE = "gone"  # retired by the author
 
 
 class Hidden(StrEnum):
@@ -82,12 +83,13 @@ class Record(NamedTuple):
         return "" if self.decided or self.pin or self.marked else self.kin
 
     def following(self, content: str) -> "Record":
+        """Returns this name bound to another fingerprint."""
         if content == self.content:
             return self
         return self._replace(content=content, kin=self.kin or self.content, revision=self.revision + 1)
 
     def pointed(self, target: str, today: str, why: str) -> "Record":
-        """This name leading to `target`: live if it was published there, else moved."""
+        """Returns this name leading to `target`: live if it was published there, else moved."""
         if self.resolves and _place(target) == _place(self.target):
             return self._replace(target=target)
         first = self.original
@@ -98,6 +100,7 @@ class Record(NamedTuple):
         )
 
     def changed(self, state: State, today: str, why: str) -> "Record":
+        """Returns this name in a new state, less what a review of the old one needed."""
         return self._replace(
             state=state, since=today, why=why, successors=(), doubt=0, formerly="", revision=self.revision + 1
         )
@@ -127,11 +130,11 @@ def is_unlisted_page(record: Record) -> bool:
 
 
 def _place(target: str) -> str | Location:
-    """A target less its spelling: `dir/` for `dir/index.html`, or the words around a quoted text."""
+    """Returns a target less its spelling: `dir/` for `dir/index.html`, or the words around a quoted text."""
     if is_elsewhere(target):
         return target
     address, directive, quotation = target.partition(f"{TEXT_DIRECTIVE}text=")
-    quoted = quotation.partition("&")[0].partition(",-")[0].rpartition("-,")[2]
+    quoted = re.sub(r"^[^&,]*-,|(,-|&).*", "", quotation)
     return Location.of(address + directive + quoted)
 
 

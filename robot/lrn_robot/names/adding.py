@@ -76,6 +76,7 @@ def named(directory: Path, name: str) -> Infostructure:
 
 
 def setting(key: str, value: str) -> str:
+    """Returns one setting as a line of YAML."""
     return yaml.safe_dump({key: value}, allow_unicode=True, width=1 << 20)
 
 

@@ -33,7 +33,7 @@ class Linked(NamedTuple):
     digests: dict[str, str]  # of those that were changed
 
 
-def link(
+def rewrite_links(
     infostructure: Infostructure,
     settings: Settings,
     survey: Survey,
