@@ -20,7 +20,13 @@ from .cell import HOSTS, Cell, Result, measure
 from .generators import GENERATORS
 from .packages import NPM, PYPI
 
-PROGRAMS = ("chromium --version", "firefox-esr --version", "hugo version", "nginx -v", "apache2 -v")
+PROGRAMS = (
+    "chromium --version 2>&1 | tail -1",
+    "firefox-esr --version",
+    "hugo version",
+    "nginx -v",
+    "apache2 -v",
+)
 
 
 def options() -> argparse.Namespace:
