@@ -97,23 +97,24 @@ def _urgency(record: Record) -> int:
 
 
 def _addresses(record: Record, table: Table, layout: Layout, site: Collection[str]) -> Iterator[str]:
-    lenient = layout.host._replace(clean_urls=True)
+    """Yields the addresses at which a name should redirect."""
+    host = layout.host if layout.host.kind_name else layout.host._replace(clean_urls=True)
 
     def is_vacant(address: str) -> bool:
-        # Hosts differ in what they make of a slash or a missing `.html`, and a wrong guess is a loop.
-        files = {*lenient.files_for(address), *lenient.files_for(address.rstrip("/"))}
+        files = host.files_for(address)
+        if (
+            host.kind_name != "apache"
+        ):  # the others may ignore a slash or `.html`, and a wrong guess is a loop
+            files += host._replace(clean_urls=True).files_for(address.rstrip("/"))
         other = table.get(address) if address != record.name else None
-        is_another_name = other is not None and other.is_address
-        return not is_another_name and not any(
-            file in site or is_file_name(table.get(file)) for file in files
-        )
+        has_file = any(file in site or is_file_name(table.get(file)) for file in files)
+        return not (has_file or (other and other.is_address))
 
     yield layout.prefix + record.name
     if record.kind is not Kind.PATH:
         if record.kind is not Kind.ANCHOR and not is_page(record.name):
             yield f"{layout.prefix}{record.name}/"  # as its stub has it
         return
-    host = layout.host if layout.host.kind_name else lenient
     spellings = host.addresses_of(record.name)
     if host.forgives_slash and record.name.removesuffix(".html") in spellings[1:]:
         spellings.append(record.name.removesuffix(".html") + "/")

@@ -15,7 +15,7 @@ const keepInView = id => {
 const follow = ([, , target, message, links]) => {
   if (!target) return notify(message, links);
   const url = go(target, query());
-  if (url.pathname === location.pathname) keepInView(decode(url.hash.slice(1)));
+  if (url.href === location.href) keepInView(decode(url.hash.slice(1)));
 };
 
 // The page is drawn, so an id that it has needs no help, unless the reader asked for another page.
@@ -36,11 +36,11 @@ let oldPages;
 const onRouted = async () => {
   const here = location.href, address = below(root);
   if (address === null) return;
-  if (below(names) !== null && names.href !== root.href) return location.reload();
+  if (below(names) !== null && names.href !== root.href) return go(here, "");
   oldPages ??= load("pages.json").then(entries => new Map(entries), () => new Map());
   const {target, isLost, pages = []} = (await oldPages).get(stemOf(address)) ?? {};
   if (location.href !== here) return;
-  if (isLost) return location.reload();
+  if (isLost) return go(here, "");
   if (target) return send(pages[0], target, query());
   for (const origin of wanted() ? pages : []) {
     const route = routeFor(await routesAt(origin), wanted(), origin);
@@ -49,20 +49,25 @@ const onRouted = async () => {
 };
 
 const watch = () => {
-  const onChange = wasAt => {
+  const dismissIfElsewhere = () => location.href === noticedAt || dismiss();
+  const onChange = async was => {
     directive = "";
-    dismiss();
-    if (location.pathname === wasAt && element(wanted())) return;
-    return location.pathname === firstPath && wasAt === firstPath ? onArrival() : onRouted();
+    dismissIfElsewhere();
+    const isSamePage = location.pathname === was.pathname;
+    if (isSamePage && element(wanted())) return;
+    if (isSamePage && was.pathname === firstPath) return onArrival();
+    if (!isSamePage) routedFrom = was;
+    await onRouted();
+    if (routedFrom === was) routedFrom = null;
   };
   const {pushState} = history;
   history.pushState = function (...values) {
-    const wasAt = location.pathname;
+    const was = new URL(location);
     pushState.apply(this, values);
-    onChange(wasAt);
+    onChange(was);
   };
-  addEventListener("hashchange", () => onChange(location.pathname));
-  addEventListener("popstate", dismiss);
+  addEventListener("hashchange", () => onChange(new URL(location)));
+  addEventListener("popstate", dismissIfElsewhere);
   whenParsed(onArrival);
 };
 

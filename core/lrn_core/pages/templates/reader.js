@@ -33,10 +33,18 @@ const routesAt = async page => page.split("/").includes("..") ? [] : load(`ancho
 const routeFor = (routes, fragment, page) =>
   routes.find(([origin, old]) => old === fragment && (page === undefined || origin === page));
 
+// Where the reader was, while a router shows an address that no server was asked for.
+let routedFrom;
+
 // replace() leaves no entry in the history, so Back still leads to where the reader was.
 const go = (target, query) => {
   const url = new URL(target, root);
   if (!url.search) url.search = query;
+  if (routedFrom && url.pathname !== routedFrom.pathname) {
+    // This makes it a real load. Back must not bring this document again as the router has left it.
+    history.replaceState(null, "", routedFrom);
+    addEventListener("pageshow", () => location.reload());
+  }
   location.replace(url);
   return url;
 };
@@ -54,10 +62,12 @@ const send = async (page, target, query) => {
 
 const add = (parent, tag, text = "") => parent.appendChild(Object.assign(document.createElement(tag), {textContent: text}));
 const dismiss = () => document.getElementById("weblinker-notice")?.remove();
+let noticedAt;
 
 // Styles are set from here, which every Content-Security-Policy allows.
 const notify = (message, links) => {
   dismiss();
+  noticedAt = location.href;
   const box = document.createElement("div");
   box.id = "weblinker-notice";
   box.lang = "en";

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from lrn_core.addresses.paths import is_url
+from lrn_core.addresses.paths import INDEX, is_url
 from lrn_core.errors import LrnError
 from lrn_core.lookup.table import Table
 from lrn_core.names.record import Kind
@@ -31,6 +31,7 @@ def host_files(table: Table, layout: Layout, find: Callable[[str], Path], site: 
         one
         for one in (redirects(table, layout, site) if name else [])
         if one.location and not one.needs_stub and one.record.kind is not Kind.ANCHOR
+        if one.address != layout.prefix + INDEX  # the look-up page
     ]
     theirs = find(name)
     if name == ".nginx.conf":
