@@ -182,6 +182,6 @@ def test_only_pages_that_need_the_script_get_it_and_a_setting_turns_it_off(proje
     def edited(server):
         return {path for path, text in AFTER.items() if server.get(f"/lrn/DOCS/{path}").text != text}
 
-    assert edited(serve()) == {"pigs.html", "cattle/", "birds.html"}
+    assert edited(serve()) == {"pigs.html", "cattle/index.html", "birds.html"}
     project.configure("forward: false")
     assert edited(serve()) == set()

@@ -151,10 +151,11 @@ def test_a_page_may_swap_between_a_file_and_a_folder(project, hosted, tab, kind,
     project.publish(HOME | {"guide/index.html": guide, "faq.html": faq})
     project.publish(HOME | {"guide.html": guide, "faq/index.html": faq})
     url = hosted(kind)
-    for address in ("guide/", "guide/index.html", "guide.html", "guide"):
-        go(tab, f"{url}{address}#feeding", "Feeding")
-    for address in ("faq.html", "faq/", "faq"):
-        go(tab, f"{url}{address}#housing", "Housing")
+    visits = [(address, "Feeding") for address in ("guide/", "guide/index.html", "guide.html", "guide")]
+    for address, heading in visits + [(address, "Housing") for address in ("faq.html", "faq/", "faq")]:
+        go(tab, f"{url}{address}#{heading.lower()}", heading)
+        tab.wait_for_load_state("networkidle")  # a copy that stands in for the page may yet leave for it
+        assert_lands(tab, heading)
 
 
 @pytest.mark.parametrize(
