@@ -22,8 +22,8 @@ from lrn_robot.support.findings import Finding, Severity, warning
 LOCATION_SUFFIX = ".location"
 
 _LONGEST_WORD = 4000  # nginx reads no longer one
-_START_ANCHOR = re.compile(r"(\\.|\[\^)|\^")  # but not an escaped one, nor one that negates
-_GROUP_NAME = re.compile(r"(\\.)|(\()\?P?<\w+>")
+_ESCAPE_OR_CLASS = r"\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]"
+_START_OR_GROUP_NAME = re.compile(rf"({_ESCAPE_OR_CLASS})|\^|(\()\?P?<\w+>")
 _PATH_TRAVERSAL = r"~*^[^?]*(\\|(/|%2f)(\.|%2e){1,2}(/|%2f|[?]|$))"  # browsers read a backslash as a slash
 _FIRST_WORDS = (b"# The redirects of ", b"# What no name or rule answers ")
 
@@ -234,7 +234,7 @@ def _return_lines(variable: str, first: str = "") -> str:
 
 def _for_nginx(regex: str) -> str:
     """Drops a pattern's `^`, which is no start there, and its groups' names, which would be variables."""
-    return _GROUP_NAME.sub(r"\1\2", _START_ANCHOR.sub(r"\1", regex))
+    return _START_OR_GROUP_NAME.sub(r"\1\2", regex)
 
 
 def _with_query(location: str) -> str:

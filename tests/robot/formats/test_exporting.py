@@ -6,7 +6,8 @@ from urllib.parse import quote
 
 import pytest
 
-from support.pages import page, section
+from support.pages import links, page, section
+from support.project import Project
 from support.servers import free_port, nginx_with
 
 SETTINGS = r"""
@@ -129,3 +130,68 @@ def test_an_export_replaces_no_table_and_no_pipe(project):
     for output, message in (*ours, (pipe, "or a pipe")):
         assert message in project.run("export", "tsv", "DOCS", "-o", output, status=2).stderr
     assert (project.committed(), pipe.is_fifo()) == (before, True)
+
+
+@pytest.fixture
+def nginx_for(stopping, tmp_path):
+    """Exports a project, and returns an nginx that serves its site with that."""
+
+    def start(project, *options):
+        port = free_port()
+        told = project.run("export", "nginx", project.name, "-o", tmp_path / "map", *options).stderr
+        site = f"listen 127.0.0.1:{port}; root {project.site}; include {tmp_path}/map.location;"
+        return stopping(nginx_with(f"include {tmp_path}/map; server {{ {site} }}", tmp_path, port)), told
+
+    return start
+
+
+def test_nginx_loads_a_long_name_and_named_groups_and_goes_without_what_is_too_long(tmp_path, nginx_for):
+    project, long = Project(tmp_path, "The-Manual-Of-Husbandry_" * 2), "a" * 4100
+    project.configure(
+        f"""names: {{far: "https://far.test/{long}"}}
+rules:
+  - {{exact: long, to: "https://far.test/{long}"}}
+  - {{regex: '(?P<uri>[a-z]+)/(?P<args>[0-9]+)', to: "https://terms.test/$2/$1"}}
+  - {{regex: 'x([a^]+)(?:[^^]|[(?<n>])', to: "https://terms.test/$1"}}"""
+    )
+    project.publish({"index.html": page("Farm", section("Cows"))})
+    nginx, told = nginx_for(project)
+    assert told.count("too long for nginx") == 3  # the name with and without a slash, and the rule
+    names = f"/lrn/{project.name}/"
+    assert nginx.get(names + "cows").redirect == (302, f"{names}#cows")
+    assert nginx.get(names + "pig/12?q").redirect == (302, "https://terms.test/12/pig?q")
+    assert nginx.get(names + "xa^b").redirect == (302, "https://terms.test/a^")
+    assert nginx.get(names + "long").status == 404
+
+
+def test_nginx_at_the_root_of_a_crawled_site_does_not_redirect_a_page_to_itself(project, host, nginx_for):
+    project.configure(base=f"{host.url}/")
+    project.publish({"index.html": page("Farm", links("pigs.html")), "pigs.html": page("Pigs")})
+    project.publish({"index.html": page("Farm", links("swine/")), "swine/index.html": page("Pigs")})
+    nginx, _ = nginx_for(project, "--at-root")
+    own = {"Host": host.url.removeprefix("http://")}
+    for path in ("/", "/index.html", "/swine/", "/swine/index.html"):
+        assert nginx.get(path, **own).status == 200, path
+    assert nginx.get("/pigs.html", **own).redirect == (301, f"{host.url}/swine/index.html")
+    assert nginx.get("/swine/").redirect == (302, f"{host.url}/swine/index.html")
+
+
+def test_netlify_gets_clean_addresses_names_by_query_and_prefixes_without_a_slash(project):
+    rules = "[{prefix: mirror, to: 'https://mirror.test'}, {prefix: v1, to: /v2}]"
+    project.configure(f"rules: {rules}")
+    project.publish({"index.html": page("Farm"), "pigs.html": page("Pigs")})
+    project.publish({"index.html": page("Farm"), "swine.html": page("Pigs")})
+    project.run("export", "netlify", "DOCS", "-o", project.root / "_redirects")
+    lines = (project.root / "_redirects").read_text().splitlines()
+    assert "/pigs /swine.html 301" in lines
+    assert not [line for line in lines if line.startswith("/lrn/") and "*" in line]  # it would hide frags.txt
+    assert lines[-9:-1] == [
+        "/lrn/DOCS name=:name /lrn/DOCS/:name 302",
+        "/lrn/DOCS / 302",
+        "/mirror https://mirror.test/ 302",
+        "/mirror/* https://mirror.test/:splat 302",
+        "/mirror* https://mirror.test/:splat 302",
+        "/v1 /v2 302",
+        "/v1/* /v2/:splat 302",
+        "/v1* /v2:splat 302",
+    ]
