@@ -6,10 +6,11 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from lrn_core.addresses.host import ANY_HOST, Style
-from lrn_core.addresses.paths import INDEX, is_url, leaf_of, without_query
+from lrn_core.addresses.paths import INDEX, is_elsewhere, is_url, leaf_of, without_query
 from lrn_core.addresses.urls import NOWHERE, Root, join
 from lrn_core.html.links import Use
 from lrn_core.html.page import Page
+from lrn_robot.formats.static.files import NOT_FOUND
 
 
 class Conventions(NamedTuple):
@@ -17,16 +18,29 @@ class Conventions(NamedTuple):
     style: Style
 
 
-def conventions_of(pages: Iterable[Page], files: Collection[str], default: Style) -> Conventions:
+def conventions_of(
+    pages: Iterable[Page], files: Collection[str], default: Style, told_root: str | None
+) -> Conventions:
     """Reads them from some pages, each of which has its path as its name."""
     pages = list(pages)
+    root = _root_of([page for page in pages if page.name != NOT_FOUND], files)
+    # A 404 page cannot have relative links, so a generator that was not told the root takes it to be `/`.
+    guess = _root_of([page for page in pages if page.name == NOT_FOUND], files)
+    if root is None and (guess == told_root if told_root else guess != "/"):
+        root = guess
+    return Conventions(root, _style_of(pages, files, Root(join(NOWHERE, root or "/")), default))
+
+
+def _root_of(pages: list[Page], files: Collection[str]) -> str | None:
+    """Returns the path with which most links to the site's files start, or None if most are relative."""
     roots: Counter[str] = Counter()
     for path in (without_query(link.url) for page in pages for link in page.links):
         starts = [end + 1 for end, letter in enumerate(path[:-1]) if letter == "/"]
         if path.startswith("/") and not path.startswith("//"):
             roots.update(path[:start] for start in starts if _file_at(unquote(path[start:]), files))
-    root = max(roots, key=lambda root: (roots[root], -len(root)), default=None)
-    return Conventions(root, _style_of(pages, files, Root(join(NOWHERE, root or "/")), default))
+        elif path and not is_elsewhere(path):
+            roots[""] += 1
+    return max(roots, key=lambda root: (roots[root], -len(root)), default=None) or None
 
 
 def _style_of(pages: list[Page], files: Collection[str], root: Root, default: Style) -> Style:

@@ -109,10 +109,11 @@ class _Export:
         sample = sorted(filter(is_page, site), key=lambda path: (path != serving.start, path.count("/")))
         pages = (replace(read_page(self._bytes_of(path)), name=path) for path in sample[:_PAGES_SAMPLED])
         usual = Style(hides_index=list(host.indexes[:1]) == [INDEX], hides_html=serving.style.hides_html)
-        seen = conventions_of(pages, set(site), usual)
+        url = serving.publishing.site or self._options.root
+        told = urlsplit(url).path if url else None
+        seen = conventions_of(pages, set(site), usual, told)
         style = Style(hides_index=True, hides_html=True) if host.strips_html else seen.style
-        told = serving.publishing.site or self._options.root
-        root = seen.root or (urlsplit(told).path if told else serving.root)
+        root = seen.root or told or serving.root
 
         def address_of(record: Record) -> str:
             address = style.spell(record.target)
