@@ -12,6 +12,7 @@ class HostKind(NamedTuple):
     forgives_slash: bool = False  # `faq/` reaches `faq.html`, if there is no `faq/index.html`
     confuses_twins: bool = False  # of `faq.html` and `faq/index.html`, one hides the other
     omits_slash: bool = False  # `guide` is answered with `guide/index.html`, and not redirected to `guide/`
+    ignores_case: bool = False  # `FAQ.html` and `faq.html` are one file
     shows_404_page: bool = True  # `404.html` is shown for an address that has no file
     runs_jekyll: bool = False  # it drops some files, unless there is a `.nojekyll`
     redirect_file: str = ""
@@ -30,6 +31,7 @@ KINDS = {
         clean_urls=True,
         forgives_slash=True,
         confuses_twins=True,
+        ignores_case=True,
         redirect_file="_redirects",
         most_redirects=10_000,
     ),

@@ -161,6 +161,9 @@ class Table:
         found = self._records("SELECT row FROM names WHERE folded = ? LIMIT 2", fold(name))
         return found[0] if len(found) == 1 else None
 
+    def has_file_in_any_case(self, path: str) -> bool:
+        return any(map(is_file_name, self._records("SELECT row FROM names WHERE folded = ?", fold(path))))
+
     def successors(self, record: Record) -> list[Record]:
         """Returns where the content of a lost name may have gone, the likeliest first."""
         others = filter(None, map(self.get, record.successors))

@@ -5,12 +5,13 @@ On Netlify a file hides a rule, unless its status ends in `!`. On Cloudflare a r
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from itertools import chain
 from pathlib import Path
 
 from lrn_core.addresses.paths import STATIC_TABLE, is_elsewhere, is_page, quote_name, quote_target
 from lrn_core.lookup.table import Table
-from lrn_core.names.record import is_file_name
+from lrn_core.names.record import Kind, State, is_file_name
 from lrn_core.rules.rule import GONE, Match, Rule
 from lrn_robot.formats.blocks import SharedFile
 from lrn_robot.formats.readers import ANY_ENDING, ANYTHING, BELOW, BY_NAME, ONE_PART
@@ -23,6 +24,7 @@ from lrn_robot.formats.redirects import (
     redirects,
     within_limit,
 )
+from lrn_robot.site.folder import Listing
 from lrn_robot.support.findings import Finding, warning
 
 _WILDCARDS = {BELOW: "/*", ANYTHING: "*", ONE_PART: ":part{}"}
@@ -43,7 +45,8 @@ def netlify_file(table: Table, root: str | None, file: Path) -> Written:
         folder = layout.source(layout.prefix.rstrip("/"))
         export.lines.append(f"{folder} {BY_NAME} {folder}/:name 302")
         export.lines.append(f"{folder} {layout.location(layout.address_of(start))} 302")
-    rules = export.add_rules()
+    base = table.folder if layout.host.kind_name == "cloudflare" else None
+    rules = export.add_rules(Listing(base).paths if base and base.root.is_dir() else ())
     return Written({"": export.result()}, names, rules, export.findings, lambda _: not is_page(file.name))
 
 
@@ -54,6 +57,8 @@ class RedirectsFile:
         self._table, self._layout, self._file = table, layout, file
         self._is_cloudflare = layout.host.kind_name == "cloudflare"
         self._their_sources = list(filter(None, map(_source_of, file.theirs)))
+        theirs = [_pattern(source) for source in self._their_sources if not self._catches_all(source)]
+        self._is_theirs = re.compile("|".join(theirs)).fullmatch
         self.lines: list[str] = []
         self.findings: list[Finding] = []
 
@@ -64,15 +69,15 @@ class RedirectsFile:
         lines = {one: self._line(layout.source(one.address), one.location, one.status) for one in wanted}
         possible = [one for one, line in lines.items() if self._is_read(line)]
         if self._is_cloudflare:  # where ours go before their patterns, which must still win
-            theirs = [_pattern(source) for source in self._their_sources if not self._catches_all(source)]
-            is_theirs = re.compile("|".join(theirs)).fullmatch
-            possible = [one for one in possible if not is_theirs(layout.source(one.address))]
+            possible = [one for one in possible if not self._is_theirs(layout.source(one.address))]
+        else:  # Netlify ignores a last slash, so a rule that only adds one would never end
+            possible = [one for one in possible if one.location != f"{layout.source(one.address)}/"]
         taken = within_limit(possible, layout, self.findings, used=fixed)
         self.lines += [lines[one] + force for one in taken]
         return taken
 
-    def add_rules(self) -> int:
-        """Adds the rules that the host can follow, and returns how many."""
+    def add_rules(self, site: Collection[str]) -> int:
+        """Adds the rules that the host can follow, and returns how many. `site` has the real files."""
         most, title = self._layout.host.kind.most_patterns, self._layout.host.kind.title
         theirs = sum(bool(_WILDCARD.search(source)) for source in self._their_sources)
         added: list[str] = []
@@ -83,7 +88,7 @@ class RedirectsFile:
                 reason = "`_redirects` has only * and :placeholders, and does not read Accept"
             elif not all(map(self._is_read, lines)):
                 reason = f"{title} takes neither a 410 nor an http:// target"
-            elif self._is_cloudflare and (hidden := self._hidden_by(lines)):
+            elif self._is_cloudflare and (hidden := self._hidden_by(lines, site)):
                 reason = f"on {title} it would hide {hidden}"
             elif most and theirs + len(added) + len(lines) > most:
                 reason = f"{title} takes {most} patterns"
@@ -99,16 +104,25 @@ class RedirectsFile:
         self.lines += added
         return count
 
+    def paths_of_theirs(self) -> set[str]:
+        """Returns the old paths that a rule of the author's answers, and where a stub would hide that."""
+        layout = self._layout
+        old = (one.name for one in self._table if one.kind is Kind.PATH and one.state is not State.LIVE)
+        return {
+            path
+            for path in ([] if self._is_cloudflare else old)
+            if any(self._is_theirs(layout.source(address)) for address in layout.host.addresses_of(path))
+        }
+
     def result(self) -> bytes:
         """Returns the file. The first match wins, so the author's rules come first, but not a catch-all."""
-
-        def goes_before(row: bytes) -> bool:
-            source = _source_of(row)
-            return bool(_WILDCARD.search(source)) if self._is_cloudflare else self._catches_all(source)
-
         if self._file.place is None:
             self._drop_unmarked_export()
-        return self._file.with_block(self.lines, goes_before)
+        return self._file.with_block(self.lines, self._goes_before)
+
+    def _goes_before(self, row: bytes) -> bool:
+        source = _source_of(row)
+        return bool(_WILDCARD.search(source)) if self._is_cloudflare else self._catches_all(source)
 
     def _line(self, source: str, location: str, status: int) -> str:
         return f"{source} {location or self._layout.source('404.html')} {status}"
@@ -120,16 +134,26 @@ class RedirectsFile:
     def _catches_all(self, source: str) -> bool:
         return source.endswith("*") and self._layout.source(self._layout.prefix).startswith(source[:-1])
 
-    def _hidden_by(self, lines: list[str]) -> str | None:
-        """Returns a file that these lines match, which in the resolver would come before their rule."""
-        matches = re.compile("|".join(_pattern(_source_of(line.encode())) for line in lines)).fullmatch
+    def _hidden_by(self, lines: list[str], site: Collection[str]) -> str | None:
+        """Returns a file, or a rule of the author's, that these lines match and that should come first."""
+        sources = [_source_of(line.encode()) for line in lines]
+        matches = re.compile("|".join(map(_pattern, sources))).fullmatch
         layout = self._layout
         files = [
             layout.prefix + STATIC_TABLE,
             *(record.name for record in self._table if is_file_name(record)),
+            *site,
         ]
         addresses = ((file, address) for file in files for address in layout.host.addresses_of(file))
-        return next((file for file, address in addresses if matches(layout.source(address))), None)
+        hidden = (file for file, address in addresses if matches(layout.source(address)))
+        after_ours = map(_source_of, self._file.theirs[self._file.place_of_block(self._goes_before) :])
+        overlapping = (
+            source
+            for source in after_ours
+            if not self._catches_all(source)
+            if matches(source) or any(re.fullmatch(_pattern(source), ours) for ours in sources)
+        )
+        return next(chain(hidden, overlapping), None)
 
     def _rule_lines(self, rule: Rule) -> Iterator[str]:
         source, captures = _source_and_captures(rule)

@@ -108,6 +108,7 @@ def _addresses(record: Record, table: Table, layout: Layout, site: Collection[st
             files += host._replace(clean_urls=True).files_for(address.rstrip("/"))
         other = table.get(address) if address != record.name else None
         has_file = any(file in site or is_file_name(table.get(file)) for file in files)
+        has_file = has_file or (host.kind.ignores_case and any(map(table.has_file_in_any_case, files)))
         return not (has_file or (other and other.is_address))
 
     yield layout.prefix + record.name

@@ -1,12 +1,15 @@
 """The file that a static export writes for each kind of host."""
 
 import json
+import re
 
 import pytest
 
 import weblinker
+from lrn_core.addresses.kinds import KINDS
 from support.hosts import start_host
 from support.pages import links, page
+from support.project import snapshot
 
 BEFORE = {"index.html": page("Home"), "pigs.html": page("Pigs"), "cows/index.html": page("Cows")}
 AFTER = {"index.html": page("Home"), "swine.html": page("Pigs"), "cattle/index.html": page("Cows")}
@@ -90,6 +93,7 @@ def test_a_real_server_answers_301_with_the_query(project, export, stopping, tmp
 def test_readers_get_addresses_as_the_site_itself_spells_them(project, export, link, sent_to):
     export("", {"index.html": page("Home", links(link))})
     assert f'{sent_to}">' in project.read("cows/index.html")
+    assert re.search(f'rel="canonical" href="[./]*{sent_to.lstrip("/")}"', project.read("cows/index.html"))
     assert "cattle/index.html" in project.read("lrn/DOCS/frags.txt")
 
 
@@ -113,3 +117,94 @@ def test_python_exports_where_the_generator_wrote(project, tmp_path):
     done = weblinker.export_static("DOCS", directory=project.home, base=built, host="netlify", root="/docs/")
     assert done.ok
     assert "/docs/pigs.html /docs/swine.html 301!" in (built / "_redirects").read_text()
+
+
+def test_past_the_limit_on_files_the_names_give_up_their_stubs_first(project, export, monkeypatch):
+    export("host: {kind: cloudflare}")
+    everything = snapshot(project.site).keys()
+    names = {
+        path for path in everything if path.startswith("lrn/") and b"data-to=" in snapshot(project.site)[path]
+    }
+    most = len(everything - names)
+    monkeypatch.setitem(KINDS, "cloudflare", KINDS["cloudflare"]._replace(most_files=most))
+    told = project.run("export", "static", "DOCS", "-o", project.site).stderr
+    assert f"the 404 page stands in for {len(names)} stubs" in told
+    assert snapshot(project.site).keys() == everything - names
+
+
+@pytest.mark.parametrize("marks", [("BEGIN", "BEGIN"), ("END", "END"), ("END", "BEGIN")])
+def test_rules_between_marks_that_are_no_pair_are_not_lost(project, marks):
+    theirs = "# {} WebLinker DOCS\n/mine /index.html\n# {} WebLinker DOCS\n".format(*marks)
+    project.configure("host: {kind: netlify}")
+    project.publish(BEFORE | {"_redirects": theirs})
+    assert "_redirects:1:" in project.run("export", "static", "DOCS", "-o", project.site, status=2).stderr
+    assert project.read("_redirects") == theirs
+
+
+def test_an_nginx_file_of_the_authors_is_not_replaced(project, export):
+    export("host: {kind: nginx}")
+    project.run("export", "static", "DOCS", "-o", project.site)
+    project.write({".nginx.conf": "gzip on;\n"})
+    assert ".nginx.conf" in project.run("export", "static", "DOCS", "-o", project.site, status=2).stderr
+    assert project.read(".nginx.conf") == "gzip on;\n"
+
+
+def test_on_cloudflare_a_pattern_hides_neither_a_file_without_a_name_nor_the_authors_rule(project, export):
+    rules = [{"prefix": prefix, "to": "/v2/"} for prefix in ("style", "v0/", "v1/", "v1/beta/old/")]
+    theirs = {"style.css": "a {}", "_redirects": "/v0/first /a\n/v1/beta/* /beta/:splat\n"}
+    told = export(f"host: {{kind: cloudflare}}\nrules: {json.dumps(rules)}", theirs).stderr
+    assert [line for line in lines_of(project) if "*" in line] == [
+        "/v0/* /v2/:splat 302",
+        "/v1/beta/* /beta/:splat",
+    ]
+    assert "would hide style.css" in told
+    assert told.count("would hide /v1/beta/*") == 2
+    assert "would hide style.css" in project.run("export", "netlify", "DOCS", "-o", project.root / "r").stderr
+
+
+@pytest.mark.parametrize("settings", ["", "site: https://farm.test/"])
+def test_a_stray_link_from_the_hosts_root_does_not_say_where_the_site_is(project, export, settings):
+    home = page("Home", links("swine.html", "cattle/", "/blog/index.html"))
+    export(f"host: {{kind: netlify}}\n{settings}", {"index.html": home})
+    assert "/pigs.html /swine.html 301!" in lines_of(project)
+    assert 'href="./swine.html"' in project.read("pigs.html")
+
+
+@pytest.mark.parametrize(
+    ("settings", "seen", "root"),
+    [("", "/", "./"), ("", "/docs/", "/docs/"), ("/", "/", "/"), ("/repo/", "/", "./")],
+)
+def test_a_404_page_says_where_the_site_is_only_if_its_generator_knew(project, export, settings, seen, root):
+    theirs = {
+        "index.html": page("Home", links("swine.html")),
+        "404.html": page("Oops", links(f"{seen}swine.html", f"{seen}cattle/")),
+    }
+    export(settings and f"host: {{root: {settings}}}", theirs)
+    assert f'src="{root}lrn/DOCS/-/forward.js"' in project.read("pigs.html")
+
+
+def test_on_netlify_no_stub_hides_a_rule_of_the_authors(project, export, stopping):
+    export("host: {kind: netlify}", {"_redirects": "/pigs.html /index.html 302\n/* /404.html 404\n"})
+    netlify = stopping(start_host("netlify", project.site, None))
+    assert netlify.answer("/pigs.html") == (302, "/index.html")
+    assert netlify.answer("/pigs") == (301, "/swine.html")
+    assert "cattle" in project.read("cows/index.html")
+
+
+def test_on_netlify_a_page_that_changed_only_its_capitals_is_left_to_the_host(project):
+    project.configure("host: {kind: netlify}")
+    project.publish(BEFORE)
+    project.publish({path.replace("pigs", "Pigs"): text for path, text in BEFORE.items()})
+    project.run("export", "static", "DOCS", "-o", project.site)
+    assert project.where("pigs.html") == "moved Pigs.html"
+    assert "pigs.html" not in snapshot(project.site)
+    assert not [line for line in lines_of(project) if line.startswith("/pigs")]
+
+
+def test_cloudflare_gets_no_more_patterns_than_it_takes(project, export):
+    theirs = "".join(f"/{number}/* /\n" for number in range(99))
+    rules = "rules: [{prefix: v0/, to: /v2/}, {prefix: v1/, to: /v2/}]"
+    assert (
+        "takes 100 patterns" in export(f"host: {{kind: cloudflare}}\n{rules}", {"_redirects": theirs}).stderr
+    )
+    assert sum("*" in line for line in lines_of(project)) == 100

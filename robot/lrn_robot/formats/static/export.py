@@ -27,7 +27,7 @@ from lrn_robot.formats.redirects import Layout, names_folder
 from lrn_robot.formats.static.conventions import conventions_of
 from lrn_robot.formats.static.copying import TABLES, SiteCopy, signer_of
 from lrn_robot.formats.static.files import NOT_FOUND, File, StaticFiles, stub_path
-from lrn_robot.formats.static.hosts import host_files, vercel_settings
+from lrn_robot.formats.static.hosts import HostFiles, host_files, vercel_settings
 from lrn_robot.formats.static.pages import ForwardingPages
 from lrn_robot.publish.manifest import READ_ONLY, Writers
 from lrn_robot.publish.output import OutputFolder, writing_into
@@ -97,10 +97,10 @@ class _Export:
         for done, path in enumerate(pages := list(filter(is_page, site))):
             self._progress("Forwarding old links", done, len(pages))
             self._findings += forwarding.add_to(path)
-        redirected = self._add_host_files(layout, set(site) - forwarding.stubs)
-        self._add_files(layout, files, site, forwarding.taken_over, redirected)
+        made = self._add_host_files(layout, set(site) - forwarding.stubs)
+        self._add_files(layout, files, site, forwarding.taken_over.union(made.theirs), made.redirected)
         self._update_sitemaps(site)
-        counts = len(self._written), forwarding.count, len(redirected)
+        counts = len(self._written), forwarding.count, len(made.redirected)
         return Exported(self._prefix, *counts, self._kept, len(copy.copied), self._findings, copy.notes)
 
     def _plan(self, site: list[str]) -> tuple[Layout, StaticFiles]:
@@ -144,8 +144,8 @@ class _Export:
     def _bytes_of(self, path: str) -> bytes:
         return data if isinstance(data := self._read(path), bytes) else b""
 
-    def _add_host_files(self, layout: Layout, real_files: Collection[str]) -> set[str]:
-        """Writes what the host reads, and returns the addresses that it will redirect."""
+    def _add_host_files(self, layout: Layout, real_files: Collection[str]) -> HostFiles:
+        """Writes what the host reads, and returns that."""
         out, kind = self._out, layout.host.kind
         if kind.runs_jekyll and not self._theirs(_JEKYLL_SETTINGS).exists():
             self._add((_NO_JEKYLL, b""))
@@ -156,10 +156,10 @@ class _Export:
             else:
                 self._add((path, data))
         self._findings += [finding._replace(severity=Severity.WARNING) for finding in made.findings]
-        return made.redirected
+        return made
 
     def _add_files(
-        self, layout: Layout, files: StaticFiles, site: list[str], taken_over: set[str], redirected: set[str]
+        self, layout: Layout, files: StaticFiles, site: list[str], answered: set[str], redirected: set[str]
     ) -> None:
         out, prefix, kind = self._out, self._prefix, layout.host.kind
         if not all(out.is_free(prefix + name) for name in (INDEX, *TABLES)):
@@ -170,9 +170,10 @@ class _Export:
         self._add((NOT_FOUND, files.not_found_page()))
         self._warn_of_unforwarded(layout, redirected)
         old_paths = (
-            file for record, file in files.old_path_stubs(self._bytes_of) if record.name not in taken_over
+            file for record, file in files.old_path_stubs(self._bytes_of) if record.name not in answered
         )
-        stubs = chain(old_paths, files.name_stubs())  # past a host's limit, those of the names go first
+        # Past a host's limit, those of the names go first.
+        stubs = (file for file in chain(old_paths, files.name_stubs()) if file[0] not in self._written)
         room = None if kind.most_files is None else max(0, kind.most_files - len(site) - len(self._written))
         for file in islice(stubs, room):
             self._add(file)

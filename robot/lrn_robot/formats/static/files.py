@@ -7,7 +7,7 @@ from html import escape
 
 from markupsafe import Markup
 
-from lrn_core.addresses.host import reader_url, stem_of_address
+from lrn_core.addresses.host import ANY_HOST, reader_url, stem_of_address
 from lrn_core.addresses.paths import (
     INDEX,
     INVENTORY,
@@ -18,6 +18,7 @@ from lrn_core.addresses.paths import (
     quote_name,
     quote_target,
     without_fragment,
+    without_query,
 )
 from lrn_core.forwarding import OLD_PAGES, OWN_FOLDER, ROUTES, old_pages_file, routes_file, to_json
 from lrn_core.html.editing import Editor
@@ -80,8 +81,11 @@ class StaticFiles:
         for record in self._table:
             if record.kind is not Kind.PATH or record.state is State.LIVE or not (path := stub_path(record)):
                 continue
+            if self._would_lead_to_itself(path, record):
+                continue
             twin = self._table.live_twin_of(path)
-            if twin and host.confuses_twins:
+            is_namesake = host.kind.ignores_case and self._table.has_file_in_any_case(path)
+            if is_namesake or (twin and host.confuses_twins):
                 continue  # the stub would hide the page, to which the host leads by itself
             if twin and not host.kind_name and record.resolves and (data := read(twin.name)):
                 yield record, (path, self._stand_in(path, record, twin, data))
@@ -233,6 +237,11 @@ class StaticFiles:
         is_clean = (host.clean_urls or not host.kind_name) and record.name.endswith(".html")
         rival = self._table.get(record.name.removesuffix(".html")) if is_clean else None
         return rival if rival and (rival.target, rival.resolves) != (record.target, record.resolves) else None
+
+    def _would_lead_to_itself(self, path: str, record: Record) -> bool:
+        """Says whether a stub would be at its own target, as for an imported `/cart` to `/cart/`."""
+        host = self._layout.host if self._layout.host.kind_name else ANY_HOST
+        return without_query(record.target) in map(self._layout.source, host.addresses_of(path))
 
     def _page_with_anchors(self, record: Record) -> str | None:
         page = page_named_by(record)

@@ -15,6 +15,7 @@ from lrn_robot.formats.blocks import SharedFile
 from lrn_robot.formats.netlify import RedirectsFile
 from lrn_robot.formats.nginx import nginx_files
 from lrn_robot.formats.redirects import Layout, Redirect, redirects, within_limit
+from lrn_robot.publish.output import refuse_if_theirs
 from lrn_robot.support.findings import Finding, warning
 
 
@@ -22,6 +23,7 @@ class HostFiles(NamedTuple):
     files: dict[str, bytes]
     redirected: set[str]  # the addresses that they answer
     findings: list[Finding]
+    theirs: Collection[str] = ()  # the old paths that the author's rules answer, unless a stub is there
 
 
 def host_files(table: Table, layout: Layout, find: Callable[[str], Path], site: Collection[str]) -> HostFiles:
@@ -37,14 +39,17 @@ def host_files(table: Table, layout: Layout, find: Callable[[str], Path], site: 
     if name == ".nginx.conf":
         written = nginx_files(table, Path(name), at_root=True, layout=layout)
         files = {name + suffix: data for suffix, data in written.files.items()}
+        for path in files:
+            refuse_if_theirs(find(path), written.is_replaceable, "export")
         return HostFiles(files, {one.address for one in wanted}, written.findings)
     data = theirs.read_bytes() if theirs.is_file() else b""
     findings: list[Finding] = []
     if name == "_redirects":
         file = RedirectsFile(table, layout, SharedFile(data, table.name, theirs))
         taken = file.add(wanted, is_forced=True)
-        file.add_rules()
-        return HostFiles({name: file.result()}, {one.address for one in taken}, file.findings)
+        file.add_rules(site)
+        addresses = {one.address for one in taken}
+        return HostFiles({name: file.result()}, addresses, file.findings, file.paths_of_theirs())
     if table.about.rules:
         problem = "has rules, which need a server. `lrn export netlify` or `nginx` has them."
         findings.append(warning(table.name, problem))
