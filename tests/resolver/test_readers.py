@@ -9,8 +9,9 @@ import pytest
 from lxml import etree
 from playwright.sync_api import expect
 
-from support.hosts import RULES, DocumentedHost
+from support.hosts import RULES, DocumentedHost, start_host
 from support.pages import SPACER, links, page, prose, section, stub
+from support.servers import eventually
 
 FEEDING, HOUSING, BREEDS = (SPACER + section(heading) for heading in ("Feeding", "Housing", "Breeds"))
 HOME = {"index.html": page("Home")}
@@ -190,6 +191,7 @@ def test_the_404_page_answers_names_and_suggests_pages(project, hosted, tab, has
     assert_lands(tab, "Pigs")
     if not has_own_404:
         tab.goto(f"{url}no/such/thing", wait_until="networkidle")
+        expect(tab.get_by_role("link", name="All names")).to_have_attribute("href", re.compile("list.html$"))
         tab.get_by_role("link", name="Home").click()
         assert_lands(tab, "Home")
 
@@ -263,3 +265,56 @@ def test_a_short_name_a_part_of_one_and_a_lost_one_are_offered(project, serve):
     for path, name in (asked | {"/lrn/DOCS/extinct": "extinct-breeds"}).items():
         assert resolver.get(path, Accept="application/json").json["suggestions"][0]["name"] == name
     assert 'href="/lrn/DOCS/pigs' in resolver.get("/lrn/DOCS/extinct-breeds").text
+
+
+@pytest.mark.parametrize("way", ["resolver", "static"])
+def test_a_page_that_moves_back_is_reached_by_a_reader_who_followed_it(project, serve, stopping, tab, way):
+    def deploy(path):
+        project.publish(HOME | {path: page("Pigs", FEEDING, SPACER)})
+        if way == "static":
+            project.run("export", "static", "DOCS", "-o", project.site)
+
+    deploy("pigs.html")
+    deploy("swine.html")
+    server = serve("--root", "DOCS") if way == "resolver" else stopping(DocumentedHost("s3", project.site))
+    go(tab, f"{server.url}/pigs.html#feeding", "Feeding")
+    deploy("pigs.html")
+    if way == "resolver":
+        eventually(lambda: server.get("/pigs.html").status == 200)
+    tab.reload(wait_until="commit")  # which leaves the browser with the old answer for pigs.html only
+    expect(tab).to_have_url(f"{server.url}/pigs.html#feeding")
+    assert_lands(tab, "Feeding")
+    go(tab, f"{server.url}/swine.html#feeding", "Feeding")
+
+
+def test_a_redirect_that_mends_a_spelling_is_not_applied_to_its_result(project, hosted, tab):
+    project.configure("host: {kind: netlify}")
+    project.publish(HOME)
+    (project.root / "old.tsv").write_text("/Shop.php\t/shop.php\n/cart\t/cart/\n")
+    project.run("import", "tsv", project.root / "old.tsv", "--name", "DOCS")
+    url = hosted("netlify")
+    for old, new in {"Shop.php": "shop.php", "cart": "cart/"}.items():
+        tab.goto(url + old, wait_until="commit")
+        expect(tab.get_by_role("status")).to_contain_text(f"Nothing here is called {new}")
+
+
+@pytest.mark.parametrize("kind", ["netlify", "nginx"])
+def test_a_list_of_redirects_does_not_skip_the_stub_of_a_split_page(project, stopping, tmp_path, tab, kind):
+    project.publish(WHOLE)
+    project.publish(HOME | {"food.html": SPLIT["food.html"]})
+    project.run("bind", "DOCS", "pigs.html", "index.html")
+    project.run("export", "static", "DOCS", "-o", project.site)
+    file, *options = {"netlify": ["_redirects"], "nginx": [".nginx.conf", "--at-root"]}[kind]
+    project.run("export", kind, "DOCS", "-o", project.site / file, *options)
+    (folder := tmp_path / "server").mkdir()
+    url = stopping(start_host(kind, project.site, folder)).url
+    for address in ("pigs.html", "lrn/DOCS/pigs/"):
+        go(tab, f"{url}/{address}#feeding", "Feeding")
+
+
+def test_a_retired_section_leaves_the_reader_on_its_page_with_a_notice(project, hosted, tab):
+    project.publish(WHOLE)
+    project.publish(HOME | {"pigs.html": page("Pigs", HOUSING, BREEDS)})
+    project.run("retire", "DOCS", "pigs.html#feeding")
+    go(tab, f"{hosted('s3')}pigs.html#feeding", "Pigs")
+    expect(tab.get_by_role("alert")).to_contain_text("Feeding")

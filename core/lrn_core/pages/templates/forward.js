@@ -71,10 +71,16 @@ const watch = () => {
   whenParsed(onArrival);
 };
 
+const leave = async () => {
+  // The page may have moved back since the browser stored this stub. Unless that is renewed, two stubs make a circle.
+  if (!loaded?.transferSize) await fetch(location, {cache: "no-cache"}).catch(() => null);
+  send(page, to, named === undefined ? query() : "");
+};
+
 // `guide.html` and `guide/index.html` are one address on some hosts. There, this copy stands in for the page.
 const leaveUnlessStandingIn = async () => {
   const arrival = await fetch(new URL(copy, root), {method: "HEAD"}).catch(() => null);
-  return arrival && new URL(arrival.url).pathname === location.pathname ? watch() : send(page, to, query());
+  return arrival && new URL(arrival.url).pathname === location.pathname ? watch() : leave();
 };
 
 // Chromium scrolls to quoted text once for each click, and a stub that finished loading would use that up.
@@ -84,4 +90,4 @@ if (to === undefined) watch();
 else if (copy) leaveUnlessStandingIn();
 // A host may answer the short name `news` with the stub of the path `news.html`.
 else if (bare && !location.pathname.endsWith(".html")) go(bare + location.hash, "");
-else send(page, to, named === undefined ? query() : "");
+else leave();

@@ -97,7 +97,9 @@ const find = (entries, asked) => {
 };
 
 const answer = (entries, asked, isName, query) => {
-  const known = isName ? entries : entries.filter(entry => entry.isPath && (entry.isOld || !entry.url));
+  // An imported redirect may do no more than mend the spelling, and must not be applied to its result.
+  const leadsHere = entry => new URL(entry.url, root).href.split(/[?#]/)[0] === location.origin + location.pathname;
+  const known = isName ? entries : entries.filter(entry => entry.isPath && (!entry.url || (entry.isOld && !leadsHere(entry))));
   let entry = find(known, asked);
   if (!entry && asked.includes("#") && (entry = find(known, asked.slice(0, asked.lastIndexOf("#"))))) {
     history.replaceState(null, "", `#${encodeURIComponent(asked.slice(asked.lastIndexOf("#") + 1))}`);

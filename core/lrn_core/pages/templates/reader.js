@@ -23,8 +23,8 @@ const load = async file => {
 };
 
 // A browser takes `:~:text=` out of `location`. Chromium leaves it in the address that was loaded.
-const loaded = performance.getEntriesByType("navigation")[0]?.name ?? "";
-let directive = loaded.match(/#.*?(:~:.*)/)?.[1] ?? "";
+const [loaded] = performance.getEntriesByType("navigation");
+let directive = loaded?.name.match(/#.*?(:~:.*)/)?.[1] ?? "";
 const wanted = () => decode(location.hash.slice(1) || directive);
 
 // Each route is [old page, old fragment, URL] or, for a lost section, [page, fragment, "", message, links].
