@@ -44,7 +44,11 @@ def gnuplot(work: Path) -> Pair:
     children = "//ul[@class='ChildLinks']/li/a | //ul[@class='ChildLinks']/li[not(a)]/ul/li/a"
     subtopics = "//table[contains(., 'Subtopics')]//li/a"
     tops = {plain(link.text_content()): link.get("href") for link in old.pages["index.html"].xpath(children)}
-    parts = {"gnuplot": "Overview.html", "plottingstyles": "Plotting_Styles.html", "commands": "Commands.html"}
+    parts = {
+        "gnuplot": "Overview.html",
+        "plottingstyles": "Plotting_Styles.html",
+        "commands": "Commands.html",
+    }
     olds = [entry for part in parts for entry in outline(old, tops[part], children, part)]
     news = [entry for part, top in parts.items() for entry in outline(new, top, subtopics, part)]
     olds, news = ([e for e in side if not re.search("/setshow|/functions/", e[0])] for side in (olds, news))
@@ -56,7 +60,8 @@ def gnuplot(work: Path) -> Pair:
         "gnuplot's manual, moved from LaTeX2HTML (node12.html) to its own doc2web (loc345.html)",
         f"{first} -> {last}",
         "gnuplot",
-        "Debian's gnuplot-doc; the overview, plotting styles and commands, without set, show and single functions.",
+        "Debian's gnuplot-doc; the overview, plotting styles and commands, without set, show and single"
+        " functions.",
         "the same chain of titles from the top of the table of contents. No deletion rows.",
     )
     return Pair(old, new, truth, source)
@@ -121,7 +126,11 @@ def jsoup(work: Path) -> Pair:
 def cmd2(work: Path) -> Pair:
     before, after = sdist("cmd2", "2.4.3", work), sdist("cmd2", "2.7.0", work)
     must(generators() / "pip", "install", "--target", work / "imports", before, "cmd2-ext-test")
-    sphinx = (generators() / "sphinx-build", "-D", "extensions=sphinx.ext.autodoc,sphinx.ext.autosectionlabel")
+    sphinx = (
+        generators() / "sphinx-build",
+        "-D",
+        "extensions=sphinx.ext.autodoc,sphinx.ext.autosectionlabel",
+    )
     run(*sphinx, before / "docs", work / "old", env={"PYTHONPATH": str(work / "imports")}, statuses=(0,))
     config = (after / "mkdocs.yml").read_text()  # these plugins need the repository, or go unused
     config = re.sub(r"(?m)^  - (git-revision|include-markdown|macros).*\n(    .*\n)*", "", config)

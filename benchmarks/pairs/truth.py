@@ -37,12 +37,18 @@ class Site:
 
     @cached_property
     def words(self) -> set[str]:
-        return {word for page in self.pages.values() for word in re.findall(r"\w+", " ".join(page.itertext()))}
+        return {
+            word for page in self.pages.values() for word in re.findall(r"\w+", " ".join(page.itertext()))
+        }
 
     def top(self, page: str) -> list[str]:
         """The page, and the anchors of its title."""
         titles = self.pages[page].xpath("//h1")
         return [page, *(f"{page}#{anchor}" for title in titles[:1] for anchor in anchors(title))]
+
+    def places(self, page: str, heading: HtmlElement) -> list[str]:
+        found = [f"{page}#{anchor}" for anchor in anchors(heading)]
+        return self.top(page) if set(found) & set(self.top(page)) else found
 
     def sections(self, pages: Iterable[str]) -> dict[str, tuple[str, HtmlElement]]:
         """By title, where only one heading of these pages has it."""
@@ -58,10 +64,8 @@ class Pair(NamedTuple):
 
 
 def parse(path: Path) -> HtmlElement:
-    return lxml.html.document_fromstring(path.read_bytes().decode(errors="replace").encode(), parser=UTF8)
-
-
-UTF8 = lxml.html.HTMLParser(encoding="utf-8")
+    text = path.read_bytes().decode(errors="replace")
+    return lxml.html.document_fromstring(text.encode(), lxml.html.HTMLParser(encoding="utf-8"))
 
 
 def unique(items: Iterable[tuple[str, T]]) -> dict[str, T]:
@@ -95,10 +99,7 @@ def by_title(old: Site, new: Site, pages: dict[str, list[str]], evidence: str) -
         for title, (_, heading) in old.sections([page]).items():
             if title not in sections or heading.tag == "h1":
                 continue
-            successor, match = sections[title]
-            places = [f"{successor}#{anchor}" for anchor in anchors(match)]
-            if set(places) & set(new.top(successor)):
-                places = new.top(successor)
+            places = new.places(*sections[title])
             for anchor in anchors(heading, labels=False) if places else ():
                 if old.pages[page].xpath("count(//*[@id=$a] | //a[@name=$a])", a=anchor) == 1:
                     truth[f"{page}#{anchor}"] = places, "same-title"
@@ -106,4 +107,6 @@ def by_title(old: Site, new: Site, pages: dict[str, list[str]], evidence: str) -
 
 
 def described(project: str, versions: str, licence: str, obtained: str, truth: str) -> str:
-    return f"Project: {project}\nVersions: {versions}\nLicence: {licence}\nObtained: {obtained}\nTruth: {truth}"
+    return (
+        f"Project: {project}\nVersions: {versions}\nLicence: {licence}\nObtained: {obtained}\nTruth: {truth}"
+    )
