@@ -34,10 +34,16 @@ def test_every_command_answers_as_the_release_did(released):
         assert [{key: new[key] for key in old} for old, new in zip(rows, today, strict=True)] == rows
 
 
-def test_a_build_changes_no_byte(released):
-    before = released.committed(), snapshot(released.site)
+def test_a_build_changes_no_name_or_page_and_only_adds_to_the_fingerprints(released):
+    def first_columns(prints):
+        return [b"\t".join(line.split(b"\t")[:9]).rstrip() for line in prints.splitlines()[1:]]
+
+    (names, prints), pages = released.committed(), snapshot(released.site)
     released.build()
-    assert (released.committed(), snapshot(released.site)) == before
+    upgraded = released.file(".prints").read_bytes()
+    assert (released.committed()[0], snapshot(released.site)) == (names, pages)
+    assert upgraded.startswith(b"# weblinker prints 2\n")
+    assert first_columns(upgraded) == first_columns(prints)
 
 
 def test_its_fingerprints_still_follow_content(released):

@@ -159,7 +159,7 @@ class _Build:
         fingerprints = self._store.fingerprints()
         report.findings += about_table(infostructure, report.before, bool(fingerprints), self._clashes)
         self._progress("Naming", 0, None)
-        records, fingerprints, findings = update(
+        records, fingerprints, findings, report.reused = update(
             published, fingerprints, survey, settings, today(), options.frozen
         )
         if not options.allow_loss:

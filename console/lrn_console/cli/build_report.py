@@ -7,7 +7,7 @@ from typing import TypeVar
 from lrn_console.cli.output import DRY_RUN_NOTE, emit, say, say_finding
 from lrn_console.wording import count
 from lrn_core.names.record import Record
-from lrn_robot.names.report import Report
+from lrn_robot.names.report import Report, Reuse
 from lrn_robot.names.review import families, successors
 
 _SHOWN = 40
@@ -21,6 +21,8 @@ def emit_report(report: Report, dry_run: bool) -> None:
         for record in records:
             candidates = [other.summary() for other in successors(record, report.after)]
             emit({"event": event, **about, **record.details(), "candidates": candidates})
+    for record, formerly, went in report.reused:
+        emit({"event": "reused", **about, **record.details(), "formerly": formerly, "went": went})
     for page in report.orphans:
         emit({"event": "orphan", **about, "page": page})
     for note in report.notes:
@@ -63,6 +65,7 @@ def say_report(report: Report, dry_run: bool, verbose: bool) -> None:
     section("Published, though no page links to them (`exclude` any that are private):", report.orphans, str)
     section("Moved:", moves, lambda names: f"{_names(names)} -> {names[0].target} ({names[0].why})")
     section("Back in place:", families(back), _names)
+    section("Now holding other content:", report.reused, _describe_reuse)
     newly_lost_first = sorted(families(lost), key=lambda names: report.before.get(names[0].name) == names[0])
     advice = f"`lrn build --frozen`, and then `lrn review {name}`" if dry_run else f"`lrn review {name}`"
     section(f"Lost (to bind or retire them, run {advice}):", newly_lost_first, describe_lost)
@@ -73,6 +76,11 @@ def say_report(report: Report, dry_run: bool, verbose: bool) -> None:
         say_finding(finding)
 
     say(_totals(report, moved, lost) + (DRY_RUN_NOTE if dry_run else ""), bold=True)
+
+
+def _describe_reuse(reuse: Reuse) -> str:
+    fate = f"went to {reuse.went}" if reuse.went else "was not found"
+    return f"{reuse.record.name} is now “{reuse.record.description}”; “{reuse.formerly}” {fate}"
 
 
 def _totals(report: Report, moved: list[Record], lost: list[Record]) -> str:

@@ -6,16 +6,16 @@ whether a section has a wrapper at all. Only structure and ARIA landmarks decide
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
 
 from turbohtml import Document, Element, Node, Text
 
 from lrn_core.html.content import HEADINGS
-from lrn_core.html.labels import label
+from lrn_core.html.labels import label, tidy
 from lrn_core.html.landmarks import Landmarks
-from lrn_core.html.section import Block, Role, Section
+from lrn_core.html.section import Block, Mention, Role, Section
 from lrn_core.html.text_fragments import TextFragments
 
 _SECTIONING = ("section", "article", "aside")
@@ -109,6 +109,8 @@ class _Outliner:
 
     def _enter(self, element: Element, is_boilerplate: bool) -> None:
         self._note_ids(element, is_boilerplate)
+        if element.tag == "a" and not is_boilerplate:
+            self.sections[self.open[-1].index].mentions += _mentions([element])
         if element.tag in _REPLACED:
             self.since_text.clear()
         self.frames.append(
@@ -129,8 +131,10 @@ class _Outliner:
         text = " ".join(text.split())
         self.text_length += len(text)
         if not is_boilerplate:
-            block = Block(text, element is not None and _is_mostly_links(element, text))
-            self.sections[self.open[-1].index].blocks.append(block)
+            section = self.sections[self.open[-1].index]
+            links = [] if element is None else list(element.iter_elements("a"))
+            section.blocks.append(Block(text, element is not None and _is_mostly_links(element, links, text)))
+            section.mentions += _mentions([element] if element is not None and element.tag == "a" else links)
 
     def _note_ids(self, element: Element, is_boilerplate: bool) -> list[str]:
         index = self.open[-1].index
@@ -161,6 +165,8 @@ class _Outliner:
             return
         for id_ in [*anchors, *around] if section == 0 else anchors:
             self.ids[id_].section = section
+        if not is_boilerplate:
+            self.sections[section].mentions += _heading_links(element, self.sections[section].heading)
         self.headings += 1
         self.since_text.clear()
         self.fragments.saw_heading(self.sections[section], element)
@@ -283,8 +289,22 @@ def _length(element: Element, enough: float = math.inf) -> int:
     return length
 
 
-def _is_mostly_links(element: Element, text: str) -> bool:
+def _mentions(links: Iterable[Element]) -> list[Mention]:
+    return [Mention(href, link.text) for link in links if (href := link.attr("href"))]
+
+
+def _heading_links(heading: Element, text: str) -> list[Mention]:
+    """Returns the links in a heading, or the one around it, as a card has."""
+    around = heading.closest("a[href]")
+    links = _mentions([around] if around else heading.iter_elements("a"))
+    return [
+        Mention(href, text, is_heading=True) if around or tidy(said) == text else Mention(href, said)
+        for href, said, _ in links
+    ]
+
+
+def _is_mostly_links(element: Element, links: list[Element], text: str) -> bool:
     if element.tag in _INLINE:
         return False
-    linked = sum(len(link.text) for link in element.iter_elements("a") if link.attr("name") is None)
+    linked = sum(len(link.text) for link in links if link.attr("name") is None)
     return linked > _MOSTLY * len(text)

@@ -160,7 +160,7 @@ def _read_html(page: Page, document: Document, detail: Detail) -> None:
         page.title = page.title or page.sections[0].heading
     if detail is Detail.OUTLINE:
         for section in page.sections:
-            section.blocks = []
+            section.blocks, section.mentions = [], []
     if (written := redirect_of(document)) and (url := join(page.base_url, written)):
         # A page may reload itself to stay up to date, or to scroll.
         address, mark, _ = url.partition("#")

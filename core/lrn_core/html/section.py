@@ -17,6 +17,14 @@ class Block(NamedTuple):
     is_links: bool  # mostly link text, as in a table of contents
 
 
+class Mention(NamedTuple):
+    """A link in a section's text or heading."""
+
+    href: str  # as written
+    text: str
+    is_heading: bool = False  # the whole heading is this link
+
+
 @dataclass(slots=True, eq=False)
 class Section:
     role: Role
@@ -26,5 +34,6 @@ class Section:
     anchors: list[str] = field(default_factory=list)  # ids that are published as names
     other_ids: list[str] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)  # its own text, without that of sub-sections
+    mentions: list[Mention] = field(default_factory=list)
     is_boilerplate: bool = False  # part of the navigation, header or footer
     title_id: str = ""  # of a page: the id of its title heading

@@ -9,12 +9,11 @@ from lrn_core.addresses.urls import Root
 from lrn_core.errors import LrnError
 from lrn_core.html.page import Detail
 from lrn_core.media import IMAGE_SUFFIXES
-from lrn_core.names.record import Kind, Records
-from lrn_core.names.record import State as NameState
-from lrn_core.settings.model import Settings
 from lrn_robot.archive.snapshots import of_file
 from lrn_robot.diff.sites import SiteComparison, State
-from lrn_robot.names.updating import update
+from lrn_robot.match.matcher import as_old, match
+from lrn_robot.match.new_site import NewSite
+from lrn_robot.names.declarations import final_redirects
 from lrn_robot.site.bases import AdHocFolder
 from lrn_robot.site.folder import FolderSite
 from lrn_robot.site.model import digest_of
@@ -44,17 +43,16 @@ def _read(folder: AdHocFolder, progress: Progress) -> Survey:
 
 
 def _successors(before: Survey, after: Survey) -> dict[str, str]:
-    """Returns each old page's new path, as if the old folder had been built, and then the new one."""
-
-    def pages(records: Records, survey: Survey) -> dict[str, str]:
-        paths = (r for r in records.values() if r.kind is Kind.PATH and r.state is NameState.LIVE)
-        return {record.content: record.name for record in paths if record.name in survey.pages}
-
-    settings = Settings.model_construct(publish="marked")
-    first = update({}, [], before, settings, today="")
-    second = update(first.records, first.fingerprints, after, settings, today="")
-    olds, news = pages(first.records, before), pages(second.records, after)
-    successors = {path: news[content] for content, path in olds.items() if content in news}
+    """Returns each old page's new path."""
+    old_site, new_site = (
+        NewSite(survey, {path: redirect.target for path, redirect in final_redirects(survey, []).items()})
+        for survey in (before, after)
+    )
+    old, ids = as_old(old_site)
+    matching = match(old, new_site)
+    news = {matching.ids[new_site.roots[path]]: path for path in after.pages}
+    olds = {path: ids[old_site.roots[path]] for path in before.pages}
+    successors = {path: news[content] for path, content in olds.items() if content in news}
     rewritten = (before.pages.keys() - successors.keys()) & (after.pages.keys() - set(successors.values()))
     return successors | {path: path for path in rewritten}
 

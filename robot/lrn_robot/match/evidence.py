@@ -4,159 +4,192 @@ Points add up like log-odds. No single kind of evidence but the text itself is e
 """
 
 import math
-from typing import NamedTuple
 
-from lrn_robot.match.likeness import Clash, Likeness, Overlap
-
-ENOUGH = 3.3
-_NOT_ENOUGH = ENOUGH - 1.0
-_SURE = 6.5
-_RARE = 0.8
-_BETTER_READING, _WORSE_READING = 0.85, 0.15  # their shares in the points for text
-_WORDS_OF_A_FULL_TITLE = 2.5
-_STOCK = 1 / 3  # the rarity of phrases that nine sections share
-_DISTINCTIVE = 8  # the weight of a sample below which text may be shared by chance
-
-
-class _Points:
-    """What each kind of evidence is worth at its strongest."""
-
-    TEXT = 9.0
-    EXACT_TEXT = 0.5
-    TEXT_TO_FIND = -1.5  # so much text, and none of it found, counts against
-    ONLY_STOCK_PHRASES = -1.0
-    HEADING = 2.5
-    RARE_HEADING = 1.5
-    HEADING_TO_FIND = -1.5
-    HEADING_UNDER_SAME_PARENT = 1.0
-    PAGE_TITLE = 2.2  # a site seldom gives one page's title to another subject
-    OTHER_NUMBERS = -2.0
-    FILE_NAME = 3.0
-    ID = 1.0
-    PAGE_ADDRESS = 3.0
-    CHOSEN_ANCHOR = 2.8
-    GENERATED_ANCHOR = 0.8
-    REUSED_ADDRESS = 0.3
-    PARENT = 2.0
-    PAGE = 1.0
-    NEIGHBOUR = 0.6
-    CHILDREN = 2.5
-    LEFT_BEHIND = -0.3
-    REDIRECTED = 5.0
-    WAS_LOST = -1.0
-
-
-class Surroundings(NamedTuple):
-    """What the matches so far say."""
-
-    same_parent: bool
-    same_page: bool
-    left_behind: bool  # its parent was found, on another page
-    neighbours: int  # how many of the two are still its neighbours
-    children: float  # the share of its sub-sections that are now in the new node
-    title_clash: Clash  # between the titles of their pages
-    paths_are_reused: bool  # the generator gives old paths to other pages
-    is_redirected_there: bool
-    was_lost: bool  # each later build is another chance of a coincidence
+from lrn_robot.match import weights
+from lrn_robot.match.addresses import NO_CHANGE
+from lrn_robot.match.likeness import Likeness, Overlap
+from lrn_robot.match.naming import Clash
+from lrn_robot.match.surroundings import Surroundings
 
 
 def score(like: Likeness, around: Surroundings) -> float:
-    """Returns the points for a pair. `ENOUGH` is the least that can bind."""
-    points = _for_text(like) + _for_heading(like, around) + _for_address(like, around) + _for_place(around)
-    if like.tree.rarity < _STOCK and like.heading < 1 and not (around.same_parent or around.same_page):
-        points += _Points.ONLY_STOCK_PHRASES
-    if clash := max(like.clash, around.title_clash):
-        points += _Points.OTHER_NUMBERS
-        is_renumbered = clash is Clash.COUNT and like.same_text and like.own.rarity > _RARE
-        if not (is_renumbered or (like.same_address and like.same_id > 0)):
-            points = min(points, _NOT_ENOUGH)
+    """Returns the points for a pair. `weights.ENOUGH` is the least that can bind."""
+    points = _for_text(like) + for_name(like, around) + _for_links(like, around) + _for_place(around)
+    is_near = around.same_parent or around.same_page
+    is_named = _has_same_heading(like) and like.heading.rarity >= weights.STOCK
+    if like.tree.rarity < weights.STOCK and not (is_named or is_near):
+        points += weights.ONLY_STOCK_PHRASES
+    clash = max(like.heading.clash, around.title_clash)
+    if clash and not _has_its_address(like, around):
+        points += weights.OTHER_NUMBERS
+        if not (clash is Clash.COUNT and like.same_text and like.own.rarity > weights.RARE):
+            points = _refused(points)
+    if around.is_only_teaser:
+        points = _refused(points)
     if around.is_redirected_there:
-        points += _Points.REDIRECTED
-    return points + _Points.WAS_LOST if around.was_lost else points
+        points += weights.REDIRECTED
+    return points + weights.WAS_LOST if around.was_lost else points
 
 
-def doubt(points: float, lead: float) -> int:
+def _refused(points: float) -> float:
+    """Returns too few points to bind, or to hold up a pair that can."""
+    return min(points, weights.ENOUGH - 1)
+
+
+def doubt(like: Likeness, around: Surroundings, lead: float) -> int:
     """Returns how near a binding came to being refused, from 0 to 100."""
-    by_points = (_SURE - points) / (_SURE - ENOUGH)
-    return round(100 * min(1.0, max(0.0, by_points, 0.7 - lead / 2)))
+    by_points = (weights.SURE - score(like, around)) / (weights.SURE - weights.ENOUGH)
+    least = weights.SUSPECT if _is_suspect(like, around) else 0
+    return round(min(100, max(least, 100 * by_points, 50 * (weights.CLEAR_LEAD - lead))))
+
+
+def _is_suspect(like: Likeness, around: Surroundings) -> bool:
+    """Says whether a pair may be a near copy, or have only its name in common, whatever its points."""
+    if around.is_redirected_there or (_has_its_address(like, around) and not around.is_page_suspect):
+        return False
+    is_placed = around.same_page and not around.is_page_suspect
+    if like.is_other_subject and not (like.same_text and is_placed):
+        return True
+    is_named_alike = _has_same_heading(like) and (is_placed or around.is_renamed)
+    if like.has_other_numbers and not is_named_alike:
+        return True
+    has_text_in_common = like.same_text or max(like.own.kept, like.tree.kept) >= weights.TRACE
+    return not (has_text_in_common or around.children >= weights.MOST)
+
+
+def _has_its_address(like: Likeness, around: Surroundings) -> bool:
+    """Says whether an address that a person chose still leads there, but for a renaming."""
+    if like.are_pages:
+        return around.same_path and like.address.path_rarity > weights.MOST
+    is_kept = around.same_page and _address_kept(like, around) >= weights.IMPLIED
+    return is_kept and like.address.rarity_on_page > weights.MOST
+
+
+def is_copy(like: Likeness, around: Surroundings) -> bool:
+    """Says whether the new node is the old one again, perhaps edited, and no other subject in its words."""
+    if around.same_parent:
+        return _has_same_heading(like)
+    is_rare = like.tree.weight >= weights.SMALL_SAMPLE and like.tree.rarity >= weights.MOST
+    is_named_alike = _has_same_heading(like) or like.same_text
+    return is_rare and is_named_alike and _found(like.tree) >= weights.MERGED_NEARBY
+
+
+def is_most_of(like: Likeness) -> bool:
+    """Says whether the old text was found, and is most of what the new node has."""
+    return like.tree.weight > 0 and min(_found(like.tree), like.tree.share) >= weights.MOST
+
+
+def for_name(like: Likeness, around: Surroundings) -> float:
+    return _for_heading(like, around) + _for_address(like, around)
 
 
 def merged_part(like: Likeness, around: Surroundings) -> float:
     """Returns the share of the old text that was merged into the new node, if it seems to be."""
-    if like.clash or around.title_clash or like.tree.weight < _DISTINCTIVE:
+    is_ruled_out = like.heading.clash or around.title_clash or around.is_only_teaser
+    if is_ruled_out or like.tree.weight < weights.DISTINCTIVE:
         return 0.0
-    if around.children >= 0.5 and like.tree.rarity >= _STOCK:
-        return _found(like.tree) if _found(like.tree) >= 0.55 else 0.0
+    if around.children >= weights.MOST and like.tree.rarity >= weights.STOCK:
+        return _found(like.tree) if _found(like.tree) >= weights.MERGED_NEARBY else 0.0
     part = min(_found(like.own), _found(like.tree))
-    is_likely = part >= 0.55 if around.same_page else part >= 0.8 and like.tree.rarity >= _RARE
-    return part if is_likely else 0.0
+    if around.same_page:
+        return part if part >= weights.MERGED_NEARBY else 0.0
+    return part if part >= weights.MERGED_AFAR and like.tree.rarity >= weights.RARE else 0.0
 
 
 def _found(overlap: Overlap) -> float:
-    """Returns the share of a text that was found. Rare words outlive a rewording that breaks most pairs."""
-    return 0.65 * overlap.kept + 0.35 * overlap.terms
+    """Returns the share of a text that was found."""
+    return (1 - weights.RARE_WORDS) * overlap.kept + weights.RARE_WORDS * overlap.terms
 
 
 def _trust(overlap: Overlap) -> float:
-    return 1 - math.exp(-overlap.weight / 4)
+    return 1 - math.exp(-overlap.weight / weights.SMALL_SAMPLE)
 
 
 def _strength(overlap: Overlap) -> float:
-    """Weighs an overlap. A third of a text's pairs is far beyond chance, and sections tend to grow."""
-    amount = math.pow(_found(overlap), 0.65) * math.pow(min(1.0, overlap.share / 0.7), 0.15)
-    return _trust(overlap) * amount * (0.68 + 0.42 * overlap.rarity)
+    filled = min(1.0, overlap.share / weights.FILLED)
+    amount = math.pow(_found(overlap), weights.FOUND_POWER) * math.pow(filled, weights.GROWTH_POWER)
+    return _trust(overlap) * amount * (weights.COMMON_TEXT + weights.RARE_TEXT * overlap.rarity)
 
 
 def _for_text(like: Likeness) -> float:
     """Weighs the text by its better reading, since a section may have lost or gained sub-sections."""
     own = _strength(like.own)
     tree = own if like.tree is like.own else _strength(like.tree)
-    both = _BETTER_READING * max(own, tree) + _WORSE_READING * min(own, tree)
-    points = _Points.TEXT * (both if like.own.weight else tree)
+    both = max(own, tree) - weights.WORSE_READING * abs(own - tree)
+    points = weights.TEXT * (both if like.own.weight else tree)
     if like.same_text:
-        points += _Points.EXACT_TEXT
-    return points + _Points.TEXT_TO_FIND * _trust(like.tree)
+        points += weights.EXACT_TEXT
+    return points + weights.TEXT_TO_FIND * _trust(like.tree)
+
+
+def _has_same_heading(like: Likeness) -> bool:
+    return like.heading.likeness >= weights.SAME_WORDS
 
 
 def _for_heading(like: Likeness, around: Surroundings) -> float:
-    points = like.heading * (_Points.HEADING + _Points.RARE_HEADING * like.heading_rarity)
-    points += _Points.HEADING_TO_FIND
-    if like.heading == 1 and around.same_parent:
-        points += _Points.HEADING_UNDER_SAME_PARENT
+    likeness, rarity, words, _, is_known = like.heading
+    points = likeness * (weights.HEADING + weights.RARE_HEADING * rarity)
+    if not is_known:
+        return likeness * points
+    points += weights.HEADING_TO_FIND
+    if _has_same_heading(like) and around.same_parent:
+        points += weights.HEADING_UNDER_SAME_PARENT
     if like.are_pages:
-        length = min(1.0, like.heading_words / _WORDS_OF_A_FULL_TITLE)
-        points += _Points.PAGE_TITLE * (like.heading * like.heading_rarity) ** 2 * length
+        points += weights.PAGE_TITLE * (likeness * rarity) ** 2 * min(1.0, words / weights.FULL_TITLE)
     return points
 
 
+def _address_kept(like: Likeness, around: Surroundings) -> float:
+    if like.address.change == NO_CHANGE or around.is_renamed:
+        return weights.IMPLIED if like.address.is_implied else 1.0
+    if like.are_files:  # which have nothing else to be known by
+        return like.address.kept
+    return weights.SIMILAR_ADDRESS * like.address.kept**2
+
+
 def _for_address(like: Likeness, around: Surroundings) -> float:
-    if not like.same_address:
-        return like.same_id * (_Points.FILE_NAME if like.are_pages else _Points.ID)
+    kept, (_, _, rarity, rarity_on_page, _, path_rarity, _) = _address_kept(like, around), like.address
     if like.are_pages:
-        return _Points.PAGE_ADDRESS if like.same_id or not around.paths_are_reused else _Points.REUSED_ADDRESS
-    if not around.same_page:
-        return _Points.REUSED_ADDRESS
-    return _Points.CHOSEN_ANCHOR if like.same_id else _Points.GENERATED_ANCHOR
+        by_path = weights.PAGE_ADDRESS * path_rarity if around.same_path else 0.0
+        if like.same_address and not around.paths_are_reused:
+            by_path = weights.PAGE_ADDRESS
+        return by_path + kept * weights.FILE_NAME * rarity
+    if around.same_page:
+        generated = weights.GENERATED_ANCHOR if like.same_address else 0.0
+        return max(generated, kept * weights.CHOSEN_ANCHOR * rarity_on_page)
+    if like.same_address:
+        return weights.REUSED_ADDRESS
+    return kept * rarity * (weights.ID + weights.RENAMING if around.is_renamed else weights.ID)
+
+
+def _for_links(like: Likeness, around: Surroundings) -> float:
+    points = weights.LINKS_FROM_IT * around.links + weights.LINKS_TO_ITS_PARTS * around.linked_children
+    return points + weights.LINKS_TO_IT * (1 if like.same_links_to_it else around.links_to_it)
 
 
 def _for_place(around: Surroundings) -> float:
-    nearness = _Points.PARENT if around.same_parent else _Points.PAGE if around.same_page else 0.0
-    points = nearness + _Points.NEIGHBOUR * around.neighbours + _Points.CHILDREN * around.children
-    return points + _Points.LEFT_BEHIND if around.left_behind else points
+    nearness = weights.PARENT if around.same_parent else weights.PAGE if around.same_page else 0.0
+    points = nearness + weights.NEIGHBOUR * around.neighbours + weights.CHILDREN * around.children
+    return points + weights.LEFT_BEHIND if around.left_behind else points
 
 
 def explain(like: Likeness, around: Surroundings) -> str:
     """Returns the reasons for a pair, as the author reads them."""
-    kept = max(like.own.kept, like.tree.kept)
+    kept, address = max(like.own.kept, like.tree.kept), _address_kept(like, around)
+    name = "file name" if like.are_pages else "id"
     reasons = {
-        "the same text": like.same_text and like.own.weight > 0,
+        "the same text": like.same_text,
         f"about {round(kept, 1):.0%} of its text": not like.same_text and kept > 0.05,
-        "the same heading": like.heading == 1,
-        "a similar heading": 0.4 <= like.heading < 1,
-        "the same id": like.same_id > 0 and not like.are_pages,
-        "the same file name": like.same_id > 0 and like.are_pages,
+        "the same heading": _has_same_heading(like),
+        "a similar heading": not _has_same_heading(like) and like.heading.likeness >= 0.4,
+        f"the same {name}": like.address.change == NO_CHANGE,
+        f"its {name} changed like many others": around.is_renamed,
+        f"a similar {name}": 0.2 <= address < weights.IMPLIED,
+        "the links to it": like.same_links_to_it or around.links_to_it >= weights.MOST,
+        "its links": around.links >= weights.MOST,
         "the same parent": around.same_parent,
         "the same neighbours": around.neighbours > 0,
-        "its sub-sections": around.children >= 0.5,
+        "its sub-sections": around.children >= weights.MOST,
+        "links to its sub-sections": around.linked_children >= weights.MOST,
     }
     return ", ".join(reason for reason, holds in reasons.items() if holds)

@@ -1,4 +1,4 @@
-"""`NAME.fingerprints`: a fingerprint a line. docs/files.md describes the columns."""
+"""`NAME.prints`: a fingerprint a line. docs/files.md describes the columns."""
 
 import base64
 import hashlib
@@ -10,7 +10,7 @@ from lrn_core.errors import LrnError
 from lrn_core.html.section import Role
 from lrn_core.rows import RESTORE, Format
 
-FORMAT = Format("prints", 1)
+FORMAT = Format("prints", 2)
 
 FILE = "file"
 HASH_BYTES = 3
@@ -21,6 +21,8 @@ _ROLES = {letter: role for role, letter in _LETTERS.items()}
 _ID_LENGTH = 7
 _SIZE_DIGITS = 9
 _NO_PARENT = "-"
+_TEASER = "t"
+_COLUMNS = 15
 
 
 class Fingerprint(NamedTuple):
@@ -36,6 +38,12 @@ class Fingerprint(NamedTuple):
     children: tuple[str, ...] = ()
     is_lost: bool = False
     former_parent: str = ""  # of a lost one, which its parent no longer lists
+    numbers: str = ""  # a digest of those in its text
+    links: str = ""  # hashes of the ids of what it links to
+    link_texts: str = ""  # hashes of the texts of links to it
+    is_teaser: bool = False
+    generation: int = 0  # greater than that of all content that was there before it
+    past: str = ""  # where it was before its last moves, as hashes
 
 
 def short_hash(text: str, length: int = _ID_LENGTH) -> str:
@@ -65,7 +73,9 @@ def load_fingerprints(data: bytes, file: Path) -> list[Fingerprint]:
             fingerprints.append(_from_row(row))
         except (KeyError, ValueError):
             raise LrnError("this line is not a fingerprint", RESTORE, file=file, line=number) from None
-    return fingerprints
+    # Format 1 had no generations. It told a later copy of a page or file by an id made from the original's.
+    copies = {short_hash(f"copy of {p.id}") for p in fingerprints if p.role in (Role.PAGE, FILE)}
+    return [p._replace(generation=p.generation or 1) if p.id in copies else p for p in fingerprints]
 
 
 def _to_row(p: Fingerprint) -> list[str]:
@@ -80,6 +90,12 @@ def _to_row(p: Fingerprint) -> list[str]:
         p.terms,
         "".join(p.children),
         lost,
+        p.numbers,
+        p.links,
+        p.link_texts,
+        _TEASER if p.is_teaser else "",
+        str(p.generation or ""),
+        p.past,
     ]
     while not row[-1]:
         row.pop()
@@ -87,13 +103,34 @@ def _to_row(p: Fingerprint) -> list[str]:
 
 
 def _from_row(row: list[str]) -> Fingerprint:
-    id_, letter, digest, heading, size, pairs, terms, children, lost = row + [""] * (9 - len(row))
-    base64.b64decode(pairs, validate=True)
-    base64.b64decode(terms, validate=True)
-    if size and not (size.isdecimal() and len(size) <= _SIZE_DIGITS):
-        raise ValueError(size)
-    ids = tuple(children[at : at + _ID_LENGTH] for at in range(0, len(children), _ID_LENGTH))
-    parent = "" if lost == _NO_PARENT else lost
-    return Fingerprint(
-        id_, _ROLES[letter], digest, heading, int(size or 0), pairs, terms, ids, bool(lost), parent
+    """Reads a row of either format. The second only added columns, in which nothing means unknown."""
+    id_, letter, digest, heading, size, pairs, terms, children, lost, *added = row + [""] * (
+        _COLUMNS - len(row)
     )
+    numbers, links, link_texts, teaser, generation, past = added
+    for hashes in (pairs, terms, links, link_texts, past):
+        base64.b64decode(hashes, validate=True)
+    return Fingerprint(
+        id_,
+        _ROLES[letter],
+        digest,
+        heading,
+        _number(size),
+        pairs,
+        terms,
+        children=tuple(children[at : at + _ID_LENGTH] for at in range(0, len(children), _ID_LENGTH)),
+        is_lost=bool(lost),
+        former_parent="" if lost == _NO_PARENT else lost,
+        numbers=numbers,
+        links=links,
+        link_texts=link_texts,
+        is_teaser=teaser == _TEASER,
+        generation=_number(generation),
+        past=past,
+    )
+
+
+def _number(cell: str) -> int:
+    if cell and not (cell.isdecimal() and len(cell) <= _SIZE_DIGITS):
+        raise ValueError(cell)
+    return int(cell or 0)

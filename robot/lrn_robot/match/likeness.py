@@ -1,35 +1,22 @@
 """How alike an old node and a new one are in themselves, and which new ones are worth comparing."""
 
-import math
-import re
 from array import array
-from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
-from enum import IntEnum
 from functools import lru_cache
+from posixpath import splitext
 from typing import NamedTuple
 
+from lrn_core.addresses.paths import Location
 from lrn_core.html.section import Role
 from lrn_robot.match.fingerprints import FILE, unpack
 from lrn_robot.match.index import TextIndex
-from lrn_robot.match.nodes import NewNode, NewSite, Node, OldNode
+from lrn_robot.match.naming import CACHED, AddressLikeness, HeadingLikeness, Names
+from lrn_robot.match.new_site import NewSite
+from lrn_robot.match.nodes import NewNode, OldNode
 from lrn_robot.match.texts import PAIRS_KEPT, Texts
-from lrn_robot.match.words import words_of
-from lrn_robot.site.slugs import is_readable, slug, stem_of
+from lrn_robot.match.words import hash_of
 
-_KEPT = 1 << 12
 _LARGE = 400  # word pairs
-_BY_NAME = 8
-_ID, _FILE_NAME = "#", "/"  # what such names of a node start with
-_NUMBER = re.compile(r"\d+(?:\.\d+)*")
-
-
-class Clash(IntEnum):
-    """How the numbers in two headings differ."""
-
-    NONE = 0
-    COUNT = 1  # Chapter 3 may have become Chapter 4
-    VERSION = 2  # Release 1.2 is not Release 1.3, nor 2023 2024, however alike they read
 
 
 class Overlap(NamedTuple):
@@ -44,13 +31,14 @@ class Likeness(NamedTuple):
     own: Overlap
     tree: Overlap  # with sub-sections
     same_text: bool
-    heading: float
-    heading_rarity: float
-    heading_words: int
-    clash: Clash
-    same_id: float  # the rarity of one that a person chose; for pages, of their files' name
+    is_other_subject: bool
+    has_other_numbers: bool  # in its text
+    heading: HeadingLikeness
+    address: AddressLikeness
     same_address: bool
-    are_pages: bool
+    same_links_to_it: bool
+    are_pages: bool  # or files
+    are_files: bool
 
 
 class _Sample(NamedTuple):
@@ -72,21 +60,12 @@ class Comparer:
         self._texts = texts
         self._index = index
         self._contents = contents
-        self._by_name: dict[str, list[NewNode]] = defaultdict(list)
-        self._heading_words: Counter[str] = Counter()
+        self.names = Names(olds, contents.nodes)
         # A comparison is asked for again in every round, its parts only while their page has its turn.
-        self.compare = lru_cache(16 * _KEPT)(self._compare)
-        self.names_of = lru_cache(_KEPT)(_names_of)
-        self._own_sample = lru_cache(_KEPT)(self._sample_own_text)
-        self._tree_sample = lru_cache(_KEPT)(self._sample_tree)
-        self._tree_held = lru_cache(_KEPT // 2)(self._hold_tree)
-        self._heading_weights = lru_cache(_KEPT)(self._weigh_heading)
-        for new in contents.nodes:
-            self._heading_words.update(set(words_of(new.heading)))
-            for name in self.names_of(new):
-                self._by_name[name].append(new)
-        self._editions = _site_wide_numbers(olds) | _site_wide_numbers(contents.nodes)
-        self._old_names = Counter(name for old in olds for name in self.names_of(old))
+        self.compare = lru_cache(16 * CACHED)(self._compare)
+        self._own_sample = lru_cache(CACHED)(self._sample_own_text)
+        self._tree_sample = lru_cache(CACHED)(self._sample_tree)
+        self._tree_held = lru_cache(CACHED // 2)(self._hold_tree)
 
     def candidates(self, old: OldNode) -> set[NewNode]:
         """Returns the new nodes worth comparing, by the indexes: all pairs would not scale."""
@@ -95,38 +74,35 @@ class Comparer:
         found = {*leaders, *(above for new in leaders[:3] for above in new.ancestors())}
         if old.children:
             found.update(self._index.leaders(old.role, own.pairs, own.terms))
-        for name in self.names_of(old):
-            holders = self._by_name.get(name, [])
-            found.update(holders if len(holders) <= _BY_NAME else [])
-        found.update(self._contents.at_former_addresses(old))
+        found.update(self.names.namesakes(old))
+        places = (Location(old.path, fragment) for fragment in ([""] if old.role == Role.PAGE else old.ids))
+        found.update(filter(None, map(self._contents.at, places)))
+        found.update([new.full_text for new in found if new.full_text])
         return {new for new in found if is_comparable(old, new)}
 
     def _compare(self, old: OldNode, new: NewNode) -> Likeness:
         text = self._texts.of[new]
         own = _overlap(self._own_sample(old), _Held(text.size, text.remembered_pairs, text.words))
         tree = _overlap(self._tree_sample(old), self._tree_held(new)) if old.children or new.children else own
-        are_pages = old.role == new.role == Role.PAGE
-        kind = _FILE_NAME if are_pages else _ID
-        shared = [name for name in self.names_of(old) & self.names_of(new) if name.startswith(kind)]
+        are_pages = old.role == new.role and old.role in (Role.PAGE, FILE)
         return Likeness(
             own=own,
             tree=tree,
-            same_text=old.digest == new.digest,
-            heading=self._heading_likeness(old, new),
-            heading_rarity=self._rarity(_heading_key(old.heading)),
-            heading_words=len(self._heading_weights(old.heading)),
-            clash=self.clash(old, new),
-            same_id=max(map(self._rarity, shared), default=0.0),
+            same_text=old.digest == new.digest and bool(new.text),
+            is_other_subject=self._is_other_subject(old, new),
+            has_other_numbers=bool(old.numbers and new.numbers) and old.numbers != new.numbers,
+            heading=self.names.headings(old, new),
+            address=self.names.addresses(old, new),
             same_address=old.path == new.path and (are_pages or not set(old.ids).isdisjoint(new.ids)),
+            same_links_to_it=self.names.by_links(old, new),
             are_pages=are_pages,
+            are_files=old.role == FILE,
         )
 
-    def clash(self, old: OldNode, new: NewNode) -> Clash:
-        before, after = (set(_NUMBER.findall(node.heading)) - self._editions for node in (old, new))
-        if before <= after or after <= before:
-            return Clash.NONE
-        is_count = all(number.isdigit() and len(number) < 3 for number in before ^ after)
-        return Clash.COUNT if is_count else Clash.VERSION
+    def _is_other_subject(self, old: OldNode, new: NewNode) -> bool:
+        """Says whether a word of the heading gave way to another, and is not even in the text any more."""
+        dropped, added = self.names.words_replaced(old, new)
+        return bool(added) and any(hash_of(word) not in self._texts.of[new].words for word in dropped)
 
     def size_of(self, old: OldNode) -> int:
         return self._tree_sample(old).size
@@ -135,9 +111,6 @@ class Comparer:
         """Returns how much more text `new` has in all than it had as `former`, not counting `without`."""
         had = self.size_of(former) - (self.size_of(without) if former in without.ancestors() else 0)
         return self._tree_held(new).size - had
-
-    def _rarity(self, name: str) -> float:
-        return 1 / math.sqrt(max(1, self._old_names[name], len(self._by_name.get(name, ()))))
 
     def _sample_own_text(self, old: OldNode) -> _Sample:
         return _Sample(
@@ -151,7 +124,8 @@ class Comparer:
             return parts[0]
         pairs = sorted({pair: weight for part in parts for pair, weight in part.pairs.items()}.items())
         terms = sorted({term for part in parts for term in part.terms})
-        return _Sample(sum(part.size for part in parts), dict(pairs[: 2 * PAIRS_KEPT]), terms[:PAIRS_KEPT])
+        kept = max(PAIRS_KEPT, *(len(part.pairs) for part in parts))
+        return _Sample(sum(part.size for part in parts), dict(pairs[: 2 * kept]), terms[:kept])
 
     def _hold_tree(self, new: NewNode) -> _Held:
         parts = [self._texts.of[node] for node in new.tree() if node is new or node.role != Role.SPOT]
@@ -162,32 +136,11 @@ class Comparer:
         size = sum(part.size for part in parts)
         return _Held(size, pairs, words) if size < _LARGE else _Held(size, frozenset(pairs), frozenset(words))
 
-    def _weigh_heading(self, heading: str) -> dict[str, float]:
-        total = len(self._contents.nodes) + 10
-        return {_stem(word): math.log(total / (1 + self._heading_words[word])) for word in words_of(heading)}
 
-    def _heading_likeness(self, old: OldNode, new: NewNode) -> float:
-        if old.heading and _heading_key(old.heading) == _heading_key(new.heading):
-            return 1.0
-        before, after = self._heading_weights(old.heading), self._heading_weights(new.heading)
-        if not before or not after:
-            return 0.5 if old.heading == new.heading else 0.0  # two without one neither agree nor differ
-        kept = sum(weight for word, weight in before.items() if word in after) / sum(before.values())
-        share = sum(weight for word, weight in after.items() if word in before) / sum(after.values())
-        return 0.9 * math.sqrt(kept * share)
-
-
-def is_comparable(old: Node, new: Node) -> bool:
-    return FILE not in (old.role, new.role) and (old.role == Role.SPOT) == (new.role == Role.SPOT)
-
-
-def _names_of(node: Node) -> set[str]:
-    """Returns what a node is called: its heading, and the ids or file name that a person chose."""
-    names = {_ID + id_.casefold() for id_ in node.ids if is_readable(id_, node.heading, node.root.heading)}
-    stem = stem_of(node.path)
-    if node.role == Role.PAGE and (not stem or is_readable(stem, node.heading)):
-        names.add(_FILE_NAME + slug(stem).replace("_", "-"))
-    return names | set(filter(None, [_heading_key(node.heading), f"={node.digest}"]))
+def is_comparable(old: OldNode, new: NewNode) -> bool:
+    if FILE in (old.role, new.role):
+        return old.role == new.role and splitext(old.path.lower())[-1] == splitext(new.path.lower())[-1]
+    return (old.role == Role.SPOT) == (new.role == Role.SPOT) or old.is_only_address
 
 
 def _overlap(sample: _Sample, held: _Held) -> Overlap:
@@ -202,19 +155,3 @@ def _overlap(sample: _Sample, held: _Held) -> Overlap:
 def _shared(held: Collection[int], sampled: Iterable[int]) -> Collection[int]:
     """Returns the hashes in both. A large section is a set, so that this is as quick as the sample."""
     return held.intersection(sampled) if isinstance(held, frozenset) else set(sampled).intersection(held)
-
-
-@lru_cache(_KEPT)
-def _heading_key(heading: str) -> str:
-    return " " + (" ".join(words_of(heading)) or heading) if heading else ""
-
-
-def _stem(word: str) -> str:
-    return word.removesuffix("s")[:6] if word.isalpha() and len(word) > 3 else word
-
-
-def _site_wide_numbers(nodes: Iterable[Node]) -> set[str]:
-    """Returns the numbers that most titles have, such as the site's version."""
-    titles = [node.heading for node in nodes if node.role == Role.PAGE]
-    counts = Counter(number for title in titles for number in set(_NUMBER.findall(title)))
-    return {number for number, count in counts.items() if count >= max(5, len(titles) / 2)}

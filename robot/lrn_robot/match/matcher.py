@@ -4,13 +4,20 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 from lrn_core.addresses.paths import Location, is_elsewhere
-from lrn_robot.match.fingerprints import Fingerprint, short_hash
-from lrn_robot.match.nodes import NewNode, NewSite, OldNode, OldSite, old_nodes
-from lrn_robot.match.pairing import Match, Pairing, id_of_copy, shape_of
+from lrn_robot.match.fingerprints import Fingerprint, pack, short_hash, unpack
+from lrn_robot.match.new_site import NewSite
+from lrn_robot.match.nodes import NewNode, OldNode
+from lrn_robot.match.old_site import OldSite, old_nodes
+from lrn_robot.match.pairing import Match, Pairing
+from lrn_robot.match.past import pasts
 from lrn_robot.match.rounds import likely_places, pair_all
 from lrn_robot.match.scoring import Scorer
-from lrn_robot.match.texts import Texts
+from lrn_robot.match.texts import PAIRS_OF_WHOLE_TEXT, Texts
+from lrn_robot.match.words import hash_of, squeezed, without_digits
 from lrn_robot.support.memory import release_cycles
+
+_LINKS_KEPT = 6
+_LINK_TEXTS_KEPT = 2
 
 
 def match(old: OldSite, new: NewSite) -> "Matching":
@@ -24,6 +31,21 @@ def match(old: OldSite, new: NewSite) -> "Matching":
     likely = _pair(old, pairing, Scorer(pairing, texts, old.fingerprints))
     release_cycles(len(nodes))  # the indexes, which would otherwise stay beside the new table
     return Matching(nodes, pairing, likely, texts)
+
+
+def as_old(site: NewSite) -> tuple[OldSite, dict[NewNode, str]]:
+    """Returns a site that is at hand as the old side of a match, with its whole text, and each node's id."""
+    pairing = Pairing([], site, redirected={}, duplicates=set())
+    first = Matching({}, pairing, {}, cache(lambda: Texts(site, [], PAIRS_OF_WHOLE_TEXT)))
+    contents = set(first.ids.values())
+    old = OldSite(
+        first.fingerprints(contents, undecided=set()),
+        paths={id_: node.path for node, id_ in first.ids.items()},
+        anchors={id_: node.ids for node, id_ in first.ids.items()},
+        content_at={path: first.ids[root] for path, root in site.roots.items()},
+        in_use=contents,
+    )
+    return old, first.ids
 
 
 def _redirected(old: OldSite, nodes: dict[str, OldNode], new: NewSite) -> dict[OldNode, NewNode | None]:
@@ -64,6 +86,9 @@ class Matching:
     ) -> None:
         self._olds, self._pairing, self._likely, self._texts = olds, pairing, likely, texts
         self._contents = pairing.contents
+        self._out_of_sight = {hash_of(id_) for id_, old in olds.items() if self._contents.hides(old.path)}
+        self._pasts = pasts(pairing)
+        self._generation = max((old.fingerprint.generation + 1 for old in olds.values()), default=0)
         #: The fingerprint's id of each new node: that of the old one which it is, or else a fresh one.
         self.ids = dict(self._give_ids())
 
@@ -97,7 +122,7 @@ class Matching:
         ]
         absent = self._unmatched(followed)
         keeping = self._unmatched(undecided) | {old for old in absent if self._contents.hides(old.path)}
-        return present + [old.fingerprint if old in keeping else _lost(old) for old in absent]
+        return present + [old.fingerprint if old in keeping else self._lost(old) for old in absent]
 
     def _unmatched(self, contents: Iterable[str]) -> set[OldNode]:
         """Returns those that were not found, with their sub-sections, by which they are known too."""
@@ -108,15 +133,12 @@ class Matching:
     def _give_ids(self) -> Iterator[tuple[NewNode, str]]:
         used = set(self._olds)
         taken = self._pairing.taken
-        originals = {shape_of(new): old.fingerprint.id for new, old in taken.items() if new.parent is None}
         for new in self._contents.nodes:
             if old := taken.get(new):
                 yield new, old.fingerprint.id
                 continue
             # From the content and its place, so that two branches that add the same page agree.
             id_ = short_hash(f"{new.location.name}\n{new.digest}")
-            if originals and new.parent is None and (original := originals.get(shape_of(new))):
-                id_ = id_of_copy(original)
             while id_ in used:
                 id_ = short_hash(id_)
             used.add(id_)
@@ -131,14 +153,30 @@ class Matching:
             else self._texts().fingerprint(new, self.ids[new])
         )
         children = tuple(self.ids[child] for child in new.children)
+        links = {hash_of(self.ids[target]) for target in new.links}
+        link_texts = set(map(hash_of, set(new.link_texts) - {without_digits(squeezed(new.heading))}))
+        if self._out_of_sight:  # the links to and from a page that was not read may well be there still
+            links |= self._out_of_sight.intersection(unpack(fingerprint.links))
+            link_texts.update(unpack(fingerprint.link_texts))
         return fingerprint._replace(
-            role=new.role, heading=new.heading, children=children, is_lost=False, former_parent=""
+            role=new.role,
+            heading=new.heading,
+            children=children,
+            is_lost=False,
+            former_parent="",
+            numbers=new.numbers,
+            links=pack(sorted(links)[:_LINKS_KEPT]),
+            link_texts=pack(sorted(link_texts)[:_LINK_TEXTS_KEPT]),
+            is_teaser=new.is_teaser,
+            generation=old.fingerprint.generation if old else self._generation,
+            past=self._past_of(old) if old else "",
         )
 
+    def _lost(self, old: OldNode) -> Fingerprint:
+        if old.fingerprint.is_lost:
+            return old.fingerprint
+        parent = old.parent.fingerprint.id if old.parent else ""
+        return old.fingerprint._replace(is_lost=True, former_parent=parent, past=self._past_of(old))
 
-def _lost(old: OldNode) -> Fingerprint:
-    if old.fingerprint.is_lost:
-        return old.fingerprint
-    return old.fingerprint._replace(
-        is_lost=True, former_parent=old.parent.fingerprint.id if old.parent else ""
-    )
+    def _past_of(self, old: OldNode) -> str:
+        return self._pasts.get(old, old.fingerprint.past)

@@ -7,9 +7,11 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from lrn_core.addresses.paths import Location
 from lrn_core.html.section import Role
-from lrn_robot.match.fingerprints import FILE, short_hash
-from lrn_robot.match.nodes import NewNode, NewSite, Node, OldNode
+from lrn_robot.match.fingerprints import FILE
+from lrn_robot.match.new_site import NewSite
+from lrn_robot.match.nodes import NewNode, Node, OldNode
 from lrn_robot.match.texts import PAIRS_KEPT
 
 logger = logging.getLogger(__name__)
@@ -52,11 +54,29 @@ class Pairing:
                 level, "matched %s with %s: %s (doubt %d)", old.label, match.new.label, match.why, match.doubt
             )
 
+    def may_share(self, old: OldNode) -> bool:
+        """Says whether it was there until this build, and nobody said where it went."""
+        return not old.fingerprint.is_lost and old not in self.redirected
+
     def now(self, old: OldNode | None) -> NewNode | None:
         """Returns where an old node is now, as far as that is known."""
         if old is None:
             return None
         return match.new if (match := self.matches.get(old)) else self.redirected.get(old)
+
+    def may_have_stayed(self, old: OldNode, rather_than: NewNode) -> bool:
+        """Says whether its title and heading are still at its address. If so, `rather_than` may be a copy."""
+        page = self.contents.roots.get(old.path)
+        if old.fingerprint.is_lost or page is None or page is rather_than.root or page.role == FILE:
+            return False
+        at_address = (self.contents.at(Location(old.path, id_)) for id_ in old.ids)
+        there = next(filter(None, at_address), None) if old.parent else page
+        if there is None or there in self.taken:
+            return False
+        return (page.heading, there.heading) == (old.root.heading, old.heading)
+
+    def doubt_in(self, old: OldNode) -> int:
+        return self.matches[old].doubt if old in self.matches else 0
 
     def unmatched(self) -> list[OldNode]:
         return [old for old in self.olds if old not in self.matches]
@@ -64,49 +84,52 @@ class Pairing:
 
 def shape_of(root: Node) -> Hashable:
     """Returns a key that is equal for pages or files that are word for word the same."""
-    return tuple((node.role, node.heading, node.digest, len(node.children)) for node in root.tree())
+    return tuple((str(node.role), node.heading, node.digest, len(node.children)) for node in root.tree())
 
 
-def id_of_copy(original: str) -> str:
-    """Returns the id for an exact copy that is published later, by which it is known for one."""
-    return short_hash(f"copy of {original}")
+def pair_in_place(pairing: Pairing) -> None:
+    """Pairs the pages and files that are unchanged, and where they were."""
+    _pair_unchanged(pairing, lambda node: (node.path, shape_of(node)))
 
 
 def pair_pages_and_files(pairing: Pairing) -> None:
-    """Pairs what is unchanged: in place, or else the only such one. A changed file goes by its path."""
-    roots = pairing.contents.roots.values()
-    for key in (lambda node: (node.path, shape_of(node)), shape_of):
-        for is_lost in (False, True):
-            olds = [
-                o for o in pairing.olds if o.role in (Role.PAGE, FILE) and o.fingerprint.is_lost == is_lost
-            ]
-            for old, new in _unique_pairs(pairing, olds, roots, key):
-                why = "the same bytes" if old.role == FILE else "the same page, word for word"
-                for old_part, new_part in zip(old.tree(), new.tree(), strict=True):
-                    pairing.take(old_part, Match(new_part, why))
-    files = [old for old in pairing.olds if old.role == FILE]
+    """Pairs what is unchanged, and the only such one. A changed file goes by its path."""
+    _pair_unchanged(pairing, shape_of)
+    files, roots = [old for old in pairing.olds if old.role == FILE], pairing.contents.roots.values()
     for old, new in _unique_pairs(pairing, files, roots, lambda node: (node.role, node.path)):
         pairing.take(old, Match(new, "the same address"))
+
+
+def _pair_unchanged(pairing: Pairing, key: Callable[[Node], Hashable]) -> None:
+    for is_lost in (False, True):
+        olds = [o for o in pairing.olds if o.role in (Role.PAGE, FILE) and o.fingerprint.is_lost == is_lost]
+        for old, new in _unique_pairs(pairing, olds, pairing.contents.roots.values(), key):
+            why = "the same bytes" if old.role == FILE else "the same page, word for word"
+            for old_part, new_part in zip(old.tree(), new.tree(), strict=True):
+                if old_part not in pairing.matches and new_part not in pairing.taken:
+                    pairing.take(old_part, Match(new_part, why))
 
 
 def pair_sections(pairing: Pairing) -> None:
     """Pairs unchanged sections, which are most of a restructured site and would win anyway."""
     olds = [old for old in pairing.olds if old.fingerprint.size >= PAIRS_KEPT and old.role != Role.SPOT]
-    news = (new for new in pairing.contents.nodes if new.role != Role.SPOT)
+    news = (new for new in pairing.contents.nodes if new.role != Role.SPOT and not new.is_teaser)
     for old, new in _unique_pairs(pairing, olds, news, lambda node: node.digest):
         if old.heading == new.heading and _digits(old.root.heading) == _digits(new.root.heading):
             pairing.take(old, Match(new, "the same text, the same heading"))
 
 
 def pair_with_copies(pairing: Pairing) -> None:
-    """Pairs what moved in two builds, as when a generator leaves its old output behind."""
-    by_id = {old.fingerprint.id: new for new, old in pairing.taken.items() if new.parent is None}
-    for old in pairing.unmatched():
-        if old.role not in (Role.PAGE, FILE) or old.fingerprint.is_lost or old in pairing.redirected:
-            continue
-        copy = by_id.get(id_of_copy(old.fingerprint.id))
-        if copy and shape_of(copy) == shape_of(old):
-            for old_part, new_part in zip(old.tree(), copy.tree(), strict=True):
+    """Pairs a page or file with an exact copy that came later, as when old output stayed for a while."""
+    gone = [old for old in pairing.unmatched() if old.role in (Role.PAGE, FILE) and pairing.may_share(old)]
+    copies = defaultdict(list)
+    for new, owner in pairing.taken.items() if gone else ():
+        if new.parent is None and owner.fingerprint.generation:
+            copies[shape_of(new)].append(new)
+    for old in gone:
+        later = [new for new in copies.get(shape_of(old), ()) if pairing.taken[new].is_younger_than(old)]
+        if len(later) == 1:
+            for old_part, new_part in zip(old.tree(), later[0].tree(), strict=True):
                 if old_part not in pairing.matches:
                     pairing.share(old_part, Match(new_part, "an exact copy of it was made there"))
 
@@ -123,4 +146,8 @@ def _unique_pairs(
         if new not in pairing.taken and new.path not in pairing.duplicates:
             after[key(new)].append(new)
     pairs = ((ours[0], after[k][0]) for k, ours in before.items() if len(ours) == len(after[k]) == 1)
-    return [(old, new) for old, new in pairs if pairing.redirected.get(old, new) is new]
+    return [
+        (old, new)
+        for old, new in pairs
+        if pairing.redirected.get(old, new) is new and not pairing.may_have_stayed(old, rather_than=new)
+    ]

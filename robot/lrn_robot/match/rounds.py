@@ -3,37 +3,54 @@
 import logging
 import math
 from collections import defaultdict
-from typing import TypeVar
+from collections.abc import Iterable
+from typing import NamedTuple, TypeVar
 
 from lrn_core.html.section import Role
-from lrn_robot.match import evidence
+from lrn_robot.match import evidence, past, weights
 from lrn_robot.match import pairing as exact
 from lrn_robot.match.nodes import NewNode, OldNode
 from lrn_robot.match.pairing import Match, Pairing
-from lrn_robot.match.scoring import Scorer
+from lrn_robot.match.scoring import Option, Scorer
 
 logger = logging.getLogger(__name__)
 
-#: The least score and the least lead over any rival, round by round. Sure pairs go first, so that their
-#: nodes drop out and their surroundings count for the rest.
-_ROUNDS = ((9.0, 1.5), (7.0, 1.0), (5.5, 0.8), (4.3, 0.7), (5.5, 0.25), (evidence.ENOUGH, 0.7))
-_PASSES = 6
-_OUT_OF_THE_RUNNING = max(lead for _, lead in _ROUNDS)  # so far behind, a rival causes no doubt either
-_ENCLOSING = 0.5  # how much less of a rival a section is for holding the favourite, whose text it shares
-_WORTH_SHOWING = 1.0
+_PASSES = 6  # of one round, each of which gives the next more surroundings
 _Side = TypeVar("_Side", OldNode, NewNode)
 
 
+class _Claim(NamedTuple):
+    old: OldNode
+    points: float
+
+
+class _Choice(NamedTuple):
+    old: OldNode
+    new: NewNode
+    points: float
+    lead: float
+
+
 def pair_all(pairing: Pairing, scorer: Scorer) -> None:
-    """Pairs all that can be: first what is unchanged, then by evidence, and last what was merged."""
+    """Pairs what is unchanged, then by evidence, and last what is now part of other content."""
+    exact.pair_in_place(pairing)
+    for old in past.pair_as_before(pairing):
+        _weigh_again(old, pairing, scorer)
     exact.pair_pages_and_files(pairing)
     exact.pair_sections(pairing)
-    for least, lead in _ROUNDS:
+    for least, lead in weights.ROUNDS:
+        if least <= weights.ENOUGH:
+            scorer.forget_scores()  # any pair changes a little what is left for the others' links to lead to
         for _ in range(_PASSES):
-            if len(pairing.taken) == len(pairing.contents.nodes) or not _pass(pairing, scorer, least, lead):
+            if len(pairing.taken) == len(pairing.contents.nodes) or not _take(pairing, scorer, least, lead):
                 break
+    for old in past.share_as_before(pairing):
+        _weigh_again(old, pairing, scorer)
     exact.pair_with_copies(pairing)
-    pair_merged(pairing, scorer)
+    for _ in range(_PASSES):
+        if not _share(pairing, scorer):
+            break
+    _pair_merged(pairing, scorer)
 
 
 def likely_places(old: OldNode, pairing: Pairing, scorer: Scorer) -> list[NewNode]:
@@ -42,60 +59,119 @@ def likely_places(old: OldNode, pairing: Pairing, scorer: Scorer) -> list[NewNod
     best = sorted(scores, key=lambda new: (-scores[new], new.location, new.position))[:3]
     logger.info("found no match for %s", old.label)
     for new in best if logger.isEnabledFor(logging.DEBUG) else ():
-        logger.debug("  %s scored %.1f: %s", new.label, scores[new], scorer.explain(old, new))
+        logger.debug("  %s scored %.1f: %s", new.label, scores[new], scorer.match(old, new, lead=0).why)
     above = next(filter(None, map(pairing.now, old.ancestors())), None)
-    likely = [new for new in best if scores[new] >= _WORTH_SHOWING]
+    if above is None and (page := pairing.contents.roots.get(old.path)) and page not in pairing.taken:
+        above = page  # all of its text was replaced, as by a translation
+    likely = [new for new in best if scores[new] >= weights.WORTH_SHOWING]
     return [*likely, above] if above and above not in likely else likely
 
 
-def _pass(pairing: Pairing, scorer: Scorer, least: float, lead: float) -> int:
+def _weigh_again(old: OldNode, pairing: Pairing, scorer: Scorer) -> None:
+    """Gives a pair from an earlier build its doubt again, which a rollback must not clear."""
+    match = pairing.matches[old]
+    pairing.matches[old] = match._replace(doubt=scorer.match(old, match.new, lead=math.inf).doubt)
+
+
+def _take(pairing: Pairing, scorer: Scorer, least: float, lead: float) -> int:
     """Takes the pairs that are each other's best by a clear lead, and says how many there were."""
-    claims: dict[NewNode, list[tuple[OldNode, float]]] = defaultdict(list)
-    proposals = []
-    for old in sorted(pairing.unmatched(), key=lambda old: old.path):  # a page's sections share their work
-        options = ((new, scorer.score(old, new)) for new in scorer.options(old) if new not in pairing.taken)
-        scores = [(new, points) for new, points in options if points >= least - _OUT_OF_THE_RUNNING]
-        for new, points in scores:
-            claims[new].append((old, points))
-        if scores:
-            points, _, _, new = max((points, new.location, new.position, new) for new, points in scores)
-            if points >= least:
-                # Explained now, while the comparison is still in the cache.
-                proposals.append((old, new, points, _lead(new, points, scores), scorer.explain(old, new)))
-    accepted = {}
-    for old, new, points, own_lead, why in proposals:
-        if points == max(rival for _, rival in claims[new]):
-            margin = min(own_lead, _lead(old, points, claims[new]))
+    claims: dict[NewNode, list[_Claim]] = defaultdict(list)
+    choices = []
+    for old in _by_page(pairing.unmatched()):
+        options = scorer.contenders(old)
+        for new, points in options:
+            claims[new].append(_Claim(old, points))
+        if choice := _choose(old, options, least, lead):
+            choices.append(choice)
+    accepted: dict[NewNode, tuple[OldNode, Match]] = {}
+    for old, new, points, own_lead in sorted(choices, key=lambda choice: -choice.points):
+        if new not in accepted:
+            rivals = (claim for claim in claims[new] if _is_rival(claim, old, new, points, scorer))
+            margin = min(own_lead, _lead(old, points, rivals, enough=lead))
             if margin >= lead:
-                accepted[new] = old, Match(new, why, evidence.doubt(points, margin))
+                accepted[new] = old, scorer.match(old, new, margin)
     for old, match in accepted.values():
-        pairing.take(old, match)
+        scorer.take(old, match)
     return len(accepted)
 
 
-def _lead(node: _Side, points: float, scores: list[tuple[_Side, float]]) -> float:
-    around = set(node.ancestors())
-    rivals = (its - _ENCLOSING if other in around else its for other, its in scores if other is not node)
-    return points - max(rivals, default=-math.inf)
+def _share(pairing: Pairing, scorer: Scorer) -> int:
+    """Pairs what is best found in a node that other content has taken, and says how many there were."""
+    accepted = {}
+    for old in _by_page(filter(pairing.may_share, pairing.unmatched())):
+        choice = _choose(old, scorer.contenders(old, only_free=False), *weights.ROUNDS[-1])
+        if choice and (owner := pairing.taken.get(choice.new)):
+            is_later_copy = owner.is_younger_than(old) and evidence.is_copy(*scorer.facts(old, choice.new))
+            if is_later_copy or _may_join(old, owner, choice.new, scorer):
+                accepted[old] = scorer.match(old, choice.new, choice.lead)
+    for old, match in accepted.items():
+        pairing.share(old, match)
+    return len(accepted)
 
 
-def pair_merged(pairing: Pairing, scorer: Scorer) -> None:
+def _is_rival(claim: _Claim, old: OldNode, new: NewNode, points: float, scorer: Scorer) -> bool:
+    if claim.old is old or claim.points <= points - weights.CLEAR_LEAD:
+        return False
+    return not (_may_join(claim.old, old, new, scorer) or _is_better_named(old, claim.old, new, scorer))
+
+
+def _may_join(old: OldNode, owner: OldNode, new: NewNode, scorer: Scorer) -> bool:
+    """Says whether two old nodes may both have become `new`, and are not merely near copies."""
+    if _is_better_named(old, owner, new, scorer):
+        return True
+    if old is owner.parent or owner is old.parent:
+        return evidence.is_most_of(scorer.comparer.compare(old, new))
+    are_twins = old.root is not owner.root and (old.heading, old.digest) == (owner.heading, owner.digest)
+    return are_twins and new.path not in (old.path, owner.path) and evidence.is_copy(*scorer.facts(old, new))
+
+
+def _is_better_named(old: OldNode, other: OldNode, new: NewNode, scorer: Scorer) -> bool:
+    """Says whether `new` has the name of `old`, rather than that of another node of the same page."""
+    if old.root is not other.root:
+        return False
+    ours, theirs = (evidence.for_name(*scorer.facts(node, new)) for node in (old, other))
+    return ours >= theirs + weights.BETTER_NAMED
+
+
+def _by_page(olds: Iterable[OldNode]) -> list[OldNode]:
+    return sorted(olds, key=lambda old: old.path)  # a page's sections share their work
+
+
+def _choose(old: OldNode, options: list[Option], least: float, lead: float) -> _Choice | None:
+    """Returns the best option, if it is good enough and leads by enough."""
+    if not options or options[0].points < least:
+        return None
+    (new, points), *rivals = options
+    its_lead = _lead(new, points, rivals, enough=lead)
+    return _Choice(old, new, points, its_lead) if its_lead >= lead else None
+
+
+def _lead(node: _Side, points: float, rivals: Iterable[tuple[_Side, float]], enough: float) -> float:
+    """Returns the lead over the best rival, or over the first that leaves less than `enough`."""
+    lead, around = math.inf, set(node.ancestors())
+    for rival, its in rivals:
+        lead = min(lead, points - (its - weights.ENCLOSING if rival in around else its))
+        if lead < enough:
+            break
+    return lead
+
+
+def _pair_merged(pairing: Pairing, scorer: Scorer) -> None:
     """Pairs what lost its heading with the section that took in its text."""
-    for old in pairing.unmatched():
-        is_exempt = old.fingerprint.is_lost or old.role == Role.SPOT or old in pairing.redirected
-        if not is_exempt and (match := _merged_into(old, pairing, scorer)):
+    for old in filter(pairing.may_share, pairing.unmatched()):
+        if old.role != Role.SPOT and (match := _merged_into(old, pairing, scorer)):
             pairing.share(old, match)
 
 
 def _merged_into(old: OldNode, pairing: Pairing, scorer: Scorer) -> Match | None:
     options = scorer.options(old)
     holders = {new: part for new in options if (part := _part_taken_in(old, new, pairing, scorer))}
-    holder = max(holders, key=lambda new: len(list(new.ancestors())), default=None)
+    holder = max(holders, key=lambda new: new.depth, default=None)
     if holder is None or not holders.keys() <= {holder, *holder.ancestors()}:
         return None
-    bar = max(evidence.ENOUGH, scorer.score(old, holder))
+    bar = max(weights.ENOUGH, scorer.score(old, holder))
     for rival in (new for new in options if new is not holder and new not in pairing.taken):
-        if scorer.score(old, rival) > bar or scorer.comparer.compare(old, rival).own.kept > 0.5:
+        if scorer.score(old, rival) > bar or scorer.comparer.compare(old, rival).own.kept > weights.MOST:
             return None
     why = f"about {round(holders[holder], 1):.0%} of its text is now part of that section"
     return Match(holder, why, doubt=round(100 * (1.1 - holders[holder])))
@@ -103,10 +179,10 @@ def _merged_into(old: OldNode, pairing: Pairing, scorer: Scorer) -> Match | None
 
 def _part_taken_in(old: OldNode, new: NewNode, pairing: Pairing, scorer: Scorer) -> float:
     """Returns the share of an old node's text that a new one gained. A near copy always had it."""
-    like = scorer.comparer.compare(old, new)
-    part = evidence.merged_part(like, scorer.surroundings(old, new))
+    like, around = scorer.facts(old, new)
+    part = evidence.merged_part(like, around)
     former = pairing.taken.get(new)
     if not part or former is None:
-        return part if like.tree.share < 0.5 else 0.0  # or else it is a near copy that was refused
+        return part if like.tree.share < weights.MOST else 0.0  # or else it is a near copy that was refused
     gained = scorer.comparer.gain(former, new, without=old)
-    return part if gained >= 0.5 * part * scorer.comparer.size_of(old) else 0.0
+    return part if gained >= weights.MOST * part * scorer.comparer.size_of(old) else 0.0

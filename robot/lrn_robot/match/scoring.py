@@ -4,91 +4,109 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
 from sys import intern
+from typing import NamedTuple
 
-from lrn_core.html.section import Role
-from lrn_robot.match import evidence
-from lrn_robot.match.evidence import Surroundings
-from lrn_robot.match.fingerprints import FILE, Fingerprint
+from lrn_robot.match import evidence, weights
+from lrn_robot.match.addresses import folders_of
+from lrn_robot.match.fingerprints import Fingerprint
 from lrn_robot.match.index import TextIndex
-from lrn_robot.match.likeness import Clash, Comparer, is_comparable
+from lrn_robot.match.likeness import Comparer, Likeness, is_comparable
 from lrn_robot.match.nodes import NewNode, OldNode
-from lrn_robot.match.pairing import Pairing
+from lrn_robot.match.pairing import Match, Pairing, shape_of
+from lrn_robot.match.surroundings import Neighbourhood, Surroundings
 from lrn_robot.match.texts import Texts
 
-_FEW = 8  # children; where there are more, only some are looked at, so that the cost stays linear
+
+class Option(NamedTuple):
+    new: NewNode
+    points: float
 
 
 class Scorer:
+    """Scores pairs. Its indexes are made at the first question, so a site that did not change needs none."""
+
     def __init__(self, pairing: Pairing, texts: Callable[[], Texts], fingerprints: list[Fingerprint]) -> None:
         self._pairing = pairing
         self._texts = texts
         self._prints = fingerprints
         self._candidates: dict[OldNode, tuple[NewNode, ...]] = {}
-        self._children_by_name: dict[NewNode, dict[str, list[NewNode]]] = {}
+        self._contenders: dict[OldNode | None, list[Option]] = {}
 
     @cached_property
     def comparer(self) -> Comparer:
         texts = self._texts()
         return Comparer(self._pairing.olds, self._pairing.contents, texts, TextIndex(texts, self._prints))
 
+    @cached_property
+    def _neighbourhood(self) -> Neighbourhood:
+        return Neighbourhood(self._pairing, self.comparer.names)
+
     def options(self, old: OldNode) -> set[NewNode]:
         """Returns the new nodes that an old one may have become."""
-        if old.role == FILE:
-            return set()
         if old in self._pairing.redirected:
             return {new for new in [self._pairing.redirected[old]] if new and is_comparable(old, new)}
         if old not in self._candidates:
             self._candidates[old] = tuple(self.comparer.candidates(old))
-        nearby = (new for new in self._nearby(old) if new and is_comparable(old, new))
-        return {new for new in (*self._candidates[old], *nearby) if new.path not in self._pairing.duplicates}
+        nearby = (new for new in self._neighbourhood.nearby(old) if new and is_comparable(old, new))
+        found = {new for new in (*self._candidates[old], *nearby) if new.path not in self._pairing.duplicates}
+        return {self._nearest_twin(old, new) for new in found} if self._twins else found
+
+    def contenders(self, old: OldNode, only_free: bool = True) -> list[Option]:
+        """Returns the options that could bind or cast doubt, the best first."""
+        taken = self._pairing.taken if only_free else ()
+        if old not in self._contenders or not only_free:
+            scored = (Option(new, self.score(old, new)) for new in self.options(old) if new not in taken)
+            near = (option for option in scored if option.points >= weights.ENOUGH - weights.CLEAR_LEAD)
+            self._contenders[old] = sorted(near, key=lambda option: (-option.points, option.new.position))
+        return [option for option in self._contenders[old] if option.new not in taken]
+
+    def take(self, old: OldNode, match: Match) -> None:
+        """Settles a pair, and forgets the scores that this changes."""
+        were_reused = self._pairing.paths_are_reused
+        self._pairing.take(old, match)
+        is_lesson = not match.doubt and self._neighbourhood.learn(
+            self.comparer.compare(old, match.new).address
+        )
+        if is_lesson or were_reused != self._pairing.paths_are_reused:
+            self.forget_scores()
+        self._candidates.pop(old, None)
+        for other in (old, *self._neighbourhood.affected_by(old)):
+            self._contenders.pop(other, None)
+
+    def forget_scores(self) -> None:
+        self._contenders.clear()
+
+    def facts(self, old: OldNode, new: NewNode) -> tuple[Likeness, Surroundings]:
+        like = self.comparer.compare(old, new)
+        return like, self._neighbourhood.around(old, new, like.address)
 
     def score(self, old: OldNode, new: NewNode) -> float:
-        return evidence.score(self.comparer.compare(old, new), self.surroundings(old, new))
+        return evidence.score(*self.facts(old, new))
 
-    def explain(self, old: OldNode, new: NewNode) -> str:
-        return intern(evidence.explain(self.comparer.compare(old, new), self.surroundings(old, new)))
+    def match(self, old: OldNode, new: NewNode, lead: float) -> Match:
+        """Returns a pair with its reasons and its doubt, given its lead over any rival."""
+        facts = self.facts(old, new)
+        return Match(new, intern(evidence.explain(*facts)), evidence.doubt(*facts, lead))
 
-    def surroundings(self, old: OldNode, new: NewNode) -> Surroundings:
-        now = self._pairing.now
-        parent, page = now(old.parent), now(old.root) if old.parent else None
-        same_page = page is not None and page.root is new.root
-        sides = ((old.before, new.before), (old.after, new.after))
-        # Only between a page that was dropped and one that is new: otherwise a section simply moved.
-        are_strangers = old.parent is not None and page is None and new.root not in self._pairing.taken
-        return Surroundings(
-            same_parent=parent is not None and parent is new.parent,
-            same_page=same_page,
-            left_behind=parent is not None and not same_page,
-            neighbours=sum(1 for here, there in sides if there and now(here) is there),
-            children=self._share_of_children(old, new),
-            title_clash=self.comparer.clash(old.root, new.root) if are_strangers else Clash.NONE,
-            paths_are_reused=self._pairing.paths_are_reused,
-            is_redirected_there=self._pairing.redirected.get(old) is new,
-            was_lost=old.fingerprint.is_lost,
-        )
+    @cached_property
+    def _twins(self) -> dict[NewNode, dict[str, NewNode | None]]:
+        """For each page that has twins, the one of them below each folder, or None if there are several."""
+        by_shape = defaultdict(list)
+        for root in self._pairing.contents.roots.values():
+            if root.path not in self._pairing.duplicates:
+                by_shape[shape_of(root)].append(root)
+        twins: dict[NewNode, dict[str, NewNode | None]] = {}
+        for roots in (roots for roots in by_shape.values() if len(roots) > 1):
+            below: dict[str, NewNode | None] = {}
+            for root in roots:
+                below |= {folder: None if folder in below else root for folder in folders_of(root.path)}
+            twins |= dict.fromkeys(roots, below)
+        return twins
 
-    def _share_of_children(self, old: OldNode, new: NewNode) -> float:
-        sections = [child for child in old.children[: 4 * _FEW] if child.role != Role.SPOT]
-        inside = (found for found in map(self._pairing.now, sections) if found and new in found.ancestors())
-        return sum(1 if found.parent is new else 0.5 for found in inside) / (len(sections) + 0.5)
-
-    def _nearby(self, old: OldNode) -> list[NewNode | None]:
-        now = self._pairing.now
-        parent, before, after = now(old.parent), now(old.before), now(old.after)
-        return [
-            *(self._like_children(old, parent) if parent else []),
-            before and before.after,
-            after and after.before,
-            *(new.parent for new in map(now, old.children[:_FEW]) if new),
-        ]
-
-    def _like_children(self, old: OldNode, parent: NewNode) -> list[NewNode]:
-        if len(parent.children) <= _FEW:
-            return parent.children
-        if parent not in self._children_by_name:
-            self._children_by_name[parent] = defaultdict(list)
-            for child in parent.children:
-                for name in self.comparer.names_of(child):
-                    self._children_by_name[parent][name].append(child)
-        index = self._children_by_name[parent]
-        return [child for name in self.comparer.names_of(old) for child in index.get(name, [])[:_FEW]]
+    def _nearest_twin(self, old: OldNode, new: NewNode) -> NewNode:
+        """Returns the same node of the copy nearest to the old one, so that `latest/` stays in `latest/`."""
+        below = self._twins.get(new.root, {})
+        twin = next((below[folder] for folder in folders_of(old.path) if folder in below), None)
+        if twin is None or self._pairing.taken.get(twin, old.root) is not old.root:
+            return new
+        return self._pairing.contents.nodes[twin.position + new.position - new.root.position]

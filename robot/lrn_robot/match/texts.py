@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 from lrn_core.html.section import Role
 from lrn_robot.match.fingerprints import HASHES, Fingerprint, pack, unpack
-from lrn_robot.match.nodes import NewNode, NewSite
+from lrn_robot.match.new_site import NewSite
+from lrn_robot.match.nodes import NewNode
 from lrn_robot.match.words import hashes_of
 from lrn_robot.support.memory import zeros
 
 PAIRS_KEPT = 26
+PAIRS_OF_WHOLE_TEXT = 400  # all of most sections, and enough of any
 _TERMS_KEPT = 8
 _PAIRS_KEPT_OF_SPOT = 5
 
@@ -26,7 +28,9 @@ class Text(NamedTuple):
 class Texts:
     """Hashes every word, which is the costly part of a build. So make this only when something changed."""
 
-    def __init__(self, contents: NewSite, fingerprints: Iterable[Fingerprint]) -> None:
+    def __init__(
+        self, contents: NewSite, fingerprints: Iterable[Fingerprint], kept: int = PAIRS_KEPT
+    ) -> None:
         is_remembered = marks(pair for fingerprint in fingerprints for pair in unpack(fingerprint.pairs))
         self.of: dict[NewNode, Text] = {}
         self.word_counts: Counter[int] = Counter()
@@ -34,7 +38,7 @@ class Texts:
             words, pairs = hashes_of(node.text)
             is_spot = node.role == Role.SPOT
             words = set() if is_spot else words
-            lowest = pack(sorted(pairs)[: _PAIRS_KEPT_OF_SPOT if is_spot else PAIRS_KEPT])
+            lowest = pack(sorted(pairs)[: _PAIRS_KEPT_OF_SPOT if is_spot else kept])
             self.word_counts.update(words)
             remembered = list(filter(is_remembered.__getitem__, pairs))
             self.of[node] = Text(len(pairs), lowest, array("I", list(words)), array("I", remembered))

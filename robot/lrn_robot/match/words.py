@@ -1,6 +1,8 @@
 """Text as words and hashes. Stored fingerprints depend on all of this, so it is part of their format."""
 
 import re
+from collections.abc import Iterable
+from itertools import count
 from zlib import crc32
 
 from lrn_robot.match.fingerprints import HASHES
@@ -16,6 +18,12 @@ _NUMBERING = re.compile(
     )\ (?=.*[^\W\d])""",
     re.VERBOSE,
 )
+_COUNTED = re.compile(r"(?:\w+ )?(\d{1,5})(?:\.\d+)*(?:[.:)]| [-\u2013\u2014])? (?=.*[^\W\d])")
+_CALLED = re.compile(r"[^(]*?\b(\w+)\(|(\w+)\S*$")
+_JOINT = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
+_DIGITS = re.compile(r"\d+")
+_NOT_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
+_SURELY_A_COUNT = 99
 _ALL_BITS = 0xFFFFFFFF
 _MASK = HASHES - 1
 
@@ -25,8 +33,51 @@ def words_of(text: str) -> list[str]:
     return (_ASCII_WORD if text.isascii() else _WORD).findall(text.casefold())
 
 
-def without_numbering(heading: str) -> str:
-    return _NUMBERING.sub("", heading)
+def words_of_heading(heading: str) -> list[str]:
+    """Returns the words of a heading, with those of `feedPig` and `feed_pig` apart."""
+    return words_of(_JOINT.sub(" ", heading))
+
+
+def squeezed(text: str) -> str:
+    """Returns only the letters and digits, so that `Pig.feed()` and `pig_feed` are one name."""
+    return _NOT_LETTER_OR_DIGIT.sub("", text.casefold())
+
+
+def without_digits(text: str) -> str:
+    return _DIGITS.sub("", text)
+
+
+def numbers_in(text: str) -> str:
+    return " ".join(sorted(set(_DIGITS.findall(text))))
+
+
+def function_named(heading: str) -> str:
+    """Returns `feed` for the signature `int feed(Pig pig)` or a bare `feed`, and else nothing."""
+    return found[1] or found[2] if (found := _CALLED.match(heading)) else ""
+
+
+class Numbering:
+    """The numbers that a site puts before its headings."""
+
+    def __init__(self, headings: Iterable[str]) -> None:
+        numbers = {int(found[1]) for found in map(_COUNTED.match, headings) if found}
+        # A large number is a count only if the site counts up to it: "Error 404" and "Report 2024" are not.
+        self._highest = next(number for number in count(_SURELY_A_COUNT) if number + 1 not in numbers)
+
+    def strip(self, heading: str) -> str:
+        """Returns a heading without its number."""
+        stripped = _NUMBERING.sub("", heading)
+        return self.strip_count(heading) if stripped == heading else stripped
+
+    def strip_count(self, heading: str) -> str:
+        """Returns a heading without a large number, which format 1 of the fingerprints kept."""
+        found = _COUNTED.match(heading)
+        is_count = found and _SURELY_A_COUNT < int(found[1]) <= self._highest
+        return heading[found.end() :] if found and is_count else heading
+
+
+def hash_of(text: str) -> int:
+    return crc32(text.encode()) & _MASK
 
 
 def hashes_of(text: str) -> tuple[set[int], set[int]]:

@@ -15,7 +15,10 @@ from lrn_core.addresses.paths import TEXT_DIRECTIVE, Location, is_elsewhere, lea
 from lrn_core.html.section import Role
 from lrn_core.names.record import Kind, Record, Records, State
 from lrn_robot.match.matcher import Matching
-from lrn_robot.match.nodes import NewNode, NewSite
+from lrn_robot.match.new_site import NewSite
+from lrn_robot.match.nodes import NewNode
+from lrn_robot.match.pairing import Match
+from lrn_robot.match.words import squeezed
 from lrn_robot.site.survey import Redirect, Survey
 
 _EXISTS_AGAIN = "its address exists again"
@@ -79,6 +82,10 @@ class Follower:
     def _way_to(self, node: NewNode, fragment: str) -> Location:
         if self.contents.at(Location(node.path, fragment)) is node:
             return Location(node.path, fragment)
+        if respelt := next(
+            (id_ for id_ in node.ids if fragment and squeezed(id_) == squeezed(fragment)), None
+        ):
+            return Location(node.path, respelt)
         if node.section and node.role == Role.PAGE:
             return Location(node.path, node.section.title_id)
         return node.location
@@ -139,7 +146,7 @@ class Follower:
         if match is None:
             return None
         place = record.location
-        why = _AS_UNSURE if record.doubt > match.doubt else match.why
+        why = _reason(record, match)
         moved = self.at(record, match.new, place.fragment if place else "", why)
         moved = moved._replace(kin="") if moved.kin == moved.content and not moved.decided else moved
         is_news = moved.revision != record.revision and moved.state is State.MOVED
@@ -163,6 +170,13 @@ class Follower:
             return record
         lost = record.changed(State.LOST, self.today, "its content was not found")
         return lost._replace(doubt=record.doubt, formerly=record.formerly)  # should the content come back
+
+
+def _reason(record: Record, match: Match) -> str:
+    """Returns how a name came to its content, where that says more than how the content was then followed."""
+    if record.state is State.MOVED and (record.decided or record.doubt > match.doubt):
+        return record.why
+    return _AS_UNSURE if record.doubt > match.doubt else match.why
 
 
 def _is_left_over(mark: Location, record: Record) -> bool:

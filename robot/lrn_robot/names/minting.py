@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 
 from lrn_core.html.section import Role
 from lrn_core.lookup.table import fold
-from lrn_robot.match.nodes import NewNode, NewSite
+from lrn_robot.match.new_site import NewSite
+from lrn_robot.match.nodes import NewNode
 from lrn_robot.site.slugs import is_readable, slug, stem_of
 
 _PAGE_SUFFIX = "-page"

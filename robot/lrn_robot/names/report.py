@@ -14,6 +14,14 @@ class Changes(NamedTuple):
     lost: list[Record]  # by this build or an earlier one
 
 
+class Reuse(NamedTuple):
+    """An address that now holds other content."""
+
+    record: Record
+    formerly: str  # its description
+    went: str  # the target that its content has now, if that was found
+
+
 @dataclass
 class Report:
     infostructure: Infostructure
@@ -21,6 +29,7 @@ class Report:
     after: Records
     pages: int = 0
     orphans: list[str] = field(default_factory=list)  # of a first build
+    reused: list[Reuse] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # worth knowing, but no fault
     links_rewritten: int = 0

@@ -1,21 +1,23 @@
 """From the old table and the site as it is now, the new table."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from sys import intern
 from typing import NamedTuple
 
-from lrn_core.addresses.paths import Location
+from lrn_core.addresses.paths import Location, is_page
 from lrn_core.names.pins import apply_pins
 from lrn_core.names.record import Hidden, Kind, Record, Records, State
 from lrn_core.settings.model import Settings
 from lrn_core.visibility.kinds import Why
 from lrn_robot.match.fingerprints import Fingerprint
 from lrn_robot.match.matcher import Matching, match
-from lrn_robot.match.nodes import NewNode, NewSite, OldSite
+from lrn_robot.match.new_site import NewSite
+from lrn_robot.match.nodes import NewNode
+from lrn_robot.match.old_site import OldSite
 from lrn_robot.names.declarations import final_redirects, marked_names
 from lrn_robot.names.following import Follower, address_of, describe
 from lrn_robot.names.minting import mint, occupied_by
+from lrn_robot.names.report import Reuse
 from lrn_robot.site.model import EMPTY
 from lrn_robot.site.survey import Survey
 from lrn_robot.support.findings import Finding, Severity, warning
@@ -27,6 +29,7 @@ class Update(NamedTuple):
     records: Records
     fingerprints: list[Fingerprint]
     findings: list[Finding]
+    reused: list[Reuse]
 
 
 def update(
@@ -42,7 +45,7 @@ def update(
     redirects = final_redirects(survey, findings)
     contents = NewSite(survey, {path: redirect.target for path, redirect in redirects.items()})
     survey.forget_text()
-    matching = match(_old_site(published, fingerprints), contents)
+    matching = match(_old_site(published, fingerprints, survey), contents)
     # Content that seems to be gone may be on a page that failed to load, or behind its links.
     blind_spots = sorted(
         path
@@ -66,14 +69,16 @@ def update(
 
     findings += _about_unread(survey, published, blind_spots, len(follower.undecided))
     findings += _about_clashes(survey, records)
+    reused = list(_reused(records, published, matching, survey))
     followed = {content for record in records.values() for content in (record.content, record.own_content)}
     undecided = {records[name].content for name in follower.undecided}
-    return Update(records, matching.fingerprints(followed, undecided), findings)
+    return Update(records, matching.fingerprints(followed, undecided), findings, reused)
 
 
-def _old_site(records: Records, fingerprints: list[Fingerprint]) -> OldSite:
+def _old_site(records: Records, fingerprints: list[Fingerprint], survey: Survey) -> OldSite:
     """Returns the site as the table remembers it. Addresses come from the names that follow each content."""
-    old = OldSite(fingerprints, paths={}, anchors=defaultdict(list), content_at={}, in_use=set())
+    old = OldSite.empty()
+    old.fingerprints.extend(fingerprints)
     for record in sorted(records.values(), key=lambda record: record.state is State.LIVE):
         if record.content and (place := record.location):
             old.paths[record.content] = intern(place.path)
@@ -87,7 +92,31 @@ def _old_site(records: Records, fingerprints: list[Fingerprint]) -> OldSite:
             old.content_at[record.name] = record.own_content or record.content
             if record.own_content and record.own_content not in present:
                 old.paths.setdefault(record.own_content, record.name)
+    # Where a fingerprint has gone missing, and so has its place, the address and the heading are left.
+    known = {fingerprint.id for fingerprint in fingerprints}
+    unknown = old.in_use.intersection(old.paths) - known
+    bare = [record for record in records.values() if record.content in unknown and record.is_address]
+    bare.sort(key=lambda record: record.kind is Kind.PATH)  # so that a page is not taken for its title
+    places = {record.content: place for record in bare if (place := record.location)}
+    gone = {content: place for content, place in places.items() if not survey.has(place)}
+    old.add_addresses(
+        gone, headings={r.content: r.description for r in bare if is_page(old.paths[r.content])}
+    )
     return old
+
+
+def _reused(records: Records, published: Records, matching: Matching, survey: Survey) -> Iterator[Reuse]:
+    """Yields the addresses that still answer, but with other content. A rewrite under one heading is none."""
+    for name, before in published.items():
+        now = records.get(name)
+        if not (now and now.is_address and before.resolves and now.state is State.LIVE):
+            continue
+        if before.content and now.content and before.content != now.content:
+            went = matching.of(before.content)
+            found = filter(None, (went, matching.of(before.own_content)))
+            is_still_here = any(matching.ids[match.new] == now.content for match in found)
+            if not is_still_here and (went or before.description != now.description):
+                yield Reuse(now, before.description, survey.target_of(went.new.location) if went else "")
 
 
 def _fresh(follower: Follower, name: str, kind: Kind, node: NewNode, place: Location) -> Record:

@@ -1,7 +1,7 @@
 """A site as a build sees it: which files get names, which only redirect, and which could not be read."""
 
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from lrn_core.addresses.paths import Location, is_elsewhere, is_web_url, without
 from lrn_core.addresses.urls import NOWHERE, Root
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
-from lrn_core.html.links import ANCHORS, Use
+from lrn_core.html.links import ANCHORS, Link, Use
 from lrn_core.html.page import Detail, Form, Page
 from lrn_core.names.record import Kind, Records, is_file_name
 from lrn_core.settings.model import Settings
@@ -142,6 +142,16 @@ class Survey:
         spelling = self.site.spellings.get(place.path)
         return spelling + place.target.removeprefix(Location(place.path).target) if spelling else place.target
 
+    def places_linked(self, page: Page, hrefs: Iterable[str]) -> Iterator[Location | None]:
+        """Yields where each link leads, past any redirect. The place may be missing; None is another site."""
+        for _, url, fragment in page.resolved_links(Link(href, "a", 0, Use.FOLLOWED) for href in hrefs):
+            path = self._reached_by(url) if url else None
+            if path in self.redirects:
+                target = self.redirects[path].target
+                yield None if is_elsewhere(target) else Location.of(target)
+            else:
+                yield Location(path, unquote(fragment)) if path else None
+
     def known_as(self, path: str) -> str:
         """Returns the file that answers for `path`, which may be a folder's, or else `path`."""
         if path in self.present:
@@ -177,6 +187,7 @@ class Survey:
         for page in self.pages.values():
             for section in page.sections:
                 section.blocks.clear()
+                section.mentions.clear()
             page.sections = []
 
 

@@ -6,7 +6,8 @@ from lrn_core.addresses.host import Host
 from lrn_core.html.page import Detail
 from lrn_core.visibility.folders import Folder
 from lrn_robot.match.matcher import match
-from lrn_robot.match.nodes import NewSite, OldSite
+from lrn_robot.match.new_site import NewSite
+from lrn_robot.match.old_site import OldSite
 from lrn_robot.site.folder import FolderSite
 from lrn_robot.site.survey import Survey
 from support.pages import page, prose, reworded, section
@@ -16,7 +17,7 @@ KNOWN_PAGE = """<!doctype html><title>Pigs &amp; hogs</title><nav><a href=/>Home
 <h2 id=café>Café&nbsp;waste</h2><table>stray<tr><td>Grounds<td>豚の飼育</table><div hidden>Unseen words</div>
 <dl><dt id=sty>Sty<dd>Where it sleeps<br>at night.<svg><text>drawn</text></svg></dl></main>"""
 KNOWN_FINGERPRINTS = """\
-# weblinker prints 1
+# weblinker prints 2
 C0XDkPQ\tt\tlOQIAa\tSty\t4\tIH0JOyeQP3w0ja3G\tV/08YRMKjnc0j5NG2g+X
 G53ZPxn\tp\t04ZNq+\tPigs\t9\tMxIFTto0YjJgcip+eCXSru3huxU/xLz/xnCX\tWZVXfOoXfUGEljstmhbKo840t75D8koT\tkWn/3Ug
 kWn/3Ug\th\tlxpPX7\tCafé waste\t7\tC8ZKP3ARUOLUY3fZftj+1TV18iM0\tE5AOOSH5R3WJanBjfR6MjyKwtL2pwNni\tC0XDkPQ

@@ -1,0 +1,111 @@
+"""Addresses as evidence: their words, how those changed, and the changes that many addresses share."""
+
+import re
+from collections import Counter
+from collections.abc import Container
+from functools import lru_cache
+from typing import NamedTuple
+
+from lrn_core.html.section import Role
+from lrn_robot.match import weights
+from lrn_robot.match.fingerprints import FILE
+from lrn_robot.match.nodes import Node
+from lrn_robot.site.slugs import stem_of
+
+Words = tuple[str, ...]
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
+_DIGEST = re.compile(r"(?<![^\W_])(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{8,}(?![^\W_])")  # as bundlers put in names
+_HOME = "index"
+_NAMES = 4  # of a node with more ids, only these are compared
+
+
+class Change(NamedTuple):
+    """The words that one address has and another lacks."""
+
+    dropped: Words = ()
+    added: Words = ()
+
+
+NO_CHANGE = Change()
+
+
+class Address(NamedTuple):
+    names: list[Words]  # its ids, and the name of a page's file
+    context: frozenset[str]  # the words of its path and of the headings above it
+    path: Words  # of a page or file
+
+
+@lru_cache(1 << 16)
+def split(text: str) -> Words:
+    """Returns the words of a name, which is split at punctuation, at digits and where its case changes."""
+    return tuple(word.casefold() for word in _WORD.findall(_DIGEST.sub(" ", text)))
+
+
+def letters_of(words: Words) -> str:
+    return "".join(word for word in words if not word.isdigit())
+
+
+def address_of(node: Node) -> Address:
+    """Returns the words by which a node is reached."""
+    is_whole = node.role in (Role.PAGE, FILE)
+    names = [stem_of(node.path) or _HOME, *node.ids[:_NAMES]] if is_whole else node.ids[:_NAMES]
+    path = _words_of_path(node.path)
+    return Address(
+        [words for words in map(split, names) if letters_of(words)],
+        frozenset(path).union(*(split(above.heading) for above in node.ancestors())),
+        path if is_whole else (),
+    )
+
+
+def _words_of_path(path: str) -> Words:
+    """Returns the same for `a/guide.html` and `a/guide/index.html`."""
+    stem = stem_of(path)
+    return split(path[: path.rfind(stem)] + stem) if stem else (_HOME,)
+
+
+def change_of_name(old: Words, new: Words, before: Address, after: Address) -> Change | None:
+    """Returns how a name changed, or None if the two have nothing in common.
+
+    A word that only moved between the name and its context, as from `Pig.html#feed` to `#Pig.feed`, is kept.
+    """
+    if "".join(old) == "".join(new):
+        return NO_CHANGE
+    kept = tuple(dict.fromkeys(word for word in old if word in new))
+    if not letters_of(kept) or kept != tuple(dict.fromkeys(word for word in new if word in old)):
+        return None
+    return Change(_missing(old, new, after.context), _missing(new, old, before.context))
+
+
+def change_of_path(old: Words, new: Words) -> Change:
+    return Change(_missing(old, new), _missing(new, old))
+
+
+def _missing(words: Words, others: Words, context: Container[str] = ()) -> Words:
+    left = list(words)
+    for word in others:
+        if word in left:
+            left.remove(word)
+    return tuple(word for word in left if word.isdigit() or word not in context)
+
+
+def folders_of(path: str) -> list[str]:
+    """Returns the folders that a path is in, the innermost first."""
+    return [path[:end] for end in reversed(range(len(path))) if path[end] == "/"]
+
+
+class Renamings:
+    """The changes of address that many sure pairs share, such as a new version in a folder's name."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[Change | None] = Counter()
+
+    def note(self, change: Change | None) -> bool:
+        """Counts a change, and says whether it has just become a renaming."""
+        if change in (None, NO_CHANGE):
+            return False
+        self._counts[change] += 1
+        return self._counts[change] == weights.RENAMED_ALIKE
+
+    def __contains__(self, change: Change | None) -> bool:
+        return self._counts.get(change, 0) >= weights.RENAMED_ALIKE

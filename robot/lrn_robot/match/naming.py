@@ -1,0 +1,250 @@
+"""What nodes are called, by their headings, their addresses and the links to them, and how rare that is."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from enum import IntEnum
+from functools import lru_cache
+from itertools import chain, product
+from typing import NamedTuple
+
+from lrn_core.html.section import Role
+from lrn_robot.match import weights
+from lrn_robot.match.addresses import (
+    NO_CHANGE,
+    Change,
+    Words,
+    address_of,
+    change_of_name,
+    change_of_path,
+    letters_of,
+    split,
+)
+from lrn_robot.match.fingerprints import FILE, unpack
+from lrn_robot.match.nodes import NewNode, Node, OldNode
+from lrn_robot.match.words import (
+    function_named,
+    hash_of,
+    squeezed,
+    without_digits,
+    words_of,
+    words_of_heading,
+)
+from lrn_robot.site.slugs import is_readable, stem_of
+
+CACHED = 1 << 12
+FEW = 8  # holders of a name, beyond which it does not lead to candidates
+_SIFTED, _FEWER = 200, 3  # holders of a word of an address that are sifted by its other words, down to so few
+_NUMBER = re.compile(r"\d+(?:\.\d+)*")
+_ADDRESS, _PATH, _TEXT, _LINK = "#", "/", "=", ">"  # what such keys start with
+
+
+class Clash(IntEnum):
+    """How the numbers in two headings differ."""
+
+    NONE = 0
+    COUNT = 1  # Chapter 3 may have become Chapter 4
+    VERSION = 2  # Release 1.2 is not Release 1.3, nor 2023 2024, however alike they read
+
+
+class HeadingLikeness(NamedTuple):
+    likeness: float
+    rarity: float
+    words: int
+    clash: Clash
+    is_known: bool = True
+
+
+class AddressLikeness(NamedTuple):
+    """How the closest two names of two nodes compare, of those that a person chose."""
+
+    change: Change | None = None
+    kept: float = 0.0  # the share of their words, counting what is common for less
+    rarity: float = 0.0
+    rarity_on_page: float = 0.0
+    path_change: Change | None = None  # between two pages, or two files
+    path_rarity: float = 0.0
+    is_implied: bool = False  # some words are only in the other's path or headings
+
+
+class Names:
+    """Compares what old and new nodes are called, and finds the new ones that are called as an old one is."""
+
+    def __init__(self, olds: list[OldNode], news: list[NewNode]) -> None:
+        self.keys_of = lru_cache(CACHED)(self._keys_of)
+        self._address_of = lru_cache(CACHED)(address_of)
+        self._weigh_heading = lru_cache(CACHED)(self._weigh)
+        self._index_of = lru_cache(CACHED // 8)(self._index_tree)
+        self._site_wide = {OldNode: _in_most_titles(olds), NewNode: _in_most_titles(news)}
+        self._total = len(news) + 10
+        self._holders: dict[str, list[NewNode]] = defaultdict(list)
+        self._heading_words: Counter[str] = Counter()
+        self._with_word: dict[str, list[NewNode]] = defaultdict(list)  # in their addresses
+        for new in news:
+            self._heading_words.update(set(words_of_heading(new.heading)))
+            for word in self._words_of_address(new):
+                self._with_word[word].append(new)
+            for key in self.keys_of(new):
+                self._holders[key].append(new)
+        self._had = Counter(key for old in olds for key in self.keys_of(old))
+
+    def namesakes(self, old: OldNode) -> Iterator[NewNode]:
+        """Yields the new nodes that share a rare name with an old one."""
+        for key in self.keys_of(old):
+            holders = self._holders.get(key, [])
+            yield from holders if len(holders) <= FEW else ()
+        by_word = sorted(filter(None, map(self._with_word.get, sorted(self._words_of_address(old)))), key=len)
+        found = set(by_word[0]) if by_word and len(by_word[0]) <= _SIFTED else set()
+        for holders in by_word[1:]:
+            if len(found) > _FEWER and len(holders) <= _SIFTED:
+                found = found.intersection(holders) or found
+        yield from found if len(found) <= _FEWER else ()
+
+    def namesakes_within(self, top: NewNode, old: OldNode) -> Iterator[NewNode]:
+        """Yields the nodes below `top` that share a name with an old one, or a rare word of its address."""
+        index = self._index_of(top)
+        for key in self.keys_of(old) | self._words_of_address(old):
+            holders = index.get(key, [])
+            yield from holders if len(holders) <= FEW else ()
+
+    def headings(self, old: OldNode, new: NewNode) -> HeadingLikeness:
+        if old.role == FILE:
+            return HeadingLikeness(0.0, 0.0, 0, self.clash(old, new), is_known=False)
+        was, now = self._heading_of(old), self._heading_of(new)
+        key, before = squeezed(was), self._weigh_heading(was)
+        if was and words_of(was) == words_of(now) and (key or was == now):
+            likeness = 1.0
+        elif key and key in self.keys_of(new):
+            likeness = weights.SAME_WORDS
+        elif not before or not now:
+            likeness = 0.5 if was == now else 0.0  # two without one neither agree nor differ
+        else:
+            likeness = weights.SAME_WORDS * _shared_weight(before, self._weigh_heading(now))
+            if "(" in was + now and (function := function_named(was)) and (other := function_named(now)):
+                # The rest of a signature only tells overloads apart.
+                likeness = (likeness + (1 if function == other else 0)) / 2
+        if old.is_only_address and not old.heading:
+            return HeadingLikeness(
+                likeness if was else 0.0, self._rarity(key), len(before), Clash.NONE, False
+            )
+        return HeadingLikeness(likeness, self._rarity(key), len(before), self.clash(old, new))
+
+    def words_replaced(self, old: OldNode, new: NewNode) -> Change:
+        """Returns the words that each heading has and the other lacks."""
+        was, now = self._heading_of(old), self._heading_of(new)
+        if squeezed(was) in self.keys_of(new):
+            return NO_CHANGE
+        before, after = self._weigh_heading(was), self._weigh_heading(now)
+        dropped = tuple(word for word in words_of_heading(was) if _stem(word) not in after)
+        return Change(dropped, tuple(word for word in words_of_heading(now) if _stem(word) not in before))
+
+    def addresses(self, old: OldNode, new: NewNode) -> AddressLikeness:
+        before, after = self._address_of(old), self._address_of(new)
+        best = AddressLikeness()
+        for was, now in product(before.names, after.names):
+            change = change_of_name(was, now, before, after)
+            if change is not None and _is_chosen(was, old):
+                kept = self._kept(was, change.dropped) * self._kept(now, change.added)
+                keys = [_ADDRESS + letters_of(name) for name in (was, now)]
+                on_page = len(self._index_of(new.root).get(keys[-1], [new]))
+                found = AddressLikeness(
+                    change, kept, max(map(self._rarity, keys)), on_page**-weights.NAMESAKES_POWER
+                )
+                found = found._replace(
+                    is_implied=len("".join(was + change.added)) != len("".join(now + change.dropped))
+                )
+                best = max(best, found, key=lambda one: (one.kept, not one.is_implied, one.rarity))
+        if old.role != new.role or old.role not in (Role.PAGE, FILE):
+            return best
+        rarity = min(self._rarity(_PATH + letters_of(one.path)) for one in (before, after))
+        return best._replace(path_change=change_of_path(before.path, after.path), path_rarity=rarity)
+
+    def by_links(self, old: OldNode, new: NewNode) -> bool:
+        """Says whether a link that led to the old node now leads to the new one, going by its text."""
+        return any(key.startswith(_LINK) for key in self.keys_of(old) & self.keys_of(new))
+
+    def clash(self, old: OldNode, new: NewNode) -> Clash:
+        before, after = (set(_NUMBER.findall(self._heading_of(node))) for node in (old, new))
+        if before <= after or after <= before:
+            return Clash.NONE
+        is_count = all(number.isdigit() and len(number) < 3 for number in before ^ after)
+        return Clash.COUNT if is_count else Clash.VERSION
+
+    def _rarity(self, key: str) -> float:
+        return 1 / math.sqrt(max(1, self._had[key], len(self._holders.get(key, ()))))
+
+    def _weigh(self, heading: str) -> dict[str, float]:
+        return {_stem(word): self._weight(self._heading_words[word]) for word in words_of_heading(heading)}
+
+    def _weight(self, holders: int) -> float:
+        return math.log(self._total / (1 + holders))
+
+    def _kept(self, name: Words, missing: Words) -> float:
+        if not missing:
+            return 1.0
+        lost, whole = (
+            sum(self._weight(len(self._with_word.get(w, ()))) for w in words) for words in (missing, name)
+        )
+        return 1 - lost / whole
+
+    def _words_of_address(self, node: Node) -> set[str]:
+        address = self._address_of(node)
+        return {word for word in chain(address.path, *address.names) if not word.isdigit()}
+
+    def _index_tree(self, top: NewNode) -> dict[str, list[NewNode]]:
+        index = defaultdict(list)
+        for node in top.tree():
+            for key in self.keys_of(node) | self._words_of_address(node):
+                index[key].append(node)
+        return index
+
+    def _heading_of(self, node: Node) -> str:
+        """Returns a heading without what most titles have, such as the site's name and version."""
+        if node.role == FILE:
+            return " ".join(split(stem_of(node.path)))
+        if isinstance(node, OldNode) and node.is_only_address and not node.heading:
+            # An address that a person chose tends to spell the heading.
+            return next((" ".join(n) for n in self._address_of(node).names if _is_chosen(n, node)), "")
+        if not (common := self._site_wide[type(node)]):
+            return node.heading
+        if node.role != Role.PAGE:
+            common = {word for word in common if _NUMBER.search(word)}
+        return " ".join(word for word in node.heading.split() if word not in common) or node.heading
+
+    def _keys_of(self, node: Node) -> set[str]:
+        """Returns the keys by which a node is found: its heading, address and text, and the links to it."""
+        keys = {squeezed(self._heading_of(node)), node.digest and _TEXT + node.digest}
+        address = self._address_of(node)
+        keys.update(_ADDRESS + letters_of(name) for name in address.names)
+        keys.update([_PATH + letters_of(address.path)] if address.path else [])
+        if isinstance(node, OldNode):
+            keys.update(f"{_LINK}{text}" for text in unpack(node.fingerprint.link_texts))
+        elif isinstance(node, NewNode):
+            called = {*node.link_texts, without_digits(squeezed(node.heading))}
+            keys.update(node.link_texts, (f"{_LINK}{hash_of(text)}" for text in called))
+            if node.role == Role.PAGE:
+                keys.add(squeezed(node.description))
+        return keys - {""}
+
+
+def _is_chosen(name: Words, node: Node) -> bool:
+    return is_readable("-".join(word for word in name if not word.isdigit()), " ".join(split(node.heading)))
+
+
+def _shared_weight(before: dict[str, float], after: dict[str, float]) -> float:
+    if not after:
+        return 0.0
+    kept = sum(weight for word, weight in before.items() if word in after) / sum(before.values())
+    share = sum(weight for word, weight in after.items() if word in before) / sum(after.values())
+    return math.sqrt(kept * share)
+
+
+def _stem(word: str) -> str:
+    return word.removesuffix("s")[:6] if word.isalpha() and len(word) > 3 else word
+
+
+def _in_most_titles(nodes: Iterable[Node]) -> set[str]:
+    titles = [node.heading for node in nodes if node.role == Role.PAGE]
+    counts = Counter(word for title in titles for word in set(title.split()))
+    return {word for word, count in counts.items() if count >= max(5, len(titles) / 3)}

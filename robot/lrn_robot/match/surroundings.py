@@ -1,0 +1,164 @@
+"""What the settled pairs say about another: by its place in the tree, its links and its address."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from lrn_core.html.section import Role
+from lrn_robot.match import weights
+from lrn_robot.match.addresses import NO_CHANGE, Renamings
+from lrn_robot.match.fingerprints import unpack
+from lrn_robot.match.naming import FEW, AddressLikeness, Clash, Names
+from lrn_robot.match.nodes import NewNode, OldNode
+from lrn_robot.match.pairing import Pairing
+from lrn_robot.match.words import hash_of
+
+_SOME = 4 * FEW  # children or links; of more, only these are looked at, so that the cost stays linear
+_FEW_LINKS = 3
+
+
+class Surroundings(NamedTuple):
+    same_parent: bool
+    same_page: bool
+    left_behind: bool  # its parent was found, on another page
+    neighbours: int  # how many of the two are still its neighbours
+    children: float  # the share of its sub-sections that are now in the new node
+    linked_children: float  # the share of them that the new node links to instead
+    links_to_it: float  # how surely the links that led to it lead to the new node
+    links: float  # the share of its links that the new node has too
+    is_renamed: bool  # its id or file name changed as many others did
+    same_path: bool  # in its words, or but for a change that many others share
+    paths_are_reused: bool  # the generator gives old paths to other pages
+    title_clash: Clash  # between the titles of their pages
+    is_page_suspect: bool
+    is_only_teaser: bool  # the new node only leads to the content
+    is_redirected_there: bool
+    was_lost: bool
+
+
+class Neighbourhood:
+    """Looks at what is around a pair. Its answers change as more is paired."""
+
+    def __init__(self, pairing: Pairing, names: Names) -> None:
+        self._pairing, self._now, self._names = pairing, pairing.now, names
+        self._renamed_names, self._renamed_paths = Renamings(), Renamings()
+
+    def learn(self, address: AddressLikeness) -> bool:
+        """Notes how the address of a sure pair changed, and says whether that makes a new renaming."""
+        return any([self._renamed_names.note(address.change), self._renamed_paths.note(address.path_change)])
+
+    def around(self, old: OldNode, new: NewNode, address: AddressLikeness) -> Surroundings:
+        pairing, now, old_page, new_page = self._pairing, self._now, old.root, new.root
+        parent, page = now(old.parent), now(old_page) if old.parent else None
+        if old.parent and not page and (old.path, old_page.heading) == (new.path, new_page.heading):
+            page = new_page if new_page not in pairing.taken else None  # it is likely to turn out so
+        same_page = page is not None and page.root is new_page
+        sides = ((old.before, new.before), (old.after, new.after))
+        # Only between a page that was dropped and one that is new: otherwise a section simply moved.
+        are_strangers = old.parent is not None and page is None and new_page not in pairing.taken
+        return Surroundings(
+            same_parent=parent is not None and parent is new.parent and not old.is_only_address,
+            same_page=same_page,
+            left_behind=parent is not None and not same_page,
+            neighbours=len([there for here, there in sides if there and now(here) is there]),
+            children=self._share_of_children(old, new) if old.children else 0.0,
+            linked_children=self._share_of_children_linked(old, new) if old.role == Role.PAGE else 0.0,
+            links_to_it=self._share_of_links_to(old, new) if old in self._sources else 0.0,
+            links=self._share_of_links(old, new) if old.fingerprint.links else 0.0,
+            is_renamed=address.change in self._renamed_names,
+            same_path=address.path_change == NO_CHANGE or address.path_change in self._renamed_paths,
+            paths_are_reused=pairing.paths_are_reused,
+            title_clash=self._names.clash(old_page, new_page) if are_strangers else Clash.NONE,
+            is_page_suspect=same_page and pairing.doubt_in(old_page) >= weights.SUSPECT,
+            is_only_teaser=new.is_teaser and self._is_only_teaser(old, new),
+            is_redirected_there=pairing.redirected.get(old) is new,
+            was_lost=old.fingerprint.is_lost,
+        )
+
+    def nearby(self, old: OldNode) -> Iterator[NewNode | None]:
+        """Yields the new nodes that an old one's surroundings point to."""
+        now = self._now
+        if old.parent and (page := now(old.root)):
+            yield from self._names.namesakes_within(page.root, old)
+        if parent := now(old.parent):
+            is_small = len(parent.children) <= FEW
+            yield from parent.children if is_small else self._names.namesakes_within(parent, old)
+        before, after = now(old.before), now(old.after)
+        yield from (before and before.after, after and after.before)
+        yield from (new.parent for new in map(now, old.children[:FEW]) if new)
+        yield from (new for targets in self._links_left(old) if len(targets) <= _FEW_LINKS for new in targets)
+
+    def affected_by(self, old: OldNode) -> Iterator[OldNode | None]:
+        """Yields the old nodes whose surroundings change when this one is paired."""
+        yield from (old.parent, old.before, old.after)
+        yield from old.children if old.parent else old.tree()
+        yield from self._sources.get(old, ())
+        yield from (target for target, _ in self._targets(old))
+
+    def _is_only_teaser(self, old: OldNode, new: NewNode) -> bool:
+        """Says whether `new` leads to what may be the old content, unlike an override's link to its base."""
+        if old.is_teaser or (old.path, old.digest) == (new.path, new.digest):  # format 1 marked no teasers
+            return False
+        return new.full_text is None or self._pairing.taken.get(new.full_text, old) is old
+
+    def _children_now(self, old: OldNode) -> list[NewNode | None]:
+        return [self._now(child) for child in old.children[:_SOME] if child.role != Role.SPOT]
+
+    def _share_of_children(self, old: OldNode, new: NewNode) -> float:
+        children = self._children_now(old)
+        inside = (child for child in children if child and new in child.ancestors())
+        return _share(sum(1 if child.parent is new else 0.5 for child in inside), of=len(children))
+
+    def _share_of_children_linked(self, old: OldNode, new: NewNode) -> float:
+        if old.path != new.path or new.parent:
+            return 0.0
+        children = self._children_now(old)
+        linked = {
+            target for part in islice(new.tree(), _SOME) for target in part.links if target.root is not new
+        }
+        found = [child for child in children if child and (child in linked or child.root in linked)]
+        return _share(len(found), of=len(children))
+
+    def _share_of_links(self, old: OldNode, new: NewNode) -> float:
+        known = [(now, weight) for target, weight in self._targets(old) if (now := self._now(target))]
+        linked = [part.links for part in (new, *new.children[:FEW])]
+        found = sum(weight for target, weight in known if any(target in links for links in linked))
+        return _share(found, of=sum(weight for _, weight in known))
+
+    def _share_of_links_to(self, old: OldNode, new: NewNode) -> float:
+        return min(1.0, sum(1 / len(targets) for targets in self._links_left(old, new) if new in targets))
+
+    def _links_left(self, old: OldNode, new: NewNode | None = None) -> Iterator[list[NewNode]]:
+        """Yields, for each node that linked to `old`, those of its targets now that are still free."""
+        taken = self._pairing.taken
+        for source in filter(None, map(self._now, self._sources.get(old, ()))):
+            if len(source.links) <= _SOME:
+                yield [target for target in source.links if target is new or target not in taken]
+
+    def _targets(self, old: OldNode) -> Iterator[tuple[OldNode, float]]:
+        """Yields what an old node linked to, each with a weight that is less the more nodes did."""
+        return filter(None, map(self._linked.get, unpack(old.fingerprint.links)))
+
+    @cached_property
+    def _linked(self) -> dict[int, tuple[OldNode, float]]:
+        olds = self._pairing.olds
+        counts = Counter(link for old in olds for link in unpack(old.fingerprint.links))
+        hashes = ((hash_of(old.fingerprint.id), old) for old in olds)
+        return {link: (old, counts[link] ** -0.5) for link, old in hashes if link in counts}
+
+    @cached_property
+    def _sources(self) -> dict[OldNode, list[OldNode]]:
+        """For each old node, a few of those that linked to it."""
+        sources: dict[OldNode, list[OldNode]] = defaultdict(list)
+        for source in self._pairing.olds:
+            for target, _ in self._targets(source):
+                if len(sources[target]) < FEW:
+                    sources[target].append(source)
+        return sources
+
+
+def _share(found: float, of: float) -> float:
+    """Returns a share that stays below 1, the more so the less there was to find."""
+    return found / (of + 0.5)
