@@ -90,10 +90,11 @@ class Record(NamedTuple):
 
     def pointed(self, target: str, today: str, why: str) -> "Record":
         """Returns this name leading to `target`: live if it was published there, else moved."""
-        if self.resolves and _place(target) == _place(self.target):
+        place = _place(target)
+        if self.resolves and (target == self.target or place == _place(self.target)):
             return self._replace(target=target)
         first = self.original
-        if not self.is_address and _place(target) == _place(first):
+        if not self.is_address and place == _place(first):
             return self.changed(State.LIVE, today, why)._replace(target=target, first="")
         return self.changed(State.MOVED, today, why)._replace(
             target=target, first="" if self.is_address else first
@@ -133,6 +134,8 @@ def _place(target: str) -> str | Location:
     """Returns a target less its spelling: `dir/` for `dir/index.html`, or the words around a quoted text."""
     if is_elsewhere(target):
         return target
+    if TEXT_DIRECTIVE not in target:
+        return Location.of(target)
     address, directive, quotation = target.partition(f"{TEXT_DIRECTIVE}text=")
     quoted = re.sub(r"^[^&,]*-,|(,-|&).*", "", quotation)
     return Location.of(address + directive + quoted)

@@ -10,7 +10,7 @@ from lrn_core.html.section import Role
 from lrn_robot.match import weights
 from lrn_robot.match.fingerprints import FILE
 from lrn_robot.match.nodes import Node
-from lrn_robot.site.slugs import stem_of
+from lrn_robot.site.slugs import is_readable, stem_of
 
 Words = tuple[str, ...]
 
@@ -31,7 +31,7 @@ NO_CHANGE = Change()
 
 
 class Address(NamedTuple):
-    names: list[Words]  # its ids, and the name of a page's file
+    names: list[Words]  # its ids and the name of a page's file, where a person chose them
     context: frozenset[str]  # the words of its path and of the headings above it
     path: Words  # of a page or file
 
@@ -51,13 +51,21 @@ def address_of(node: Node) -> Address:
     is_whole = node.role in (Role.PAGE, FILE)
     names = [stem_of(node.path) or _HOME, *node.ids[:_NAMES]] if is_whole else node.ids[:_NAMES]
     path = _words_of_path(node.path)
+    chosen = [split(name) for name in names if _is_chosen(name, node.heading)]
+    headings = (split(above.heading) for above in node.ancestors())
     return Address(
-        [words for words in map(split, names) if letters_of(words)],
-        frozenset(path).union(*(split(above.heading) for above in node.ancestors())),
-        path if is_whole else (),
+        chosen, frozenset(path).union(*headings) if chosen else frozenset(), path if is_whole else ()
     )
 
 
+@lru_cache(1 << 14)
+def _is_chosen(name: str, heading: str) -> bool:
+    """Says whether a name has words that a person chose, whatever numbers it has too."""
+    words = [word for word in split(name) if not word.isdigit()]
+    return is_readable("-".join(words), " ".join(split(heading)))
+
+
+@lru_cache(1 << 14)
 def _words_of_path(path: str) -> Words:
     """Returns the same for `a/guide.html` and `a/guide/index.html`."""
     stem = stem_of(path)

@@ -36,19 +36,19 @@ def _refused(points: float) -> float:
     return min(points, weights.ENOUGH - 1)
 
 
-def doubt(like: Likeness, around: Surroundings, lead: float) -> int:
+def doubt(like: Likeness, around: Surroundings, lead: float, is_other_subject: bool) -> int:
     """Returns how near a binding came to being refused, from 0 to 100."""
     by_points = (weights.SURE - score(like, around)) / (weights.SURE - weights.ENOUGH)
-    least = weights.SUSPECT if _is_suspect(like, around) else 0
+    least = weights.SUSPECT if _is_suspect(like, around, is_other_subject) else 0
     return round(min(100, max(least, 100 * by_points, 50 * (weights.CLEAR_LEAD - lead))))
 
 
-def _is_suspect(like: Likeness, around: Surroundings) -> bool:
+def _is_suspect(like: Likeness, around: Surroundings, is_other_subject: bool) -> bool:
     """Says whether a pair may be a near copy, or have only its name in common, whatever its points."""
     if around.is_redirected_there or (_has_its_address(like, around) and not around.is_page_suspect):
         return False
     is_placed = around.same_page and not around.is_page_suspect
-    if like.is_other_subject and not (like.same_text and is_placed):
+    if is_other_subject and not (like.same_text and is_placed):
         return True
     is_named_alike = _has_same_heading(like) and (is_placed or around.is_renamed)
     if like.has_other_numbers and not is_named_alike:

@@ -57,6 +57,8 @@ def pack(hashes: Iterable[int]) -> str:
 
 def unpack(text: str) -> list[int]:
     """Returns the hashes that a base64 text holds."""
+    if not text:
+        return []
     data = base64.b64decode(text)
     return list(map(int.from_bytes, zip(*[iter(data)] * HASH_BYTES, strict=False)))
 

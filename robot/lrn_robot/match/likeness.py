@@ -31,7 +31,6 @@ class Likeness(NamedTuple):
     own: Overlap
     tree: Overlap  # with sub-sections
     same_text: bool
-    is_other_subject: bool
     has_other_numbers: bool  # in its text
     heading: HeadingLikeness
     address: AddressLikeness
@@ -89,7 +88,6 @@ class Comparer:
             own=own,
             tree=tree,
             same_text=old.digest == new.digest and bool(new.text),
-            is_other_subject=self._is_other_subject(old, new),
             has_other_numbers=bool(old.numbers and new.numbers) and old.numbers != new.numbers,
             heading=self.names.headings(old, new),
             address=self.names.addresses(old, new),
@@ -99,7 +97,7 @@ class Comparer:
             are_files=old.role == FILE,
         )
 
-    def _is_other_subject(self, old: OldNode, new: NewNode) -> bool:
+    def is_other_subject(self, old: OldNode, new: NewNode) -> bool:
         """Says whether a word of the heading gave way to another, and is not even in the text any more."""
         dropped, added = self.names.words_replaced(old, new)
         return bool(added) and any(hash_of(word) not in self._texts.of[new].words for word in dropped)
@@ -119,9 +117,9 @@ class Comparer:
 
     def _sample_tree(self, old: OldNode) -> _Sample:
         """Samples a subtree. The lowest hashes of a union are among the lowest of its parts."""
+        if not old.children:
+            return self._own_sample(old)
         parts = [self._own_sample(node) for node in old.tree() if node is old or node.role != Role.SPOT]
-        if len(parts) == 1:
-            return parts[0]
         pairs = sorted({pair: weight for part in parts for pair, weight in part.pairs.items()}.items())
         terms = sorted({term for part in parts for term in part.terms})
         kept = max(PAIRS_KEPT, *(len(part.pairs) for part in parts))

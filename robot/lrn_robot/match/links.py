@@ -2,38 +2,37 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from itertools import groupby
 
 from lrn_core.addresses.paths import Location, is_page
 from lrn_core.html.section import Mention, Role
 from lrn_robot.match import weights
 from lrn_robot.match.fingerprints import FILE
 from lrn_robot.match.nodes import NewNode
-from lrn_robot.match.words import Numbering, squeezed, without_digits
+from lrn_robot.match.words import letters_in
 from lrn_robot.site.survey import Survey
 
+_FOLLOWED = 400  # links of one section; one with more is an index, which says little about any of them
 
-def connect(
-    nodes: list[NewNode], survey: Survey, at: Callable[[Location], NewNode | None], numbering: Numbering
-) -> None:
+
+def connect(nodes: list[NewNode], survey: Survey, at: Callable[[Location], NewNode | None]) -> None:
     """Fills in the links of each node, and the texts of those that lead to it."""
-    leads_to: dict[
-        str, NewNode | None
-    ] = {}  # None, if links with this text lead to several places, or off the site
-    for path, on_page in groupby(nodes, key=lambda node: node.path):
-        for node in on_page if path in survey.pages else ():
-            mentions = node.section.mentions if node.section else []
-            places = survey.places_linked(survey.pages[path], (mention.href for mention in mentions))
-            targets: dict[NewNode | None, None] = {}
-            for mention, place in zip(mentions, places, strict=True) if mentions else ():
-                target = place and at(place)
-                if place and place.path != path:
-                    _note_if_teaser(node, mention, place, target)
-                if target is not node and target is not node.root:
-                    targets[target] = None
-                    for text in _texts_of(mention, node, target, numbering):
-                        leads_to[text] = target if leads_to.get(text, target) is target else None
-            node.links = tuple(filter(None, targets))
+    leads_to: dict[str, NewNode | None] = {}  # None, if links with this text lead to several places, or away
+    for node in nodes:
+        mentions = list(dict.fromkeys(node.section.mentions[:_FOLLOWED])) if node.section else []
+        if not mentions:
+            continue
+        places = survey.places_linked(survey.pages[node.path], (mention.href for mention in mentions))
+        targets: dict[NewNode | None, None] = {}
+        page = node.root
+        for mention, place in zip(mentions, places, strict=True):
+            target = place and at(place)
+            if place and place.path != node.path and _is_subject_of(node, mention, target):
+                _note_if_teaser(node, place, target)
+            if target is not node and target is not page:
+                targets[target] = None
+                for text in _texts_of(mention, node, target):
+                    leads_to[text] = target if leads_to.get(text, target) is target else None
+        node.links = tuple(filter(None, targets))
     texts = defaultdict(list)
     for text, target in leads_to.items():
         if target and text:
@@ -42,30 +41,26 @@ def connect(
         target.link_texts = tuple(its_texts)
 
 
-def _texts_of(mention: Mention, source: NewNode, target: NewNode | None, numbering: Numbering) -> list[str]:
+def _texts_of(mention: Mention, source: NewNode, target: NewNode | None) -> list[str]:
     """Returns what a link calls its target. "Table 3" calls it nothing that would outlast a renumbering."""
-    text = without_digits(squeezed(numbering.strip(mention.text)))
+    text = letters_in(mention.text)
     # Links to files often say only "Download", which the heading above tells apart.
-    return (
-        [text, without_digits(squeezed(source.heading)) + text] if target and target.role == FILE else [text]
-    )
+    return [text, letters_in(source.heading) + text] if target and target.role == FILE else [text]
 
 
-def _note_if_teaser(node: NewNode, mention: Mention, place: Location, target: NewNode | None) -> None:
-    """Marks a short section whose heading links to a longer one, or whose text links to one so headed."""
-    if node.role in (Role.PAGE, Role.SPOT) or node.is_teaser:
+def _is_subject_of(node: NewNode, mention: Mention, target: NewNode | None) -> bool:
+    """Says whether a link is a section's heading, or leads to a place with the same heading."""
+    if node.role in (Role.PAGE, Role.SPOT):
+        return False
+    return mention.is_heading or (target is not None and node.heading == target.heading != "")
+
+
+def _note_if_teaser(node: NewNode, place: Location, target: NewNode | None) -> None:
+    """Marks a short section as a teaser, if it leads to a longer text, or to a page that is missing."""
+    if node.is_teaser or _has_more_words(node, than=weights.TEASER_WORDS):
         return
-    if target is None:
-        is_teaser = mention.is_heading and is_page(place.path)
-    else:
-        is_its_subject = mention.is_heading or (node.heading and node.heading == target.heading)
-        is_teaser = bool(is_its_subject) and _has_more_words(target, than=_words_in(node))
-    if is_teaser and not _has_more_words(node, than=weights.TEASER_WORDS):
+    if _has_more_words(target, than=len(node.text.split())) if target else is_page(place.path):
         node.is_teaser, node.full_text = True, target
-
-
-def _words_in(node: NewNode) -> int:
-    return len(node.text.split())
 
 
 def _has_more_words(node: NewNode, than: int) -> bool:

@@ -13,7 +13,7 @@ from lrn_robot.match.past import pasts
 from lrn_robot.match.rounds import likely_places, pair_all
 from lrn_robot.match.scoring import Scorer
 from lrn_robot.match.texts import PAIRS_OF_WHOLE_TEXT, Texts
-from lrn_robot.match.words import hash_of, squeezed, without_digits
+from lrn_robot.match.words import hash_of, letters_in
 from lrn_robot.support.memory import release_cycles
 
 _LINKS_KEPT = 6
@@ -33,10 +33,10 @@ def match(old: OldSite, new: NewSite) -> "Matching":
     return Matching(nodes, pairing, likely, texts)
 
 
-def as_old(site: NewSite) -> tuple[OldSite, dict[NewNode, str]]:
+def as_old(site: NewSite, pairs_kept: int = PAIRS_OF_WHOLE_TEXT) -> tuple[OldSite, dict[NewNode, str]]:
     """Returns a site that is at hand as the old side of a match, with its whole text, and each node's id."""
     pairing = Pairing([], site, redirected={}, duplicates=set())
-    first = Matching({}, pairing, {}, cache(lambda: Texts(site, [], PAIRS_OF_WHOLE_TEXT)))
+    first = Matching({}, pairing, {}, cache(lambda: Texts(site, [], pairs_kept)))
     contents = set(first.ids.values())
     old = OldSite(
         first.fingerprints(contents, undecided=set()),
@@ -154,7 +154,7 @@ class Matching:
         )
         children = tuple(self.ids[child] for child in new.children)
         links = {hash_of(self.ids[target]) for target in new.links}
-        link_texts = set(map(hash_of, set(new.link_texts) - {without_digits(squeezed(new.heading))}))
+        link_texts = set(map(hash_of, set(new.link_texts) - {letters_in(new.heading)}))
         if self._out_of_sight:  # the links to and from a page that was not read may well be there still
             links |= self._out_of_sight.intersection(unpack(fingerprint.links))
             link_texts.update(unpack(fingerprint.link_texts))

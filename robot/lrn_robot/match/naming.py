@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from functools import lru_cache
-from itertools import chain, product
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 from lrn_core.html.section import Role
@@ -26,12 +26,12 @@ from lrn_robot.match.nodes import NewNode, Node, OldNode
 from lrn_robot.match.words import (
     function_named,
     hash_of,
+    letters_in,
     squeezed,
-    without_digits,
     words_of,
     words_of_heading,
 )
-from lrn_robot.site.slugs import is_readable, stem_of
+from lrn_robot.site.slugs import stem_of
 
 CACHED = 1 << 12
 FEW = 8  # holders of a name, beyond which it does not lead to candidates
@@ -74,9 +74,11 @@ class Names:
     def __init__(self, olds: list[OldNode], news: list[NewNode]) -> None:
         self.keys_of = lru_cache(CACHED)(self._keys_of)
         self._address_of = lru_cache(CACHED)(address_of)
+        self._heading_of = lru_cache(CACHED)(self._bare_heading)
         self._weigh_heading = lru_cache(CACHED)(self._weigh)
         self._index_of = lru_cache(CACHED // 8)(self._index_tree)
         self._site_wide = {OldNode: _in_most_titles(olds), NewNode: _in_most_titles(news)}
+        self._link_texts = {text for old in olds for text in unpack(old.fingerprint.link_texts)}
         self._total = len(news) + 10
         self._holders: dict[str, list[NewNode]] = defaultdict(list)
         self._heading_words: Counter[str] = Counter()
@@ -103,6 +105,9 @@ class Names:
 
     def namesakes_within(self, top: NewNode, old: OldNode) -> Iterator[NewNode]:
         """Yields the nodes below `top` that share a name with an old one, or a rare word of its address."""
+        if len(all_of_them := list(islice(top.tree(), FEW + 1))) <= FEW:
+            yield from all_of_them
+            return
         index = self._index_of(top)
         for key in self.keys_of(old) | self._words_of_address(old):
             holders = index.get(key, [])
@@ -113,7 +118,7 @@ class Names:
             return HeadingLikeness(0.0, 0.0, 0, self.clash(old, new), is_known=False)
         was, now = self._heading_of(old), self._heading_of(new)
         key, before = squeezed(was), self._weigh_heading(was)
-        if was and words_of(was) == words_of(now) and (key or was == now):
+        if was and (was == now or (key and key == squeezed(now) and words_of(was) == words_of(now))):
             likeness = 1.0
         elif key and key in self.keys_of(new):
             likeness = weights.SAME_WORDS
@@ -133,7 +138,7 @@ class Names:
     def words_replaced(self, old: OldNode, new: NewNode) -> Change:
         """Returns the words that each heading has and the other lacks."""
         was, now = self._heading_of(old), self._heading_of(new)
-        if squeezed(was) in self.keys_of(new):
+        if was == now or squeezed(was) in self.keys_of(new):
             return NO_CHANGE
         before, after = self._weigh_heading(was), self._weigh_heading(now)
         dropped = tuple(word for word in words_of_heading(was) if _stem(word) not in after)
@@ -144,7 +149,7 @@ class Names:
         best = AddressLikeness()
         for was, now in product(before.names, after.names):
             change = change_of_name(was, now, before, after)
-            if change is not None and _is_chosen(was, old):
+            if change is not None:
                 kept = self._kept(was, change.dropped) * self._kept(now, change.added)
                 keys = [_ADDRESS + letters_of(name) for name in (was, now)]
                 on_page = len(self._index_of(new.root).get(keys[-1], [new]))
@@ -162,9 +167,13 @@ class Names:
 
     def by_links(self, old: OldNode, new: NewNode) -> bool:
         """Says whether a link that led to the old node now leads to the new one, going by its text."""
+        if not old.fingerprint.link_texts:
+            return False
         return any(key.startswith(_LINK) for key in self.keys_of(old) & self.keys_of(new))
 
     def clash(self, old: OldNode, new: NewNode) -> Clash:
+        if old.heading == new.heading and old.role != FILE:
+            return Clash.NONE
         before, after = (set(_NUMBER.findall(self._heading_of(node))) for node in (old, new))
         if before <= after or after <= before:
             return Clash.NONE
@@ -199,13 +208,13 @@ class Names:
                 index[key].append(node)
         return index
 
-    def _heading_of(self, node: Node) -> str:
+    def _bare_heading(self, node: Node) -> str:
         """Returns a heading without what most titles have, such as the site's name and version."""
         if node.role == FILE:
             return " ".join(split(stem_of(node.path)))
         if isinstance(node, OldNode) and node.is_only_address and not node.heading:
             # An address that a person chose tends to spell the heading.
-            return next((" ".join(n) for n in self._address_of(node).names if _is_chosen(n, node)), "")
+            return next(map(" ".join, self._address_of(node).names), "")
         if not (common := self._site_wide[type(node)]):
             return node.heading
         if node.role != Role.PAGE:
@@ -221,15 +230,12 @@ class Names:
         if isinstance(node, OldNode):
             keys.update(f"{_LINK}{text}" for text in unpack(node.fingerprint.link_texts))
         elif isinstance(node, NewNode):
-            called = {*node.link_texts, without_digits(squeezed(node.heading))}
-            keys.update(node.link_texts, (f"{_LINK}{hash_of(text)}" for text in called))
+            called = {*node.link_texts, letters_in(node.heading)}
+            sought = self._link_texts.intersection(map(hash_of, called)) if self._link_texts else ()
+            keys.update(node.link_texts, (f"{_LINK}{text}" for text in sought))
             if node.role == Role.PAGE:
                 keys.add(squeezed(node.description))
         return keys - {""}
-
-
-def _is_chosen(name: Words, node: Node) -> bool:
-    return is_readable("-".join(word for word in name if not word.isdigit()), " ".join(split(node.heading)))
 
 
 def _shared_weight(before: dict[str, float], after: dict[str, float]) -> float:

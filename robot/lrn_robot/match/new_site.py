@@ -38,8 +38,7 @@ class NewSite:
         for position, node in enumerate(self.nodes):
             node.position = position
             node.text = _text_of(node.section, repeated) if node.section else ""
-        connect(self.nodes, survey, self.at, self.numbering)
-        self._by_id.clear()  # a large site has no room for those of every page
+        connect(self.nodes, survey, self.at)
 
     def at(self, place: Location) -> NewNode | None:
         """Returns the node that an address belongs to. Any id counts, not only an anchor."""

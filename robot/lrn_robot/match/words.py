@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import count
 from zlib import crc32
 
@@ -21,7 +22,8 @@ _NUMBERING = re.compile(
 _COUNTED = re.compile(r"(?:\w+ )?(\d{1,5})(?:\.\d+)*(?:[.:)]| [-\u2013\u2014])? (?=.*[^\W\d])")
 _CALLED = re.compile(r"[^(]*?\b(\w+)\(|(\w+)\S*$")
 _JOINT = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
-_DIGITS = re.compile(r"\d+")
+_DIGITS = re.compile("[0-9]+")
+_NOT_LETTER = re.compile(r"[\W\d_]+")
 _NOT_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
 _SURELY_A_COUNT = 99
 _ALL_BITS = 0xFFFFFFFF
@@ -38,13 +40,15 @@ def words_of_heading(heading: str) -> list[str]:
     return words_of(_JOINT.sub(" ", heading))
 
 
+@lru_cache(1 << 14)
 def squeezed(text: str) -> str:
     """Returns only the letters and digits, so that `Pig.feed()` and `pig_feed` are one name."""
     return _NOT_LETTER_OR_DIGIT.sub("", text.casefold())
 
 
-def without_digits(text: str) -> str:
-    return _DIGITS.sub("", text)
+@lru_cache(1 << 14)
+def letters_in(text: str) -> str:
+    return _NOT_LETTER.sub("", text.casefold())
 
 
 def numbers_in(text: str) -> str:
