@@ -19,7 +19,7 @@ def reworded(text, share, seed=0):
     rng = random.Random(seed)
     words, others = text.split(), prose(f"rewording {seed}", len(text.split())).split()
     return " ".join(
-        other if rng.random() < share else word for word, other in zip(words, others, strict=True)
+        other if rng.random() < share else word for word, other in zip(words, others, strict=False)
     )
 
 

@@ -19,36 +19,36 @@ def score(like: Likeness, around: Surroundings) -> float:
     is_named = _has_same_heading(like) and like.heading.rarity >= weights.STOCK
     if like.tree.rarity < weights.STOCK and not (is_named or is_near):
         points += weights.ONLY_STOCK_PHRASES
-    clash = max(like.heading.clash, around.title_clash)
-    if clash and not _has_its_address(like, around):
-        points += weights.OTHER_NUMBERS
-        if not (clash is Clash.COUNT and like.same_text and like.own.rarity > weights.RARE):
-            points = _refused(points)
-    if around.is_only_teaser:
-        points = _refused(points)
+    if like.is_other_subject and not _has_its_address(like, around):
+        # The more of the heading stayed, the more this looks like a sibling made from the same template.
+        points += weights.OTHER_SUBJECT * like.heading.likeness
+    if around.is_only_teaser or _has_other_number(like, around):
+        points = min(points, weights.ENOUGH - 1)  # too few to bind, or to hold up a pair that can
     if around.is_redirected_there:
         points += weights.REDIRECTED
     return points + weights.WAS_LOST if around.was_lost else points
 
 
-def _refused(points: float) -> float:
-    """Returns too few points to bind, or to hold up a pair that can."""
-    return min(points, weights.ENOUGH - 1)
+def _has_other_number(like: Likeness, around: Surroundings) -> bool:
+    """Says whether the headings tell of two releases or the like, rather than of one renumbered text."""
+    clash = max(like.heading.clash, around.title_clash)
+    is_renumbered = clash is Clash.COUNT and like.same_text and like.own.rarity > weights.RARE
+    return bool(clash) and not (is_renumbered or _has_its_address(like, around))
 
 
-def doubt(like: Likeness, around: Surroundings, lead: float, is_other_subject: bool) -> int:
+def doubt(like: Likeness, around: Surroundings, lead: float) -> int:
     """Returns how near a binding came to being refused, from 0 to 100."""
     by_points = (weights.SURE - score(like, around)) / (weights.SURE - weights.ENOUGH)
-    least = weights.SUSPECT if _is_suspect(like, around, is_other_subject) else 0
+    least = weights.SUSPECT if _is_suspect(like, around) else 0
     return round(min(100, max(least, 100 * by_points, 50 * (weights.CLEAR_LEAD - lead))))
 
 
-def _is_suspect(like: Likeness, around: Surroundings, is_other_subject: bool) -> bool:
+def _is_suspect(like: Likeness, around: Surroundings) -> bool:
     """Says whether a pair may be a near copy, or have only its name in common, whatever its points."""
     if around.is_redirected_there or (_has_its_address(like, around) and not around.is_page_suspect):
         return False
     is_placed = around.same_page and not around.is_page_suspect
-    if is_other_subject and not (like.same_text and is_placed):
+    if like.is_other_subject and not (like.same_text and is_placed):
         return True
     is_named_alike = _has_same_heading(like) and (is_placed or around.is_renamed)
     if like.has_other_numbers and not is_named_alike:
@@ -62,7 +62,7 @@ def _has_its_address(like: Likeness, around: Surroundings) -> bool:
     if like.are_pages:
         return around.same_path and like.address.path_rarity > weights.MOST
     is_kept = around.same_page and _address_kept(like, around) >= weights.IMPLIED
-    return is_kept and like.address.rarity_on_page > weights.MOST
+    return is_kept and not like.address.is_counted
 
 
 def is_copy(like: Likeness, around: Surroundings) -> bool:
@@ -148,23 +148,21 @@ def _address_kept(like: Likeness, around: Surroundings) -> float:
 
 
 def _for_address(like: Likeness, around: Surroundings) -> float:
-    kept, (_, _, rarity, rarity_on_page, _, path_rarity, _) = _address_kept(like, around), like.address
+    kept, address = _address_kept(like, around), like.address
     if like.are_pages:
-        by_path = weights.PAGE_ADDRESS * path_rarity if around.same_path else 0.0
+        by_path = weights.PAGE_ADDRESS * address.path_rarity if around.same_path else 0.0
         if like.same_address and not around.paths_are_reused:
             by_path = weights.PAGE_ADDRESS
-        return by_path + kept * weights.FILE_NAME * rarity
+        return by_path + kept * weights.FILE_NAME * address.rarity
     if around.same_page:
-        generated = weights.GENERATED_ANCHOR if like.same_address else 0.0
-        return max(generated, kept * weights.CHOSEN_ANCHOR * rarity_on_page)
-    if like.same_address:
-        return weights.REUSED_ADDRESS
-    return kept * rarity * (weights.ID + weights.RENAMING if around.is_renamed else weights.ID)
+        chosen = 0.0 if address.is_counted else kept * weights.CHOSEN_ANCHOR
+        return max(chosen, weights.GENERATED_ANCHOR if like.same_address else 0.0)
+    return kept * address.rarity * (weights.ID + weights.RENAMING if around.is_renamed else weights.ID)
 
 
 def _for_links(like: Likeness, around: Surroundings) -> float:
     points = weights.LINKS_FROM_IT * around.links + weights.LINKS_TO_ITS_PARTS * around.linked_children
-    return points + weights.LINKS_TO_IT * (1 if like.same_links_to_it else around.links_to_it)
+    return points + (weights.LINK_TEXT if like.same_links_to_it else weights.LINKS_TO_IT * around.links_to_it)
 
 
 def _for_place(around: Surroundings) -> float:

@@ -31,6 +31,7 @@ class Likeness(NamedTuple):
     own: Overlap
     tree: Overlap  # with sub-sections
     same_text: bool
+    is_other_subject: bool  # though they have text in common
     has_other_numbers: bool  # in its text
     heading: HeadingLikeness
     address: AddressLikeness
@@ -88,6 +89,7 @@ class Comparer:
             own=own,
             tree=tree,
             same_text=old.digest == new.digest and bool(new.text),
+            is_other_subject=bool(tree.kept) and self._is_other_subject(old, new),
             has_other_numbers=bool(old.numbers and new.numbers) and old.numbers != new.numbers,
             heading=self.names.headings(old, new),
             address=self.names.addresses(old, new),
@@ -97,7 +99,7 @@ class Comparer:
             are_files=old.role == FILE,
         )
 
-    def is_other_subject(self, old: OldNode, new: NewNode) -> bool:
+    def _is_other_subject(self, old: OldNode, new: NewNode) -> bool:
         """Says whether a word of the heading gave way to another, and is not even in the text any more."""
         dropped, added = self.names.words_replaced(old, new)
         return bool(added) and any(hash_of(word) not in self._texts.of[new].words for word in dropped)

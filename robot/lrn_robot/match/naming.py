@@ -62,10 +62,10 @@ class AddressLikeness(NamedTuple):
     change: Change | None = None
     kept: float = 0.0  # the share of their words, counting what is common for less
     rarity: float = 0.0
-    rarity_on_page: float = 0.0
+    is_implied: bool = False  # some of the words are only in the other's path or headings
+    is_counted: bool = False  # many ids of the page differ from it only in their numbers
     path_change: Change | None = None  # between two pages, or two files
     path_rarity: float = 0.0
-    is_implied: bool = False  # some words are only in the other's path or headings
 
 
 class Names:
@@ -77,7 +77,7 @@ class Names:
         self._heading_of = lru_cache(CACHED)(self._bare_heading)
         self._weigh_heading = lru_cache(CACHED)(self._weigh)
         self._index_of = lru_cache(CACHED // 8)(self._index_tree)
-        self._site_wide = {OldNode: _in_most_titles(olds), NewNode: _in_most_titles(news)}
+        self._site_wide = {OldNode: _site_wide_words(olds, news), NewNode: _site_wide_words(news, olds)}
         self._link_texts = {text for old in olds for text in unpack(old.fingerprint.link_texts)}
         self._total = len(news) + 10
         self._holders: dict[str, list[NewNode]] = defaultdict(list)
@@ -148,16 +148,14 @@ class Names:
         before, after = self._address_of(old), self._address_of(new)
         best = AddressLikeness()
         for was, now in product(before.names, after.names):
-            change = change_of_name(was, now, before, after)
-            if change is not None:
-                kept = self._kept(was, change.dropped) * self._kept(now, change.added)
-                keys = [_ADDRESS + letters_of(name) for name in (was, now)]
-                on_page = len(self._index_of(new.root).get(keys[-1], [new]))
+            if (change := change_of_name(was, now, before, after)) is not None:
+                old_key, new_key = (_ADDRESS + letters_of(name) for name in (was, now))
                 found = AddressLikeness(
-                    change, kept, max(map(self._rarity, keys)), on_page**-weights.NAMESAKES_POWER
-                )
-                found = found._replace(
-                    is_implied=len("".join(was + change.added)) != len("".join(now + change.dropped))
+                    change,
+                    kept=self._kept(was, change.dropped) * self._kept(now, change.added),
+                    rarity=max(self._rarity(old_key), self._rarity(new_key)),
+                    is_implied=len("".join(was + change.added)) != len("".join(now + change.dropped)),
+                    is_counted=self._is_counted(new_key, new.root),
                 )
                 best = max(best, found, key=lambda one: (one.kept, not one.is_implied, one.rarity))
         if old.role != new.role or old.role not in (Role.PAGE, FILE):
@@ -179,6 +177,9 @@ class Names:
             return Clash.NONE
         is_count = all(number.isdigit() and len(number) < 3 for number in before ^ after)
         return Clash.COUNT if is_count else Clash.VERSION
+
+    def _is_counted(self, key: str, page: NewNode) -> bool:
+        return len(self._holders.get(key, ())) > FEW and len(self._index_of(page).get(key, ())) > FEW
 
     def _rarity(self, key: str) -> float:
         return 1 / math.sqrt(max(1, self._had[key], len(self._holders.get(key, ()))))
@@ -209,7 +210,7 @@ class Names:
         return index
 
     def _bare_heading(self, node: Node) -> str:
-        """Returns a heading without what most titles have, such as the site's name and version."""
+        """Returns a heading without the words that the generator adds, such as the site's name."""
         if node.role == FILE:
             return " ".join(split(stem_of(node.path)))
         if isinstance(node, OldNode) and node.is_only_address and not node.heading:
@@ -250,7 +251,12 @@ def _stem(word: str) -> str:
     return word.removesuffix("s")[:6] if word.isalpha() and len(word) > 3 else word
 
 
-def _in_most_titles(nodes: Iterable[Node]) -> set[str]:
-    titles = [node.heading for node in nodes if node.role == Role.PAGE]
-    counts = Counter(word for title in titles for word in set(title.split()))
-    return {word for word, count in counts.items() if count >= max(5, len(titles) / 3)}
+def _site_wide_words(nodes: Iterable[Node], others: Iterable[Node]) -> set[str]:
+    """Returns the words that a third of one side's titles have, or a tenth and none of the other's."""
+    titles, theirs = (
+        [set(n.heading.split()) for n in side if n.role == Role.PAGE] for side in (nodes, others)
+    )
+    counts, shared = Counter(chain(*titles)), set(chain(*theirs))
+    return {
+        word for word, count in counts.items() if count >= max(5, len(titles) / (3 if word in shared else 10))
+    }

@@ -4,7 +4,7 @@ import logging
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from lrn_core.html.section import Role
 from lrn_robot.match import evidence, past, weights
@@ -16,7 +16,7 @@ from lrn_robot.match.scoring import Option, Scorer
 logger = logging.getLogger(__name__)
 
 _PASSES = 6  # of one round, each of which gives the next more surroundings
-_Side = TypeVar("_Side", OldNode, NewNode)
+_JOINED = 8  # old nodes that may become one; more are a stock passage
 
 
 class _Claim(NamedTuple):
@@ -83,13 +83,14 @@ def _take(pairing: Pairing, scorer: Scorer, least: float, lead: float) -> int:
             claims[new].append(_Claim(old, points))
         if choice := _choose(old, options, least, lead):
             choices.append(choice)
+    for its_claims in claims.values():
+        its_claims.sort(key=lambda claim: -claim.points)
     accepted: dict[NewNode, tuple[OldNode, Match]] = {}
-    for old, new, points, own_lead in sorted(choices, key=lambda choice: -choice.points):
-        if new not in accepted:
-            rivals = (claim for claim in claims[new] if _is_rival(claim, old, new, points, scorer))
-            margin = min(own_lead, _lead(old, points, rivals, enough=lead))
+    for choice in sorted(choices, key=lambda choice: -choice.points):
+        if choice.new not in accepted:
+            margin = min(choice.lead, _lead_over(claims[choice.new], choice, scorer))
             if margin >= lead:
-                accepted[new] = old, scorer.match(old, new, margin)
+                accepted[choice.new] = choice.old, scorer.match(choice.old, choice.new, margin)
     for old, match in accepted.values():
         scorer.take(old, match)
     return len(accepted)
@@ -109,10 +110,15 @@ def _share(pairing: Pairing, scorer: Scorer) -> int:
     return len(accepted)
 
 
-def _is_rival(claim: _Claim, old: OldNode, new: NewNode, points: float, scorer: Scorer) -> bool:
-    if claim.old is old or claim.points <= points - weights.CLEAR_LEAD:
-        return False
-    return not (_may_join(claim.old, old, new, scorer) or _is_better_named(old, claim.old, new, scorer))
+def _lead_over(claims: list[_Claim], choice: _Choice, scorer: Scorer) -> float:
+    """Returns a choice's lead over the best other claim to its node that could not share it."""
+    old, new, points, _ = choice
+    for rank, (other, its) in enumerate(claim for claim in claims if claim.old is not old):
+        if rank >= _JOINED or points - its >= weights.CLEAR_LEAD:
+            return points - its
+        if not (_may_join(other, old, new, scorer) or _is_better_named(old, other, new, scorer)):
+            return points - its
+    return math.inf
 
 
 def _may_join(old: OldNode, owner: OldNode, new: NewNode, scorer: Scorer) -> bool:
@@ -141,19 +147,9 @@ def _choose(old: OldNode, options: list[Option], least: float, lead: float) -> _
     """Returns the best option, if it is good enough and leads by enough."""
     if not options or options[0].points < least:
         return None
-    (new, points), *rivals = options
-    its_lead = _lead(new, points, rivals, enough=lead)
-    return _Choice(old, new, points, its_lead) if its_lead >= lead else None
-
-
-def _lead(node: _Side, points: float, rivals: Iterable[tuple[_Side, float]], enough: float) -> float:
-    """Returns the lead over the best rival, or over the first that leaves less than `enough`."""
-    lead, around = math.inf, set(node.ancestors())
-    for rival, its in rivals:
-        lead = min(lead, points - (its - weights.ENCLOSING if rival in around else its))
-        if lead < enough:
-            break
-    return lead
+    best, *rivals = options
+    its_lead = best.points - rivals[0].points if rivals else math.inf
+    return _Choice(old, best.new, best.points, its_lead) if its_lead >= lead else None
 
 
 def _pair_merged(pairing: Pairing, scorer: Scorer) -> None:

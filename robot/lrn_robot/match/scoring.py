@@ -86,8 +86,7 @@ class Scorer:
     def match(self, old: OldNode, new: NewNode, lead: float) -> Match:
         """Returns a pair with its reasons and its doubt, given its lead over any rival."""
         facts = self.facts(old, new)
-        doubt = evidence.doubt(*facts, lead, self.comparer.is_other_subject(old, new))
-        return Match(new, intern(evidence.explain(*facts)), doubt)
+        return Match(new, intern(evidence.explain(*facts)), evidence.doubt(*facts, lead))
 
     @cached_property
     def _twins(self) -> dict[NewNode, dict[str, NewNode | None]]:

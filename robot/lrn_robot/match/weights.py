@@ -10,7 +10,6 @@ CLEAR_LEAD = 1.4  # over the best rival
 #: The least score and the least lead, round by round. Sure pairs go first, so that their nodes drop out and
 #: their surroundings count for the rest.
 ROUNDS = ((9.0, 1.5), (7.0, 1.0), (5.5, 0.8), (4.3, 0.7), (5.5, 0.25), (ENOUGH, 0.7))
-ENCLOSING = 0.5  # how much less of a rival a section is for holding the favourite, whose text it shares
 SUSPECT = 50  # the least doubt in a near copy, or in a pair that has only a name in common
 TRACE = 0.1  # the share of a text that is more than chance leaves
 BETTER_NAMED = 1.5  # points by which a node must be named better than its owner, to share it
@@ -39,15 +38,13 @@ HEADING_UNDER_SAME_PARENT = 1.0
 PAGE_TITLE = 2.2  # a site seldom gives one page's title to another subject
 FULL_TITLE = 2.5  # words
 SAME_WORDS = 0.9  # how alike two headings are at most, if they are not the same
-OTHER_NUMBERS = -2.0
+OTHER_SUBJECT = -4.0
 
 # Addresses.
 PAGE_ADDRESS = 2.0
 FILE_NAME = 3.0
 CHOSEN_ANCHOR = 2.8
-NAMESAKES_POWER = 0.25  # ids of a page that differ only in their numbers may have been counted off
 GENERATED_ANCHOR = 0.8
-REUSED_ADDRESS = 0.3
 ID = 1.0
 RENAMING = 1.5  # the address changed just as many others did
 RENAMED_ALIKE = 4  # sure pairs, from which on a change of address is a renaming
@@ -55,9 +52,10 @@ IMPLIED = 0.75  # how much an address counts if some of its words went to or fro
 SIMILAR_ADDRESS = 0.6  # how much an address counts at most, if some of its words changed
 
 # Links.
-LINKS_TO_IT = 2.5
+LINK_TEXT = 2.5  # a link that led to it has the same text, and leads there
+LINKS_TO_IT = 1.5  # what linked to it links there
 LINKS_FROM_IT = 1.5
-LINKS_TO_ITS_PARTS = 2.5
+LINKS_TO_ITS_PARTS = 3.5
 TEASER_WORDS = 120  # a longer text is more than a teaser
 
 # Surroundings.
