@@ -53,8 +53,11 @@ def _is_suspect(like: Likeness, around: Surroundings) -> bool:
     is_named_alike = _has_same_heading(like) and (is_placed or around.is_renamed)
     if like.has_other_numbers and not is_named_alike:
         return True
-    has_text_in_common = like.same_text or max(like.own.kept, like.tree.kept) >= weights.TRACE
-    return not (has_text_in_common or around.children >= weights.MOST)
+    return not (has_text_in_common(like) or around.children >= weights.MOST)
+
+
+def has_text_in_common(like: Likeness) -> bool:
+    return like.same_text or max(like.own.kept, like.tree.kept) >= weights.TRACE
 
 
 def _has_its_address(like: Likeness, around: Surroundings) -> bool:

@@ -57,10 +57,14 @@ def _is_subject_of(node: NewNode, mention: Mention, target: NewNode | None) -> b
 
 def _note_if_teaser(node: NewNode, place: Location, target: NewNode | None) -> None:
     """Marks a short section as a teaser, if it leads to a longer text, or to a page that is missing."""
-    if node.is_teaser or _has_more_words(node, than=weights.TEASER_WORDS):
+    if node.is_teaser or not is_short(node):
         return
     if _has_more_words(target, than=len(node.text.split())) if target else is_page(place.path):
         node.is_teaser, node.full_text = True, target
+
+
+def is_short(node: NewNode) -> bool:
+    return not _has_more_words(node, than=weights.TEASER_WORDS)
 
 
 def _has_more_words(node: NewNode, than: int) -> bool:

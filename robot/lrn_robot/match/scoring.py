@@ -11,6 +11,7 @@ from lrn_robot.match.addresses import folders_of
 from lrn_robot.match.fingerprints import Fingerprint
 from lrn_robot.match.index import TextIndex
 from lrn_robot.match.likeness import Comparer, Likeness, is_comparable
+from lrn_robot.match.links import is_short
 from lrn_robot.match.nodes import NewNode, OldNode
 from lrn_robot.match.pairing import Match, Pairing, shape_of
 from lrn_robot.match.surroundings import Neighbourhood, Surroundings
@@ -56,9 +57,21 @@ class Scorer:
         taken = self._pairing.taken if only_free else ()
         if old not in self._contenders or not only_free:
             scored = (Option(new, self.score(old, new)) for new in self.options(old) if new not in taken)
-            near = (option for option in scored if option.points >= weights.ENOUGH - weights.CLEAR_LEAD)
+            near = [option for option in scored if option.points >= weights.ENOUGH - weights.CLEAR_LEAD]
+            if len(near) > 1:
+                near = [option for option in near if not self._only_points_on(old, option.new, near)]
             self._contenders[old] = sorted(near, key=lambda option: (-option.points, option.new.position))
         return [option for option in self._contenders[old] if option.new not in taken]
+
+    def _only_points_on(self, old: OldNode, new: NewNode, options: list[Option]) -> bool:
+        """Says whether a short section has none of the old text, and links to an option that has."""
+        if not (new.parent and new.links and is_short(new)) or self._has_its_text(old, new):
+            return False
+        linked = (other for other, _ in options if other.root is not new.root and other in new.links)
+        return any(self._has_its_text(old, other) for other in linked)
+
+    def _has_its_text(self, old: OldNode, new: NewNode) -> bool:
+        return evidence.has_text_in_common(self.comparer.compare(old, new))
 
     def take(self, old: OldNode, match: Match) -> None:
         """Settles a pair, and forgets the scores that this changes."""

@@ -38,6 +38,14 @@ def test_a_short_name_follows_the_full_text_though_a_teaser_keeps_the_address(pr
     assert project.where("feeding", "pigs.html#feeding") == ["moved food.html", "live pigs.html#feeding"]
 
 
+def test_a_short_name_follows_its_text_past_a_note_of_where_it_went(project):
+    project.publish({"pigs.html": page("Pigs", section("Feeding"))})
+    note = section("Feeding", text='This is now told <a href="food.html">elsewhere</a>.')
+    food = page("Food", intro=reworded(prose("Feeding"), 0.15))
+    project.publish({"pigs.html": page("Pigs", note), "food.html": food})
+    assert project.where("feeding") == "moved food.html"
+
+
 def test_ids_that_are_spelt_anew_are_followed_with_no_text_in_common(project):
     def module(folder, joint, signature):
         ids = [(name, arity) for name in ("set_callback", "stop") for arity in (1, 2)]
