@@ -70,7 +70,9 @@ def pasts(pairing: Pairing) -> dict[OldNode, str]:
 
 def _has_left(old: OldNode, pairing: Pairing) -> bool:
     new = pairing.now(old)
-    return not new or pairing.taken.get(new) is not old or (old.path, old.heading) != (new.path, new.heading)
+    if not new or pairing.taken.get(new) is not old or (old.path, old.heading) != (new.path, new.heading):
+        return True
+    return bool(old.parent and old.ids) and set(old.ids).isdisjoint(new.ids)
 
 
 def _past_of(old: OldNode) -> list[str]:

@@ -38,7 +38,7 @@ OFF = {
 
 
 def rare_cases():
-    """What the generator seldom makes: a title alone, a split and retitled page, an id that a path implies."""
+    """What the generator seldom makes: a title alone, a split and retitled page, an implied id."""
     others = {f"node{number}.html": page(prose(number, 2)) for number in (2, 3, 4)}
     parts = {f"{name}.html": page(name) for name in ("ash", "elm", "fir")}
     load = section("load", id="load-file", text=prose("load"))
