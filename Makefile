@@ -13,7 +13,8 @@ test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 4 --dist worksteal
 
 quick: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --quiet tests/robot/match tests/robot/names tests/robot/check/test_checking.py
+	$(BIN)/pytest --numprocesses 2 --quiet tests/robot/match tests/robot/names tests/robot/check/test_checking.py \
+		--ignore tests/robot/match/test_weights.py
 
 bench: .venv/installed-dev
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[bench]'

@@ -165,9 +165,9 @@ def _serving(settings: Settings, records: Records) -> Serving:
 
 
 def _style(settings: Settings) -> Style:
-    """Returns how readers' addresses are spelt. A crawl's targets are already as its server has them."""
+    """Returns how readers' addresses are spelt."""
     host = settings.host.rules
-    if not settings.base_folder:
+    if not settings.base:
         return Style()
     # Where the resolver serves the pages, `faq` is more likely to be a short name.
     is_clean = bool(settings.site) and (host.strips_html or bool(settings.host.clean_urls))

@@ -86,6 +86,26 @@ def test_names_end_at_a_renamed_and_edited_page_once_stale_output_is_cleaned(pro
     assert project.where("pigs.html", "housing") == ["moved swine.html", "moved swine.html#housing"]
 
 
+def test_a_copy_that_format_1_knew_for_a_later_one_is_still_followed(project):
+    """The files are as the first release wrote them, after `swine.html` had been added beside `pigs.html`."""
+    project.file(".names").write_text(
+        "# weblinker names 1\n"
+        "pigs\tshort\tlive\tpigs.html\tPigs\tgnrNJet\t2026-12-30\n"
+        "pigs.html\tpath\tlive\tpigs.html\tPigs\tgnrNJet\t2026-12-30\n"
+        "swine\tshort\tlive\tswine.html\tPigs\t6icHAOR\t2026-12-30\n"
+        "swine.html\tpath\tlive\tswine.html\tPigs\t6icHAOR\t2026-12-30\n"
+        "# end\n"
+    )
+    project.file(".prints").write_text(
+        "# weblinker prints 1\n"
+        "6icHAOR\tp\tjfVTiq\tPigs\t2\tJXG/kjiG\tjiQ10z8a9kMh\n"
+        "gnrNJet\tp\tjfVTiq\tPigs\t2\tJXG/kjiG\tjiQ10z8a9kMh\n"
+        "# end\n"
+    )
+    project.publish({"swine.html": "<h1>Pigs</h1><p>They eat scraps."})
+    assert project.where("pigs", "pigs.html") == ["moved swine.html"] * 2
+
+
 def test_a_section_that_was_copied_in_one_build_and_deleted_in_the_next_follows_the_copy(project):
     food = {"food.html": page("Food", FEEDING)}
     project.publish(PIGS)

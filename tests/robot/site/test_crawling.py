@@ -41,6 +41,10 @@ def test_a_crawl_and_a_folder_give_the_same_table(crawled, host):
     assert len(host.paths) == len(set(host.paths))
 
 
+def test_a_reader_is_sent_to_the_folder_of_a_crawled_page(crawled, host, serve):
+    assert serve().get("/lrn/DOCS/milking").headers["Location"] == f"{host.url}/cows/#milking"
+
+
 def test_it_stays_below_the_base_and_out_of_what_is_forbidden(project, host, stopping):
     other = stopping(MockServer(project.site))
     hrefs = ["../up.html", "../docs-2/a.html", "%2e%2e/up.html", "..%2fup.html", f"{other.url}/docs/a.html"]
