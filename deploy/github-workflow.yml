@@ -1,5 +1,6 @@
 # For .github/workflows/ in the repository of a site on GitHub Pages. Edit the first four lines of `env`.
-# Published means committed on main: a pull request only checks, and one job after the merge commits the table.
+# Published means committed on main: a pull request only checks, and one job after the merge commits the table,
+# if names have changed. An edit to prose leaves it as it is.
 #
 # If main is protected, that job opens a pull request with the table. Turn on "Allow GitHub Actions to
 # create and approve pull requests" for that. The site is deployed meanwhile, without its newest names.
@@ -38,8 +39,9 @@ jobs:
           python-version: "3.13"
       - run: pip install "$WEBLINKER"
       - run: bash -ec "$GENERATE"
-      - name: No name may be lost without a decision
-        run: lrn build "$NAME" --dry-run --strict
+      - name: No loss may await a decision
+        shell: bash # which fails if any part of a pipe does
+        run: lrn build "$NAME" --dry-run --strict --format markdown | tee -a "$GITHUB_STEP_SUMMARY"
       - name: No link may be broken
         run: |
           lrn build "$NAME" --frozen

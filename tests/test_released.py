@@ -34,16 +34,19 @@ def test_every_command_answers_as_the_release_did(released):
         assert [{key: new[key] for key in old} for old, new in zip(rows, today, strict=True)] == rows
 
 
-def test_a_build_changes_no_name_or_page_and_only_adds_to_the_fingerprints(released):
-    def first_columns(prints):
-        return [b"\t".join(line.split(b"\t")[:9]).rstrip() for line in prints.splitlines()[1:]]
+def test_a_build_changes_no_page_and_only_adds_columns_to_the_table(released):
+    def rows():
+        return [
+            line.split(b"\t") for file in released.committed() for line in file.splitlines() if b"\t" in line
+        ]
 
-    (names, prints), pages = released.committed(), snapshot(released.site)
+    before, pages = rows(), snapshot(released.site)
     released.build()
-    upgraded = released.file(".prints").read_bytes()
-    assert (released.committed()[0], snapshot(released.site)) == (names, pages)
-    assert upgraded.startswith(b"# weblinker prints 2\n")
-    assert first_columns(upgraded) == first_columns(prints)
+    assert snapshot(released.site) == pages
+    assert released.file(".prints").read_text().startswith("# weblinker prints 2\n")
+    for old, new in zip(before, rows(), strict=True):
+        assert old[:7] == new[: len(old[:7])]
+        assert set(old) <= set(new)
 
 
 def test_its_fingerprints_still_follow_content(released):

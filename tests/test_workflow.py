@@ -59,10 +59,12 @@ class GitHub:
         clone = Path(tempfile.mkdtemp(dir=self.root))
         git(clone, "clone", self.origin, ".")
         environment = os.environ | WORKFLOW["env"] | {"GITHUB_ACTIONS": "true"}
+        environment["GITHUB_STEP_SUMMARY"] = str(self.root / "summary.md")
         environment["PATH"] = os.pathsep.join([str(self.root / "bin"), str(BIN), os.environ["PATH"]])
         environment["GENERATE"] = f"mkdir build; cp -r pages build/html; {generate}"
         for step in (step for step in WORKFLOW["jobs"][job]["steps"] if "run" in step):
-            command, variables = ["bash", "-ec", step["run"]], environment | step.get("env", {})
+            shell = ["bash", "-o", "pipefail"] if step.get("shell") == "bash" else ["bash"]
+            command, variables = [*shell, "-ec", step["run"]], environment | step.get("env", {})
             done = subprocess.run(command, cwd=clone, env=variables, capture_output=True, text=True)
             if done.returncode:
                 assert fails_at, done.stdout + done.stderr
@@ -104,6 +106,7 @@ def test_an_open_main_gets_the_table(github):
     github.run("check")
     github.run("check", generate="echo '<a href=nope.html>' >> build/html/index.html", fails_at="lrn check")
     github.run("check", generate="rm build/html/swine.html", fails_at="--strict")
+    assert "DOCS: 1 decision (1 lost, 0 unsure)" in (github.root / "summary.md").read_text()
     assert "swine.html" in (github.run("deploy") / "pigs.html").read_text()
 
 

@@ -1,5 +1,10 @@
 """Phrases that the command and the web console share."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from lrn_robot.names.review import Decision
+
 
 def place(page: str, line: int | None) -> str:
     return f"{page}:{line}" if line else page
@@ -8,3 +13,16 @@ def place(page: str, line: int | None) -> str:
 def count(number: int, noun: str) -> str:
     """Returns a number with its noun, such as `1 page` or `1,200 pages`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def waiting(losses: int, doubts: int) -> str:
+    """Returns how many decisions wait, in the words that every command and screen uses."""
+    total = losses + doubts
+    return f"{count(total, 'decision')} ({losses:,} lost, {doubts:,} unsure)" if total else "no decisions"
+
+
+def outcome(decision: "Decision") -> str:
+    names = count(len(decision.names), "name")
+    if decision.verdict == "bind":
+        return f"Bound {names} to {decision.names[0].target}."
+    return f"Retired {names}." if decision.verdict == "retire" else f"Confirmed {names}."

@@ -48,6 +48,7 @@ class Build:
     moved: list[Name]
     lost: list[Name]
     findings: list[Finding]
+    undecided: list[Name]  # for each loss that awaits a decision, its first name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,6 +101,7 @@ def build(
         moved=[Name(**record.summary()) for record in changes.moved],
         lost=[Name(**record.summary()) for record in changes.lost],
         findings=[_finding(*finding) for finding in report.findings],
+        undecided=[Name(**one.first.summary()) for one in report.questions() if one.is_loss],
     )
 
 

@@ -154,9 +154,9 @@ def _report(findings: list[weblinker.Finding], log: Logger) -> None:
 def _report_names(built: weblinker.Build, infostructure: Infostructure, log: Logger) -> None:
     if built.moved:
         log.info("WebLinker: moved %s", _listed([f"{name.name} to {name.target}" for name in built.moved]))
-    if built.lost:
+    if built.undecided:
         review = f"lrn --dir {_shown(infostructure.directory)} review {infostructure.name}"
-        log.warning("WebLinker: lost %s. Run `%s`.", _listed([name.name for name in built.lost]), review)
+        log.warning("WebLinker: lost %s. Run `%s`.", _listed([name.name for name in built.undecided]), review)
 
 
 def _listed(items: list[str]) -> str:

@@ -178,24 +178,35 @@ def test_review_and_a_names_history(project, console, tab):
             subprocess.run(["git", *command], cwd=project.root, check=True)
 
     kept = [section("Cows"), section("Hens")]
-    project.publish({"index.html": page("Farm", *kept, section("Goats"), section("Bees"), section("Geese"))})
+    others = {f"{name}.html": page(name.title()) for name in ("bees", "geese")}
+    project.publish({"index.html": page("Farm", *kept, section("Goats"))} | others)
     commit()
     project.publish({"index.html": page("Farm", *kept, section("Goats and kids", text=prose("other")))})
     commit()
-    console("/sites/DOCS/review")
-    case = tab.locator(".case")
-    case.filter(has=tab.get_by_role("heading", name="Goats")).get_by_role(
-        "button", name="Accept"
-    ).first.click()
-    shows(tab, "Bound 2 names")
-    case.filter(has=tab.get_by_role("heading", name="Bees")).get_by_role("button", name="Retire").click()
-    for target, answer in {
-        "nowhere.html": "the site has no nowhere.html",
-        "hens": "Nothing to review",
-    }.items():
-        tab.get_by_role("textbox").fill(target)
-        tab.keyboard.press("Enter")
+    console("/")
+    follow(tab, "Decisions: 3 lost, 0 unsure")
+    shows(tab, "Number 1 of 3 decisions (3 lost, 0 unsure)")
+    for key, answer in (
+        ("r", "Retired 2 names"),
+        ("u", "Undone"),
+        ("r", "Retired 2 names"),
+        ("s", "Number 2 of 2"),
+    ):
+        with tab.expect_navigation():
+            tab.keyboard.press(key)
         shows(tab, answer)
+    shows(tab, prose("Goats", 4)[:-1])
+    with tab.expect_navigation():
+        tab.get_by_role("button", name="Accept").first.dblclick()
+    shows(tab, "Bound 2 names")
+    expect(tab.get_by_role("alert")).to_have_count(0)
+
+    tab.get_by_role("textbox").fill("farm hens")
+    tab.keyboard.press("Enter")
+    expect(tab.get_by_role("alert")).to_be_visible()
+    expect(tab.get_by_role("textbox")).to_have_value("farm hens")
+    press(tab, "Bind here")
+    shows(tab, "Nothing to review")
     assert project.where("goats", "bees", "geese") == [
         "moved index.html#goats-and-kids",
         "gone",
@@ -211,6 +222,24 @@ def test_review_and_a_names_history(project, console, tab):
         tab.get_by_label("Where it should lead").fill("cows")
         press(tab, "Bind")
         shows(tab, answer)
+
+
+def test_a_lost_name_is_decided_on_its_own_page_and_every_move_can_be_seen(project, console, tab):
+    pages = {f"{number}.html": page(prose(number, 2)) for number in range(205)}
+    project.publish(pages | {"index.html": page("Farm", section("Bees"))})
+    project.replace({f"new/{path}": text for path, text in pages.items()} | {"index.html": page("Farm")})
+    console("/")
+    press(tab, "Build")
+    follow(tab, "Next →")
+    expect(tab.locator("tbody tr")).to_have_count(5)
+    tab.get_by_text("1 section removed").click()
+    follow(tab, "bees")
+    shows(tab, "Readers are told so")
+    press(tab, "Retire")
+    shows(tab, "Retired 2 names")
+    press(tab, "Undo")
+    shows(tab, "Undone")
+    assert project.where("bees") == "lost"
 
 
 def test_an_outside_link_is_watched_read_and_retargeted(project, console, tab, other):

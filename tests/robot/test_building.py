@@ -13,7 +13,7 @@ from lrn_core import limits
 from lrn_core.home import Infostructure
 from lrn_robot.build import Options, build
 from lrn_robot.names.store import Store
-from support.pages import links, page, prose, section, stub
+from support.pages import links, page, section, stub
 from support.project import Project, snapshot
 from support.servers import BIN
 
@@ -33,24 +33,11 @@ def test_a_build_that_finds_nothing_new_touches_nothing(project):
     assert (project.committed(), project.file(".names").stat().st_mtime_ns) == before
 
 
-def test_an_edit_to_prose_changes_one_fingerprint_and_no_name(project):
-    project.publish(SITE)
-    names, prints = project.committed()
-    # The new words are other sections' rare ones, which would change their samples if those were made again.
-    project.publish(
-        SITE
-        | {"pigs.html": SITE["pigs.html"].replace(prose("Scraps"), prose("Scraps") + prose("Milking", 9))}
-    )
-    assert project.committed()[0] == names
-    (changed,) = set(project.committed()[1].splitlines()) - set(prints.splitlines())
-    assert b"\tScraps\t" in changed
-
-
 def test_what_vanished_is_lost_and_reported_until_it_is_decided(project):
     project.publish(SITE)
     published = set(project.names())
     result = project.publish(WITHOUT_COWS)
-    assert "milking, cows.html#milking: “Milking”, last at cows.html#milking" in result.stdout
+    assert "cows.html, cows: “Cows”, last at cows.html, with 1 more section" in result.stdout
     assert set(project.names()) == published
     assert project.where("cows", "cows.html", "milking", "cows.html#milking") == ["lost"] * 4
     project.build("--strict", status=1)

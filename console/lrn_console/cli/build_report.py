@@ -1,16 +1,20 @@
-"""What a build prints, as JSON (`emit_report`) or as text (`say_report`)."""
+"""What a build prints, as JSON, as text, or as Markdown for a pull request."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from lrn_console.cli.output import DRY_RUN_NOTE, emit, say, say_finding
-from lrn_console.wording import count
+from lrn_console.wording import count, waiting
+from lrn_core.names.questions import Question, families, tally
 from lrn_core.names.record import Record
 from lrn_robot.names.report import Report, Reuse
-from lrn_robot.names.review import families, successors
+from lrn_robot.names.review import former_place, successors
 
 _SHOWN = 40
+_SHOWN_IN_MARKDOWN = 10
+_MARKUP = re.compile(r"[!-/:-@\[-`{-~]")
 _Item = TypeVar("_Item")
 
 
@@ -35,6 +39,7 @@ def emit_report(report: Report, dry_run: bool) -> None:
         "new": report.new,
         "moved": len(moved),
         "lost": len(lost),
+        "decisions": len(report.questions()),
         "links_rewritten": report.links_rewritten,
         "pages_rewritten": len(report.pages_rewritten),
     }
@@ -53,22 +58,24 @@ def say_report(report: Report, dry_run: bool, verbose: bool) -> None:
             if not verbose and len(items) > _SHOWN:
                 say(f"  and {len(items) - _SHOWN:,} more (--verbose lists them all)")
 
-    def describe_lost(names: list[Record]) -> str:
-        first = names[0]
+    def describe_lost(question: Question) -> str:
+        first, others = question.first, len(question.sections) - 1
         was = f"{_quoted(first)}, " if first.description else ""
+        more = f", with {count(others, 'more section')}" if others else ""
         offers = "".join(
             f"\n      perhaps {r.target} {_quoted(r)}".rstrip() for r in successors(first, report.after)
         )
-        return f"{_names(names)}: {was}last at {first.target}{offers}"
+        return f"{_names(question.sections[0])}: {was}last at {first.target}{more}{offers}"
 
     moves = sorted(families(moved), key=lambda names: -names[0].doubt)
     section("Published, though no page links to them (`exclude` any that are private):", report.orphans, str)
     section("Moved:", moves, lambda names: f"{_names(names)} -> {names[0].target} ({names[0].why})")
     section("Back in place:", families(back), _names)
     section("Now holding other content:", report.reused, _describe_reuse)
-    newly_lost_first = sorted(families(lost), key=lambda names: report.before.get(names[0].name) == names[0])
+    section("Removed (readers are told so, and no decision is needed):", report.removed(), _names)
     advice = f"`lrn build --frozen`, and then `lrn review {name}`" if dry_run else f"`lrn review {name}`"
-    section(f"Lost (to bind or retire them, run {advice}):", newly_lost_first, describe_lost)
+    losses = [question for question in report.questions() if question.is_loss]
+    section(f"Lost (to bind or retire them, run {advice}):", losses, describe_lost)
     section(f"Links {'would be' if dry_run else 'were'} rewritten in:", report.pages_rewritten, str)
     for note in report.notes:
         say(note)
@@ -76,6 +83,51 @@ def say_report(report: Report, dry_run: bool, verbose: bool) -> None:
         say_finding(finding)
 
     say(_totals(report, moved, lost) + (DRY_RUN_NOTE if dry_run else ""), bold=True)
+    if questions := report.questions():
+        say(f"For `lrn review {name}`: {waiting(*tally(questions))}.")
+
+
+def say_markdown(report: Report) -> None:
+    """Prints what a reviewer of a pull request needs to know, and little else."""
+    name, questions = report.infostructure.name, report.questions()
+    moves = families(report.changes().moved)
+
+    def section(title: str, lines: list[str], is_folded: bool = False) -> None:
+        more = [f"and {len(lines) - _SHOWN_IN_MARKDOWN:,} more"] if len(lines) > _SHOWN_IN_MARKDOWN else []
+        items = "".join(f"- {line}\n" for line in [*lines[:_SHOWN_IN_MARKDOWN], *more])
+        if lines and is_folded:
+            say(f"<details><summary>{title} ({len(lines):,})</summary>\n\n{items}\n</details>\n")
+        elif lines:
+            say(f"**{title} ({len(lines):,})**\n\n{items}")
+
+    def lost(question: Question) -> str:
+        offers = [f"; perhaps {_plain(one.target)}" for one in successors(question.first, report.after)[:1]]
+        return _place(question.sections[0]) + "".join(offers)
+
+    def moved(names: list[Record]) -> str:
+        return f"{_place(names)} → {_plain(names[0].target)}"
+
+    say(f"### {_plain(name)}: {waiting(*tally(questions))}\n")
+    section("Lost", [lost(question) for question in questions if question.is_loss])
+    section("Problems", [_plain(f"{finding.page}: {finding.problem}") for finding in report.findings])
+    section("Unsure", [moved(question.sections[0]) for question in questions if not question.is_loss])
+    section("Now holding other content", [_plain(_describe_reuse(reuse)) for reuse in report.reused])
+    section("Moved, and forwarded", list(map(moved, moves)), is_folded=True)
+    section("Removed, with a notice for readers", list(map(_place, report.removed())), is_folded=True)
+    if questions:
+        say(f"To decide, run `lrn build {name} --frozen` and `lrn review {name}`, and commit the table.")
+    else:
+        say(f"{count(report.new, 'new name')} on {count(report.pages, 'page')}.")
+
+
+def _place(names: list[Record]) -> str:
+    heading = names[0].formerly or names[0].description
+    return _plain(f"“{heading}” ({former_place(names)})" if heading else former_place(names))
+
+
+def _plain(text: str) -> str:
+    """Returns a page's text so that Markdown shows it as it is, and mentions nobody."""
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split())).replace("@", "@\u2060")
 
 
 def _describe_reuse(reuse: Reuse) -> str:

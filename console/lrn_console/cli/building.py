@@ -47,7 +47,7 @@ def add(directory: Path, name: str, base: str, as_json: bool) -> None:
     type=click.Path(file_okay=False, path_type=Path),
     help="Write a rewritten copy of the site there.",
 )
-@click.option("--strict", is_flag=True, help="Exit 1 on a warning, or while a lost name is undecided.")
+@click.option("--strict", is_flag=True, help="Exit 1 on a warning, or while a loss awaits a decision.")
 @click.option("--frozen", is_flag=True, help="Re-bind the published names, but add no new ones.")
 @click.option("--allow-loss", is_flag=True, help="Continue even if nearly every name would be lost.")
 @click.option(
@@ -58,6 +58,13 @@ def add(directory: Path, name: str, base: str, as_json: bool) -> None:
 @click.option("--base", help="Read this folder or URL instead of the base in the settings.")
 @click.option("--lrn", help="Use this LRN instead of the one in the settings.")
 @click.option("--verbose", "-v", is_flag=True, help="List every change, however many there are.")
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["text", "json", "markdown"], case_sensitive=False),
+    default="text",
+    help="`markdown` is a short report for a pull request.",
+)
 @json_option
 @click.pass_context
 def build(
@@ -72,10 +79,11 @@ def build(
     base: str | None,
     lrn: str | None,
     verbose: bool,
+    style: str,
     as_json: bool,
 ) -> None:
     """Read sites, bring their names up to date, and rewrite their links."""
-    from lrn_console.cli.build_report import emit_report, say_report
+    from lrn_console.cli.build_report import emit_report, say_markdown, say_report
     from lrn_core.settings.model import check_base, check_lrn
     from lrn_robot import build as robot
     from lrn_robot.names.history import Vanished
@@ -100,8 +108,10 @@ def build(
             say_error(str(result))
             status = COULD_NOT_RUN
             continue
-        if as_json:
+        if as_json or style == "json":
             emit_report(result, dry_run)
+        elif style == "markdown":
+            say_markdown(result)
         else:
             say_report(result, dry_run, verbose)
         if result.has_errors or (strict and not result.is_clean):

@@ -138,14 +138,13 @@ def forget(directory: Path, name: str, pattern: str, lost: bool, dry_run: bool, 
 @json_option
 @click.pass_obj
 def review(directory: Path, name: str, as_json: bool) -> None:
-    """Go through lost names and the least sure bindings, old beside new."""
-    from lrn_console.cli.reviewing import Review
+    """Decide about what was lost, and about the least sure bindings."""
+    from lrn_console.cli.reviewing import Dialogue, emit_questions
 
-    session = Review(home.find(directory, name))
     if as_json:
-        session.emit_cases()
+        emit_questions(home.find(directory, name))
     else:
-        session.run()
+        Dialogue(home.find(directory, name)).run()
 
 
 def _report(changed: list[Record], decisions: "Decisions", as_json: bool) -> None:

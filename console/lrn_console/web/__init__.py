@@ -11,11 +11,23 @@ from jinja2 import StrictUndefined
 from markupsafe import Markup, escape
 from werkzeug.exceptions import HTTPException
 
-from lrn_console.web import changes, jobs, links, mapping, names, overview, printing, security, visiting
+from lrn_console.web import (
+    changes,
+    jobs,
+    links,
+    mapping,
+    names,
+    overview,
+    printing,
+    reviewing,
+    security,
+    visiting,
+)
 from lrn_console.web.state import Jobs, State
 from lrn_console.wording import count, place
 from lrn_core import limits
 from lrn_core.errors import LrnError
+from lrn_core.lookup.paging import Pager
 from lrn_core.media import wants_json
 
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
@@ -29,8 +41,9 @@ def create_app(directory: Path, token: str, hosts: list[str], scratch: Path) -> 
     app.jinja_env.filters.update(ago=_ago, moment=_moment, with_code=_with_code)
     app.jinja_env.filters.update(counted=count, place=place, thousands="{:,}".format)
     app.jinja_env.globals["page_url"] = lambda page: "?" + urlencode(request.args.to_dict() | {"page": page})
+    app.jinja_env.globals["pager_of"] = lambda size: Pager(size, request.args.get("page", ""))
     security.protect(app, token, hosts)
-    for part in (overview, jobs, names, links, mapping, visiting, changes, printing):
+    for part in (overview, jobs, names, reviewing, links, mapping, visiting, changes, printing):
         app.register_blueprint(part.views)
     app.register_error_handler(
         HTTPException, lambda error: _error_page(error.name, error.description, error.code)

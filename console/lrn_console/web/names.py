@@ -1,21 +1,18 @@
-"""An infostructure's names, and the queue of those that await a decision."""
+"""An infostructure's names."""
 
+import json
 from typing import Any
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
-from flask.typing import ResponseReturnValue
+from flask import Blueprint, abort, render_template, request
 
+from lrn_console.web.reviewing import card
 from lrn_console.web.state import infostructure_or_404, subject_or_404
-from lrn_console.wording import count
 from lrn_core.addresses.paths import quote_name
-from lrn_core.errors import LrnError
 from lrn_core.lookup.opening import open_table
 from lrn_core.lookup.paging import Pager
 from lrn_core.names.record import Kind, Record
-from lrn_robot.names.decisions import deciding
 from lrn_robot.names.history import past_of
-from lrn_robot.names.review import Excerpts, cases
-from lrn_robot.names.store import Store
+from lrn_robot.names.review import Review
 from lrn_robot.publish.peers import lrn_of
 
 views = Blueprint("names", __name__, url_prefix="/sites/<site>")
@@ -38,40 +35,19 @@ def index(site: str) -> str:
 def one(site: str) -> str:
     infostructure = infostructure_or_404(site)
     record = open_table(infostructure).get(request.args["name"]) or abort(404, "There is no such name.")
-    return render_template("name.html", **_about(site), record=record, past=past_of(infostructure, record))
-
-
-@views.get("/review")
-def review(site: str) -> str:
-    infostructure, pager = infostructure_or_404(site), Pager(20, request.args.get("page", ""))
-    shown = pager.take_or_last(cases(Store(infostructure).records()))
-    return render_template(
-        "review.html", site=site, cases=shown, pager=pager, excerpt=Excerpts(infostructure).at
+    review = Review(infostructure)
+    context = {
+        "record": record,
+        "past": past_of(infostructure, record),
+        **card(review, review.about(record.name, alone=True)),
+    }
+    kin = (
+        other
+        for other in review.records.values()
+        if (other.family, other.state) == (record.family, record.state)
     )
-
-
-@views.post("/review")
-def decide(site: str) -> ResponseReturnValue:
-    name, verdict = request.form["name"], request.form.get("verdict", "bind")
-    try:
-        with deciding(infostructure_or_404(site), "review") as decisions:
-            record = decisions.records.get(name)
-            if record is None or request.form.get("revision", record.revision, int) != record.revision:
-                raise LrnError(f"{name} has changed since that page was shown, so nothing was done")
-            if verdict == "retire":
-                retired = count(len(decisions.retire(name)), "name")
-                done = f"Retired {retired}. To undo that, bind {name} on its page."
-            elif verdict == "confirm":
-                done = f"Confirmed {count(len(decisions.confirm(name)), 'name')}."
-            else:
-                bound = decisions.bind(name, request.form["target"].strip())
-                done = f"Bound {count(len(bound), 'name')} to {bound[0].target}."
-        flash(done, "good")
-    except LrnError as error:
-        flash(f"{name}: {error}", "bad")
-    if "page" not in request.form:
-        return redirect(url_for(".one", site=site, name=name), 303)
-    return redirect(url_for(".review", site=site, page=request.form.get("page")), 303)
+    own = json.dumps({other.name: other.revision for other in kin})
+    return render_template("name.html", **_about(site), **context, own=own)
 
 
 def _about(site: str) -> dict[str, Any]:

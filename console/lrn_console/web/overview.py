@@ -8,17 +8,18 @@ from flask.typing import ResponseReturnValue
 
 from lrn_console.web import jobs
 from lrn_console.web.state import Job, infostructure_or_404, state, subject_or_404
+from lrn_console.wording import waiting
 from lrn_core import home
 from lrn_core.data.health import OUT, Health
 from lrn_core.errors import LrnError
 from lrn_core.lookup.opening import open_table
+from lrn_core.names.questions import families, tally
 from lrn_robot import build as building
 from lrn_robot.archive import running
 from lrn_robot.archive.recording import Event
 from lrn_robot.archive.watched_links import overview
 from lrn_robot.check import check as checking
 from lrn_robot.check.flaws import by_target
-from lrn_robot.names.review import families
 from lrn_robot.site.scope import Scope
 from lrn_robot.support.findings import Severity
 from lrn_robot.support.last_runs import last_runs
@@ -59,8 +60,15 @@ def build(site: str) -> ResponseReturnValue:
         if isinstance(report, LrnError):
             raise report
         maps.pop(site, None)
-        moved, _, lost = report.changes()
-        return {"report": report, "new": report.new, "moved": families(moved), "lost": families(lost)}
+        decisions = report.questions()
+        return {
+            "report": report,
+            "new": report.new,
+            "moved": families(report.changes().moved),
+            "removed": report.removed(),
+            "decisions": decisions,
+            "summary": waiting(*tally(decisions)),
+        }
 
     return jobs.run("Build", "built.html", work, site)
 

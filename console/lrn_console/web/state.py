@@ -7,13 +7,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Lock, Thread
-from typing import Any
+from typing import Any, NamedTuple
 
 from flask import abort, current_app, request
 
 from lrn_core import home, limits
 from lrn_core.errors import LrnError
 from lrn_core.settings.file import read_settings
+from lrn_robot.names.review import Decision
 from lrn_robot.site.subject import Subject
 
 
@@ -81,11 +82,21 @@ def _run(job: Job, work: Work) -> None:
         job.is_over = True
 
 
+class Made(NamedTuple):
+    """A decision that can be undone."""
+
+    form: object  # as it was sent
+    name: str
+    decision: Decision
+
+
 @dataclass
 class State:
     directory: Path
     jobs: Jobs
     maps: dict[str, Job] = field(default_factory=dict)  # the last reading of each site
+    decisions: dict[str, list[Made]] = field(default_factory=dict)  # for each site, the latest last
+    deciding: Lock = field(default_factory=Lock)
     #: In the address of a site's own files, since a sandboxed page sends no cookie for its images.
     viewing_key: str = field(default_factory=secrets.token_urlsafe)
 

@@ -1,5 +1,7 @@
 """What gives a page its shape: its title heading, its main content, and the boilerplate around that."""
 
+from collections.abc import Iterable
+
 from turbohtml import Element
 
 from lrn_core.html.content import ANY_HEADING, BOILERPLATE, HEADINGS, MAIN
@@ -15,6 +17,16 @@ BLOCKS = frozenset(
 )
 
 
+def _with_holders(elements: Iterable[Element]) -> set[Element]:
+    found: set[Element] = set()
+    for element in elements:
+        node: object = element
+        while isinstance(node, Element) and node not in found:
+            found.add(node)
+            node = node.parent
+    return found
+
+
 class Landmarks:
     def __init__(self, body: Element, title: str) -> None:
         self._main = set(body.select(MAIN))
@@ -24,12 +36,10 @@ class Landmarks:
         self.title_heading = self._title_heading(headings, title.casefold())
 
         #: The elements that matter to the outline, and all that hold one.
-        self.significant: set[Element] = set()
-        for element in (*headings, *body.select("dt, [id], a[name]"), *self._main, *self._boilerplate):
-            node: object = element
-            while isinstance(node, Element) and node not in self.significant:
-                self.significant.add(node)
-                node = node.parent
+        self.significant = _with_holders(
+            (*headings, *body.select("dt, [id], a[name]"), *self._main, *self._boilerplate)
+        )
+        self.with_form = _with_holders(body.select('form[method="post" i]'))
 
     def is_boilerplate(self, element: Element, within_boilerplate: bool) -> bool:
         return element not in self._main and (within_boilerplate or element in self._boilerplate)

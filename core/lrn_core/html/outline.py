@@ -26,6 +26,8 @@ _LEAST_BODY = 30  # characters besides the heading, below which a wrapper is onl
 _PERMALINK = 3  # characters of a mark such as ¶ beside a heading
 _SPOT_WORDS = 40
 _MOSTLY = 0.7
+_FOOTNOTE = '[role~="doc-footnote"], [role~="doc-endnotes"], [role~="doc-noteref"]'
+_has_letter = re.compile(r"[^\W\d_]").search
 _has_word = re.compile(r"\w").search
 
 
@@ -111,6 +113,8 @@ class _Outliner:
         self._note_ids(element, is_boilerplate)
         if element.tag == "a" and not is_boilerplate:
             self.sections[self.open[-1].index].mentions += _mentions([element])
+        if element.tag == "form" and element in self.landmarks.with_form:
+            self.sections[self.open[-1].index].has_form = True
         if element.tag in _REPLACED:
             self.since_text.clear()
         self.frames.append(
@@ -124,6 +128,11 @@ class _Outliner:
                 break
 
     def _add_text(self, text: str, element: Element | None, is_boilerplate: bool) -> None:
+        section = self.sections[self.open[-1].index]
+        links = [] if element is None or is_boilerplate else list(element.iter_elements("a"))
+        if element is not None and not is_boilerplate:
+            section.mentions += _mentions([element] if element.tag == "a" else links)
+            section.has_form |= element in self.landmarks.with_form
         if not _has_word(text):
             return
         self.fragments.saw(text)
@@ -131,10 +140,7 @@ class _Outliner:
         text = " ".join(text.split())
         self.text_length += len(text)
         if not is_boilerplate:
-            section = self.sections[self.open[-1].index]
-            links = [] if element is None else list(element.iter_elements("a"))
             section.blocks.append(Block(text, element is not None and _is_mostly_links(element, links, text)))
-            section.mentions += _mentions([element] if element is not None and element.tag == "a" else links)
 
     def _note_ids(self, element: Element, is_boilerplate: bool) -> list[str]:
         index = self.open[-1].index
@@ -225,7 +231,7 @@ class _Outliner:
             section = self.sections[found.section]
             if found.is_anchor:
                 section.anchors.append(id_)
-            elif id_ in marked or (found.element.tag == "a" and found.element.attr("name") == id_):
+            elif id_ in marked or _is_named_spot(found.element, id_):
                 spots.append((id_, found))
             else:
                 section.other_ids.append(id_)
@@ -239,12 +245,25 @@ class _Outliner:
         spot = Section(
             Role.SPOT, label(found.element), found.section, id_, [id_], is_boilerplate=found.is_boilerplate
         )
+        spot.is_footnote = _is_footnote(found.element)
         spot.blocks.append(Block(" ".join(words[:_SPOT_WORDS]), is_links=False))
         self.sections.append(spot)
 
 
 def _ids_of(element: Element) -> Iterator[str]:
     return filter(None, (element.attr("id"), element.attr("name") if element.tag == "a" else None))
+
+
+def _is_named_spot(element: Element, id_: str) -> bool:
+    """Says whether an id is that of an `<a name>`, other than one that numbers a line of code."""
+    if element.tag != "a" or element.attr("name") != id_:
+        return False
+    return not (id_[-1].isdigit() and not _has_letter(element.text) and element.closest("pre, code"))
+
+
+def _is_footnote(anchor: Element) -> bool:
+    is_mark = anchor.attr("href") or anchor.closest("sup")
+    return bool(anchor.closest(_FOOTNOTE) or (is_mark and not _has_letter(anchor.text)))
 
 
 def _follows_term(term: Element) -> bool:

@@ -36,4 +36,6 @@ class Section:
     blocks: list[Block] = field(default_factory=list)  # its own text, without that of sub-sections
     mentions: list[Mention] = field(default_factory=list)
     is_boilerplate: bool = False  # part of the navigation, header or footer
+    is_footnote: bool = False  # the mark of one, or the link back from it
+    has_form: bool = False  # one that posts, as for a comment
     title_id: str = ""  # of a page: the id of its title heading

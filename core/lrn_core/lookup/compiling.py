@@ -33,6 +33,7 @@ from lrn_core.lookup.table import (
 from lrn_core.names.file import load_names, to_row
 from lrn_core.names.pins import apply_pins
 from lrn_core.names.public import public_records
+from lrn_core.names.questions import questions, tally
 from lrn_core.names.record import Kind, Record, Records, State
 from lrn_core.rules.file import load_rules
 from lrn_core.settings.file import load_settings
@@ -93,7 +94,14 @@ def _fill(
     rules = settings.rule_book(infostructure.settings_file.name).rules + imported
     states: dict[str, int] = Counter(record.state for record in records.values())
     about = About(
-        sources.stamp, sources.digest, title, len(listed), states, len(rules), sources.names is not None
+        sources.stamp,
+        sources.digest,
+        title,
+        len(listed),
+        states,
+        len(rules),
+        sources.names is not None,
+        *tally(questions(published.values())),
     )
 
     database.executescript(SCHEMA)

@@ -21,7 +21,7 @@ from lrn_core.visibility.folders import Memory, PublicFolder, Publishing
 if TYPE_CHECKING:
     from lrn_core.lookup.rule_index import RuleIndex
 
-SCHEMA_VERSION = 10
+SCHEMA_VERSION = 11
 SCHEMA = f"""
 PRAGMA user_version = {SCHEMA_VERSION};
 CREATE TABLE about (facts TEXT NOT NULL);
@@ -85,6 +85,8 @@ class About(NamedTuple):
     states: dict[str, int]  # how many names are in each
     rules: int
     is_built: bool
+    losses: int  # that await a decision
+    doubts: int
 
     @property
     def is_empty(self) -> bool:

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from lrn_core.errors import LrnError
-from lrn_core.names.record import Hidden, Kind, Record, Records, State
+from lrn_core.names.record import Ask, Hidden, Kind, Record, Records, State
 from lrn_core.rows import RESTORE, Format
 
 FORMAT = Format("names", 2)
-_UNLESS_HIDDEN = FORMAT._replace(version=1)  # a colleague's older WebLinker can still read that
+_FIRST_FORMAT = FORMAT._replace(version=1)  # a colleague's older WebLinker can still read that
 _FORGOTTEN = "# forgotten "
 
 _COLUMNS = 7
@@ -29,6 +29,10 @@ _OPTIONAL: dict[str, Callable[[str], Any]] = {
     "status": int,
     "hidden": Hidden,
     "revision": int,
+    "ask": Ask,
+    "event": str,
+    "opening": str,
+    "minor": "yes".__eq__,
 }
 _REPEATED = {"successor": "successors", "page": "pages"}
 
@@ -56,7 +60,8 @@ def from_row(row: list[str]) -> Record:
 
 def dump_names(records: Collection[Record], forgotten: Iterable[str] = ()) -> bytes:
     """Returns the file's bytes. `forgotten` has the digest of each name that was dropped on purpose."""
-    needed = FORMAT if any(record.hidden for record in records) else _UNLESS_HIDDEN
+    is_newer = any(r.hidden or r.ask or r.event or r.opening or r.minor for r in records)
+    needed = FORMAT if is_newer else _FIRST_FORMAT
     return needed.dump(map(to_row, records), [_FORGOTTEN + digest for digest in forgotten])
 
 

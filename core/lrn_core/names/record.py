@@ -27,6 +27,17 @@ class Hidden(StrEnum):
     PRIVATE = "private"  # it does not even answer, while its file is private
 
 
+class Ask(StrEnum):
+    """Why the author is asked about a lost name, or is not."""
+
+    CHOSEN = "chosen"  # it is pinned or marked
+    LINKED = "linked"  # a page still links to it
+    PAGE = "page"  # a whole page or file has gone
+    CANDIDATE = "candidate"
+    NO = "no"  # readers are sent to what was around it, with a notice
+    NEVER = "never"  # it does not even count as lost: it was no content, or is `unnamed` now
+
+
 class Record(NamedTuple):
     name: str
     kind: Kind
@@ -49,6 +60,10 @@ class Record(NamedTuple):
     status: int = 0  # of the redirect, where an import or a rule chose it
     hidden: Hidden | None = None
     revision: int = 0  # tells the later of two lines that a merge kept
+    ask: Ask | None = None
+    event: str = ""  # the same for the names that one decision settles
+    opening: str = ""  # of the text that awaits a decision
+    minor: bool = False  # it names a line of code, a footnote or the like, and only keeps answering
 
     @property
     def resolves(self) -> bool:
@@ -103,8 +118,12 @@ class Record(NamedTuple):
     def changed(self, state: State, today: str, why: str) -> "Record":
         """Returns this name in a new state, less what a review of the old one needed."""
         return self._replace(
-            state=state, since=today, why=why, successors=(), doubt=0, formerly="", revision=self.revision + 1
-        )
+            state=state, since=today, why=why, successors=(), revision=self.revision + 1
+        ).settled()
+
+    def settled(self) -> "Record":
+        """Returns this name with nothing left to review."""
+        return self._replace(doubt=0, formerly="", ask=None, event="", opening="")
 
     def summary(self) -> dict[str, str]:
         return {

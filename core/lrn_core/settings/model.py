@@ -259,7 +259,7 @@ class Settings(_Section):
     include: _PatternList = Field(
         [], description="Files to publish besides those that are public by default."
     )
-    unnamed: _PatternList = Field([], description="Files that are served but given no names.")
+    unnamed: _PatternList = Field([], description="Files and anchors that are served but given no names.")
     despite_htaccess: _PatternList = Field(
         [], description="Folders to publish although their own `.htaccess` may guard them."
     )

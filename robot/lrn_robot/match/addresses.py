@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Container
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -75,26 +74,36 @@ def _words_of_path(path: str) -> Words:
 def change_of_name(old: Words, new: Words, before: Address, after: Address) -> Change | None:
     """Returns how a name changed, or None if the two have nothing in common.
 
-    A word that only moved between the name and its context, as from `Pig.html#feed` to `#Pig.feed`, is kept.
+    A qualifier may move between the name and its context, as from `Pig.html#feed` to `#Pig.feed`.
     """
     if "".join(old) == "".join(new):
         return NO_CHANGE
-    kept = tuple(dict.fromkeys(word for word in old if word in new))
-    if not letters_of(kept) or kept != tuple(dict.fromkeys(word for word in new if word in old)):
+    in_old, in_new = _aligned(old, new) if not set(old).isdisjoint(new) else ([], [])
+    if not letters_of(tuple(old[at] for at in in_old)):
         return None
-    return Change(_missing(old, new, after.context), _missing(new, old, before.context))
+    return Change(_left_over(old, in_old, after.context), _left_over(new, in_new, before.context))
+
+
+def _aligned(old: Words, new: Words) -> tuple[list[int], list[int]]:
+    """Returns the positions of the words that two names share in order, from their ends, which tell most."""
+    in_old, in_new, end = [], [], len(new)
+    for at in reversed(range(len(old))):
+        if old[at] in new[:end]:
+            end -= new[:end][::-1].index(old[at]) + 1
+            in_old.append(at)
+            in_new.append(end)
+    return in_old, in_new
+
+
+def _left_over(words: Words, shared: list[int], context: frozenset[str]) -> Words:
+    first = min(shared)
+    unshared = ((at, word) for at, word in enumerate(words) if at not in shared)
+    return tuple(word for at, word in unshared if at > first or word.isdigit() or word not in context)
 
 
 def change_of_path(old: Words, new: Words) -> Change:
-    return Change(_missing(old, new), _missing(new, old))
-
-
-def _missing(words: Words, others: Words, context: Container[str] = ()) -> Words:
-    left = list(words)
-    for word in others:
-        if word in left:
-            left.remove(word)
-    return tuple(word for word in left if word.isdigit() or word not in context)
+    before, after = Counter(old), Counter(new)
+    return Change(tuple((before - after).elements()), tuple((after - before).elements()))
 
 
 def folders_of(path: str) -> list[str]:

@@ -7,65 +7,93 @@ import math
 
 from lrn_robot.match import weights
 from lrn_robot.match.addresses import NO_CHANGE
+from lrn_robot.match.labels import Clash
 from lrn_robot.match.likeness import Likeness, Overlap
-from lrn_robot.match.naming import Clash
 from lrn_robot.match.surroundings import Surroundings
 
 
 def score(like: Likeness, around: Surroundings) -> float:
     """Returns the points for a pair. `weights.ENOUGH` is the least that can bind."""
     points = _for_text(like) + for_name(like, around) + _for_links(like, around) + _for_place(around)
-    is_near = around.same_parent or around.same_page
+    is_near = around.same_parent or around.same_page or is_qualified(like, around)
     is_named = _has_same_heading(like) and like.heading.rarity >= weights.STOCK
     if like.tree.rarity < weights.STOCK and not (is_named or is_near):
         points += weights.ONLY_STOCK_PHRASES
-    if like.is_other_subject and not _has_its_address(like, around):
+    if like.is_other_subject and not has_its_address(like, around):
         # The more of the heading stayed, the more this looks like a sibling made from the same template.
         points += weights.OTHER_SUBJECT * like.heading.likeness
-    if around.is_only_teaser or _has_other_number(like, around):
+    if around.should_keep_id and not (_is_kept(like, around) or around.same_page):
+        points += weights.ID_NOT_KEPT
+    if like.heading.likeness == 1 and not like.address.is_implied and has_its_address(like, around):
+        points += weights.STAYED if has_text_in_common(like) else weights.STAYED / 2
+    if around.is_only_teaser or _has_other_number(like, around) or _is_mere_namesake(like):
         points = min(points, weights.ENOUGH - 1)  # too few to bind, or to hold up a pair that can
     if around.is_redirected_there:
         points += weights.REDIRECTED
     return points + weights.WAS_LOST if around.was_lost else points
 
 
+def _is_mere_namesake(like: Likeness) -> bool:
+    """Says whether a section has only the name of a whole page, and nothing of its text."""
+    return (
+        like.is_page_to_section and like.tree.weight >= weights.DISTINCTIVE and not has_text_in_common(like)
+    )
+
+
 def _has_other_number(like: Likeness, around: Surroundings) -> bool:
     """Says whether the headings tell of two releases or the like, rather than of one renumbered text."""
     clash = max(like.heading.clash, around.title_clash)
     is_renumbered = clash is Clash.COUNT and like.same_text and like.own.rarity > weights.RARE
-    return bool(clash) and not (is_renumbered or _has_its_address(like, around))
+    return bool(clash) and not (is_renumbered or has_its_address(like, around))
 
 
 def doubt(like: Likeness, around: Surroundings, lead: float) -> int:
     """Returns how near a binding came to being refused, from 0 to 100."""
     by_points = (weights.SURE - score(like, around)) / (weights.SURE - weights.ENOUGH)
-    least = weights.SUSPECT if _is_suspect(like, around) else 0
-    return round(min(100, max(least, 100 * by_points, 50 * (weights.CLEAR_LEAD - lead))))
+    found = round(min(100, max(0, 100 * by_points, 50 * (weights.CLEAR_LEAD - lead))))
+    if _is_suspect(like, around):
+        return max(found, weights.SUSPECT)
+    # Under its own parent and much the same heading, even a wrong pair leaves the reader close by.
+    is_close = around.same_parent and like.heading.likeness >= weights.MOST
+    return min(found, weights.SUSPECT - 1) if is_close or has_its_address(like, around) else found
 
 
 def _is_suspect(like: Likeness, around: Surroundings) -> bool:
     """Says whether a pair may be a near copy, or have only its name in common, whatever its points."""
-    if around.is_redirected_there or (_has_its_address(like, around) and not around.is_page_suspect):
+    if around.is_redirected_there or (has_its_address(like, around) and not around.is_above_suspect):
         return False
-    is_placed = around.same_page and not around.is_page_suspect
+    is_placed = (around.same_page or around.same_parent) and not around.is_above_suspect
     if like.is_other_subject and not (like.same_text and is_placed):
         return True
-    is_named_alike = _has_same_heading(like) and (is_placed or around.is_renamed)
-    if like.has_other_numbers and not is_named_alike:
+    if like.has_other_numbers and not (is_placed or _has_its_name(like, around)):
         return True
-    return not (has_text_in_common(like) or around.children >= weights.MOST)
+    return not (
+        has_text_in_common(like) or around.children >= weights.MOST or (is_placed and around.same_parent)
+    )
+
+
+def _has_its_name(like: Likeness, around: Surroundings) -> bool:
+    """Says whether the heading alone tells the subject. "Dosing" does not, on a page about another animal."""
+    if not _has_same_heading(like) or like.heading.rarity < weights.MOST or around.is_above_suspect:
+        return False
+    return not around.are_strangers or like.heading.words >= weights.FULL_TITLE
 
 
 def has_text_in_common(like: Likeness) -> bool:
     return like.same_text or max(like.own.kept, like.tree.kept) >= weights.TRACE
 
 
-def _has_its_address(like: Likeness, around: Surroundings) -> bool:
+def has_its_address(like: Likeness, around: Surroundings) -> bool:
     """Says whether an address that a person chose still leads there, but for a renaming."""
     if like.are_pages:
         return around.same_path and like.address.path_rarity > weights.MOST
-    is_kept = around.same_page and _address_kept(like, around) >= weights.IMPLIED
-    return is_kept and not like.address.is_counted
+    is_in_place = around.same_page and _is_kept(like, around) and not like.address.is_counted
+    return is_in_place or is_qualified(like, around)
+
+
+def is_qualified(like: Likeness, around: Surroundings) -> bool:
+    """Says whether an id such as `Pig.feed` is kept, which tells the subject wherever it is."""
+    return _is_kept(like, around) and like.address.qualifier * like.address.rarity >= weights.RARE
 
 
 def is_copy(like: Likeness, around: Surroundings) -> bool:
@@ -73,8 +101,18 @@ def is_copy(like: Likeness, around: Surroundings) -> bool:
     if around.same_parent:
         return _has_same_heading(like)
     is_rare = like.tree.weight >= weights.SMALL_SAMPLE and like.tree.rarity >= weights.MOST
-    is_named_alike = _has_same_heading(like) or like.same_text
+    is_named_alike = _has_same_heading(like) or like.same_text or around.children >= weights.MOST
     return is_rare and is_named_alike and _found(like.tree) >= weights.MERGED_NEARBY
+
+
+def is_plausible(like: Likeness, around: Surroundings) -> bool:
+    """Says whether a pair has more in common than a place and stock phrases."""
+    if around.is_only_teaser or _has_other_number(like, around) or 0 < like.heading.rarity < weights.STOCK:
+        return False
+    is_named_alike = like.heading.likeness >= weights.SIMILAR_HEADING
+    is_linked = like.same_links_to_it or around.links_to_it >= weights.MOST
+    has_its_text = has_text_in_common(like) and like.tree.rarity >= weights.MOST
+    return is_named_alike or is_linked or has_its_text or _is_kept(like, around)
 
 
 def is_most_of(like: Likeness) -> bool:
@@ -137,13 +175,16 @@ def _for_heading(like: Likeness, around: Surroundings) -> float:
     points += weights.HEADING_TO_FIND
     if _has_same_heading(like) and around.same_parent:
         points += weights.HEADING_UNDER_SAME_PARENT
-    if like.are_pages:
-        points += weights.PAGE_TITLE * (likeness * rarity) ** 2 * min(1.0, words / weights.FULL_TITLE)
-    return points
+    length = words if like.are_pages else max(0, words - weights.SHORT_HEADING)
+    return points + weights.TITLE * (likeness * rarity) ** 2 * min(1.0, length / weights.FULL_TITLE)
+
+
+def _is_kept(like: Likeness, around: Surroundings) -> bool:
+    return like.address.change == NO_CHANGE or around.is_renamed
 
 
 def _address_kept(like: Likeness, around: Surroundings) -> float:
-    if like.address.change == NO_CHANGE or around.is_renamed:
+    if _is_kept(like, around):
         return weights.IMPLIED if like.address.is_implied else 1.0
     if like.are_files:  # which have nothing else to be known by
         return like.address.kept
@@ -160,7 +201,10 @@ def _for_address(like: Likeness, around: Surroundings) -> float:
     if around.same_page:
         chosen = 0.0 if address.is_counted else kept * weights.CHOSEN_ANCHOR
         return max(chosen, weights.GENERATED_ANCHOR if like.same_address else 0.0)
-    return kept * address.rarity * (weights.ID + weights.RENAMING if around.is_renamed else weights.ID)
+    points = weights.ID + max(
+        weights.QUALIFIED_NAME * address.qualifier, weights.RENAMING if around.is_renamed else 0
+    )
+    return (1.0 if _is_kept(like, around) else kept) * address.rarity * points
 
 
 def _for_links(like: Likeness, around: Surroundings) -> float:
@@ -182,7 +226,7 @@ def explain(like: Likeness, around: Surroundings) -> str:
         "the same text": like.same_text,
         f"about {round(kept, 1):.0%} of its text": not like.same_text and kept > 0.05,
         "the same heading": _has_same_heading(like),
-        "a similar heading": not _has_same_heading(like) and like.heading.likeness >= 0.4,
+        "a similar heading": not _has_same_heading(like) and like.heading.likeness >= weights.SIMILAR_HEADING,
         f"the same {name}": like.address.change == NO_CHANGE,
         f"its {name} changed like many others": around.is_renamed,
         f"a similar {name}": 0.2 <= address < weights.IMPLIED,

@@ -21,8 +21,8 @@ _ROLES = {letter: role for role, letter in _LETTERS.items()}
 _ID_LENGTH = 7
 _SIZE_DIGITS = 9
 _NO_PARENT = "-"
-_TEASER = "t"
-_COLUMNS = 15
+_TEASER, _MINOR = "t", "m"
+_COLUMNS = 16
 
 
 class Fingerprint(NamedTuple):
@@ -42,8 +42,10 @@ class Fingerprint(NamedTuple):
     links: str = ""  # hashes of the ids of what it links to
     link_texts: str = ""  # hashes of the texts of links to it
     is_teaser: bool = False
+    is_minor: bool = False
     generation: int = 0  # greater than that of all content that was there before it
     past: str = ""  # where it was before its last moves, as hashes
+    opening: str = ""  # its first words, to remind the author of it
 
 
 def short_hash(text: str, length: int = _ID_LENGTH) -> str:
@@ -95,9 +97,10 @@ def _to_row(p: Fingerprint) -> list[str]:
         p.numbers,
         p.links,
         p.link_texts,
-        _TEASER if p.is_teaser else "",
+        (_TEASER if p.is_teaser else "") + (_MINOR if p.is_minor else ""),
         str(p.generation or ""),
         p.past,
+        p.opening,
     ]
     while not row[-1]:
         row.pop()
@@ -109,7 +112,7 @@ def _from_row(row: list[str]) -> Fingerprint:
     id_, letter, digest, heading, size, pairs, terms, children, lost, *added = row + [""] * (
         _COLUMNS - len(row)
     )
-    numbers, links, link_texts, teaser, generation, past = added
+    numbers, links, link_texts, marks, generation, past, opening = added
     for hashes in (pairs, terms, links, link_texts, past):
         base64.b64decode(hashes, validate=True)
     return Fingerprint(
@@ -126,9 +129,11 @@ def _from_row(row: list[str]) -> Fingerprint:
         numbers=numbers,
         links=links,
         link_texts=link_texts,
-        is_teaser=teaser == _TEASER,
+        is_teaser=_TEASER in marks,
+        is_minor=_MINOR in marks,
         generation=_number(generation),
         past=past,
+        opening=opening,
     )
 
 

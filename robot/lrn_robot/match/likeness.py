@@ -10,7 +10,7 @@ from lrn_core.addresses.paths import Location
 from lrn_core.html.section import Role
 from lrn_robot.match.fingerprints import FILE, unpack
 from lrn_robot.match.index import TextIndex
-from lrn_robot.match.naming import CACHED, AddressLikeness, HeadingLikeness, Names
+from lrn_robot.match.labels import CACHED, AddressLikeness, HeadingLikeness, Labels
 from lrn_robot.match.new_site import NewSite
 from lrn_robot.match.nodes import NewNode, OldNode
 from lrn_robot.match.texts import PAIRS_KEPT, Texts
@@ -39,6 +39,7 @@ class Likeness(NamedTuple):
     same_links_to_it: bool
     are_pages: bool  # or files
     are_files: bool
+    is_page_to_section: bool
 
 
 class _Sample(NamedTuple):
@@ -60,11 +61,12 @@ class Comparer:
         self._texts = texts
         self._index = index
         self._contents = contents
-        self.names = Names(olds, contents.nodes)
+        self.labels = Labels(olds, contents.nodes)
         # A comparison is asked for again in every round, its parts only while their page has its turn.
         self.compare = lru_cache(16 * CACHED)(self._compare)
         self._own_sample = lru_cache(CACHED)(self._sample_own_text)
         self._tree_sample = lru_cache(CACHED)(self._sample_tree)
+        self._own_held = lru_cache(CACHED // 2)(lambda new: self._hold([new]))
         self._tree_held = lru_cache(CACHED // 2)(self._hold_tree)
 
     def candidates(self, old: OldNode) -> set[NewNode]:
@@ -74,15 +76,20 @@ class Comparer:
         found = {*leaders, *(above for new in leaders[:3] for above in new.ancestors())}
         if old.children:
             found.update(self._index.leaders(old.role, own.pairs, own.terms))
-        found.update(self.names.namesakes(old))
+        found.update(self.labels.namesakes(old))
         places = (Location(old.path, fragment) for fragment in ([""] if old.role == Role.PAGE else old.ids))
         found.update(filter(None, map(self._contents.at, places)))
         found.update([new.full_text for new in found if new.full_text])
-        return {new for new in found if is_comparable(old, new)}
+        return {new for new in found if self.is_option(old, new)}
+
+    def is_option(self, old: OldNode, new: NewNode) -> bool:
+        """Says whether two nodes can be one. A spot shares its text, so only its name makes it a section."""
+        if is_comparable(old, new):
+            return True
+        return FILE not in (old.role, new.role) and self.labels.addresses(old, new).kept == 1
 
     def _compare(self, old: OldNode, new: NewNode) -> Likeness:
-        text = self._texts.of[new]
-        own = _overlap(self._own_sample(old), _Held(text.size, text.remembered_pairs, text.words))
+        own = _overlap(self._own_sample(old), self._own_held(new))
         tree = _overlap(self._tree_sample(old), self._tree_held(new)) if old.children or new.children else own
         are_pages = old.role == new.role and old.role in (Role.PAGE, FILE)
         return Likeness(
@@ -91,18 +98,19 @@ class Comparer:
             same_text=old.digest == new.digest and bool(new.text),
             is_other_subject=bool(tree.kept) and self._is_other_subject(old, new),
             has_other_numbers=bool(old.numbers and new.numbers) and old.numbers != new.numbers,
-            heading=self.names.headings(old, new),
-            address=self.names.addresses(old, new),
+            heading=self.labels.headings(old, new),
+            address=self.labels.addresses(old, new),
             same_address=old.path == new.path and (are_pages or not set(old.ids).isdisjoint(new.ids)),
-            same_links_to_it=self.names.by_links(old, new),
+            same_links_to_it=self.labels.by_links(old, new),
             are_pages=are_pages,
+            is_page_to_section=old.role == Role.PAGE and new.parent is not None,
             are_files=old.role == FILE,
         )
 
     def _is_other_subject(self, old: OldNode, new: NewNode) -> bool:
         """Says whether a word of the heading gave way to another, and is not even in the text any more."""
-        dropped, added = self.names.words_replaced(old, new)
-        return bool(added) and any(hash_of(word) not in self._texts.of[new].words for word in dropped)
+        dropped, added = self.labels.words_replaced(old, new)
+        return bool(added) and any(hash_of(word) not in self._own_held(new).terms for word in dropped)
 
     def size_of(self, old: OldNode) -> int:
         return self._tree_sample(old).size
@@ -128,7 +136,10 @@ class Comparer:
         return _Sample(sum(part.size for part in parts), dict(pairs[: 2 * kept]), terms[:kept])
 
     def _hold_tree(self, new: NewNode) -> _Held:
-        parts = [self._texts.of[node] for node in new.tree() if node is new or node.role != Role.SPOT]
+        return self._hold([node for node in new.tree() if node is new or node.role != Role.SPOT])
+
+    def _hold(self, nodes: list[NewNode]) -> _Held:
+        parts = [self._texts.of[node] for node in nodes]
         pairs, words = array("I"), array("I")
         for part in parts:
             pairs.extend(part.remembered_pairs)

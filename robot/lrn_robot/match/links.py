@@ -14,8 +14,9 @@ from lrn_robot.site.survey import Survey
 _FOLLOWED = 400  # links of one section; one with more is an index, which says little about any of them
 
 
-def connect(nodes: list[NewNode], survey: Survey, at: Callable[[Location], NewNode | None]) -> None:
-    """Fills in the links of each node, and the texts of those that lead to it."""
+def connect(nodes: list[NewNode], survey: Survey, at: Callable[[Location], NewNode | None]) -> set[str]:
+    """Fills in each node's links, and the texts of those to it. Returns where the broken ones lead."""
+    dangling = set()
     leads_to: dict[str, NewNode | None] = {}  # None, if links with this text lead to several places, or away
     for node in nodes:
         mentions = list(dict.fromkeys(node.section.mentions[:_FOLLOWED])) if node.section else []
@@ -26,6 +27,8 @@ def connect(nodes: list[NewNode], survey: Survey, at: Callable[[Location], NewNo
         page = node.root
         for mention, place in zip(mentions, places, strict=True):
             target = place and at(place)
+            if place and not target:
+                dangling.add(place.name)
             if place and place.path != node.path and _is_subject_of(node, mention, target):
                 _note_if_teaser(node, place, target)
             if target is not node and target is not page:
@@ -39,6 +42,7 @@ def connect(nodes: list[NewNode], survey: Survey, at: Callable[[Location], NewNo
             texts[target].append(text)
     for target, its_texts in texts.items():
         target.link_texts = tuple(its_texts)
+    return dangling
 
 
 def _texts_of(mention: Mention, source: NewNode, target: NewNode | None) -> list[str]:

@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 from lrn_core.addresses.paths import Location, is_elsewhere
-from lrn_robot.match.fingerprints import Fingerprint, pack, short_hash, unpack
+from lrn_robot.match.fingerprints import FILE, Fingerprint, pack, short_hash, unpack
 from lrn_robot.match.new_site import NewSite
 from lrn_robot.match.nodes import NewNode, OldNode
 from lrn_robot.match.old_site import OldSite, old_nodes
 from lrn_robot.match.pairing import Match, Pairing
 from lrn_robot.match.past import pasts
-from lrn_robot.match.rounds import likely_places, pair_all
+from lrn_robot.match.rounds import Likely, likely_places, pair_all
 from lrn_robot.match.scoring import Scorer
 from lrn_robot.match.texts import PAIRS_OF_WHOLE_TEXT, Texts
-from lrn_robot.match.words import hash_of, letters_in
+from lrn_robot.match.words import hash_of, letters_in, opening_of
 from lrn_robot.support.memory import release_cycles
 
 _LINKS_KEPT = 6
@@ -67,7 +67,7 @@ def _duplicates(old: OldSite, new: NewSite) -> set[str]:
     return {path for path in fresh if (real := new.real_name(path)) != path and real in new.roots}
 
 
-def _pair(old: OldSite, pairing: Pairing, scorer: Scorer) -> dict[str, list[NewNode]]:
+def _pair(old: OldSite, pairing: Pairing, scorer: Scorer) -> dict[str, Likely]:
     """Settles the pairs, and returns where a reader might look for what is in use and was not found."""
     pair_all(pairing, scorer)
     missed = (node for node in pairing.unmatched() if node.fingerprint.id in old.in_use)
@@ -81,7 +81,7 @@ class Matching:
         self,
         olds: dict[str, OldNode],
         pairing: Pairing,
-        likely: dict[str, list[NewNode]],
+        likely: dict[str, Likely],
         texts: Callable[[], Texts],
     ) -> None:
         self._olds, self._pairing, self._likely, self._texts = olds, pairing, likely, texts
@@ -96,17 +96,28 @@ class Matching:
         """Returns where some old content is now, if it was found."""
         return self._pairing.matches.get(self._olds[content]) if content in self._olds else None
 
-    def remembers(self, content: str) -> bool:
-        return content in self._olds
+    def remembered(self, content: str) -> OldNode | None:
+        return self._olds.get(content)
+
+    def has_drifted(self) -> bool:
+        """Says whether some text has changed so much that its fingerprint should be taken again."""
+        return any(self._has_drifted(new, old) for new, old in self._pairing.taken.items())
+
+    def _has_drifted(self, new: NewNode, old: OldNode) -> bool:
+        if old.fingerprint.is_lost or (old.fingerprint.size and new.text and not old.fingerprint.opening):
+            return True  # it has come back, or its line is of format 1
+        if old.digest == new.digest:
+            return False
+        return new.role == FILE or self._texts().has_drifted(new, old.fingerprint)
 
     def redirected_from(self, content: str) -> str | None:
         """Returns the path of this page or file, if that now redirects."""
         old = self._olds.get(content)
         return old.path if old and old in self._pairing.redirected else None
 
-    def likely(self, content: str) -> list[NewNode]:
+    def likely(self, content: str) -> Likely:
         """Returns where to look for content that is in use, and was not found."""
-        return self._likely.get(content, [])
+        return self._likely.get(content, Likely([]))
 
     def fingerprints(self, followed: set[str], undecided: set[str]) -> list[Fingerprint]:
         """Returns the fingerprints to keep: of pages that have a name, and of absent content in use.
@@ -168,6 +179,8 @@ class Matching:
             links=pack(sorted(links)[:_LINKS_KEPT]),
             link_texts=pack(sorted(link_texts)[:_LINK_TEXTS_KEPT]),
             is_teaser=new.is_teaser,
+            is_minor=new.is_minor,
+            opening=opening_of(new.text),
             generation=old.fingerprint.generation if old else self._generation,
             past=self._past_of(old) if old else "",
         )

@@ -9,6 +9,7 @@ from lrn_core.html.page import Page
 from lrn_core.html.section import Role, Section
 from lrn_robot.match.fingerprints import FILE, short_hash
 from lrn_robot.match.links import connect
+from lrn_robot.match.minor import mark_minor
 from lrn_robot.match.nodes import NewNode
 from lrn_robot.match.words import Numbering, numbers_in
 from lrn_robot.site.survey import Survey
@@ -35,10 +36,13 @@ class NewSite:
         self.nodes = [node for root in self.roots.values() for node in root.tree()]
         self._by_id: dict[str, dict[str, NewNode]] = {}
         repeated = self._repeated_text()
+        _drop_unnamed_ids(self.nodes, survey)
         for position, node in enumerate(self.nodes):
             node.position = position
             node.text = _text_of(node.section, repeated) if node.section else ""
-        connect(self.nodes, survey, self.at)
+        #: The addresses that pages link to, though the site lacks them.
+        self.dangling = connect(self.nodes, survey, self.at)
+        mark_minor(self.nodes)
 
     def at(self, place: Location) -> NewNode | None:
         """Returns the node that an address belongs to. Any id counts, not only an anchor."""
@@ -62,6 +66,13 @@ class NewSite:
         return max(5, 0.5 * sum(1 for root in self.roots.values() if root.role == Role.PAGE))
 
 
+def _drop_unnamed_ids(nodes: list[NewNode], survey: Survey) -> None:
+    for node in nodes if survey.has_unnamed_anchors else ():
+        if unnamed := [id_ for id_ in node.ids if survey.is_unnamed(Location(node.path, id_))]:
+            node.ids = [id_ for id_ in node.ids if id_ not in unnamed]
+            node.is_minor = node.parent is not None and not node.ids
+
+
 def _text_of(section: Section, repeated: set[str]) -> str:
     blocks = [block for block in section.blocks if block.text not in repeated]
     prose = " ".join(block.text for block in blocks if not block.is_links)
@@ -69,7 +80,8 @@ def _text_of(section: Section, repeated: set[str]) -> str:
 
 
 def _ways_to(node: NewNode) -> list[str]:
-    return [node.section.fragment, *node.ids, *node.section.other_ids] if node.section else []
+    section = node.section
+    return [section.fragment, *node.ids, *section.anchors, *section.other_ids] if section else []
 
 
 def _theme_anchors(pages: list[Page]) -> set[str]:

@@ -22,6 +22,7 @@ class Node:
     path: str = ""
     ids: list[str] = field(default_factory=list)
     is_teaser: bool = False  # a heading and a few words, with a link to the full text
+    is_minor: bool = False  # no content of its own: see minor.py
     depth: int = 0
     parent: Self | None = None
     children: list[Self] = field(default_factory=list)  # in order, the spots last

@@ -9,6 +9,7 @@ from lrn_core.html.section import Role
 from lrn_robot.match.fingerprints import FILE, Fingerprint
 from lrn_robot.match.new_site import NewSite
 from lrn_robot.match.nodes import OldNode
+from lrn_robot.match.words import letters_in
 
 
 class OldSite(NamedTuple):
@@ -49,6 +50,7 @@ def old_nodes(site: OldSite, contents: NewSite) -> dict[str, OldNode]:
             digest=p.digest,
             numbers=p.numbers,
             is_teaser=p.is_teaser,
+            is_minor=p.is_minor,
             fingerprint=p,
         )
         for p in versions
@@ -58,7 +60,14 @@ def old_nodes(site: OldSite, contents: NewSite) -> dict[str, OldNode]:
         old.path, old.ids = site.paths.get(id_, ""), site.anchors.get(id_, old.ids)
     for old in olds.values():
         old.path = old.path or old.root.path
+        old.is_minor |= _was_line_or_footnote(old)
     return olds
+
+
+def _was_line_or_footnote(old: OldNode) -> bool:
+    """Tells those in format 1, which marked nothing as minor and kept no first words: by their numbers."""
+    is_bare_spot = old.role == Role.SPOT and not (old.fingerprint.opening or letters_in(old.heading))
+    return is_bare_spot and bool(old.ids) and all(id_[-1].isdigit() for id_ in old.ids)
 
 
 def _link_up(olds: dict[str, OldNode]) -> None:

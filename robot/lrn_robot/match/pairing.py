@@ -1,18 +1,20 @@
 """The pairs that are settled so far, and those that need no weighing because nothing in them changed."""
 
 import logging
+import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from lrn_core.addresses.paths import Location
+from lrn_core.addresses.paths import Location, leaf_of
 from lrn_core.html.section import Role
 from lrn_robot.match.fingerprints import FILE
 from lrn_robot.match.new_site import NewSite
 from lrn_robot.match.nodes import NewNode, Node, OldNode
 from lrn_robot.match.texts import PAIRS_KEPT
+from lrn_robot.match.words import letters_in
 
 logger = logging.getLogger(__name__)
 
@@ -23,6 +25,8 @@ class Match(NamedTuple):
     new: NewNode
     why: str
     doubt: int = 0
+    lead: float = math.inf  # over its best rival
+    renaming: str = ""  # how its address changed, if many others did alike
 
 
 @dataclass
@@ -67,19 +71,24 @@ class Pairing:
     def may_have_stayed(self, old: OldNode, rather_than: NewNode) -> bool:
         """Says whether its title and heading are still at its address. If so, `rather_than` may be a copy."""
         page = self.contents.roots.get(old.path)
-        if old.fingerprint.is_lost or page is None or page is rather_than.root or page.role == FILE:
+        if old.fingerprint.is_lost or page is None or page.role == FILE:
             return False
         at_address = (self.contents.at(Location(old.path, id_)) for id_ in old.ids)
         there = next(filter(None, at_address), None) if old.parent else page
-        if there is None or there in self.taken:
+        if there is None or there is rather_than or there in self.taken:
             return False
-        return (page.heading, there.heading) == (old.root.heading, old.heading)
+        return have_same_title(page, old.root) and (there is page or there.heading == old.heading)
 
-    def doubt_in(self, old: OldNode) -> int:
-        return self.matches[old].doubt if old in self.matches else 0
+    def doubt_in(self, old: OldNode | None) -> int:
+        return self.matches[old].doubt if old and old in self.matches else 0
 
     def unmatched(self) -> list[OldNode]:
         return [old for old in self.olds if old not in self.matches]
+
+
+def have_same_title(page: Node, other: Node) -> bool:
+    """Says whether two pages have the same title, but for a version."""
+    return letters_in(page.heading) == letters_in(other.heading)
 
 
 def shape_of(root: Node) -> Hashable:
@@ -95,6 +104,7 @@ def pair_in_place(pairing: Pairing) -> None:
 def pair_pages_and_files(pairing: Pairing) -> None:
     """Pairs what is unchanged, and the only such one. A changed file goes by its path."""
     _pair_unchanged(pairing, shape_of)
+    _pair_unchanged(pairing, lambda node: (leaf_of(node.path), shape_of(node)))
     files, roots = [old for old in pairing.olds if old.role == FILE], pairing.contents.roots.values()
     for old, new in _unique_pairs(pairing, files, roots, lambda node: (node.role, node.path)):
         pairing.take(old, Match(new, "the same address"))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lrn_core.html.section import Role
 from lrn_robot.match import evidence, past, weights
-from lrn_robot.match import pairing as exact
+from lrn_robot.match import pairing as unchanged
 from lrn_robot.match.nodes import NewNode, OldNode
 from lrn_robot.match.pairing import Match, Pairing
 from lrn_robot.match.scoring import Option, Scorer
@@ -17,6 +17,13 @@ logger = logging.getLogger(__name__)
 
 _PASSES = 6  # of one round, each of which gives the next more surroundings
 _JOINED = 8  # old nodes that may become one; more are a stock passage
+
+
+class Likely(NamedTuple):
+    """Where to look for content that was not found."""
+
+    places: list[NewNode]
+    is_plausible: bool = False  # one of them may well be the content
 
 
 class _Claim(NamedTuple):
@@ -33,27 +40,29 @@ class _Choice(NamedTuple):
 
 def pair_all(pairing: Pairing, scorer: Scorer) -> None:
     """Pairs what is unchanged, then by evidence, and last what is now part of other content."""
-    exact.pair_in_place(pairing)
-    for old in past.pair_as_before(pairing):
-        _weigh_again(old, pairing, scorer)
-    exact.pair_pages_and_files(pairing)
-    exact.pair_sections(pairing)
+    unchanged.pair_in_place(pairing)
+    returned = past.pair_as_before(pairing)
+    unchanged.pair_pages_and_files(pairing)
+    unchanged.pair_sections(pairing)
+    certain = pairing.matches.keys() - returned
     for least, lead in weights.ROUNDS:
         if least <= weights.ENOUGH:
             scorer.forget_scores()  # any pair changes a little what is left for the others' links to lead to
         for _ in range(_PASSES):
             if len(pairing.taken) == len(pairing.contents.nodes) or not _take(pairing, scorer, least, lead):
                 break
-    for old in past.share_as_before(pairing):
-        _weigh_again(old, pairing, scorer)
-    exact.pair_with_copies(pairing)
+    returned += past.share_as_before(pairing)
+    before = set(pairing.matches)
+    unchanged.pair_with_copies(pairing)
+    certain |= pairing.matches.keys() - before
     for _ in range(_PASSES):
         if not _share(pairing, scorer):
             break
+    _weigh_again(pairing.matches.keys() - certain, set(returned), pairing, scorer)
     _pair_merged(pairing, scorer)
 
 
-def likely_places(old: OldNode, pairing: Pairing, scorer: Scorer) -> list[NewNode]:
+def likely_places(old: OldNode, pairing: Pairing, scorer: Scorer) -> Likely:
     """Returns where a reader might look for what was not found, ending with where it used to be."""
     scores = {new: scorer.score(old, new) for new in scorer.options(old)}
     best = sorted(scores, key=lambda new: (-scores[new], new.location, new.position))[:3]
@@ -64,13 +73,25 @@ def likely_places(old: OldNode, pairing: Pairing, scorer: Scorer) -> list[NewNod
     if above is None and (page := pairing.contents.roots.get(old.path)) and page not in pairing.taken:
         above = page  # all of its text was replaced, as by a translation
     likely = [new for new in best if scores[new] >= weights.WORTH_SHOWING]
-    return [*likely, above] if above and above not in likely else likely
+    is_plausible = any(_may_be(old, new, pairing, scorer) for new in likely)
+    return Likely([*likely, above] if above and above not in likely else likely, is_plausible)
 
 
-def _weigh_again(old: OldNode, pairing: Pairing, scorer: Scorer) -> None:
-    """Gives a pair from an earlier build its doubt again, which a rollback must not clear."""
-    match = pairing.matches[old]
-    pairing.matches[old] = match._replace(doubt=scorer.match(old, match.new, lead=math.inf).doubt)
+def _may_be(old: OldNode, new: NewNode, pairing: Pairing, scorer: Scorer) -> bool:
+    """Says whether a person might well take `new` for it. What was there and has not grown is not it."""
+    owner = pairing.taken.get(new)
+    if owner and scorer.comparer.gain(owner, new, without=old) < weights.MOST * scorer.comparer.size_of(old):
+        return False
+    return not new.is_minor and evidence.is_plausible(*scorer.facts(old, new))
+
+
+def _weigh_again(olds: set[OldNode], returned: set[OldNode], pairing: Pairing, scorer: Scorer) -> None:
+    """Settles each doubt, now that all surroundings are known. A rollback gets its doubts back this way."""
+    for old in sorted(olds, key=lambda old: old.depth):  # a part inherits the doubt in what holds it
+        match = pairing.matches[old]
+        is_doubted_above = old.parent and (old.parent not in pairing.matches or pairing.doubt_in(old.parent))
+        if match.doubt or (old.digest != match.new.digest and (is_doubted_above or old in returned)):
+            pairing.matches[old] = scorer.match(old, match.new, match.lead)
 
 
 def _take(pairing: Pairing, scorer: Scorer, least: float, lead: float) -> int:
@@ -123,12 +144,20 @@ def _lead_over(claims: list[_Claim], choice: _Choice, scorer: Scorer) -> float:
 
 def _may_join(old: OldNode, owner: OldNode, new: NewNode, scorer: Scorer) -> bool:
     """Says whether two old nodes may both have become `new`, and are not merely near copies."""
-    if _is_better_named(old, owner, new, scorer):
+    like, around = scorer.facts(old, new)
+    if owner.is_teaser and not (old.is_teaser or new.is_teaser):
+        return evidence.is_copy(like, around)
+    if evidence.is_qualified(like, around) or _is_better_named(old, owner, new, scorer):
         return True
     if old is owner.parent or owner is old.parent:
-        return evidence.is_most_of(scorer.comparer.compare(old, new))
+        return evidence.is_most_of(like) or (evidence.has_its_address(like, around) and not like.are_pages)
     are_twins = old.root is not owner.root and (old.heading, old.digest) == (owner.heading, owner.digest)
-    return are_twins and new.path not in (old.path, owner.path) and evidence.is_copy(*scorer.facts(old, new))
+    is_qualified_alike = like.address.qualifier * like.address.kept >= weights.MOST
+    return (
+        are_twins
+        and new.path not in (old.path, owner.path)
+        and (is_qualified_alike or evidence.is_copy(like, around))
+    )
 
 
 def _is_better_named(old: OldNode, other: OldNode, new: NewNode, scorer: Scorer) -> bool:
@@ -170,7 +199,7 @@ def _merged_into(old: OldNode, pairing: Pairing, scorer: Scorer) -> Match | None
         if scorer.score(old, rival) > bar or scorer.comparer.compare(old, rival).own.kept > weights.MOST:
             return None
     why = f"about {round(holders[holder], 1):.0%} of its text is now part of that section"
-    return Match(holder, why, doubt=round(100 * (1.1 - holders[holder])))
+    return Match(holder, why, doubt=round(100 * (1 - holders[holder])) or 1)
 
 
 def _part_taken_in(old: OldNode, new: NewNode, pairing: Pairing, scorer: Scorer) -> float:

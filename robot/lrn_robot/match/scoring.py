@@ -40,7 +40,7 @@ class Scorer:
 
     @cached_property
     def _neighbourhood(self) -> Neighbourhood:
-        return Neighbourhood(self._pairing, self.comparer.names)
+        return Neighbourhood(self._pairing, self.comparer.labels)
 
     def options(self, old: OldNode) -> set[NewNode]:
         """Returns the new nodes that an old one may have become."""
@@ -48,7 +48,7 @@ class Scorer:
             return {new for new in [self._pairing.redirected[old]] if new and is_comparable(old, new)}
         if old not in self._candidates:
             self._candidates[old] = tuple(self.comparer.candidates(old))
-        nearby = (new for new in self._neighbourhood.nearby(old) if new and is_comparable(old, new))
+        nearby = (new for new in self._neighbourhood.nearby(old) if new and self.comparer.is_option(old, new))
         found = {new for new in (*self._candidates[old], *nearby) if new.path not in self._pairing.duplicates}
         return {self._nearest_twin(old, new) for new in found} if self._twins else found
 
@@ -78,7 +78,7 @@ class Scorer:
         were_reused = self._pairing.paths_are_reused
         self._pairing.take(old, match)
         is_lesson = not match.doubt and self._neighbourhood.learn(
-            self.comparer.compare(old, match.new).address
+            old, self.comparer.compare(old, match.new).address
         )
         if is_lesson or were_reused != self._pairing.paths_are_reused:
             self.forget_scores()
@@ -98,8 +98,9 @@ class Scorer:
 
     def match(self, old: OldNode, new: NewNode, lead: float) -> Match:
         """Returns a pair with its reasons and its doubt, given its lead over any rival."""
-        facts = self.facts(old, new)
-        return Match(new, intern(evidence.explain(*facts)), evidence.doubt(*facts, lead))
+        like, around = self.facts(old, new)
+        why, doubt = intern(evidence.explain(like, around)), evidence.doubt(like, around, lead)
+        return Match(new, why, doubt, lead, repr(like.address.change) if doubt and around.is_renamed else "")
 
     @cached_property
     def _twins(self) -> dict[NewNode, dict[str, NewNode | None]]:

@@ -10,10 +10,10 @@ from lrn_core.html.section import Role
 from lrn_robot.match import weights
 from lrn_robot.match.addresses import NO_CHANGE, Renamings
 from lrn_robot.match.fingerprints import unpack
-from lrn_robot.match.naming import FEW, AddressLikeness, Clash, Names
+from lrn_robot.match.labels import FEW, AddressLikeness, Clash, Labels
 from lrn_robot.match.nodes import NewNode, OldNode
-from lrn_robot.match.pairing import Pairing
-from lrn_robot.match.words import hash_of
+from lrn_robot.match.pairing import Pairing, have_same_title
+from lrn_robot.match.words import hash_of, is_symbol
 
 _SOME = 4 * FEW  # children or links; of more, only these are looked at, so that the cost stays linear
 _FEW_LINKS = 3
@@ -29,10 +29,12 @@ class Surroundings(NamedTuple):
     links_to_it: float  # how surely the links that led to it lead to the new node
     links: float  # the share of its links that the new node has too
     is_renamed: bool  # its id or file name changed as many others did
+    should_keep_id: bool  # it is a function or the like, and nearly all of those kept theirs
     same_path: bool  # in its words, or but for a change that many others share
     paths_are_reused: bool  # the generator gives old paths to other pages
+    are_strangers: bool  # its page was dropped, and the other is new
     title_clash: Clash  # between the titles of their pages
-    is_page_suspect: bool
+    is_above_suspect: bool  # its page or parent is in much doubt, or its parent was not found
     is_only_teaser: bool  # the new node only leads to the content
     is_redirected_there: bool
     was_lost: bool
@@ -41,18 +43,29 @@ class Surroundings(NamedTuple):
 class Neighbourhood:
     """Looks at what is around a pair. Its answers change as more is paired."""
 
-    def __init__(self, pairing: Pairing, names: Names) -> None:
-        self._pairing, self._now, self._names = pairing, pairing.now, names
+    def __init__(self, pairing: Pairing, labels: Labels) -> None:
+        self._pairing, self._now, self._labels = pairing, pairing.now, labels
         self._renamed_names, self._renamed_paths = Renamings(), Renamings()
+        self._symbols: Counter[bool] = Counter()  # of the sure pairs, by whether their ids were kept
 
-    def learn(self, address: AddressLikeness) -> bool:
-        """Notes how the address of a sure pair changed, and says whether that makes a new renaming."""
-        return any([self._renamed_names.note(address.change), self._renamed_paths.note(address.path_change)])
+    def learn(self, old: OldNode, address: AddressLikeness) -> bool:
+        """Notes how the address of a sure pair changed, and says whether that changes other scores."""
+        kept_before = self._do_symbols_keep_names()
+        is_renaming = [
+            self._renamed_names.note(address.change),
+            self._renamed_paths.note(address.path_change),
+        ]
+        if old.parent and is_symbol(old.heading):
+            self._symbols[address.change == NO_CHANGE or address.change in self._renamed_names] += 1
+        return any(is_renaming) or (self._do_symbols_keep_names() and not kept_before)
+
+    def _do_symbols_keep_names(self) -> bool:
+        return self._symbols[True] >= max(_SOME, weights.RARE * self._symbols.total())
 
     def around(self, old: OldNode, new: NewNode, address: AddressLikeness) -> Surroundings:
         pairing, now, old_page, new_page = self._pairing, self._now, old.root, new.root
         parent, page = now(old.parent), now(old_page) if old.parent else None
-        if old.parent and not page and (old.path, old_page.heading) == (new.path, new_page.heading):
+        if old.parent and not page and old.path == new.path and have_same_title(old_page, new_page):
             page = new_page if new_page not in pairing.taken else None  # it is likely to turn out so
         same_page = page is not None and page.root is new_page
         sides = ((old.before, new.before), (old.after, new.after))
@@ -68,10 +81,15 @@ class Neighbourhood:
             links_to_it=self._share_of_links_to(old, new) if old in self._sources else 0.0,
             links=self._share_of_links(old, new) if old.fingerprint.links else 0.0,
             is_renamed=address.change in self._renamed_names,
+            should_keep_id=self._do_symbols_keep_names()
+            and bool(old.parent and old.ids)
+            and is_symbol(old.heading),
             same_path=address.path_change == NO_CHANGE or address.path_change in self._renamed_paths,
             paths_are_reused=pairing.paths_are_reused,
-            title_clash=self._names.clash(old_page, new_page) if are_strangers else Clash.NONE,
-            is_page_suspect=same_page and pairing.doubt_in(old_page) >= weights.SUSPECT,
+            are_strangers=are_strangers,
+            title_clash=self._labels.clash(old_page, new_page) if are_strangers else Clash.NONE,
+            is_above_suspect=same_page
+            and (parent is None or max(map(pairing.doubt_in, (old_page, old.parent))) >= weights.SUSPECT),
             is_only_teaser=new.is_teaser and self._is_only_teaser(old, new),
             is_redirected_there=pairing.redirected.get(old) is new,
             was_lost=old.fingerprint.is_lost,
@@ -81,10 +99,10 @@ class Neighbourhood:
         """Yields the new nodes that an old one's surroundings point to."""
         now = self._now
         if old.parent and (page := now(old.root)):
-            yield from self._names.namesakes_within(page.root, old)
+            yield from self._labels.namesakes_within(page.root, old)
         if parent := now(old.parent):
             is_small = len(parent.children) <= FEW
-            yield from parent.children if is_small else self._names.namesakes_within(parent, old)
+            yield from parent.children if is_small else self._labels.namesakes_within(parent, old)
         before, after = now(old.before), now(old.after)
         yield from (before and before.after, after and after.before)
         yield from (new.parent for new in map(now, old.children[:FEW]) if new)

@@ -14,6 +14,8 @@ from lrn_robot.support.memory import zeros
 
 PAIRS_KEPT = 26
 PAIRS_OF_WHOLE_TEXT = 400  # all of most sections, and enough of any
+_FEW_PAIRS = 20  # about a sentence
+_MOST_GONE = 0.4
 _TERMS_KEPT = 8
 _PAIRS_KEPT_OF_SPOT = 5
 
@@ -42,6 +44,13 @@ class Texts:
             self.word_counts.update(words)
             remembered = list(filter(is_remembered.__getitem__, pairs))
             self.of[node] = Text(len(pairs), lowest, array("I", list(words)), array("I", remembered))
+
+    def has_drifted(self, node: NewNode, old: Fingerprint) -> bool:
+        """Says whether a good part of the old text is gone, or is now only a small part of the whole."""
+        text, sample = self.of[node], unpack(old.pairs)
+        kept = old.size * len(set(sample).intersection(text.remembered_pairs)) / max(1, len(sample))
+        gone, added = old.size - kept, text.size - kept
+        return gone > max(_FEW_PAIRS, _MOST_GONE * old.size) or added > max(4 * _FEW_PAIRS, 2 * old.size)
 
     def fingerprint(self, node: NewNode, id_: str) -> Fingerprint:
         text = self.of[node]

@@ -35,9 +35,11 @@ HEADING = 2.5
 RARE_HEADING = 1.5
 HEADING_TO_FIND = -1.5
 HEADING_UNDER_SAME_PARENT = 1.0
-PAGE_TITLE = 2.2  # a site seldom gives one page's title to another subject
+TITLE = 2.4  # a site seldom gives a page's title, or a long heading, to another subject
+SHORT_HEADING = 1.5  # words by which a section's heading must be longer than a title, to tell as much
 FULL_TITLE = 2.5  # words
 SAME_WORDS = 0.9  # how alike two headings are at most, if they are not the same
+SIMILAR_HEADING = 0.3  # how alike two must be to be worth mentioning
 OTHER_SUBJECT = -4.0
 
 # Addresses.
@@ -45,7 +47,10 @@ PAGE_ADDRESS = 2.0
 FILE_NAME = 3.0
 CHOSEN_ANCHOR = 2.8
 GENERATED_ANCHOR = 0.8
+STAYED = 3.0  # both its heading and its address are as they were
 ID = 1.0
+QUALIFIED_NAME = 2.3  # its id also says what the heading does not, such as the class of a method
+ID_NOT_KEPT = -2.0  # by a function or the like that left its page, where nearly all others kept theirs
 RENAMING = 1.5  # the address changed just as many others did
 RENAMED_ALIKE = 4  # sure pairs, from which on a change of address is a renaming
 IMPLIED = 0.75  # how much an address counts if some of its words went to or from its path or headings

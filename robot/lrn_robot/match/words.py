@@ -21,10 +21,12 @@ _NUMBERING = re.compile(
 )
 _COUNTED = re.compile(r"(?:\w+ )?(\d{1,5})(?:\.\d+)*(?:[.:)]| [-\u2013\u2014])? (?=.*[^\W\d])")
 _CALLED = re.compile(r"[^(]*?\b(\w+)\(|(\w+)\S*$")
+_SYMBOL = re.compile(r"\w\(|[a-z]_[a-z]|[A-Z]_[A-Z]|[a-z]{2}[A-Z][a-z]+\b ?(?:\(\))?$")
 _JOINT = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
 _DIGITS = re.compile("[0-9]+")
 _NOT_LETTER = re.compile(r"[\W\d_]+")
 _NOT_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
+_OPENING = 48  # characters
 _SURELY_A_COUNT = 99
 _ALL_BITS = 0xFFFFFFFF
 _MASK = HASHES - 1
@@ -60,6 +62,11 @@ def function_named(heading: str) -> str:
     return found[1] or found[2] if (found := _CALLED.match(heading)) else ""
 
 
+def is_symbol(heading: str) -> bool:
+    """Says whether a heading is the name or signature of something in a program."""
+    return bool(_SYMBOL.search(heading))
+
+
 class Numbering:
     """The numbers that a site puts before its headings."""
 
@@ -78,6 +85,14 @@ class Numbering:
         found = _COUNTED.match(heading)
         is_count = found and _SURELY_A_COUNT < int(found[1]) <= self._highest
         return heading[found.end() :] if found and is_count else heading
+
+
+def opening_of(text: str) -> str:
+    """Returns the first words of a text."""
+    if len(text) <= _OPENING:
+        return text
+    whole_words, _, _ = text[: _OPENING + 1].rpartition(" ")
+    return (whole_words or text[:_OPENING]) + "…"
 
 
 def hash_of(text: str) -> int:

@@ -57,6 +57,7 @@ class Decisions:
         self.records = records
         self.fingerprints = fingerprints
         self.left_alone: list[LrnError] = []
+        self.only: set[str] | None = None  # the names that a decision may change, if not all
 
     def bind(self, pattern: str, target: str) -> list[Record]:
         """Points names at a target. With one `*` in both, what it matched in a name carries over."""
@@ -89,8 +90,13 @@ class Decisions:
 
         return self._decide(pattern, retired)
 
-    def confirm(self, name: str) -> list[Record]:
-        return self._decide(name, lambda record, chosen: record)
+    def confirm(self, pattern: str) -> list[Record]:
+        def confirmed(record: Record, chosen: Record) -> Record:
+            if (place := record.location) and self._places.has(place) is False:
+                raise LrnError(f"the site no longer has {record.target}", "Build it, and review again.")
+            return record
+
+        return self._decide(pattern, confirmed)
 
     def forget(self, pattern: str) -> list[Record]:
         chosen = self._matching(pattern)
@@ -122,22 +128,40 @@ class Decisions:
         chosen = [r for r in self._matching(pattern) if not self._is_pinned(r) and not self._is_in_place(r)]
         self._refuse_if_none(chosen)
         # The shortest name speaks for its section, so that a page is not led by its title's anchor.
-        leaders = {record.family: record for record in sorted(chosen, key=lambda r: -len(r.name))}
+        leaders = {r.family: r for r in sorted(chosen, key=lambda r: (r.state is State.LIVE, -len(r.name)))}
         moment = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         changed = [
-            change(record, leaders[record.family])._replace(
-                decided=moment, doubt=0, formerly="", revision=record.revision + 1
-            )
-            for record in self.records.values()
-            if record.family in leaders
+            change(record, leader).settled()._replace(decided=moment, revision=record.revision + 1)
+            for record in self._in_reach().values()
+            if (leader := leaders.get(record.family))
+            and _goes_with(record, leader)
             and record.name not in self._settings.names
             and not self._exists(record)
         ]
+        self._keep_candidates(changed)
         self.records.update((record.name, record) for record in changed)
         return changed
 
+    def _in_reach(self) -> Records:
+        return self.records if self.only is None else {name: self.records[name] for name in sorted(self.only)}
+
+    def _keep_candidates(self, changed: list[Record]) -> None:
+        """Makes other lost names offer the places that they did, though names of those now lead elsewhere."""
+        was = ((self.records[record.name], record) for record in changed)
+        left = {
+            old.name: place.name
+            for old, new in was
+            if old.resolves and (place := old.location) and (not new.resolves or new.target != old.target)
+        }
+        for record in self.records.values() if left else ():
+            if not left.keys().isdisjoint(record.successors):
+                kept = tuple(left.get(name, name) for name in record.successors)
+                self.records[record.name] = record._replace(successors=kept)
+
     def _matching(self, pattern: str) -> list[Record]:
         records = apply_pins(self.records, self._settings.names, today())
+        if self.only is not None:
+            records = {name: records[name] for name in sorted(self.only)}
         if self._only_lost:
             records = {name: record for name, record in records.items() if record.state is State.LOST}
         for spelling in (pattern, with_index(pattern), Location.of(pattern).name):
@@ -202,6 +226,11 @@ class Decisions:
         raise LrnError(f"the site has no {written}", fix)
 
 
+def _goes_with(record: Record, chosen: Record) -> bool:
+    """Says whether a name of the same section shares a decision. One about an old name spares live ones."""
+    return record.state is not State.LIVE or chosen.state is State.LIVE
+
+
 def _belongs_to(record: Record, pages: set[str]) -> bool:
     """Says whether a name was published for one of the pages. One that moved there was not."""
     if record.kind is Kind.LINK:
@@ -222,7 +251,7 @@ def _links_to(url: str, records: Records) -> list[Record]:
 
 
 def _filled(pattern: str, name: str, target: str) -> str:
-    if pattern.count("*") != 1 or target.count("*") != 1:
+    if pattern == "*" or pattern.count("*") != 1 or target.count("*") != 1:
         return target
     start, end = pattern.split("*")
     return target.replace("*", name[len(start) : len(name) - len(end)])

@@ -6,13 +6,15 @@ The first rule that applies decides:
 2. A name on a page that could not be read stays as it is, and so does a retired one.
 3. Unless it is pinned or bound by the author, a name goes where a redirect or a mark sends it.
 4. A name follows its content.
-5. It is lost.
+5. The name of a footnote, a teaser or the like goes to what was around it.
+6. It is lost.
 """
 
 from dataclasses import dataclass, field
 
 from lrn_core.addresses.paths import TEXT_DIRECTIVE, Location, is_elsewhere, leaf_of, without_fragment
 from lrn_core.html.section import Role
+from lrn_core.names.questions import ASKED_DOUBT
 from lrn_core.names.record import Kind, Record, Records, State
 from lrn_robot.match.matcher import Matching
 from lrn_robot.match.new_site import NewSite
@@ -22,6 +24,7 @@ from lrn_robot.match.words import squeezed
 from lrn_robot.site.survey import Redirect, Survey
 
 _EXISTS_AGAIN = "its address exists again"
+_WAS_MINOR = "it was no content of its own, so it leads to what was around it"
 _AS_UNSURE = "it follows content that an earlier build was unsure of"
 
 
@@ -70,6 +73,7 @@ class Follower:
             self._as_told(record)
             or self._after_content(record)
             or self._at_target(record)
+            or self._around_minor(record)
             or self._lost(record)
         )
 
@@ -92,6 +96,11 @@ class Follower:
 
     def _in_place(self, record: Record, address: Location) -> Record:
         node = self.contents.at(address) or self.contents.roots[address.path]
+        if address.fragment not in node.ids and (record.minor or self._was_minor(record)):
+            node, record = (
+                node.root,
+                record._replace(minor=True),
+            )  # a line of code, which no longer gets a name
         if record.state is not State.LIVE:
             record = record.changed(State.LIVE, self.today, _EXISTS_AGAIN)
         elif record.content != self.matching.ids[node]:
@@ -150,17 +159,35 @@ class Follower:
         moved = self.at(record, match.new, place.fragment if place else "", why)
         moved = moved._replace(kin="") if moved.kin == moved.content and not moved.decided else moved
         is_news = moved.revision != record.revision and moved.state is State.MOVED
+        # An address that a generator numbered may stay, while the section there gets another subject.
+        is_news |= match.doubt >= ASKED_DOUBT and moved.description != record.description
+        is_news = is_news and not (record.minor or match.new.is_minor)
         doubt = max(match.doubt, record.doubt) if is_news else 0
-        return moved._replace(doubt=doubt, formerly=record.formerly or record.description) if doubt else moved
+        if not doubt:
+            return moved
+        formerly, event = record.formerly or record.description, record.event if record.resolves else ""
+        return moved._replace(doubt=doubt, formerly=formerly, event=event, opening=record.opening)
 
     def _at_target(self, record: Record) -> Record | None:
         """Lets a name with no fingerprint, such as a new pin, take up what is at its target."""
-        if self.matching.remembers(record.content) or not (record.resolves or record.pin):
+        if self.matching.remembered(record.content) or not (record.resolves or record.pin):
             return None
         taken_up = self.sent(record._replace(content=""), record.target, record.why)
         if taken_up and record.content and taken_up.description != record.description:
             return None  # its fingerprint has gone missing, and something else is there now
         return taken_up and taken_up._replace(kin=record.kin)
+
+    def _was_minor(self, record: Record) -> bool:
+        old = self.matching.remembered(record.content)
+        return bool(old and old.is_minor)
+
+    def _around_minor(self, record: Record) -> Record | None:
+        old = self.matching.remembered(record.content)
+        if not (old and old.is_minor) or record.pin or record.marked:
+            return None
+        above = (self.matching.of(node.fingerprint.id) for node in old.ancestors())
+        node = next((match.new for match in above if match), self.contents.roots.get(old.path))
+        return self.at(record, node, "", _WAS_MINOR)._replace(kin="", minor=True) if node else None
 
     def _lost(self, record: Record) -> Record:
         if record.state is State.LOST:
@@ -169,7 +196,8 @@ class Follower:
             self.undecided.add(record.name)
             return record
         lost = record.changed(State.LOST, self.today, "its content was not found")
-        return lost._replace(doubt=record.doubt, formerly=record.formerly)  # should the content come back
+        # Its doubt is kept, should the content come back.
+        return lost._replace(doubt=record.doubt, formerly=record.formerly, opening=record.opening)
 
 
 def _reason(record: Record, match: Match) -> str:

@@ -32,7 +32,7 @@ def mint(
     pages = _choose([node for node in nodes if node.role == Role.PAGE], _page_options, named, taken)
 
     def section_options(node: NewNode) -> list[str]:
-        page = (pages.get(node.root) or named[node.root]).removesuffix(_PAGE_SUFFIX)
+        page = (pages.get(node.root) or named.get(node.root, "page")).removesuffix(_PAGE_SUFFIX)
         own = _own_slug(node) or "section"
         above = [_own_slug(parent) for parent in node.ancestors() if parent.parent]
         within = ["/".join(filter(None, [page, *reversed(above[:depth]), own])) for depth in range(3)]
@@ -45,7 +45,7 @@ def _nameable(contents: NewSite) -> list[NewNode]:
     copies = Counter((node.heading, node.digest) for node in contents.nodes)
 
     def is_nameable(node: NewNode) -> bool:
-        if node.section is None or node.section.is_boilerplate:
+        if node.section is None or node.section.is_boilerplate or node.is_minor:
             return False
         if node.role == Role.SPOT:
             return bool(slug(node.heading).strip("-0123456789"))  # not a footnote or a line number

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from lrn_core.home import Infostructure
+from lrn_core.names.questions import Question, counts_as_lost, families, questions
 from lrn_core.names.record import Record, Records, State
 from lrn_robot.support.findings import Finding, Severity
 
@@ -40,12 +41,22 @@ class Report:
             record
             for name, record in self.after.items()
             if (old := self.before.get(name)) and (old.state, old.target) != (record.state, record.target)
+            if not record.minor
         ]
         return Changes(
             [record for record in changed if record.state is State.MOVED],
             [r for r in changed if r.state is State.LIVE and self.before[r.name].state is not State.LIVE],
-            [record for record in self.after.values() if record.state is State.LOST],
+            list(filter(counts_as_lost, self.after.values())),
         )
+
+    def questions(self) -> list[Question]:
+        return questions(self.after.values())
+
+    def removed(self) -> list[list[Record]]:
+        """Returns the names of each section that this build lost, and that needs no decision."""
+        asked = {record.name for question in self.questions() for record in question.names}
+        newly = (r for r in self.changes().lost if r.name in self.before and self.before[r.name].resolves)
+        return families(record for record in newly if record.name not in asked)
 
     @property
     def new(self) -> int:
@@ -57,4 +68,4 @@ class Report:
 
     @property
     def is_clean(self) -> bool:
-        return not self.findings and all(record.state is not State.LOST for record in self.after.values())
+        return not self.findings and not any(question.is_loss for question in self.questions())

@@ -14,6 +14,7 @@ from lrn_robot.match.matcher import Matching, match
 from lrn_robot.match.new_site import NewSite
 from lrn_robot.match.nodes import NewNode
 from lrn_robot.match.old_site import OldSite
+from lrn_robot.names.asking import is_unjudged, with_questions
 from lrn_robot.names.declarations import final_redirects, marked_names
 from lrn_robot.names.following import Follower, address_of, describe
 from lrn_robot.names.minting import mint, occupied_by
@@ -21,8 +22,6 @@ from lrn_robot.names.report import Reuse
 from lrn_robot.site.model import EMPTY
 from lrn_robot.site.survey import Survey
 from lrn_robot.support.findings import Finding, Severity, warning
-
-_PREFERRED_KINDS = (Kind.SHORT, Kind.PATH, Kind.ANCHOR)
 
 
 class Update(NamedTuple):
@@ -65,14 +64,18 @@ def update(
         if settings.publish == "all":
             records.update((record.name, record) for record in _minted(follower, records))
     _mark_hidden(records, survey, runs_scripts=settings.site is not None)
-    _add_successors(records, published, matching)
+    records |= with_questions(records, matching, contents, survey)
 
     findings += _about_unread(survey, published, blind_spots, len(follower.undecided))
     findings += _about_clashes(survey, records)
     reused = list(_reused(records, published, matching, survey))
     followed = {content for record in records.values() for content in (record.content, record.own_content)}
     undecided = {records[name].content for name in follower.undecided}
-    return Update(records, matching.fingerprints(followed, undecided), findings, reused)
+    # Fingerprints are kept while they still serve, so that an edit to prose leaves nothing to commit.
+    is_tidy = len(fingerprints) == len({fingerprint.id for fingerprint in fingerprints}) > 0
+    if records != published or not is_tidy or matching.has_drifted():
+        fingerprints = matching.fingerprints(followed, undecided)
+    return Update(records, fingerprints, findings, reused)
 
 
 def _old_site(records: Records, fingerprints: list[Fingerprint], survey: Survey) -> OldSite:
@@ -82,9 +85,9 @@ def _old_site(records: Records, fingerprints: list[Fingerprint], survey: Survey)
     for record in sorted(records.values(), key=lambda record: record.state is State.LIVE):
         if record.content and (place := record.location):
             old.paths[record.content] = intern(place.path)
-            if record.kind is Kind.ANCHOR and place.fragment:
+            if record.kind is Kind.ANCHOR and place.fragment and not record.minor:
                 old.anchors[record.content].append(intern(place.fragment))
-        if record.resolves:
+        if record.resolves or is_unjudged(record):
             old.in_use.add(record.content)
     present = {fingerprint.id for fingerprint in fingerprints if not fingerprint.is_lost}
     for record in records.values():
@@ -109,13 +112,15 @@ def _reused(records: Records, published: Records, matching: Matching, survey: Su
     """Yields the addresses that still answer, but with other content. A rewrite under one heading is none."""
     for name, before in published.items():
         now = records.get(name)
-        if not (now and now.is_address and before.resolves and now.state is State.LIVE):
+        if not (now and now.is_address and not now.minor and before.resolves and now.state is State.LIVE):
             continue
         if before.content and now.content and before.content != now.content:
             went = matching.of(before.content)
             found = filter(None, (went, matching.of(before.own_content)))
             is_still_here = any(matching.ids[match.new] == now.content for match in found)
-            if not is_still_here and (went or before.description != now.description):
+            if not is_still_here and (
+                went or matching.remembered(now.content) or before.description != now.description
+            ):
                 yield Reuse(now, before.description, survey.target_of(went.new.location) if went else "")
 
 
@@ -174,31 +179,6 @@ def _mark_hidden(records: Records, survey: Survey, runs_scripts: bool) -> None:
             how = hidden.get(place.path)
             is_asked_for = how is Hidden.NOINDEX and (record.pin or record.marked)
             records[name] = record._replace(hidden=None if is_asked_for else how)
-
-
-def _add_successors(records: Records, published: Records, matching: Matching) -> None:
-    """Gives each newly lost name others to try. Unlike places, names outlast later changes."""
-    lost = [
-        r
-        for r in records.values()
-        if r.state is State.LOST and r.name in published and published[r.name].resolves
-    ]
-    if not lost:
-        return
-    resolving = [r for r in records.values() if r.resolves and r.kind in _PREFERRED_KINDS]
-    resolving.sort(key=lambda r: (not r.kin, -_PREFERRED_KINDS.index(r.kind), r.name))
-    best_name = {record.content: record.name for record in resolving}
-    likely = {content: matching.likely(content) for content in {record.content for record in lost}}
-    for record in lost:
-        # After a frozen build, a new place has no name yet, but the next build will give it this one.
-        names = tuple(
-            best_name.get(matching.ids[node]) or _address_name(node) for node in likely[record.content]
-        )
-        records[record.name] = record._replace(successors=names)
-
-
-def _address_name(node: NewNode) -> str:
-    return node.location.name if node.location.fragment in node.ids else node.path
 
 
 def _about_unread(

@@ -36,9 +36,10 @@ class Redirect(NamedTuple):
 class Survey:
     """What a build knows of a site: its pages, files and redirects. Call `read` to fill it in."""
 
-    def __init__(self, site: Site, unnamed: Iterable[str] = ()) -> None:
+    def __init__(self, site: Site, unnamed: Collection[str] = ()) -> None:
         self.site = site
         self._unnamed = Patterns(unnamed)
+        self.has_unnamed_anchors = any("#" in pattern for pattern in unnamed)
         self._reached_by = lru_cache(1 << 16)(lambda url: site.find(url).file or site.name_of(url))
         self.present = set(site.names())  # every public file, with a name or not
         self.pages: dict[str, Page] = {}  # those that get names
@@ -126,6 +127,11 @@ class Survey:
 
     def _is_named(self, path: str) -> bool:
         return is_plain(path) and path not in self._unnamed
+
+    def is_unnamed(self, place: Location) -> bool:
+        """Says whether the author wants no name for this page, file or anchor."""
+        anchor = Location(place.path, place.fragment.replace("/", "_")).name  # a slash would start a folder
+        return place.path in self._unnamed or (self.has_unnamed_anchors and anchor in self._unnamed)
 
     def _target_of(self, url: str) -> str:
         address, _, fragment = url.partition("#")

@@ -172,8 +172,8 @@ def test_nginx_at_the_root_of_a_crawled_site_does_not_redirect_a_page_to_itself(
     own = {"Host": host.url.removeprefix("http://")}
     for path in ("/", "/index.html", "/swine/", "/swine/index.html"):
         assert nginx.get(path, **own).status == 200, path
-    assert nginx.get("/pigs.html", **own).redirect == (301, f"{host.url}/swine/index.html")
-    assert nginx.get("/swine/").redirect == (302, f"{host.url}/swine/index.html")
+    assert nginx.get("/pigs.html", **own).redirect == (301, f"{host.url}/swine/")
+    assert nginx.get("/swine/").redirect == (302, f"{host.url}/swine/")
 
 
 def test_netlify_gets_clean_addresses_names_by_query_and_prefixes_without_a_slash(project):

@@ -18,9 +18,11 @@ KNOWN_PAGE = """<!doctype html><title>Pigs &amp; hogs</title><nav><a href=/>Home
 <dl><dt id=sty>Sty<dd>Where it sleeps<br>at night.<svg><text>drawn</text></svg></dl></main>"""
 KNOWN_FINGERPRINTS = """\
 # weblinker prints 2
-C0XDkPQ\tt\tlOQIAa\tSty\t4\tIH0JOyeQP3w0ja3G\tV/08YRMKjnc0j5NG2g+X
-G53ZPxn\tp\t04ZNq+\tPigs\t9\tMxIFTto0YjJgcip+eCXSru3huxU/xLz/xnCX\tWZVXfOoXfUGEljstmhbKo840t75D8koT\tkWn/3Ug
-kWn/3Ug\th\tlxpPX7\tCafé waste\t7\tC8ZKP3ARUOLUY3fZftj+1TV18iM0\tE5AOOSH5R3WJanBjfR6MjyKwtL2pwNni\tC0XDkPQ
+C0XDkPQ\tt\tlOQIAa\tSty\t4\tIH0JOyeQP3w0ja3G\tV/08YRMKjnc0j5NG2g+X\t\t\t\t\t\t\t\t\tWhere it sleeps at night.
+G53ZPxn\tp\t04ZNq+\tPigs\t9\tMxIFTto0YjJgcip+eCXSru3huxU/xLz/xnCX\tWZVXfOoXfUGEljstmhbKo840t75D8koT\tkWn/3Ug\
+\t\t\t\t\t\t\t\tA pig turns kitchen scraps and rice bran into…
+kWn/3Ug\th\tlxpPX7\tCafé waste\t7\tC8ZKP3ARUOLUY3fZftj+1TV18iM0\tE5AOOSH5R3WJanBjfR6MjyKwtL2pwNni\tC0XDkPQ\
+\t\t\t\t\t\t\t\tstray Grounds 豚の飼育 Unseen words
 # end
 """
 

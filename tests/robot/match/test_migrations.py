@@ -89,8 +89,16 @@ def test_numbered_sections_all_follow_when_one_is_put_before_them(project, artic
             page("Bulls", section("Dosing", text=f"Give 500 ml. {prose(1)}"), intro=prose(2)),
         ),
         (page("Dosing of farm animals", intro=prose(1, 11)), page("Dosing of farm animals", intro=prose(2))),
+        (
+            page("Drugs", section("Piglets"), section("Dosing", text=f"Give 5 ml. {prose(1)}", rank=3)),
+            page("Drugs", section("Bulls"), section("Dosing", text=f"Give 500 ml. {prose(1)}", rank=3)),
+        ),
+        (
+            page("Drugs", section("Dosing hydrochloric acid", text=f"Hydrochloric. {prose(1)}")),
+            page("Drugs", section("Dosing hydrocyanic acid", text=f"Hydrocyanic. {prose(1)}")),
+        ),
     ],
-    ids=["another subject", "other numbers", "only a title"],
+    ids=["another subject", "other numbers", "only a title", "another parent", "a word that starts alike"],
 )
 def test_a_near_copy_or_a_title_alone_is_never_sure(project, before, after):
     project.publish(HOME | {"a.html": before})
@@ -98,6 +106,34 @@ def test_a_near_copy_or_a_title_alone_is_never_sure(project, before, after):
     project.publish(HOME | {"b.html": after})
     assert dosing
     assert set(dosing) <= under_review(project)
+
+
+def test_another_subject_at_a_numbered_address_is_never_sure(project):
+    for animal, amount in (("piglets", 5), ("bulls", 500)):
+        dosing = section(f"Dosing {animal}", id="id3", text=f"Give {amount} ml. {prose(1)}")
+        project.publish({"a.html": page("Drugs", dosing)})
+    assert "dosing-piglets" in under_review(project)
+
+
+def test_a_function_keeps_its_name_when_its_text_goes_to_a_newer_one(project):
+    project.publish({"api.html": page("API", section("to_number", text=prose(1)))})
+    newer = section("to_numberx", text=reworded(prose(1), 0.05))
+    project.publish(
+        {"api.html": page("API", section("to_number", text="As to_numberx, but simpler."), newer)}
+    )
+    assert project.where("to_number") == "live api.html#to_number"
+
+
+def test_a_named_spot_on_a_page_for_each_class_becomes_a_term_with_a_qualified_id(project):
+    classes, methods = ("Pig", "Cow"), ("feed", "wash", "html_report")
+    spots = "".join(f'<p><a name="{method}"></a>Undocumented' for method in methods)
+    project.publish(HOME | {f"farm.{name}-class.html": page(f"Class {name}", spots) for name in classes})
+    terms = (f'<dt id="farm.html.{name}.{method}">{method}()<dd>' for name in classes for method in methods)
+    project.publish(HOME | {"farm.html.html": page("The farm module", "<dl>", *terms)})
+    assert project.where("farm.Pig-class.html#feed", "farm.Cow-class.html#html_report") == [
+        "moved farm.html.html#farm.html.Pig.feed",
+        "moved farm.html.html#farm.html.Cow.html_report",
+    ]
 
 
 def test_a_retitled_section_that_was_edited_is_sure_while_its_subject_stays(project):

@@ -20,7 +20,7 @@ from support.pages import links, page, prose, section
 
 SEEDS = range(1, 13)
 #: From the best to the worst that can become of a link.
-RANKS = ("sure", "doubted", "offered", "lost", "wrong but doubted", "wrong")
+RANKS = ("sure", "doubted", "asked about", "offered", "lost", "wrong but doubted", "wrong")
 #: What turns each off, where that is not zero.
 OFF = {
     "ENOUGH": weights.SURE - 0.01,
@@ -30,6 +30,7 @@ OFF = {
     "SMALL_SAMPLE": 1e-9,
     "FULL_TITLE": 1e-9,
     "SAME_WORDS": 1,
+    "SIMILAR_HEADING": math.inf,
     "IMPLIED": 1,
     "RENAMED_ALIKE": math.inf,
     "BETTER_NAMED": math.inf,
@@ -82,10 +83,11 @@ class Trial:
 
         def outcome(content, wanted):
             found, wanted = matching.of(content), wanted and new.at(Location.of(wanted))
+            if found is None and wanted is None:
+                return "sure"
             if found is None:
-                return (
-                    "sure" if wanted is None else "offered" if wanted in matching.likely(content) else "lost"
-                )
+                places, is_plausible = matching.likely(content)
+                return "lost" if wanted not in places else "asked about" if is_plausible else "offered"
             if found.new is wanted:
                 return "doubted" if found.doubt else "sure"
             return "wrong but doubted" if found.doubt else "wrong"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.pages import page, prose, reworded, section, stub
+from support.pages import page, prose, section, stub
 
 BEFORE = {"pigs.html": page("Pigs", section("Feeding"), section("Housing"), section("Breeds"))}
 AFTER = {
@@ -107,29 +107,14 @@ def test_forget_erases_the_name_and_its_fingerprint(project):
     assert "feeding" not in project.names()
 
 
-def test_review_shows_old_beside_new_and_carries_out_each_answer(project):
-    assert [case["names"] for case in project.json("review", "DOCS")] == [
-        ["feeding", "pigs.html#feeding"],
-        ["housing", "pigs.html#housing"],
-    ]
-    shown = project.run("review", "DOCS", input="").stdout
-    assert "2 of 2: housing" in shown
-    assert prose("Pigs")[:30] in shown
-    result = project.run("review", "DOCS", input="nowhere\n1\nr\n")
-    assert "the site has no nowhere" in result.stderr
-    assert project.where("feeding", "housing") == ["moved pigs.html", "gone"]
-    assert "nothing to review" in project.run("review", "DOCS").stdout
+def test_retiring_an_old_anchor_of_a_page_spares_its_live_names(project):
+    def titled(id):
+        return {"home.html": f"<h1 id={id}>Home</h1>{prose('Home')}"}
 
-
-def test_an_unsure_binding_is_offered_for_review_until_it_is_confirmed(project):
-    project.run("retire", "DOCS", "pigs.html#*ing")
-    rewritten = section("Kinds", text=reworded(prose("Breeds"), 0.4))
-    project.publish(AFTER | {"pigs.html": page("Pigs", rewritten)}, "--strict")
-    shown = project.run("review", "DOCS", input="y\n").stdout
-    assert all(text in shown for text in ("unsure", "Breeds", "Kinds", "Confirmed 2 names"))
-    project.build()
-    assert project.json("review", "DOCS") == []
-    assert project.where("breeds") == "moved pigs.html#kinds"
+    project.publish(titled("start"))
+    project.publish(titled("home-page"))
+    project.run("retire", "DOCS", "home.html#start")
+    assert project.where("home.html#start", "home") == ["gone", "live home.html"]
 
 
 def test_a_pattern_can_be_tried_first_and_kept_to_lost_names(project):

@@ -70,7 +70,9 @@ def test_doubt_outlasts_a_build_without_the_page(project):
     project.publish(SITE)
     project.publish(later)
     why = "it follows content that an earlier build was unsure of"
-    assert project.json("review", "DOCS") == [decision | {"why": why} for decision in unsure]
+    assert project.json("review", "DOCS") == [
+        item | {"why": why, "reason": item["reason"].replace(item["why"], why)} for item in unsure
+    ]
 
 
 @pytest.fixture

@@ -25,6 +25,15 @@ document.querySelector(".outline")?.addEventListener("change", ({target}) => {
   }
 });
 
+// A key presses the button, or enters the box, that says it has that key.
+addEventListener("keydown", event => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.target.matches("input, textarea")) return;
+  const control = document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}"]`);
+  if (!control) return;
+  event.preventDefault();
+  if (control.matches("input")) control.focus(); else control.click();
+});
+
 const job = document.querySelector("[data-job]");
 if (job) follow(job.querySelector("[role=status]"), job.querySelector("progress"));
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import lru_cache
 from itertools import chain, islice, product
@@ -36,6 +36,10 @@ from lrn_robot.site.slugs import stem_of
 CACHED = 1 << 12
 FEW = 8  # holders of a name, beyond which it does not lead to candidates
 _SIFTED, _FEWER = 200, 3  # holders of a word of an address that are sifted by its other words, down to so few
+_SEVERAL = 5
+_ENDING = re.compile(r"(?<=[a-z]{3})(?:ations?|ions?|ing|ed|es|e|s)$")
+_IN_MOST = 1 / 3  # of the titles, that have the site's version
+_IN_MANY = 1 / 10  # of one side's headings, that have a word which its generator adds
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _ADDRESS, _PATH, _TEXT, _LINK = "#", "/", "=", ">"  # what such keys start with
 
@@ -63,12 +67,13 @@ class AddressLikeness(NamedTuple):
     kept: float = 0.0  # the share of their words, counting what is common for less
     rarity: float = 0.0
     is_implied: bool = False  # some of the words are only in the other's path or headings
+    qualifier: float = 0.0  # how much the words in common tell, besides those of the headings: up to 1
     is_counted: bool = False  # many ids of the page differ from it only in their numbers
     path_change: Change | None = None  # between two pages, or two files
     path_rarity: float = 0.0
 
 
-class Names:
+class Labels:
     """Compares what old and new nodes are called, and finds the new ones that are called as an old one is."""
 
     def __init__(self, olds: list[OldNode], news: list[NewNode]) -> None:
@@ -77,7 +82,7 @@ class Names:
         self._heading_of = lru_cache(CACHED)(self._bare_heading)
         self._weigh_heading = lru_cache(CACHED)(self._weigh)
         self._index_of = lru_cache(CACHED // 8)(self._index_tree)
-        self._site_wide = {OldNode: _site_wide_words(olds, news), NewNode: _site_wide_words(news, olds)}
+        self._added_words = {OldNode: _added_words(olds, news), NewNode: _added_words(news, olds)}
         self._link_texts = {text for old in olds for text in unpack(old.fingerprint.link_texts)}
         self._total = len(news) + 10
         self._holders: dict[str, list[NewNode]] = defaultdict(list)
@@ -117,6 +122,8 @@ class Names:
         if old.role == FILE:
             return HeadingLikeness(0.0, 0.0, 0, self.clash(old, new), is_known=False)
         was, now = self._heading_of(old), self._heading_of(new)
+        if old.role == new.role == Role.SPOT and not (old.heading or old.is_only_address):
+            was = ""  # their ids are compared as addresses
         key, before = squeezed(was), self._weigh_heading(was)
         if was and (was == now or (key and key == squeezed(now) and words_of(was) == words_of(now))):
             likeness = 1.0
@@ -129,7 +136,7 @@ class Names:
             if "(" in was + now and (function := function_named(was)) and (other := function_named(now)):
                 # The rest of a signature only tells overloads apart.
                 likeness = (likeness + (1 if function == other else 0)) / 2
-        if old.is_only_address and not old.heading:
+        if _lacks_heading(old) and (was or old.is_only_address) and (new.heading or old.is_only_address):
             return HeadingLikeness(
                 likeness if was else 0.0, self._rarity(key), len(before), Clash.NONE, False
             )
@@ -155,6 +162,7 @@ class Names:
                     kept=self._kept(was, change.dropped) * self._kept(now, change.added),
                     rarity=max(self._rarity(old_key), self._rarity(new_key)),
                     is_implied=len("".join(was + change.added)) != len("".join(now + change.dropped)),
+                    qualifier=self._qualifier({*was, *now}.difference(*change), old, new),
                     is_counted=self._is_counted(new_key, new.root),
                 )
                 best = max(best, found, key=lambda one: (one.kept, not one.is_implied, one.rarity))
@@ -177,6 +185,14 @@ class Names:
             return Clash.NONE
         is_count = all(number.isdigit() and len(number) < 3 for number in before ^ after)
         return Clash.COUNT if is_count else Clash.VERSION
+
+    def _qualifier(self, words: set[str], old: OldNode, new: NewNode) -> float:
+        """Weighs the `Pig` in `Pig.feed`, which says more than a heading "feed" does."""
+        unsaid = words.difference(split(self._heading_of(old)) if new.parent is None else split(new.heading))
+        holders = (len(self._with_word.get(word, ())) for word in unsaid if not word.isdigit())
+        return min(
+            1.0, self._weight(min(holders, default=self._total - 1)) / (weights.MOST * self._weight(1))
+        )
 
     def _is_counted(self, key: str, page: NewNode) -> bool:
         return len(self._holders.get(key, ())) > FEW and len(self._index_of(page).get(key, ())) > FEW
@@ -213,14 +229,13 @@ class Names:
         """Returns a heading without the words that the generator adds, such as the site's name."""
         if node.role == FILE:
             return " ".join(split(stem_of(node.path)))
-        if isinstance(node, OldNode) and node.is_only_address and not node.heading:
+        if isinstance(node, OldNode) and _lacks_heading(node):
             # An address that a person chose tends to spell the heading.
             return next(map(" ".join, self._address_of(node).names), "")
-        if not (common := self._site_wide[type(node)]):
-            return node.heading
-        if node.role != Role.PAGE:
-            common = {word for word in common if _NUMBER.search(word)}
-        return " ".join(word for word in node.heading.split() if word not in common) or node.heading
+        heading = node.heading.replace("++", "pp")  # C is not C++
+        in_titles, in_headings = self._added_words[type(node)]
+        added = in_titles if node.role == Role.PAGE else in_headings
+        return (added and " ".join(word for word in heading.split() if word not in added)) or heading
 
     def _keys_of(self, node: Node) -> set[str]:
         """Returns the keys by which a node is found: its heading, address and text, and the links to it."""
@@ -239,6 +254,10 @@ class Names:
         return keys - {""}
 
 
+def _lacks_heading(old: OldNode) -> bool:
+    return not old.heading and (old.is_only_address or old.role == Role.SPOT)
+
+
 def _shared_weight(before: dict[str, float], after: dict[str, float]) -> float:
     if not after:
         return 0.0
@@ -247,16 +266,22 @@ def _shared_weight(before: dict[str, float], after: dict[str, float]) -> float:
     return math.sqrt(kept * share)
 
 
+@lru_cache(CACHED)
 def _stem(word: str) -> str:
-    return word.removesuffix("s")[:6] if word.isalpha() and len(word) > 3 else word
+    return _ENDING.sub("", word)
 
 
-def _site_wide_words(nodes: Iterable[Node], others: Iterable[Node]) -> set[str]:
-    """Returns the words that a third of one side's titles have, or a tenth and none of the other's."""
-    titles, theirs = (
-        [set(n.heading.split()) for n in side if n.role == Role.PAGE] for side in (nodes, others)
+def _added_words(nodes: Sequence[Node], others: Sequence[Node]) -> tuple[set[str], set[str]]:
+    """Returns the words that one side's generator adds to titles, and those that it adds to headings."""
+    theirs = {word for node in others for word in node.heading.split()}
+
+    def frequent(headings: list[str], share: float) -> set[str]:
+        counts = Counter(word for heading in headings for word in set(heading.split()))
+        return {word for word, count in counts.items() if count >= max(_SEVERAL, share * len(headings))}
+
+    titles = [node.heading for node in nodes if node.role == Role.PAGE]
+    headings = list({node.heading for node in nodes if node.role != Role.PAGE})
+    versions = set(filter(_NUMBER.search, frequent(titles, _IN_MOST)))
+    return versions | (frequent(titles, _IN_MANY) - theirs), versions | (
+        frequent(headings, _IN_MANY) - theirs
     )
-    counts, shared = Counter(chain(*titles)), set(chain(*theirs))
-    return {
-        word for word, count in counts.items() if count >= max(5, len(titles) / (3 if word in shared else 10))
-    }

@@ -86,6 +86,13 @@ def test_names_end_at_a_renamed_and_edited_page_once_stale_output_is_cleaned(pro
     assert project.where("pigs.html", "housing") == ["moved swine.html", "moved swine.html#housing"]
 
 
+def test_a_stale_page_follows_its_sections_though_it_was_retitled_and_edited(project):
+    swine = {"swine.html": page("Swine", FEEDING, HOUSING, BREEDS, intro=reworded(prose("Pigs"), 0.05))}
+    for edition in (PIGS, PIGS | swine, HOME | swine):
+        project.publish(edition)
+    assert project.where("pigs") == "moved swine.html"
+
+
 def test_a_copy_that_format_1_knew_for_a_later_one_is_still_followed(project):
     """The files are as the first release wrote them, after `swine.html` had been added beside `pigs.html`."""
     project.file(".names").write_text(
@@ -136,7 +143,8 @@ def test_the_sections_of_a_translated_page_are_offered_that_page(project):
     project.publish(PIGS)
     project.publish(HOME | {"pigs.html": page("Schweine", section("Futter"), section("Stall"))})
     offers = [[one["target"] for one in item["candidates"]] for item in project.json("review", "DOCS")]
-    assert offers == [["pigs.html"]] * 4
+    assert offers == [["pigs.html"]]
+    assert [one["target"] for one in project.json("build")[1]["candidates"]] == ["pigs.html"]
 
 
 def downloads(**files):
@@ -195,6 +203,17 @@ def test_an_address_that_now_holds_other_content_is_reported(project):
         ("manual.html#2.3", "2.3 - Loops", ""),
     ]
     assert "reused" not in [event["event"] for event in project.json("build")]
+
+
+def test_an_id_that_passes_to_another_section_with_the_same_heading_is_reported(project):
+    def animal(name, id):
+        return section(name) + section("Example", id=id, text=prose([name]), rank=3)
+
+    project.publish({"a.html": page("Pets", animal("Cats", "example"), animal("Dogs", "example_1"))})
+    project.replace({"a.html": page("Pets", section("Cats"), animal("Dogs", "example"))})
+    assert [event["name"] for event in project.json("build") if event["event"] == "reused"] == [
+        "a.html#example"
+    ]
 
 
 def test_a_rewrite_in_place_or_a_move_back_is_no_reuse(project):
