@@ -14,7 +14,7 @@ from lrn_robot.names.review import former_place, successors
 
 _SHOWN = 40
 _SHOWN_IN_MARKDOWN = 10
-_MARKUP = re.compile(r"[!-/:-@\[-`{-~]")
+_MARKUP = re.compile(r"[\\`*_\[\]<>&#|~$@:]")
 _Item = TypeVar("_Item")
 
 

@@ -25,7 +25,8 @@ def score(like: Likeness, around: Surroundings) -> float:
     if around.should_keep_id and not (_is_kept(like, around) or around.same_page):
         points += weights.ID_NOT_KEPT
     if like.heading.likeness == 1 and not like.address.is_implied and has_its_address(like, around):
-        points += weights.STAYED if has_text_in_common(like) else weights.STAYED / 2
+        # A page such as news.html may be archived, and a new one written under the same title.
+        points += weights.STAYED if has_text_in_common(like) or not like.are_pages else 0
     if around.is_only_teaser or _has_other_number(like, around) or _is_mere_namesake(like):
         points = min(points, weights.ENOUGH - 1)  # too few to bind, or to hold up a pair that can
     if around.is_redirected_there:

@@ -116,9 +116,9 @@ class Comparer:
         return self._tree_sample(old).size
 
     def gain(self, former: OldNode, new: NewNode, without: OldNode) -> float:
-        """Returns how much more text `new` has in all than it had as `former`, not counting `without`."""
+        """Returns how much more text `new` has than it had as `former`, in itself or in all but `without`."""
         had = self.size_of(former) - (self.size_of(without) if former in without.ancestors() else 0)
-        return self._tree_held(new).size - had
+        return max(self._tree_held(new).size - had, self._own_held(new).size - former.fingerprint.size)
 
     def _sample_own_text(self, old: OldNode) -> _Sample:
         return _Sample(

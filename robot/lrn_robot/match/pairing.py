@@ -68,16 +68,27 @@ class Pairing:
             return None
         return match.new if (match := self.matches.get(old)) else self.redirected.get(old)
 
-    def may_have_stayed(self, old: OldNode, rather_than: NewNode) -> bool:
-        """Says whether its title and heading are still at its address. If so, `rather_than` may be a copy."""
+    def still_there(self, old: OldNode) -> NewNode | None:
+        """Returns the free node at an old one's address, if that has its heading, and its page's title."""
         page = self.contents.roots.get(old.path)
-        if old.fingerprint.is_lost or page is None or page.role == FILE:
-            return False
+        if (
+            old.fingerprint.is_lost
+            or page is None
+            or page.role == FILE
+            or not have_same_title(page, old.root)
+        ):
+            return None
         at_address = (self.contents.at(Location(old.path, id_)) for id_ in old.ids)
-        there = next(filter(None, at_address), None) if old.parent else page
-        if there is None or there is rather_than or there in self.taken:
-            return False
-        return have_same_title(page, old.root) and (there is page or there.heading == old.heading)
+        there = (
+            next((new for new in at_address if new and new.heading == old.heading), None)
+            if old.parent
+            else page
+        )
+        return None if there in self.taken else there
+
+    def may_have_stayed(self, old: OldNode, rather_than: NewNode) -> bool:
+        """Says whether it seems to be still at its address, so that `rather_than` may be a copy."""
+        return self.still_there(old) not in (None, rather_than)
 
     def doubt_in(self, old: OldNode | None) -> int:
         return self.matches[old].doubt if old and old in self.matches else 0

@@ -51,6 +51,7 @@ def pair_all(pairing: Pairing, scorer: Scorer) -> None:
         for _ in range(_PASSES):
             if len(pairing.taken) == len(pairing.contents.nodes) or not _take(pairing, scorer, least, lead):
                 break
+    _keep_in_place(pairing, scorer)
     returned += past.share_as_before(pairing)
     before = set(pairing.matches)
     unchanged.pair_with_copies(pairing)
@@ -115,6 +116,14 @@ def _take(pairing: Pairing, scorer: Scorer, least: float, lead: float) -> int:
     for old, match in accepted.values():
         scorer.take(old, match)
     return len(accepted)
+
+
+def _keep_in_place(pairing: Pairing, scorer: Scorer) -> None:
+    """Leaves at its own address and heading what has no clearly better place, such as a copy."""
+    for old in filter(pairing.may_share, pairing.unmatched()):
+        there = pairing.still_there(old)
+        if there and any(there is option.new for option in scorer.contenders(old)):
+            pairing.take(old, scorer.match(old, there, lead=0))
 
 
 def _share(pairing: Pairing, scorer: Scorer) -> int:

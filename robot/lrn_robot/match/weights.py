@@ -9,7 +9,7 @@ SURE = 6.5  # from here on there is no doubt, given a clear lead
 CLEAR_LEAD = 1.4  # over the best rival
 #: The least score and the least lead, round by round. Sure pairs go first, so that their nodes drop out and
 #: their surroundings count for the rest.
-ROUNDS = ((9.0, 1.5), (7.0, 1.0), (5.5, 0.8), (4.3, 0.7), (5.5, 0.25), (ENOUGH, 0.7))
+ROUNDS = ((9.0, 1.5), (7.0, 1.0), (4.3, 0.7), (5.5, 0.25), (ENOUGH, 0.7))
 SUSPECT = 50  # the least doubt in a near copy, or in a pair that has only a name in common
 TRACE = 0.1  # the share of a text that is more than chance leaves
 BETTER_NAMED = 1.5  # points by which a node must be named better than its owner, to share it

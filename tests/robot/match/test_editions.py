@@ -54,6 +54,15 @@ def test_names_stay_with_an_edited_page_when_its_old_text_is_archived_as_a_versi
     assert project.where("pigs", "feeding") == ["live pigs.html", "live pigs.html#feeding"]
 
 
+def test_a_name_stays_at_its_address_if_two_other_places_are_as_good(project):
+    project.publish(PIGS)
+    copies = {f"{name}.html": page(name, FEEDING) for name in ("ash", "elm")}
+    project.publish(
+        HOME | copies | {"pigs.html": page("Pigs", section("Feeding", text="Gone."), HOUSING, BREEDS)}
+    )
+    assert project.where("feeding") == "live pigs.html#feeding"
+
+
 def test_links_into_latest_stay_there_when_it_becomes_a_copy_of_a_new_version(project):
     def version(folder, prefix, change):
         def text(seed):

@@ -127,10 +127,10 @@ def test_a_function_keeps_its_name_when_its_text_goes_to_a_newer_one(project):
 def test_a_named_spot_on_a_page_for_each_class_becomes_a_term_with_a_qualified_id(project):
     classes, methods = ("Pig", "Cow"), ("feed", "wash", "html_report")
     spots = "".join(f'<p><a name="{method}"></a>Undocumented' for method in methods)
-    project.publish(HOME | {f"farm.{name}-class.html": page(f"Class {name}", spots) for name in classes})
+    project.publish(HOME | {f"farm.html.{name}-class.html": page(f"Class {name}", spots) for name in classes})
     terms = (f'<dt id="farm.html.{name}.{method}">{method}()<dd>' for name in classes for method in methods)
     project.publish(HOME | {"farm.html.html": page("The farm module", "<dl>", *terms)})
-    assert project.where("farm.Pig-class.html#feed", "farm.Cow-class.html#html_report") == [
+    assert project.where("farm.html.Pig-class.html#feed", "farm.html.Cow-class.html#html_report") == [
         "moved farm.html.html#farm.html.Pig.feed",
         "moved farm.html.html#farm.html.Cow.html_report",
     ]
@@ -153,6 +153,15 @@ def test_without_fingerprints_a_moved_page_is_followed_by_its_address_and_headin
         "moved farm/pigs.html#housing",
     ]
     assert "pigs" in under_review(project)
+
+
+def test_many_sections_that_lose_their_headings_are_found_in_their_page(project):
+    project.publish(
+        {"a.html": page("Pigs", *(section(f"Part {prose(n, 2)}", text=prose(n)) for n in range(60)))}
+    )
+    project.publish({"a.html": page("Pigs", *(f"<p>{prose(n)}" for n in range(60)))})
+    assert set(project.targets("short").values()) == {"a.html"}
+    assert "lost" not in {row["state"] for row in project.names().values()}
 
 
 def test_sections_in_unclosed_boxes_are_followed_in_a_tree_of_bounded_depth(project):

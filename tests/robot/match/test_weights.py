@@ -16,9 +16,9 @@ from lrn_robot.match.texts import PAIRS_KEPT
 from lrn_robot.site.folder import FolderSite
 from lrn_robot.site.survey import Survey
 from support.editions import Editions, editions
-from support.pages import links, page, prose, section
+from support.pages import links, page, prose, reworded, section
 
-SEEDS = range(1, 13)
+SEEDS = range(1, 15)
 #: From the best to the worst that can become of a link.
 RANKS = ("sure", "doubted", "asked about", "offered", "lost", "wrong but doubted", "wrong")
 #: What turns each off, where that is not zero.
@@ -27,6 +27,7 @@ OFF = {
     "SURE": weights.ENOUGH + 0.01,
     "FOUND_POWER": 1,
     "FILLED": 1e-9,
+    "MOST": 1e-9,
     "SMALL_SAMPLE": 1e-9,
     "FULL_TITLE": 1e-9,
     "SAME_WORDS": 1,
@@ -42,20 +43,36 @@ def rare_cases():
     """What the generator seldom makes: a title alone, a split and retitled page, an implied id."""
     others = {f"node{number}.html": page(prose(number, 2)) for number in (2, 3, 4)}
     parts = {f"{name}.html": page(name) for name in ("ash", "elm", "fir")}
-    load = section("load", id="load-file", text=prose("load"))
+    load = section("load", id="load-file", text=prose("load", 8))
     old = {
         "a/dosing.html": page("Dosing of farm animals", intro=prose(1, 11)),
         "node1.html": page("Trees", *map(section, ("ash", "elm", "fir"))),
-        "old/parser.html": page("Parser", load),
+        "old/parser.html": page("Parser", load.replace(">load<", ">load a file<")),
     }
     new = {
         "b/dosing.html": page("Dosing of farm animals"),
         "node1.html": page("Woods", links(*parts), intro=""),
-        "new/parser.html": page("Parser", load.replace("load-file", "load-file-parser"), load),
+        "new/parser.html": page(
+            "Parser", load.replace("load-file", "parser-load-file"), "<h2>Next</h2>", load
+        ),
     }
     truth = {"a/dosing.html": None, "node1.html": "node1.html"}
     truth["old/parser.html#load-file"] = "new/parser.html#load-file"
     return Editions(old | others, new | others | parts, truth)
+
+
+def functions():
+    """Each function keeps its id on another page, but for a few that are deleted while their likes are added."""
+
+    def function(name, id, change=0):
+        return section(f"pig_{name}()", id=id, text=reworded(prose(name, 30), change))
+
+    names = [prose(number, 4).replace(" ", "")[:-1] for number in range(50)]
+    old = page("Pigs", *(function(name, f"pig-{name}") for name in names))
+    kept = page("Pigs", *(function(name, f"pig-{name}", 0.1) for name in names[6:]))
+    others = page("Hooks", *(function(name, f"s{n}", 0.3 + n / 10) for n, name in enumerate(names[:6])))
+    truth = {f"a.html#pig-{name}": None for name in names[:6]}
+    return Editions({"a.html": old}, {"b.html": kept, "c.html": others}, truth)
 
 
 def surveyed(folder, files):
@@ -104,7 +121,7 @@ class Trial:
 @pytest.fixture(scope="module")
 def trials(tmp_path_factory):
     seeded = [Trial(tmp_path_factory.mktemp("trial"), editions(seed), was_lost=seed == 5) for seed in SEEDS]
-    return [Trial(tmp_path_factory.mktemp("trial"), rare_cases()), *seeded]
+    return [Trial(tmp_path_factory.mktemp("trial"), made) for made in (rare_cases(), functions())] + seeded
 
 
 def test_most_links_of_a_hard_restructuring_are_right_and_hardly_any_is_wrong_unawares(trials):

@@ -170,6 +170,6 @@ def test_the_report_for_a_pull_request_is_short_and_keeps_text_as_text(project):
     project.replace(HOME | {f"new/{path}": text for path, text in pages.items()})
     report = project.build("--dry-run", "--strict", "--format", "markdown", status=1).stdout
     assert report.startswith("### DOCS: 1 decision (1 lost, 0 unsure)\n")
-    assert "“\\@\u2060all \\<img\\> \\[x\\]\\(y\\)”" in report
+    assert "“\\@\u2060all \\<img\\> \\[x\\](y)”" in report
     assert "Moved, and forwarded (30)" in report
     assert len(report.splitlines()) < 30
