@@ -50,7 +50,9 @@ def address_of(node: Node) -> Address:
     is_whole = node.role in (Role.PAGE, FILE)
     names = [stem_of(node.path) or _HOME, *node.ids[:_NAMES]] if is_whole else node.ids[:_NAMES]
     path = _words_of_path(node.path)
-    chosen = [split(name) for name in names if _is_chosen(name, node.heading)]
+    chosen = [
+        split(name) for name in names if _is_chosen(name, name if node.role == Role.SPOT else node.heading)
+    ]
     headings = (split(above.heading) for above in node.ancestors())
     return Address(
         chosen, frozenset(path).union(*headings) if chosen else frozenset(), path if is_whole else ()

@@ -15,30 +15,32 @@ from lrn_robot.match.surroundings import Surroundings
 def score(like: Likeness, around: Surroundings) -> float:
     """Returns the points for a pair. `weights.ENOUGH` is the least that can bind."""
     points = _for_text(like) + for_name(like, around) + _for_links(like, around) + _for_place(around)
-    is_near = around.same_parent or around.same_page or is_qualified(like, around)
-    is_named = _has_same_heading(like) and like.heading.rarity >= weights.STOCK
-    if like.tree.rarity < weights.STOCK and not (is_named or is_near):
-        points += weights.ONLY_STOCK_PHRASES
-    if like.is_other_subject and not has_its_address(like, around):
-        # The more of the heading stayed, the more this looks like a sibling made from the same template.
-        points += weights.OTHER_SUBJECT * like.heading.likeness
-    if around.should_keep_id and not (_is_kept(like, around) or around.same_page):
-        points += weights.ID_NOT_KEPT
+    points += _against(like, around)
     if like.heading.likeness == 1 and not like.address.is_implied and has_its_address(like, around):
         # A page such as news.html may be archived, and a new one written under the same title.
         points += weights.STAYED if has_text_in_common(like) or not like.are_pages else 0
-    if around.is_only_teaser or _has_other_number(like, around) or _is_mere_namesake(like):
+    if around.is_only_teaser or _has_other_number(like, around):
         points = min(points, weights.ENOUGH - 1)  # too few to bind, or to hold up a pair that can
     if around.is_redirected_there:
         points += weights.REDIRECTED
     return points + weights.WAS_LOST if around.was_lost else points
 
 
-def _is_mere_namesake(like: Likeness) -> bool:
-    """Says whether a section has only the name of a whole page, and nothing of its text."""
-    return (
-        like.is_page_to_section and like.tree.weight >= weights.DISTINCTIVE and not has_text_in_common(like)
-    )
+def _against(like: Likeness, around: Surroundings) -> float:
+    """Returns the points, none or fewer, for signs that the new node only looks like the old one."""
+    points = 0.0
+    is_near = around.same_parent or around.same_page or around.is_split_off or is_qualified(like, around)
+    is_named = _has_same_heading(like) and like.heading.rarity >= weights.STOCK
+    if like.tree.rarity < weights.STOCK and not (is_named or is_near):
+        points += weights.ONLY_STOCK_PHRASES
+    if like.is_other_subject and not has_its_address(like, around):
+        # The more of the heading stayed, the more this looks like a sibling made from the same template.
+        points += weights.OTHER_SUBJECT * like.heading.likeness
+    if like.is_page_to_section and not has_text_in_common(like):
+        points += weights.MERE_NAMESAKE * _trust(like.tree)
+    if around.should_keep_id and not (_is_kept(like, around) or around.same_page):
+        points += weights.ID_NOT_KEPT
+    return points
 
 
 def _has_other_number(like: Likeness, around: Surroundings) -> bool:
@@ -78,6 +80,16 @@ def _has_its_name(like: Likeness, around: Surroundings) -> bool:
     if not _has_same_heading(like) or like.heading.rarity < weights.MOST or around.is_above_suspect:
         return False
     return not around.are_strangers or like.heading.words >= weights.FULL_TITLE
+
+
+def has_anything_in_common(like: Likeness) -> bool:
+    is_named_alike = (
+        like.heading.likeness >= weights.SIMILAR_HEADING or like.address.kept >= weights.SIMILAR_HEADING
+    )
+    has_words = max(like.own.terms, like.tree.terms) >= weights.SIMILAR_HEADING
+    return (
+        is_named_alike or has_words or like.same_address or like.same_links_to_it or has_text_in_common(like)
+    )
 
 
 def has_text_in_common(like: Likeness) -> bool:
@@ -216,6 +228,8 @@ def _for_links(like: Likeness, around: Surroundings) -> float:
 def _for_place(around: Surroundings) -> float:
     nearness = weights.PARENT if around.same_parent else weights.PAGE if around.same_page else 0.0
     points = nearness + weights.NEIGHBOUR * around.neighbours + weights.CHILDREN * around.children
+    if around.is_split_off:
+        return points + weights.SPLIT_OFF
     return points + weights.LEFT_BEHIND if around.left_behind else points
 
 
@@ -233,6 +247,7 @@ def explain(like: Likeness, around: Surroundings) -> str:
         f"a similar {name}": 0.2 <= address < weights.IMPLIED,
         "the links to it": like.same_links_to_it or around.links_to_it >= weights.MOST,
         "its links": around.links >= weights.MOST,
+        "a link from its old page": around.is_split_off,
         "the same parent": around.same_parent,
         "the same neighbours": around.neighbours > 0,
         "its sub-sections": around.children >= weights.MOST,

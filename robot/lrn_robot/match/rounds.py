@@ -47,7 +47,7 @@ def pair_all(pairing: Pairing, scorer: Scorer) -> None:
     certain = pairing.matches.keys() - returned
     for least, lead in weights.ROUNDS:
         if least <= weights.ENOUGH:
-            scorer.forget_scores()  # any pair changes a little what is left for the others' links to lead to
+            scorer.start_again()  # any pair changes a little what is left for the others' links to lead to
         for _ in range(_PASSES):
             if len(pairing.taken) == len(pairing.contents.nodes) or not _take(pairing, scorer, least, lead):
                 break
@@ -56,6 +56,7 @@ def pair_all(pairing: Pairing, scorer: Scorer) -> None:
     before = set(pairing.matches)
     unchanged.pair_with_copies(pairing)
     certain |= pairing.matches.keys() - before
+    scorer.start_again(is_sharing=True)
     for _ in range(_PASSES):
         if not _share(pairing, scorer):
             break
@@ -130,13 +131,13 @@ def _share(pairing: Pairing, scorer: Scorer) -> int:
     """Pairs what is best found in a node that other content has taken, and says how many there were."""
     accepted = {}
     for old in _by_page(filter(pairing.may_share, pairing.unmatched())):
-        choice = _choose(old, scorer.contenders(old, only_free=False), *weights.ROUNDS[-1])
+        choice = _choose(old, scorer.contenders(old), *weights.ROUNDS[-1])
         if choice and (owner := pairing.taken.get(choice.new)):
             is_later_copy = owner.is_younger_than(old) and evidence.is_copy(*scorer.facts(old, choice.new))
             if is_later_copy or _may_join(old, owner, choice.new, scorer):
                 accepted[old] = scorer.match(old, choice.new, choice.lead)
     for old, match in accepted.items():
-        pairing.share(old, match)
+        scorer.share(old, match)
     return len(accepted)
 
 
@@ -198,7 +199,9 @@ def _pair_merged(pairing: Pairing, scorer: Scorer) -> None:
 
 
 def _merged_into(old: OldNode, pairing: Pairing, scorer: Scorer) -> Match | None:
-    options = scorer.options(old)
+    options = [
+        new for new in scorer.options(old) if evidence.has_text_in_common(scorer.comparer.compare(old, new))
+    ]
     holders = {new: part for new in options if (part := _part_taken_in(old, new, pairing, scorer))}
     holder = max(holders, key=lambda new: new.depth, default=None)
     if holder is None or not holders.keys() <= {holder, *holder.ancestors()}:

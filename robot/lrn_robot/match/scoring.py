@@ -1,13 +1,14 @@
 """An old node's options and their scores, which change as more of its surroundings are paired."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from sys import intern
 from typing import NamedTuple
 
+from lrn_core.html.section import Role
 from lrn_robot.match import evidence, weights
-from lrn_robot.match.addresses import folders_of
+from lrn_robot.match.addresses import NO_CHANGE, Change, folders_of
 from lrn_robot.match.fingerprints import Fingerprint
 from lrn_robot.match.index import TextIndex
 from lrn_robot.match.likeness import Comparer, Likeness, is_comparable
@@ -32,6 +33,8 @@ class Scorer:
         self._prints = fingerprints
         self._candidates: dict[OldNode, tuple[NewNode, ...]] = {}
         self._contenders: dict[OldNode | None, list[Option]] = {}
+        self._awaiting: dict[Change | None, set[OldNode]] = defaultdict(set)
+        self._is_sharing = False
 
     @cached_property
     def comparer(self) -> Comparer:
@@ -52,16 +55,30 @@ class Scorer:
         found = {new for new in (*self._candidates[old], *nearby) if new.path not in self._pairing.duplicates}
         return {self._nearest_twin(old, new) for new in found} if self._twins else found
 
-    def contenders(self, old: OldNode, only_free: bool = True) -> list[Option]:
+    def contenders(self, old: OldNode) -> list[Option]:
         """Returns the options that could bind or cast doubt, the best first."""
-        taken = self._pairing.taken if only_free else ()
-        if old not in self._contenders or not only_free:
-            scored = (Option(new, self.score(old, new)) for new in self.options(old) if new not in taken)
+        taken = () if self._is_sharing else self._pairing.taken
+        if old not in self._contenders:
+            options = (
+                new for new in self.options(old) if new not in taken and self._is_worth_scoring(old, new)
+            )
+            scored = (Option(new, self.score(old, new)) for new in options)
             near = [option for option in scored if option.points >= weights.ENOUGH - weights.CLEAR_LEAD]
             if len(near) > 1:
                 near = [option for option in near if not self._only_points_on(old, option.new, near)]
             self._contenders[old] = sorted(near, key=lambda option: (-option.points, option.new.position))
         return [option for option in self._contenders[old] if option.new not in taken]
+
+    def _is_worth_scoring(self, old: OldNode, new: NewNode) -> bool:
+        """Says whether a pair has anything in common, and notes the renamings that would raise its score."""
+        like = self.comparer.compare(old, new)
+        for change in (like.address.change, like.address.path_change):
+            if change not in (None, NO_CHANGE):
+                self._awaiting[change].add(old)
+        is_placed = (
+            bool(old.children and new.children) or old.role == Role.PAGE or old in self._pairing.redirected
+        )
+        return is_placed or evidence.has_anything_in_common(like)
 
     def _only_points_on(self, old: OldNode, new: NewNode, options: list[Option]) -> bool:
         """Says whether a short section has none of the old text, and links to an option that has."""
@@ -75,19 +92,28 @@ class Scorer:
 
     def take(self, old: OldNode, match: Match) -> None:
         """Settles a pair, and forgets the scores that this changes."""
-        were_reused = self._pairing.paths_are_reused
+        habits = self._neighbourhood.habits()
         self._pairing.take(old, match)
-        is_lesson = not match.doubt and self._neighbourhood.learn(
-            old, self.comparer.compare(old, match.new).address
-        )
-        if is_lesson or were_reused != self._pairing.paths_are_reused:
-            self.forget_scores()
+        if not match.doubt:
+            for renaming in self._neighbourhood.learn(old, self.comparer.compare(old, match.new).address):
+                self._forget(self._awaiting.pop(renaming, ()))
+        if habits != self._neighbourhood.habits():
+            self._contenders.clear()
         self._candidates.pop(old, None)
-        for other in (old, *self._neighbourhood.affected_by(old)):
-            self._contenders.pop(other, None)
+        self._forget([old, *self._neighbourhood.affected_by(old)])
 
-    def forget_scores(self) -> None:
+    def share(self, old: OldNode, match: Match) -> None:
+        self._pairing.share(old, match)
+        self._forget([old, *self._neighbourhood.affected_by(old)])
+
+    def start_again(self, is_sharing: bool = False) -> None:
+        """Forgets all scores. With `is_sharing`, nodes that are taken are contenders too from now on."""
+        self._is_sharing = is_sharing
         self._contenders.clear()
+
+    def _forget(self, olds: Iterable[OldNode | None]) -> None:
+        for old in olds:
+            self._contenders.pop(old, None)
 
     def facts(self, old: OldNode, new: NewNode) -> tuple[Likeness, Surroundings]:
         like = self.comparer.compare(old, new)

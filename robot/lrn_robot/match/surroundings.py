@@ -2,15 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 from lrn_core.html.section import Role
 from lrn_robot.match import weights
-from lrn_robot.match.addresses import NO_CHANGE, Renamings
+from lrn_robot.match.addresses import NO_CHANGE, Change, Renamings
 from lrn_robot.match.fingerprints import unpack
-from lrn_robot.match.labels import FEW, AddressLikeness, Clash, Labels
+from lrn_robot.match.labels import CACHED, FEW, AddressLikeness, Clash, Labels
 from lrn_robot.match.nodes import NewNode, OldNode
 from lrn_robot.match.pairing import Pairing, have_same_title
 from lrn_robot.match.words import hash_of, is_symbol
@@ -23,6 +23,7 @@ class Surroundings(NamedTuple):
     same_parent: bool
     same_page: bool
     left_behind: bool  # its parent was found, on another page
+    is_split_off: bool  # the new node is a page to which its old page links
     neighbours: int  # how many of the two are still its neighbours
     children: float  # the share of its sub-sections that are now in the new node
     linked_children: float  # the share of them that the new node links to instead
@@ -46,18 +47,21 @@ class Neighbourhood:
     def __init__(self, pairing: Pairing, labels: Labels) -> None:
         self._pairing, self._now, self._labels = pairing, pairing.now, labels
         self._renamed_names, self._renamed_paths = Renamings(), Renamings()
+        self._targets = lru_cache(CACHED)(self._find_targets)
+        self._linked_from = lru_cache(CACHED // 8)(_linked_from)
         self._symbols: Counter[bool] = Counter()  # of the sure pairs, by whether their ids were kept
 
-    def learn(self, old: OldNode, address: AddressLikeness) -> bool:
-        """Notes how the address of a sure pair changed, and says whether that changes other scores."""
-        kept_before = self._do_symbols_keep_names()
-        is_renaming = [
-            self._renamed_names.note(address.change),
-            self._renamed_paths.note(address.path_change),
-        ]
+    def learn(self, old: OldNode, address: AddressLikeness) -> list[Change | None]:
+        """Notes how the address of a sure pair changed, and returns the changes that this makes renamings."""
+        changes = ((self._renamed_names, address.change), (self._renamed_paths, address.path_change))
+        learnt = [change for renamings, change in changes if renamings.note(change)]
         if old.parent and is_symbol(old.heading):
             self._symbols[address.change == NO_CHANGE or address.change in self._renamed_names] += 1
-        return any(is_renaming) or (self._do_symbols_keep_names() and not kept_before)
+        return learnt
+
+    def habits(self) -> tuple[bool, bool]:
+        """Returns what is known of the change as a whole, which bears on every score."""
+        return self._pairing.paths_are_reused, self._do_symbols_keep_names()
 
     def _do_symbols_keep_names(self) -> bool:
         return self._symbols[True] >= max(_SOME, weights.RARE * self._symbols.total())
@@ -75,11 +79,16 @@ class Neighbourhood:
             same_parent=parent is not None and parent is new.parent and not old.is_only_address,
             same_page=same_page,
             left_behind=parent is not None and not same_page,
+            is_split_off=bool(
+                page and not same_page and new is new_page and new in self._linked_from(page.root)
+            ),
             neighbours=len([there for here, there in sides if there and now(here) is there]),
             children=self._share_of_children(old, new) if old.children else 0.0,
             linked_children=self._share_of_children_linked(old, new) if old.role == Role.PAGE else 0.0,
             links_to_it=self._share_of_links_to(old, new) if old in self._sources else 0.0,
-            links=self._share_of_links(old, new) if old.fingerprint.links else 0.0,
+            links=self._share_of_links(old, new)
+            if old.fingerprint.links and (new.links or new.children)
+            else 0.0,
             is_renamed=address.change in self._renamed_names,
             should_keep_id=self._do_symbols_keep_names()
             and bool(old.parent and old.ids)
@@ -155,9 +164,9 @@ class Neighbourhood:
             if len(source.links) <= _SOME:
                 yield [target for target in source.links if target is new or target not in taken]
 
-    def _targets(self, old: OldNode) -> Iterator[tuple[OldNode, float]]:
-        """Yields what an old node linked to, each with a weight that is less the more nodes did."""
-        return filter(None, map(self._linked.get, unpack(old.fingerprint.links)))
+    def _find_targets(self, old: OldNode) -> list[tuple[OldNode, float]]:
+        """Returns what an old node linked to, each with a weight that is less the more nodes did."""
+        return list(filter(None, map(self._linked.get, unpack(old.fingerprint.links))))
 
     @cached_property
     def _linked(self) -> dict[int, tuple[OldNode, float]]:
@@ -175,6 +184,10 @@ class Neighbourhood:
                 if len(sources[target]) < FEW:
                     sources[target].append(source)
         return sources
+
+
+def _linked_from(page: NewNode) -> set[NewNode]:
+    return {target for part in page.tree() for target in part.links}
 
 
 def _share(found: float, of: float) -> float:

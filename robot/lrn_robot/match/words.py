@@ -62,6 +62,7 @@ def function_named(heading: str) -> str:
     return found[1] or found[2] if (found := _CALLED.match(heading)) else ""
 
 
+@lru_cache(1 << 14)
 def is_symbol(heading: str) -> bool:
     """Says whether a heading is the name or signature of something in a program."""
     return bool(_SYMBOL.search(heading))

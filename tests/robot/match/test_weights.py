@@ -46,32 +46,35 @@ def rare_cases():
     load = section("load", id="load-file", text=prose("load", 8))
     old = {
         "a/dosing.html": page("Dosing of farm animals", intro=prose(1, 11)),
+        "debug.html": page("Debug the pig feeder"),
         "node1.html": page("Trees", *map(section, ("ash", "elm", "fir"))),
         "old/parser.html": page("Parser", load.replace(">load<", ">load a file<")),
     }
     new = {
         "b/dosing.html": page("Dosing of farm animals"),
+        "options.html": page("Options", section("Debug the pig feeder", id="debug", text="Off.")),
         "node1.html": page("Woods", links(*parts), intro=""),
         "new/parser.html": page(
             "Parser", load.replace("load-file", "parser-load-file"), "<h2>Next</h2>", load
         ),
     }
-    truth = {"a/dosing.html": None, "node1.html": "node1.html"}
+    truth = {"a/dosing.html": None, "debug.html": None, "node1.html": "node1.html"}
     truth["old/parser.html#load-file"] = "new/parser.html#load-file"
     return Editions(old | others, new | others | parts, truth)
 
 
 def functions():
-    """Each function keeps its id on another page, but for a few that are deleted while their likes are added."""
+    """Each function keeps its id, but for a few that are deleted while their likes are added."""
 
     def function(name, id, change=0):
         return section(f"pig_{name}()", id=id, text=reworded(prose(name, 30), change))
 
     names = [prose(number, 4).replace(" ", "")[:-1] for number in range(50)]
+    gone = names[::7]
     old = page("Pigs", *(function(name, f"pig-{name}") for name in names))
-    kept = page("Pigs", *(function(name, f"pig-{name}", 0.1) for name in names[6:]))
-    others = page("Hooks", *(function(name, f"s{n}", 0.3 + n / 10) for n, name in enumerate(names[:6])))
-    truth = {f"a.html#pig-{name}": None for name in names[:6]}
+    kept = page("Pigs", *(function(name, f"pig-{name}", 0.3) for name in names if name not in gone))
+    others = page("Hooks", *(function(name, f"s{n}", 0.5 + n / 20) for n, name in enumerate(gone)))
+    truth = {f"a.html#pig-{name}": None for name in gone}
     return Editions({"a.html": old}, {"b.html": kept, "c.html": others}, truth)
 
 
