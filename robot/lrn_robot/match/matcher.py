@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 from lrn_core.addresses.paths import Location, is_elsewhere
+from lrn_core.html.section import Role
 from lrn_robot.match.fingerprints import FILE, Fingerprint, pack, short_hash, unpack
 from lrn_robot.match.new_site import NewSite
 from lrn_robot.match.nodes import NewNode, OldNode
@@ -180,7 +181,7 @@ class Matching:
             link_texts=pack(sorted(link_texts)[:_LINK_TEXTS_KEPT]),
             is_teaser=new.is_teaser,
             is_minor=new.is_minor,
-            opening=opening_of(new.text),
+            opening=opening_of(new.text, is_brief=new.role == Role.SPOT),
             generation=old.fingerprint.generation if old else self._generation,
             past=self._past_of(old) if old else "",
         )

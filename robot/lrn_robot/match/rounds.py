@@ -159,6 +159,8 @@ def _may_join(old: OldNode, owner: OldNode, new: NewNode, scorer: Scorer) -> boo
         return evidence.is_copy(like, around)
     if evidence.is_qualified(like, around) or _is_better_named(old, owner, new, scorer):
         return True
+    if _are_one_place(old, owner):
+        return True
     if old is owner.parent or owner is old.parent:
         return evidence.is_most_of(like) or (evidence.has_its_address(like, around) and not like.are_pages)
     are_twins = old.root is not owner.root and (old.heading, old.digest) == (owner.heading, owner.digest)
@@ -168,6 +170,11 @@ def _may_join(old: OldNode, owner: OldNode, new: NewNode, scorer: Scorer) -> boo
         and new.path not in (old.path, owner.path)
         and (is_qualified_alike or evidence.is_copy(like, around))
     )
+
+
+def _are_one_place(old: OldNode, other: OldNode) -> bool:
+    """Says whether two spots stand side by side, as a short and a qualified id for one method do."""
+    return old.role == Role.SPOT and other in (old.before, old.after) and old.digest == other.digest
 
 
 def _is_better_named(old: OldNode, other: OldNode, new: NewNode, scorer: Scorer) -> bool:

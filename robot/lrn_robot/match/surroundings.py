@@ -113,6 +113,7 @@ class Neighbourhood:
             is_small = len(parent.children) <= FEW
             yield from parent.children if is_small else self._labels.namesakes_within(parent, old)
         before, after = now(old.before), now(old.after)
+        yield from (before, after) if old.role == Role.SPOT else ()
         yield from (before and before.after, after and after.before)
         yield from (new.parent for new in map(now, old.children[:FEW]) if new)
         yield from (new for targets in self._links_left(old) if len(targets) <= _FEW_LINKS for new in targets)

@@ -88,12 +88,13 @@ class Numbering:
         return heading[found.end() :] if found and is_count else heading
 
 
-def opening_of(text: str) -> str:
+def opening_of(text: str, is_brief: bool) -> str:
     """Returns the first words of a text."""
-    if len(text) <= _OPENING:
+    length = _OPENING // 2 if is_brief else _OPENING
+    if len(text) <= length:
         return text
-    whole_words, _, _ = text[: _OPENING + 1].rpartition(" ")
-    return (whole_words or text[:_OPENING]) + "…"
+    whole_words, _, _ = text[: length + 1].rpartition(" ")
+    return (whole_words or text[:length]) + "…"
 
 
 def hash_of(text: str) -> int:
