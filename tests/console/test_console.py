@@ -203,6 +203,8 @@ def test_review_and_a_names_history(project, console, tab):
 
     tab.get_by_role("textbox").fill("farm hens")
     tab.keyboard.press("Enter")
+    expect(tab.get_by_role("button", name="Bind here")).to_be_visible()
+    press(tab, "Bind")
     expect(tab.get_by_role("alert")).to_be_visible()
     expect(tab.get_by_role("textbox")).to_have_value("farm hens")
     press(tab, "Bind here")

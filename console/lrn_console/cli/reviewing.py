@@ -85,6 +85,10 @@ class Dialogue:
         if answer == "e" and len(question.sections) > 1:
             self._queue[self._at : self._at + 1] = [(names[0].name, True) for names in question.sections]
             return
+        if answer not in ("", "s") and (advice := self._review.pin_advice(question)):
+            raise LrnError(advice)
+        if answer == "a" and question.is_loss and not offers:
+            raise LrnError("there is no candidate to accept", "Search with /, or retire it.")
         if answer == "r":
             self._decide(question, Verdict.RETIRE)
         elif answer in ("a", "y") and not question.is_loss:

@@ -1,6 +1,7 @@
 """The questions that await a decision, one at a time."""
 
 import json
+import re
 from typing import Any
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
@@ -16,6 +17,7 @@ from lrn_robot.names.review import Review, Verdict
 
 views = Blueprint("review", __name__, url_prefix="/sites/<site>/review")
 _LISTED = 50
+_ADDRESS = re.compile(r"\S*(?:[/#]|\.html?$)\S*")
 
 
 @views.get("")
@@ -24,7 +26,9 @@ def index(site: str) -> str:
     waits = review.questions
     question = review.about(request.args.get("at", ""))
     pager = Pager(_LISTED, request.args.get("page", ""))
-    position = waits.index(question) if question else pager.skip if pager.skip < len(waits) else 0
+    # A question that has been decided, as after Back, gives way to the one that now has its number.
+    near = request.args.get("number", pager.skip + 1, int) - 1
+    position = waits.index(question) if question else max(0, min(near, len(waits) - 1))
     if "page" not in request.args:
         pager.page = position // _LISTED + 1
     context = {
@@ -63,7 +67,8 @@ def decide(site: str) -> ResponseReturnValue:
     """Makes a decision, and shows the next question. After a refusal or a search, it shows the same one."""
     infostructure, form = infostructure_or_404(site), request.form
     target = form.get("offer") or form.get("target", "").strip()
-    if "search" in form:
+    # Enter binds only what is plainly an address: a word may happen to be some other place's name.
+    if "search" in form or ("enter" in form and not _ADDRESS.fullmatch(target)):
         return _back_to(site, form["name"], target=target)
     try:
         shown, verdict = dict(json.loads(form["shown"])), Verdict(form.get("verdict", Verdict.BIND))
@@ -91,7 +96,7 @@ def undo(site: str) -> ResponseReturnValue:
         made = state().decisions.get(site)
         try:
             if not made or request.form.get("made", type=int) != len(made):
-                raise LrnError("that decision has been undone already")
+                raise LrnError("the decisions have changed since that page was shown, so nothing was undone")
             reviewing.undo(infostructure, made[-1].decision)
         except LrnError as error:
             flash(str(error), "bad")
@@ -103,4 +108,6 @@ def undo(site: str) -> ResponseReturnValue:
 def _back_to(site: str, name: str, target: str | None = None) -> ResponseReturnValue:
     if "alone" in request.form:
         return redirect(url_for("names.one", site=site, name=name, target=target), 303)
-    return redirect(url_for(".index", site=site, at=name, target=target), 303)
+    return redirect(
+        url_for(".index", site=site, at=name, target=target, number=request.form.get("number")), 303
+    )

@@ -262,7 +262,7 @@ def _is_named_spot(element: Element, id_: str) -> bool:
 
 
 def _is_footnote(anchor: Element) -> bool:
-    is_mark = anchor.attr("href") or anchor.closest("sup")
+    is_mark = anchor.attr("href") not in (None, f"#{anchor.attr('name')}") or anchor.closest("sup")
     return bool(anchor.closest(_FOOTNOTE) or (is_mark and not _has_letter(anchor.text)))
 
 

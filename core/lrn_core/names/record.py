@@ -32,7 +32,7 @@ class Ask(StrEnum):
 
     CHOSEN = "chosen"  # it is pinned or marked
     LINKED = "linked"  # a page still links to it
-    PAGE = "page"  # a whole page or file has gone
+    PAGE = "page"  # a whole page or file has gone, or it went with a section that has a candidate
     CANDIDATE = "candidate"
     NO = "no"  # readers are sent to what was around it, with a notice
     NEVER = "never"  # it does not even count as lost: it was no content, or is `unnamed` now

@@ -13,8 +13,11 @@ from lrn_robot.match.nodes import NewNode, Node
 from lrn_robot.site.slugs import stem_of
 
 _FORM_PAGES = 3  # with a form under one heading; on fewer, it is a page's own
-_PAGE_NUMBER = re.compile(r"(?:page[-_]?|index[-_]?)?\d+")
-_FEED = re.compile(r"(?:.*/)?(?:feeds?(?:/[^/]*)?|[^/]*\.(?:atom|rss)|(?:index|feed|atom|rss)\.xml)")
+_OWN_WORDS = 40  # a list page with more has something to say
+_PAGE_NUMBER = re.compile(r"(?:page[-_]?|index[-_]?)?\d{1,3}")
+_FEED = re.compile(
+    r"(?:.*/)?(?:feeds?(?:/[^/.]*|/[^/]*\.xml)?|[^/]*\.(?:atom|rss)|(?:index|feed|atom|rss)\.xml)"
+)
 
 
 def mark_minor(nodes: list[NewNode]) -> None:
@@ -27,7 +30,8 @@ def mark_minor(nodes: list[NewNode]) -> None:
             is_form = node.section.has_form and forms[node.heading] >= _FORM_PAGES and is_short(node)
             node.is_minor |= node.parent.is_minor or node.section.is_footnote or is_form
         if is_list(node):
-            node.is_minor |= node.role == Role.PAGE and bool(_PAGE_NUMBER.fullmatch(stem_of(node.path)))
+            is_numbered = node.role == Role.PAGE and bool(_PAGE_NUMBER.fullmatch(stem_of(node.path)))
+            node.is_minor |= is_numbered and len(node.text.split()) < _OWN_WORDS
             for child in node.children:
                 child.is_minor |= child.is_teaser and not (child.full_text and child.full_text.parent)
 

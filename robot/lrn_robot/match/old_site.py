@@ -19,7 +19,7 @@ class OldSite(NamedTuple):
     paths: dict[str, str]  # the page that each content was on
     anchors: dict[str, list[str]]  # and the ids that it had there
     content_at: dict[str, str]  # for each path, what was published under it
-    in_use: set[str]  # the content that some name leads to
+    in_use: set[str]  # the content for which likely places are wanted, should it not be found
 
     @classmethod
     def empty(cls) -> "OldSite":

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
+from lrn_core.addresses.paths import Location
 from lrn_core.html.section import Role
 from lrn_core.names.questions import ASKED_DOUBT
 from lrn_core.names.record import Ask, Kind, Record, Records, State
@@ -15,11 +16,6 @@ from lrn_robot.site.survey import Survey
 
 _OWN_TEXT = 15  # word pairs; a list with fewer, such as a tag's page, has no content of its own
 _PREFERRED_KINDS = (Kind.SHORT, Kind.PATH, Kind.ANCHOR)
-
-
-def is_unjudged(record: Record) -> bool:
-    """Says whether no build has yet worked out if a lost name needs a decision."""
-    return record.state is State.LOST and record.ask is None
 
 
 def with_questions(records: Records, matching: Matching, contents: NewSite, survey: Survey) -> Records:
@@ -38,6 +34,9 @@ class _Judge:
         lost = [record for record in records.values() if record.state is State.LOST]
         self._linked = {record.family for record in lost if record.name in contents.dangling}
         self._chosen = {record.family for record in lost if record.pin or record.marked}
+        self._first_page = {
+            r.family: Location.of(r.first or r.name).path for r in records.values() if r.doubt and r.resolves
+        }
         usable = [r for r in records.values() if r.resolves and r.kind in _PREFERRED_KINDS and not r.minor]
         usable.sort(key=lambda r: (not r.doubt, not r.kin, -_PREFERRED_KINDS.index(r.kind), r.name))
         self._best_name = {record.content: record.name for record in usable}
@@ -45,51 +44,42 @@ class _Judge:
     def lost(self, record: Record) -> Record:
         place, old = record.location, self._matching.remembered(record.content)
         if record.family in self._chosen:
-            ask = Ask.CHOSEN
+            ask, event = Ask.CHOSEN, ""
         elif record.minor or (old and old.is_minor) or (place and self._survey.is_unnamed(place)):
             return record._replace(ask=Ask.NEVER, event="", opening="")
         elif old is None:
             return record  # such as a pin that was removed
-        elif is_unjudged(record):
-            ask, event = self._event_of(old)
-            record = record._replace(ask=ask, event=event)
+        elif record.ask in (Ask.PAGE, Ask.CANDIDATE):  # a candidate is new in one build only
+            ask, event = record.ask, record.event
         else:
-            ask = Ask.NO if record.ask in (Ask.LINKED, Ask.CHOSEN, Ask.NEVER) else record.ask or Ask.NO
+            ask, event = self._event_of(old)
         if ask is Ask.NO and record.family in self._linked:
             ask = Ask.LINKED
-        if old and not record.successors:
+        if not record.successors or (ask is Ask.CANDIDATE and record.ask not in (ask, None)):
             places = self._matching.likely(record.content).places
             record = record._replace(successors=tuple(dict.fromkeys(map(self._name_of, places))))
-        event = record.event if ask in (Ask.PAGE, Ask.CANDIDATE) else ""
         opening = old.fingerprint.opening if old and ask is not Ask.NO else ""
         return record._replace(ask=ask, event=event, opening=record.opening if record.doubt else opening)
 
     def unsure(self, record: Record) -> Record:
-        old, match = self._matching.remembered(record.content), self._matching.of(record.content)
-        old = self._matching.remembered(record.kin) or old
-        if record.event or record.doubt < ASKED_DOUBT or not old or not match:
+        old = self._matching.remembered(record.kin) or self._matching.remembered(record.content)
+        match = old and self._matching.of(old.fingerprint.id)
+        if record.event or record.doubt < ASKED_DOUBT or not (old and match):
             return record
-        return record._replace(
-            event=self._doubtful_event_of(old), opening=record.opening or old.fingerprint.opening
-        )
+        if match.doubt < record.doubt:  # an earlier build made this binding, so `old` is what it leads to
+            return record._replace(event=short_hash(self._first_page[record.family]))
+        return record._replace(event=short_hash(match.renaming or old.path), opening=old.fingerprint.opening)
 
     def _event_of(self, old: OldNode) -> tuple[Ask, str]:
         """Returns why a loss needs a decision, and the topmost content that went with it."""
         gone = [old, *takewhile(self._is_lost, old.ancestors())]
-        for node in reversed(gone):
-            if self._matching.likely(node.fingerprint.id).is_plausible:
-                return Ask.CANDIDATE, node.fingerprint.id
+        plausible = [node for node in gone if self._matching.likely(node.fingerprint.id).is_plausible]
+        if plausible:
+            return Ask.CANDIDATE if old in plausible else Ask.PAGE, plausible[-1].fingerprint.id
         top = gone[-1]
         if top.role not in (Role.PAGE, FILE) or (is_list(top) and top.fingerprint.size < _OWN_TEXT):
             return Ask.NO, ""
         return Ask.PAGE, next(self._folders_gone(top.path), top.fingerprint.id)
-
-    def _doubtful_event_of(self, old: OldNode) -> str:
-        """Returns one key for the bindings of a renaming, and one for those from one page."""
-        match = self._matching.of(old.fingerprint.id)
-        if match is None:
-            return old.fingerprint.id
-        return short_hash(match.renaming or old.path)
 
     def _is_lost(self, old: OldNode) -> bool:
         return self._matching.of(old.fingerprint.id) is None

@@ -99,6 +99,11 @@ class Review:
 
 def reason_for(question: Question) -> str:
     """Returns why the author is asked."""
+    if question.first.event.endswith("/") and question.is_loss:
+        pages = sum(1 for record in question.names if record.kind is Kind.PATH)
+        if pages > 1:
+            folder = question.first.event
+            return f"The folder {folder} has gone. A decision applies to all its {pages:,} pages and files."
     if question.is_loss:
         return _REASONS[question.first.ask]
     return f"The evidence: {question.first.why}. The doubt is {question.doubt} of 100."
@@ -127,8 +132,11 @@ def decide(
             # What was below a lost page is not that page's content: its readers are offered the new place.
             decisions.only = {record.name for record in question.subjects}
             names = decisions.bind("*", target)
-            for name in shown.keys() - decisions.only:
-                decisions.records[name] = before[name]._replace(successors=(names[0].name,))
+            for below in map(before.__getitem__, shown.keys() - decisions.only):
+                if below.ask is Ask.CANDIDATE:  # of its own, so it becomes a question of its own
+                    decisions.records[below.name] = below._replace(event="")
+                else:
+                    decisions.records[below.name] = below._replace(successors=(names[0].name,))
         else:
             names = decisions.retire("*") if verdict is Verdict.RETIRE else decisions.confirm("*")
         after = {name: record for name, record in decisions.records.items() if record != before[name]}

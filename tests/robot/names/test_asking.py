@@ -54,12 +54,43 @@ def test_it_is_asked_about_if_something_like_it_has_appeared(project):
     assert prose("Feeding").startswith(item["opening"].rstrip("…"))
 
 
+def test_it_is_asked_about_if_something_like_it_appears_in_a_later_build(project):
+    project.publish(PIGS)
+    project.publish(WITHOUT_FEEDING, "--strict")
+    food = page("Food", section("Feeding", id="s1", text=reworded(prose("Feeding"), 0.7)))
+    project.publish(WITHOUT_FEEDING | {"food.html": food})
+    [item] = project.json("review", "DOCS")
+    assert item["candidates"][0]["target"] == "food.html#s1"
+
+
+@pytest.mark.parametrize("setting", ["names: {Start: pigs.html}", "unnamed: [pigs.html]"])
+def test_a_page_that_went_is_asked_about_again_once_a_setting_no_longer_covers_it(project, setting):
+    project.publish(PIGS)
+    project.configure(setting)
+    project.build()
+    project.publish(HOME)
+    project.configure("names: {Start: index.html}")
+    project.build("--strict", status=1)
+    assert [names[0] for names in asked(project)] == ["pigs.html"]
+
+
+def test_what_only_looks_like_a_feed_or_a_footnote_is_content(project):
+    clause = f'<p><a name="req-2" href="#req-2">3.2</a> {prose(1)}'
+    project.publish(
+        {"index.html": page("Home", links("feed/rations.pdf"), clause), "feed/rations.pdf": "%PDF"}
+    )
+    project.publish(HOME)
+    assert project.where("feed/rations.pdf", "index.html#req-2") == ["lost", "lost"]
+    assert asked(project) == [["feed/rations.pdf"]]
+
+
 def test_a_page_or_a_folder_that_went_is_one_event_and_the_largest_comes_first(project):
     trees = {f"trees/{name}.html": page(name, section(f"{name} wood")) for name in ("ash", "elm", "fir")}
     project.publish(PIGS | trees)
     project.publish(HOME)
     folder, pigs = asked(project)
     assert (folder[0], len(folder), pigs[0], len(pigs)) == ("trees/ash.html", 12, "pigs.html", 8)
+    assert "all its 3 pages" in project.json("review", "DOCS")[0]["reason"]
     project.run("retire", "DOCS", "pigs.html")
     project.run("retire", "DOCS", "trees/ash.html")
     assert [names[0] for names in asked(project)] == ["trees/elm.html"]

@@ -64,6 +64,16 @@ def test_a_typo_keeps_the_question_and_a_search_offers_places(project, serve):
     assert "Sties" in serve().get("/lrn/DOCS/milking").text
 
 
+def test_binding_a_page_leaves_a_section_with_a_candidate_of_its_own_to_be_asked_about(project):
+    other = project.sibling("OTHER")
+    other.publish(CARE | {"cows.html": page("Dairy cows", section("Milking"))})
+    other.publish(CARE | {"x.html": page("Farm", section("Dairy oxen"), section("Milking", text=prose(2)))})
+    [item] = other.json("review", "OTHER")
+    assert {"cows", "milking"} <= set(item["names"])
+    other.run("review", "OTHER", input="care.html\nq\n")
+    assert [item["name"] for item in other.json("review", "OTHER")] == ["milking"]
+
+
 def test_each_section_of_an_event_can_be_decided_alone(project):
     review(project, "e", "s", "r", "diet", "q")
     assert project.where("cows", "grazing", "milking") == ["lost", "gone", "moved care.html#diet"]
@@ -96,4 +106,7 @@ def test_a_lost_pin_says_what_to_edit(project):
     project.configure("names:\n  Food: food.html")
     project.build()
     project.publish(CARE | {"pigs.html": AFTER["pigs.html"]})
-    assert "Food is pinned. Edit or remove line 3 of" in review(project).stdout
+    before = project.committed()
+    result = review(project, "r")
+    assert "Food is pinned. Edit or remove line 3 of" in result.stdout
+    assert project.committed() == before

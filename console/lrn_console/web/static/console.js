@@ -27,6 +27,7 @@ document.querySelector(".outline")?.addEventListener("change", ({target}) => {
 
 // A key presses the button, or enters the box, that says it has that key.
 addEventListener("keydown", event => {
+  if (event.key === "Escape" && event.target.matches("[aria-keyshortcuts]")) event.target.blur();
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.target.matches("input, textarea")) return;
   const control = document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}"]`);
   if (!control) return;
