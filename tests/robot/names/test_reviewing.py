@@ -64,10 +64,11 @@ def test_a_typo_keeps_the_question_and_a_search_offers_places(project, serve):
     assert "Sties" in serve().get("/lrn/DOCS/milking").text
 
 
-def test_binding_a_page_leaves_a_section_with_a_candidate_of_its_own_to_be_asked_about(project):
+def test_binding_a_section_leaves_one_below_it_with_a_candidate_of_its_own_to_be_asked_about(project):
     other = project.sibling("OTHER")
-    other.publish(CARE | {"cows.html": page("Dairy cows", section("Milking"))})
-    other.publish(CARE | {"x.html": page("Farm", section("Dairy oxen"), section("Milking", text=prose(2)))})
+    rewritten = (section(heading, text=prose([heading])) for heading in ("Milking", "Cows"))
+    other.publish(CARE | {"a.html": page("Farm", section("Cows"), section("Milking", rank=3))})
+    other.publish(CARE | {"a.html": page("Farm"), "x.html": page("More", *rewritten)})
     [item] = other.json("review", "OTHER")
     assert {"cows", "milking"} <= set(item["names"])
     other.run("review", "OTHER", input="care.html\nq\n")
