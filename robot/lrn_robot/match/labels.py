@@ -169,7 +169,9 @@ class Labels:
         if old.role != new.role or old.role not in (Role.PAGE, FILE):
             return best
         rarity = min(self._rarity(_PATH + letters_of(one.path)) for one in (before, after))
-        return best._replace(path_change=change_of_path(before.path, after.path), path_rarity=rarity)
+        is_counted = rarity < weights.STOCK and before.path != after.path  # as from node12 to node13
+        change = None if is_counted else change_of_path(before.path, after.path)
+        return best._replace(path_change=change, path_rarity=rarity)
 
     def by_links(self, old: OldNode, new: NewNode) -> bool:
         """Says whether a link that led to the old node now leads to the new one, going by its text."""

@@ -73,7 +73,10 @@ class Scorer:
         """Says whether a pair has anything in common, and notes the renamings that would raise its score."""
         like = self.comparer.compare(old, new)
         for change in (like.address.change, like.address.path_change):
-            if change not in (None, NO_CHANGE):
+            if (
+                change not in (None, NO_CHANGE)
+                and max(like.address.rarity, like.address.path_rarity) >= weights.STOCK
+            ):
                 self._awaiting[change].add(old)
         is_placed = (
             bool(old.children and new.children) or old.role == Role.PAGE or old in self._pairing.redirected
