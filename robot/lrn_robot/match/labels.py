@@ -108,6 +108,12 @@ class Labels:
                 found = found.intersection(holders) or found
         yield from found if len(found) <= _FEWER else ()
 
+    def only_namesake(self, old: OldNode) -> NewNode | None:
+        """Returns the new node with the same heading, if no other on either side has that."""
+        key = squeezed(self._heading_of(old))
+        holders = self._holders.get(key, [])
+        return holders[0] if len(holders) == self._had[key] == 1 else None
+
     def namesakes_within(self, top: NewNode, old: OldNode) -> Iterator[NewNode]:
         """Yields the nodes below `top` that share a name with an old one, or a rare word of its address."""
         if len(all_of_them := list(islice(top.tree(), FEW + 1))) <= FEW:

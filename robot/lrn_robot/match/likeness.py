@@ -17,6 +17,7 @@ from lrn_robot.match.texts import PAIRS_KEPT, Texts
 from lrn_robot.match.words import hash_of
 
 _LARGE = 400  # word pairs
+_PLAINLY = 0.75
 
 
 class Overlap(NamedTuple):
@@ -63,7 +64,7 @@ class Comparer:
         self._contents = contents
         self.labels = Labels(olds, contents.nodes)
         # A comparison is asked for again in every round, its parts only while their page has its turn.
-        self.compare = lru_cache(16 * CACHED)(self._compare)
+        self.compare = lru_cache(8 * CACHED)(self._compare)
         self._own_sample = lru_cache(CACHED)(self._sample_own_text)
         self._tree_sample = lru_cache(CACHED)(self._sample_tree)
         self._own_held = lru_cache(CACHED // 2)(lambda new: self._hold([new]))
@@ -71,16 +72,28 @@ class Comparer:
 
     def candidates(self, old: OldNode) -> set[NewNode]:
         """Returns the new nodes worth comparing, by the indexes: all pairs would not scale."""
+        if (namesake := self.labels.only_namesake(old)) and self._is_plainly(old, namesake):
+            return {namesake}
         tree, own = self._tree_sample(old), self._own_sample(old)
         leaders = self._index.leaders(old.role, tree.pairs, tree.terms)
+        places = (Location(old.path, fragment) for fragment in ([""] if old.role == Role.PAGE else old.ids))
+        at_address = list(filter(None, map(self._contents.at, places)))
+        if leaders and leaders[0].heading == old.heading and self._is_plainly(old, leaders[0]):
+            return {leaders[0], *(new for new in at_address if new.heading == old.heading)}
         found = {*leaders, *(above for new in leaders[:3] for above in new.ancestors())}
         if old.children:
             found.update(self._index.leaders(old.role, own.pairs, own.terms))
-        found.update(self.labels.namesakes(old))
-        places = (Location(old.path, fragment) for fragment in ([""] if old.role == Role.PAGE else old.ids))
-        found.update(filter(None, map(self._contents.at, places)))
+        found.update(self.labels.namesakes(old), at_address)
         found.update([new.full_text for new in found if new.full_text])
         return {new for new in found if self.is_option(old, new)}
+
+    def _is_plainly(self, old: OldNode, new: NewNode) -> bool:
+        """Says whether a node has nearly all of a text that no other has, so that no search is needed."""
+        if new.is_teaser or not is_comparable(old, new):
+            return False
+        like = self.compare(old, new)
+        is_found = min(like.own.kept, like.tree.kept, like.own.rarity) >= _PLAINLY
+        return is_found and like.own.weight >= _PLAINLY * PAIRS_KEPT
 
     def is_option(self, old: OldNode, new: NewNode) -> bool:
         """Says whether two nodes can be one. A spot shares its text, so only its name makes it a section."""

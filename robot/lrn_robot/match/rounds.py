@@ -108,14 +108,15 @@ def _take(pairing: Pairing, scorer: Scorer, least: float, lead: float) -> int:
             choices.append(choice)
     for its_claims in claims.values():
         its_claims.sort(key=lambda claim: -claim.points)
-    accepted: dict[NewNode, tuple[OldNode, Match]] = {}
+    accepted: dict[NewNode, _Choice] = {}
     for choice in sorted(choices, key=lambda choice: -choice.points):
         if choice.new not in accepted:
             margin = min(choice.lead, _lead_over(claims[choice.new], choice, scorer))
             if margin >= lead:
-                accepted[choice.new] = choice.old, scorer.match(choice.old, choice.new, margin)
-    for old, match in accepted.values():
-        scorer.take(old, match)
+                accepted[choice.new] = choice._replace(lead=margin)
+    del claims, choices
+    for old, new, _, margin in sorted(accepted.values(), key=lambda choice: choice.old.path):
+        scorer.take(old, scorer.match(old, new, margin))
     return len(accepted)
 
 

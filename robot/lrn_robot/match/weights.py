@@ -1,5 +1,6 @@
-"""Every weight and threshold of the matcher. Points add up like log-odds, and each is at its strongest here.
+"""The weights and thresholds of the matcher. Points add up like log-odds, and each is at its strongest here.
 
+Bounds on how many candidates are looked at stand beside their indexes.
 tests/robot/match/test_weights.py turns each one off, and shows that made-up sites then fare worse.
 """
 
@@ -78,4 +79,4 @@ WAS_LOST = -1.0  # each later build is another chance of a coincidence
 DISTINCTIVE = 8  # the weight of a sample below which text may be shared by chance
 MERGED_NEARBY = 0.55  # the share of it that must be found on its own page, or with its sub-sections
 MERGED_AFAR = 0.8
-MOST = 0.5  # of a text, or of a node's sub-sections
+MOST = 0.5  # the middle of any share or rarity: of a text, of sub-sections, of a name
