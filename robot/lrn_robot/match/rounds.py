@@ -124,7 +124,7 @@ def _keep_in_place(pairing: Pairing, scorer: Scorer) -> None:
     """Leaves at its own address and heading what has no clearly better place, such as a copy."""
     for old in filter(pairing.may_share, pairing.unmatched()):
         there = pairing.still_there(old)
-        if there and any(there is option.new for option in scorer.contenders(old)):
+        if there and scorer.score(old, there) >= weights.ENOUGH:
             pairing.take(old, scorer.match(old, there, lead=0))
 
 

@@ -58,7 +58,7 @@ def test_a_name_stays_at_its_address_if_two_other_places_are_as_good(project):
     project.publish(PIGS)
     copies = {f"{name}.html": page(name, FEEDING) for name in ("ash", "elm")}
     project.publish(
-        HOME | copies | {"pigs.html": page("Pigs", section("Feeding", text="Gone."), HOUSING, BREEDS)}
+        HOME | copies | {"pigs.html": page("Pigs", section("Feeding", text=links(*copies)), HOUSING, BREEDS)}
     )
     assert project.where("feeding") == "live pigs.html#feeding"
 
