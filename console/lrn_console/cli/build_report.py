@@ -47,7 +47,7 @@ def emit_report(report: Report, dry_run: bool) -> None:
 
 
 def say_report(report: Report, dry_run: bool, verbose: bool) -> None:
-    name = report.infostructure.name
+    name, questions = report.infostructure.name, report.questions()
     moved, back, lost = report.changes()
 
     def section(title: str, items: Sequence[_Item], describe: Callable[[_Item], str]) -> None:
@@ -74,7 +74,7 @@ def say_report(report: Report, dry_run: bool, verbose: bool) -> None:
     section("Now holding other content:", report.reused, _describe_reuse)
     section("Removed (readers are told so, and no decision is needed):", report.removed(), _names)
     advice = f"`lrn build --frozen`, and then `lrn review {name}`" if dry_run else f"`lrn review {name}`"
-    losses = [question for question in report.questions() if question.is_loss]
+    losses = [question for question in questions if question.is_loss]
     section(f"Lost (to bind or retire them, run {advice}):", losses, describe_lost)
     section(f"Links {'would be' if dry_run else 'were'} rewritten in:", report.pages_rewritten, str)
     for note in report.notes:
@@ -83,7 +83,7 @@ def say_report(report: Report, dry_run: bool, verbose: bool) -> None:
         say_finding(finding)
 
     say(_totals(report, moved, lost) + (DRY_RUN_NOTE if dry_run else ""), bold=True)
-    if questions := report.questions():
+    if questions:
         say(f"For `lrn review {name}`: {waiting(*tally(questions))}.")
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from lrn_console.cli.options import checked
+from lrn_console.cli.options import checked, format_option
 from lrn_console.cli.output import (
     COULD_NOT_RUN,
     FOUND_ERRORS,
@@ -58,13 +58,7 @@ def add(directory: Path, name: str, base: str, as_json: bool) -> None:
 @click.option("--base", help="Read this folder or URL instead of the base in the settings.")
 @click.option("--lrn", help="Use this LRN instead of the one in the settings.")
 @click.option("--verbose", "-v", is_flag=True, help="List every change, however many there are.")
-@click.option(
-    "--format",
-    "style",
-    type=click.Choice(["text", "json", "markdown"], case_sensitive=False),
-    default="text",
-    help="`markdown` is a short report for a pull request.",
-)
+@format_option("markdown", help="`markdown` is a short report for a pull request.")
 @json_option
 @click.pass_context
 def build(

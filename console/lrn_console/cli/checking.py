@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lrn_console.cli.options import exclude_option, host_options, patterns, subject_of
+from lrn_console.cli.options import exclude_option, format_option, host_options, patterns, subject_of
 from lrn_console.cli.output import FOUND_ERRORS, emit, json_option, progress_bar, say
 from lrn_console.wording import count, place
 from lrn_robot.check.flaws import Flaw, by_target
@@ -29,13 +29,7 @@ _ANNOTATIONS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.U
 @exclude_option
 @host_options
 @click.option("--strict", is_flag=True, help="Exit 1 on a warning too.")
-@click.option(
-    "--format",
-    "style",
-    type=click.Choice(["text", "json", "github"], case_sensitive=False),
-    default="text",
-    help="`github` writes annotations for GitHub Actions.",
-)
+@format_option("github", help="`github` writes annotations for GitHub Actions.")
 @click.option("--verbose", "-v", is_flag=True, help="List every link to each broken target.")
 @json_option
 @click.pass_context

@@ -51,6 +51,12 @@ def duration(ctx: click.Context, parameter: click.Parameter, value: str | None) 
         raise LrnError(f"{parameter.opts[0]}: {error}") from None
 
 
+def format_option(own: str, help: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Returns the option `--format`, which offers text, JSON and the command's `own` format."""
+    choices = click.Choice(["text", "json", own], case_sensitive=False)
+    return click.option("--format", "style", type=choices, default="text", help=help)
+
+
 def host_options(command: Callable[..., None]) -> Callable[..., None]:
     """Adds the options that describe how a site's host answers."""
     for option in reversed(_HOST_OPTIONS):

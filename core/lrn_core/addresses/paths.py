@@ -66,6 +66,11 @@ def without_query(url: str) -> str:
     return address
 
 
+def folders_of(path: str) -> list[str]:
+    """Returns the folders that a path is in, the outermost first."""
+    return [path[:end] for end, letter in enumerate(path) if letter == "/"]
+
+
 def leaf_of(path: str) -> str:
     """Returns a file's own name, without its folders."""
     _, _, leaf = path.rpartition("/")

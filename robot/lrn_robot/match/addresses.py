@@ -108,11 +108,6 @@ def change_of_path(old: Words, new: Words) -> Change:
     return Change(tuple((before - after).elements()), tuple((after - before).elements()))
 
 
-def folders_of(path: str) -> list[str]:
-    """Returns the folders that a path is in, the innermost first."""
-    return [path[:end] for end in reversed(range(len(path))) if path[end] == "/"]
-
-
 class Renamings:
     """The changes of address that many sure pairs share, such as a new version in a folder's name."""
 

@@ -6,9 +6,10 @@ from functools import cached_property
 from sys import intern
 from typing import NamedTuple
 
+from lrn_core.addresses.paths import folders_of
 from lrn_core.html.section import Role
 from lrn_robot.match import evidence, weights
-from lrn_robot.match.addresses import NO_CHANGE, Change, folders_of
+from lrn_robot.match.addresses import NO_CHANGE, Change
 from lrn_robot.match.fingerprints import Fingerprint
 from lrn_robot.match.index import TextIndex
 from lrn_robot.match.likeness import Comparer, Likeness, is_comparable
@@ -149,7 +150,7 @@ class Scorer:
     def _nearest_twin(self, old: OldNode, new: NewNode) -> NewNode:
         """Returns the same node of the copy nearest to the old one, so that `latest/` stays in `latest/`."""
         below = self._twins.get(new.root, {})
-        twin = next((below[folder] for folder in folders_of(old.path) if folder in below), None)
+        twin = next((below[folder] for folder in reversed(folders_of(old.path)) if folder in below), None)
         if twin is None or self._pairing.taken.get(twin, old.root) is not old.root:
             return new
         return self._pairing.contents.nodes[twin.position + new.position - new.root.position]

@@ -1,9 +1,8 @@
 """Which lost and unsure names the author is asked about, and which of them are one event."""
 
-from collections.abc import Iterator
 from itertools import takewhile
 
-from lrn_core.addresses.paths import Location
+from lrn_core.addresses.paths import Location, folders_of
 from lrn_core.html.section import Role
 from lrn_core.names.questions import ASKED_DOUBT
 from lrn_core.names.record import Ask, Kind, Record, Records, State
@@ -16,6 +15,11 @@ from lrn_robot.site.survey import Survey
 
 _OWN_TEXT = 15  # word pairs; a list with fewer, such as a tag's page, has no content of its own
 _PREFERRED_KINDS = (Kind.SHORT, Kind.PATH, Kind.ANCHOR)
+
+
+def keeps_its_question(record: Record) -> bool:
+    """Says whether a lost name is not judged again: a candidate is new in one build only."""
+    return record.ask in (Ask.PAGE, Ask.CANDIDATE)
 
 
 def with_questions(records: Records, matching: Matching, contents: NewSite, survey: Survey) -> Records:
@@ -49,7 +53,7 @@ class _Judge:
             return record._replace(ask=Ask.NEVER, event="", opening="")
         elif old is None:
             return record  # such as a pin that was removed
-        elif record.ask in (Ask.PAGE, Ask.CANDIDATE):  # a candidate is new in one build only
+        elif record.ask and keeps_its_question(record):
             ask, event = record.ask, record.event
         else:
             ask, event = self._event_of(old)
@@ -79,15 +83,11 @@ class _Judge:
         top = gone[-1]
         if top.role not in (Role.PAGE, FILE) or (is_list(top) and top.fingerprint.size < _OWN_TEXT):
             return Ask.NO, ""
-        return Ask.PAGE, next(self._folders_gone(top.path), top.fingerprint.id)
+        folders_gone = (f"{folder}/" for folder in folders_of(top.path) if folder not in self._folders)
+        return Ask.PAGE, next(folders_gone, top.fingerprint.id)
 
     def _is_lost(self, old: OldNode) -> bool:
         return self._matching.of(old.fingerprint.id) is None
-
-    def _folders_gone(self, path: str) -> Iterator[str]:
-        """Yields the folders of a path that the site no longer has, the outermost first."""
-        folders = (path[:end] for end, letter in enumerate(path) if letter == "/")
-        return (f"{folder}/" for folder in folders if folder not in self._folders)
 
     def _name_of(self, node: NewNode) -> str:
         """Returns a name, which outlasts later changes. After a frozen build, a new place has none yet."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lrn_core.addresses.paths import Location, is_page
 from lrn_core.names.pins import apply_pins
-from lrn_core.names.record import Ask, Hidden, Kind, Record, Records, State
+from lrn_core.names.record import Hidden, Kind, Record, Records, State
 from lrn_core.settings.model import Settings
 from lrn_core.visibility.kinds import Why
 from lrn_robot.match.fingerprints import Fingerprint
@@ -14,7 +14,7 @@ from lrn_robot.match.matcher import Matching, match
 from lrn_robot.match.new_site import NewSite
 from lrn_robot.match.nodes import NewNode
 from lrn_robot.match.old_site import OldSite
-from lrn_robot.names.asking import with_questions
+from lrn_robot.names.asking import keeps_its_question, with_questions
 from lrn_robot.names.declarations import final_redirects, marked_names
 from lrn_robot.names.following import Follower, address_of, describe
 from lrn_robot.names.minting import mint, occupied_by
@@ -87,7 +87,7 @@ def _old_site(records: Records, fingerprints: list[Fingerprint], survey: Survey)
             old.paths[record.content] = intern(place.path)
             if record.kind is Kind.ANCHOR and place.fragment and not record.minor:
                 old.anchors[record.content].append(intern(place.fragment))
-        if record.resolves or (record.state is State.LOST and record.ask not in (Ask.PAGE, Ask.CANDIDATE)):
+        if record.resolves or (record.state is State.LOST and not keeps_its_question(record)):
             old.in_use.add(record.content)
     present = {fingerprint.id for fingerprint in fingerprints if not fingerprint.is_lost}
     for record in records.values():

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from lrn_core.addresses.paths import Location, is_elsewhere, is_web_url, without_directive
+from lrn_core.addresses.paths import Location, folders_of, is_elsewhere, is_web_url, without_directive
 from lrn_core.addresses.urls import NOWHERE, Root
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
@@ -186,7 +186,7 @@ class Survey:
         return drafts if len(drafts) < len(self.pages) else set()
 
     def folders(self) -> set[str]:
-        return {path[:end] for path in self.present for end, letter in enumerate(path) if letter == "/"}
+        return {folder for path in self.present for folder in folders_of(path)}
 
     def forget_text(self) -> None:
         """Drops the sections and their text, since a large site has no room to hold that twice."""
