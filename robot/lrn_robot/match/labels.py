@@ -37,6 +37,7 @@ CACHED = 1 << 12
 FEW = 8  # holders of a name, beyond which it does not lead to candidates
 _SIFTED, _FEWER = 200, 3  # holders of a word of an address that are sifted by its other words, down to so few
 _SEVERAL = 5
+_STOCK_HEADING = 2 * FEW  # holders
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ations?|ions?|ing|ed|es|e|s)$")
 _IN_MOST = 1 / 3  # of the titles, that have the site's version
 _IN_MANY = 1 / 10  # of one side's headings, that have a word which its generator adds
@@ -81,6 +82,9 @@ class Labels:
         self._address_of = lru_cache(CACHED)(address_of)
         self._heading_of = lru_cache(CACHED)(self._bare_heading)
         self._weigh_heading = lru_cache(CACHED)(self._weigh)
+        self._weight_of_word = lru_cache(CACHED)(
+            lambda word: self._weight(len(self._with_word.get(word, ())))
+        )
         self._index_of = lru_cache(CACHED // 8)(self._index_tree)
         self._added_words = {OldNode: _added_words(olds, news), NewNode: _added_words(news, olds)}
         self._link_texts = {text for old in olds for text in unpack(old.fingerprint.link_texts)}
@@ -113,6 +117,10 @@ class Labels:
         key = squeezed(self._heading_of(old))
         holders = self._holders.get(key, [])
         return holders[0] if len(holders) == self._had[key] == 1 else None
+
+    def is_stock_part(self, old: OldNode) -> bool:
+        """Says whether a sub-section has a heading that many have, such as "Parameters"."""
+        return old.depth > 1 and old.role != Role.SPOT and self._had[squeezed(old.heading)] > _STOCK_HEADING
 
     def namesakes_within(self, top: NewNode, old: OldNode) -> Iterator[NewNode]:
         """Yields the nodes below `top` that share a name with an old one, or a rare word of its address."""
@@ -217,10 +225,7 @@ class Labels:
     def _kept(self, name: Words, missing: Words) -> float:
         if not missing:
             return 1.0
-        lost, whole = (
-            sum(self._weight(len(self._with_word.get(w, ()))) for w in words) for words in (missing, name)
-        )
-        return 1 - lost / whole
+        return 1 - sum(map(self._weight_of_word, missing)) / sum(map(self._weight_of_word, name))
 
     def _words_of_address(self, node: Node) -> set[str]:
         address = self._address_of(node)

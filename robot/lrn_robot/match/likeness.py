@@ -80,6 +80,8 @@ class Comparer:
         at_address = list(filter(None, map(self._contents.at, places)))
         if leaders and leaders[0].heading == old.heading and self._is_plainly(old, leaders[0]):
             return {leaders[0], *(new for new in at_address if new.heading == old.heading)}
+        if self.labels.is_stock_part(old) and not old.children:
+            return {new for new in (*leaders[:1], *at_address) if self.is_option(old, new)}
         found = {*leaders, *(above for new in leaders[:3] for above in new.ancestors())}
         if old.children:
             found.update(self._index.leaders(old.role, own.pairs, own.terms))

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from lrn_core.addresses.paths import Location, leaf_of
 from lrn_core.html.section import Role
+from lrn_robot.match import weights
 from lrn_robot.match.fingerprints import FILE
 from lrn_robot.match.new_site import NewSite
 from lrn_robot.match.nodes import NewNode, Node, OldNode
-from lrn_robot.match.texts import PAIRS_KEPT
+from lrn_robot.match.texts import PAIRS_KEPT, Texts
 from lrn_robot.match.words import letters_in
 
 logger = logging.getLogger(__name__)
@@ -93,6 +94,10 @@ class Pairing:
     def doubt_in(self, old: OldNode | None) -> int:
         return self.matches[old].doubt if old and old in self.matches else 0
 
+    def is_complete(self) -> bool:
+        """Says whether one side has nothing left to pair."""
+        return len(self.matches) == len(self.olds) or len(self.taken) == len(self.contents.nodes)
+
     def unmatched(self) -> list[OldNode]:
         return [old for old in self.olds if old not in self.matches]
 
@@ -129,6 +134,29 @@ def _pair_unchanged(pairing: Pairing, key: Callable[[Node], Hashable]) -> None:
             for old_part, new_part in zip(old.tree(), new.tree(), strict=True):
                 if old_part not in pairing.matches and new_part not in pairing.taken:
                     pairing.take(old_part, Match(new_part, why))
+
+
+def pair_edited_pages(pairing: Pairing, texts: Callable[[], Texts]) -> None:
+    """Pairs the pages that have kept their headings and most of each text, and so need no search."""
+    olds = [old for old in pairing.olds if old.role == Role.PAGE and not old.fingerprint.is_lost]
+    for old, new in _unique_pairs(pairing, olds, pairing.contents.roots.values(), _outline_of):
+        parts = list(zip(old.tree(), new.tree(), strict=True))
+        is_free = not any(ours in pairing.matches or theirs in pairing.taken for ours, theirs in parts)
+        has_own_text = sum(part.fingerprint.size for part, _ in parts) >= 2 * PAIRS_KEPT
+        if is_free and has_own_text and all(_is_edited(*pair, texts()) for pair in parts):
+            for old_part, new_part in parts:
+                pairing.take(old_part, Match(new_part, "the same headings, and most of the page's text"))
+
+
+def _outline_of(root: Node) -> Hashable:
+    return tuple((str(node.role), node.heading, len(node.children)) for node in root.tree())
+
+
+def _is_edited(old: OldNode, new: NewNode, texts: Texts) -> bool:
+    if old.digest == new.digest:
+        return True
+    is_same_subject = old.role != Role.SPOT and (old.path == new.path or old.numbers == new.numbers)
+    return is_same_subject and texts.share_kept(new, old.fingerprint) >= weights.MOST
 
 
 def pair_sections(pairing: Pairing) -> None:

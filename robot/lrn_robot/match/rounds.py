@@ -43,13 +43,14 @@ def pair_all(pairing: Pairing, scorer: Scorer) -> None:
     unchanged.pair_in_place(pairing)
     returned = past.pair_as_before(pairing)
     unchanged.pair_pages_and_files(pairing)
+    unchanged.pair_edited_pages(pairing, scorer.texts)
     unchanged.pair_sections(pairing)
     certain = pairing.matches.keys() - returned
     for least, lead in weights.ROUNDS:
         if least <= weights.ENOUGH:
             scorer.start_again()  # any pair changes a little what is left for the others' links to lead to
         for _ in range(_PASSES):
-            if len(pairing.taken) == len(pairing.contents.nodes) or not _take(pairing, scorer, least, lead):
+            if pairing.is_complete() or not _take(pairing, scorer, least, lead):
                 break
     _keep_in_place(pairing, scorer)
     returned += past.share_as_before(pairing)
@@ -99,8 +100,10 @@ def _weigh_again(olds: set[OldNode], returned: set[OldNode], pairing: Pairing, s
 def _take(pairing: Pairing, scorer: Scorer, least: float, lead: float) -> int:
     """Takes the pairs that are each other's best by a clear lead, and says how many there were."""
     claims: dict[NewNode, list[_Claim]] = defaultdict(list)
-    choices = []
+    choices, labels = [], scorer.comparer.labels
     for old in _by_page(pairing.unmatched()):
+        if least > weights.SURE and old.parent not in pairing.matches and labels.is_stock_part(old):
+            continue  # it is best told by its parent
         options = scorer.contenders(old)
         for new, points in options:
             claims[new].append(_Claim(old, points))

@@ -30,7 +30,7 @@ class Scorer:
 
     def __init__(self, pairing: Pairing, texts: Callable[[], Texts], fingerprints: list[Fingerprint]) -> None:
         self._pairing = pairing
-        self._texts = texts
+        self.texts = texts
         self._prints = fingerprints
         self._candidates: dict[OldNode, tuple[NewNode, ...]] = {}
         self._contenders: dict[OldNode | None, list[Option]] = {}
@@ -39,7 +39,7 @@ class Scorer:
 
     @cached_property
     def comparer(self) -> Comparer:
-        texts = self._texts()
+        texts = self.texts()
         return Comparer(self._pairing.olds, self._pairing.contents, texts, TextIndex(texts, self._prints))
 
     @cached_property

@@ -84,7 +84,7 @@ class Neighbourhood:
             ),
             neighbours=len([there for here, there in sides if there and now(here) is there]),
             children=self._share_of_children(old, new) if old.children else 0.0,
-            linked_children=self._share_of_children_linked(old, new) if old.role == Role.PAGE else 0.0,
+            linked_children=self._share_of_children_linked(old, new) if old.children else 0.0,
             links_to_it=self._share_of_links_to(old, new) if old in self._sources else 0.0,
             links=self._share_of_links(old, new)
             if old.fingerprint.links and (new.links or new.children)
@@ -107,7 +107,7 @@ class Neighbourhood:
     def nearby(self, old: OldNode) -> Iterator[NewNode | None]:
         """Yields the new nodes that an old one's surroundings point to."""
         now = self._now
-        if old.parent and (page := now(old.root)):
+        if old.parent and (page := now(old.root)) and not self._labels.is_stock_part(old):
             yield from self._labels.namesakes_within(page.root, old)
         if parent := now(old.parent):
             is_small = len(parent.children) <= FEW
@@ -140,7 +140,9 @@ class Neighbourhood:
         return _share(sum(1 if child.parent is new else 0.5 for child in inside), of=len(children))
 
     def _share_of_children_linked(self, old: OldNode, new: NewNode) -> float:
-        if old.path != new.path or new.parent:
+        """Returns the share of its parts that a page links to, which has its address or its heading."""
+        is_in_place = old.role == Role.PAGE and old.path == new.path
+        if new.parent or not (is_in_place or old.heading == new.heading):
             return 0.0
         children = self._children_now(old)
         linked = {

@@ -45,11 +45,14 @@ class Texts:
             remembered = list(filter(is_remembered.__getitem__, pairs))
             self.of[node] = Text(len(pairs), lowest, array("I", list(words)), array("I", remembered))
 
+    def share_kept(self, node: NewNode, old: Fingerprint) -> float:
+        sample = unpack(old.pairs)
+        return len(set(sample).intersection(self.of[node].remembered_pairs)) / max(1, len(sample))
+
     def has_drifted(self, node: NewNode, old: Fingerprint) -> bool:
         """Says whether a good part of the old text is gone, or is now only a small part of the whole."""
-        text, sample = self.of[node], unpack(old.pairs)
-        kept = old.size * len(set(sample).intersection(text.remembered_pairs)) / max(1, len(sample))
-        gone, added = old.size - kept, text.size - kept
+        kept = old.size * self.share_kept(node, old)
+        gone, added = old.size - kept, self.of[node].size - kept
         return gone > max(_FEW_PAIRS, _MOST_GONE * old.size) or added > max(4 * _FEW_PAIRS, 2 * old.size)
 
     def fingerprint(self, node: NewNode, id_: str) -> Fingerprint:

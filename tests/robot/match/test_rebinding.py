@@ -366,3 +366,26 @@ def test_a_deep_link_to_what_is_now_a_whole_page_lands_on_its_title(project):
         HOME | {"pigs.html": page("Pigs", HOUSING), "food.html": section("Feeding", id="top-1", rank=1)}
     )
     assert project.where("pigs.html#feeding") == "moved food.html#top-1"
+
+
+def test_a_moved_page_with_its_headings_and_most_of_its_text_needs_no_search(project):
+    def dosing(amount, share):
+        parts = (
+            section(name, text=f"{reworded(prose(name), share)} {amount} ml.") for name in ("Oral", "Other")
+        )
+        return page("Dosing", *parts)
+
+    project.publish(HOME | {"a.html": dosing(5, 0)})
+    project.publish(HOME | {"b.html": dosing(5, 0.1)})
+    assert project.names()["oral"]["why"] == "the same headings, and most of the page's text"
+    project.publish(HOME | {"c.html": dosing(500, 0.1)})
+    assert project.names()["oral"]["why"].startswith("about")  # other numbers are weighed
+
+
+def test_a_section_becomes_a_page_that_only_links_to_its_parts(project):
+    parts = {f"{name}.html": page(name) for name in ("ash", "elm", "fir")}
+    trees = section("Trees", id="s1") + "".join(section(name, rank=3) for name in ("ash", "elm", "fir"))
+    project.publish(HOME | {"farm.html": page("Farm", trees, FEEDING)})
+    overview = page("Trees", links(*parts), intro=prose("anew"))
+    project.publish(HOME | parts | {"farm.html": page("Farm", FEEDING), "p7.html": overview})
+    assert project.where("farm.html#s1") == "moved p7.html"
