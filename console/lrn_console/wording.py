@@ -12,7 +12,7 @@ def place(page: str, line: int | None) -> str:
 
 def count(number: int, noun: str) -> str:
     """Returns a number with its noun, such as `1 page` or `1,200 pages`."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
 
 
 def waiting(losses: int, doubts: int) -> str:

@@ -4,6 +4,7 @@ This makes the tables that the script reads, which are the same from the resolve
 """
 
 import json
+import re
 from collections.abc import Callable
 from enum import Enum, auto
 
@@ -13,10 +14,13 @@ from lrn_core.lookup.table import OldAnchor, Table, page_named_by
 from lrn_core.names.record import Record, State, is_unlisted_page
 from lrn_core.pages import wording
 
-ORIGIN_PARAMETER = "lrn-from"  # reader.js knows these four too
+ORIGIN_PARAMETER = "lrn-from"  # reader.js knows these too
 OWN_FOLDER = "-/"  # within the folder of the names
 OLD_PAGES = "pages.json"
-ROUTES = "anchors/{}.json"
+BY_QUERY = "queries/{}.json"
+
+_ROUTES = re.compile(r"anchors/(.*)\.json", re.DOTALL)
+_FOR_QUESTION_MARK = "/-/"  # which some hosts refuse in a file's name
 
 #: Returns where a reader is sent for a name that resolves, from the site's root.
 AddressOf = Callable[[Record], str]
@@ -48,6 +52,16 @@ def help_needed(record: Record, table: Table) -> Help:
         other.origin != origin and other.fragment in fragments for other in table.old_anchors_at(place.path)
     )
     return Help.ORIGIN if is_ambiguous else Help.SCRIPT
+
+
+def routes_path(page: str) -> str:
+    return f"anchors/{page.replace('?', _FOR_QUESTION_MARK, 1)}.json"
+
+
+def pages_of_routes(path: str) -> list[str]:
+    """Returns the pages whose routes may be at `path`."""
+    found = _ROUTES.fullmatch(path)
+    return [found[1], "?".join(found[1].rsplit(_FOR_QUESTION_MARK, 1))] if found else []
 
 
 def routes_file(page: str, table: Table, address_of: AddressOf) -> bytes | None:

@@ -12,19 +12,24 @@ class GitError(Exception):
     """The text says why git gave no answer."""
 
 
-def run_git(folder: Path, *arguments: str) -> bytes:
-    """Runs a command that only reads, and returns its output."""
+def plain_environment() -> dict[str, str]:
+    """Returns the environment less a hook's variables, which would point git at another repository."""
+    return {key: value for key, value in os.environ.items() if key not in _HOOK_VARIABLES}
+
+
+def run_git(folder: Path, *arguments: str, seconds: float | None = None) -> bytes:
+    """Runs a command, and returns its output."""
     import subprocess
 
-    # A hook's variables would point at another repository, and a file-system monitor is a program to run.
-    environment = {key: value for key, value in os.environ.items() if key not in _HOOK_VARIABLES}
+    environment, seconds = plain_environment(), seconds or limits.GIT_SECONDS
+    # A file-system monitor is a program to run.
     command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
     try:
         done = subprocess.run(
-            command, cwd=folder, env=environment, capture_output=True, timeout=limits.GIT_SECONDS, check=False
+            command, cwd=folder, env=environment, capture_output=True, timeout=seconds, check=False
         )
     except subprocess.TimeoutExpired:
-        raise GitError(f"git took more than {limits.GIT_SECONDS} s") from None
+        raise GitError(f"git took more than {seconds} s") from None
     except OSError as error:
         raise GitError(f"git cannot be run ({error.strerror})") from None
     if done.returncode:

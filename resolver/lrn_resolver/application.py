@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl
 
 from lrn_core import environment
+from lrn_core.lookup.resolving import name_by_query
 from lrn_resolver.catalog import Catalog
 from lrn_resolver.outages import Outages
 from lrn_resolver.redirects import Redirect, redirect_for
@@ -49,6 +50,9 @@ class Resolver:
             keyword, value = _keyword(query, of_a_name=bool(request.name))
             if keyword == "name":  # as a static export spells a name that has no stub
                 request, query, keyword = request._replace(name=value, is_by_query=True), "", None
+        if isinstance(request, NameRequest) and query and keyword in (None, "info"):
+            name, query = name_by_query(request.name or "", query, request.table)
+            request = request._replace(name=name or request.name)
         if isinstance(request, NameRequest):
             accept = environ.get("HTTP_ACCEPT", "")
             answer = request.answer(accept)

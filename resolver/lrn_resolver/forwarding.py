@@ -9,7 +9,7 @@ from markupsafe import Markup
 from lrn_core import limits
 from lrn_core.addresses.paths import quote_target, without_fragment
 from lrn_core.addresses.urls import NOWHERE, Root, join
-from lrn_core.forwarding import OLD_PAGES, OWN_FOLDER, ROUTES, old_pages_file, routes_file
+from lrn_core.forwarding import OLD_PAGES, OWN_FOLDER, old_pages_file, pages_of_routes, routes_file
 from lrn_core.html.page import read_page
 from lrn_core.lookup.table import Table, page_named_by
 from lrn_core.names.record import Record
@@ -30,14 +30,13 @@ def own_file(routed: NameRequest) -> Response | None:
     def address_of(record: Record) -> str:
         return quote_target(table.serving.address_of(record))
 
-    start, _, end = ROUTES.partition("{}")
     if name == FORWARD:
         response = Response(script_text(FORWARD), mimetype="text/javascript")
         response.cache_control.max_age = _SCRIPT_SECONDS
     elif name == OLD_PAGES:
         response = _table(old_pages_file(table, address_of))
-    elif name.startswith(start) and name.endswith(end):
-        response = _table(routes_file(name.removeprefix(start).removesuffix(end), table, address_of) or b"[]")
+    elif pages := pages_of_routes(name):
+        response = _table(next(filter(None, (routes_file(page, table, address_of) for page in pages)), b"[]"))
     else:
         return None
     response.add_etag()

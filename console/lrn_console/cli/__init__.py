@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from lrn_console.cli import (
+    adopting,
     building,
     checking,
     diffing,
@@ -67,6 +68,7 @@ def lrn(ctx: click.Context, directory: Path | None, verbosity: int) -> None:
 
 
 for module in (
+    adopting,
     building,
     naming,
     checking,

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,6 +25,24 @@ exclude_option = click.option(
 )
 person_option = click.option(
     "--as", "person", metavar="PERSON", help="Your name or email address. Default: $LRN_USER, or your login."
+)
+
+
+def _site_address(ctx: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
+    if value is None:
+        return None
+    from lrn_core.settings.model import check_root
+
+    if re.match(r"[\w-]+(\.[\w-]+)*\.[a-z]{2,}(/|$)", value):
+        raise LrnError(f"{parameter.opts[0]}: write a host as https://{value}, or a path as /{value}")
+    return checked(check_root, value, parameter.opts[0])
+
+
+old_site_option = click.option(
+    "--old-site",
+    metavar="URL",
+    callback=_site_address,
+    help="Write for the host or path that the site has left, so that every old link leads to the new one.",
 )
 
 

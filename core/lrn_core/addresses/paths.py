@@ -9,6 +9,8 @@ import re
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from lrn_core.addresses.queries import parameters_in, quote_query, split_query, with_query
+
 INDEX = "index.html"
 TEXT_DIRECTIVE = ":~:"
 STATIC_TABLE = "frags.txt"  # `?frags`, where a host has only files
@@ -34,9 +36,11 @@ class Location(NamedTuple):
     @classmethod
     def of(cls, target: str) -> "Location":
         """Returns the place that a target spells."""
-        path, _, fragment = target.partition("#")
-        path = decode_path(without_query(path)).removeprefix("./")
-        return cls(with_index(path), fragment if TEXT_DIRECTIVE in fragment else unquote(fragment))
+        address, _, fragment = target.partition("#")
+        path, _, query = address.partition("?")
+        path = with_index(decode_path(path).removeprefix("./"))
+        name = with_query(path, parameters_in(query)) if query else path
+        return cls(name, fragment if TEXT_DIRECTIVE in fragment else unquote(fragment))
 
     @property
     def name(self) -> str:
@@ -49,6 +53,12 @@ class Location(NamedTuple):
         if TEXT_DIRECTIVE in self.fragment:
             return f"{path}#{self.fragment}"
         return f"{path}#{_MISREAD_IN_FRAGMENT.sub(_escape, self.fragment)}" if self.fragment else path
+
+
+def target_on_server(name: str) -> str:
+    """Returns the target of a path name that a server answers, so that a `?` in it starts a query."""
+    path, parameters = split_query(name)
+    return Location(without_index(path) if parameters else path).target + quote_query(parameters)
 
 
 def _escape(match: re.Match[str]) -> str:

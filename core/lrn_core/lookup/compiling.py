@@ -3,13 +3,15 @@
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import lru_cache
+from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from lrn_core.addresses.host import Style, reader_url
 from lrn_core.addresses.paths import INDEX, TEXT_DIRECTIVE, Location, is_page, quote_name, without_fragment
+from lrn_core.addresses.queries import split_query
 from lrn_core.atomic import replacing
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
@@ -26,6 +28,7 @@ from lrn_core.lookup.table import (
     About,
     OldAnchor,
     Serving,
+    Table,
     fold,
     is_listed,
     page_named_by,
@@ -36,8 +39,18 @@ from lrn_core.names.public import public_records
 from lrn_core.names.questions import questions, tally
 from lrn_core.names.record import Kind, Record, Records, State
 from lrn_core.rules.file import load_rules
+from lrn_core.rules.rule import Rule
 from lrn_core.settings.file import load_settings
 from lrn_core.settings.model import Settings
+
+
+class _Contents(NamedTuple):
+    settings: Settings
+    records: Records
+    rules: Sequence[Rule]
+    is_built: bool = True
+    stamp: Sequence[int] = ()
+    digest: str = ""
 
 
 def refresh_compiled(infostructure: Infostructure, published: Records | None = None) -> None:
@@ -50,7 +63,7 @@ def refresh_compiled(infostructure: Infostructure, published: Records | None = N
         with replacing(infostructure.compiled_file) as draft:
             with closing(sqlite3.connect(draft)) as database:
                 database.execute("PRAGMA journal_mode = OFF")
-                _fill(database, infostructure, sources, published)
+                _fill(database, _read(infostructure, sources, published))
             seal(draft)
     except (OSError, sqlite3.OperationalError) as error:
         # On Windows a running resolver holds the old file. It sees that it is old, and reads the sources.
@@ -71,38 +84,41 @@ def _is_compiled(infostructure: Infostructure, sources: Sources) -> bool:
 
 
 def compile_in_memory(infostructure: Infostructure, sources: Sources) -> sqlite3.Connection:
+    return _in_memory(_read(infostructure, sources))
+
+
+def table_of(
+    infostructure: Infostructure, settings: Settings, records: Records, rules: Sequence[Rule] = ()
+) -> Table:
+    """Returns a table that no files stand for, such as one that is only made to be exported."""
+    return Table(infostructure, _in_memory(_Contents(settings, records, rules)))
+
+
+def _in_memory(contents: _Contents) -> sqlite3.Connection:
     database = sqlite3.connect(":memory:", check_same_thread=False)
-    _fill(database, infostructure, sources)
+    _fill(database, contents)
     return database
 
 
-def _fill(
-    database: sqlite3.Connection,
-    infostructure: Infostructure,
-    sources: Sources,
-    published: Records | None = None,
-) -> None:
+def _read(infostructure: Infostructure, sources: Sources, published: Records | None = None) -> _Contents:
     settings = load_settings(sources.settings, infostructure.settings_file)
     if published is None:
         published = {} if sources.names is None else load_names(sources.names, infostructure.names_file)
+    imported = [] if sources.rules is None else load_rules(sources.rules, infostructure.rules_file).rules
+    rules = settings.rule_book(infostructure.settings_file.name).rules + imported
+    return _Contents(settings, published, rules, sources.names is not None, sources.stamp, sources.digest)
+
+
+def _fill(database: sqlite3.Connection, contents: _Contents) -> None:
+    settings, published, rules, is_built, stamp, digest = contents
     records = public_records(apply_pins(published, settings.names, today=""), settings.exclude)
     listed = sorted(filter(is_listed, records.values()), key=_listing_order)
     serving = _serving(settings, records)
     start = records.get(serving.start)
     title = start.description if start else ""
-    imported = [] if sources.rules is None else load_rules(sources.rules, infostructure.rules_file).rules
-    rules = settings.rule_book(infostructure.settings_file.name).rules + imported
     states: dict[str, int] = Counter(record.state for record in records.values())
-    about = About(
-        sources.stamp,
-        sources.digest,
-        title,
-        len(listed),
-        states,
-        len(rules),
-        sources.names is not None,
-        *tally(questions(published.values())),
-    )
+    waiting = tally(questions(published.values()))
+    about = About(list(stamp), digest, title, len(listed), states, len(rules), is_built, *waiting)
 
     database.executescript(SCHEMA)
     facts = {"serving": serving._asdict(), "about": about._asdict()}
@@ -169,6 +185,7 @@ def _serving(settings: Settings, records: Records) -> Serving:
         inline=settings.deliver == "inline",
         forward=settings.forward,
         style=_style(settings),
+        queries=sorted({key for name in records if "?" in name for key, _ in split_query(name)[1]}),
     )
 
 
@@ -208,9 +225,8 @@ def _old_anchors(records: Records) -> Iterator[OldAnchor]:
 
 def _old_pages(records: Records, with_old_anchors: set[str]) -> Iterator[tuple[str, bool]]:
     for name, record in records.items():
-        if name in with_old_anchors or (
-            record.kind is Kind.PATH and record.state is not State.LIVE and is_page(name)
-        ):
+        is_old_path = record.kind is Kind.PATH and record.state is not State.LIVE
+        if name in with_old_anchors or (is_old_path and (is_page(name) or split_query(name)[1])):
             yield quote_name(name), name in with_old_anchors
 
 

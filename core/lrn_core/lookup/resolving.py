@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
 from lrn_core.addresses.paths import INDEX, Location, with_index
+from lrn_core.addresses.queries import parameters_in, with_query
 from lrn_core.lookup.table import Table
 from lrn_core.media import IMAGE_SUFFIXES
 from lrn_core.names.record import Kind, Record, State
@@ -82,6 +83,17 @@ def look_up(name: str, table: Table, short_names: bool = True, accept: str = "")
     return answer
 
 
+def name_by_query(name: str, query: str, table: Table) -> tuple[str, str]:
+    """Returns the name that a request asks for, which may take in parameters, and the rest of its query."""
+    given = parameters_in(query, table.serving.queries) if table.serving.queries else ()
+    for parameters in (given, *((one,) for one in given)) if given else ():
+        names = (with_query(path, parameters) for path in (with_index(name), f"{name}/{INDEX}"))
+        if record := next(filter(None, map(table.get, names)), None):
+            keys = dict(parameters)
+            return record.name, "&".join(part for part in query.split("&") if not parameters_in(part, keys))
+    return name, query
+
+
 def _listed(name: str, table: Table, short_names: bool) -> Answer:
     path = with_index(name)
     if not name and table.serving.start != INDEX:
@@ -144,9 +156,13 @@ def look_up_typed(typed: str, table: Table, accept: str = "") -> Answer:
     """Looks a name up as it is, or else as `?frags` spells it."""
     name = typed.encode(errors="replace").decode().lstrip("/")
     answer = look_up(name, table, accept=accept)
-    if answer.outcome is Outcome.UNKNOWN:
-        return look_up(Location.of(name).name, table, accept=accept)
-    return answer
+    if answer.outcome is not Outcome.UNKNOWN:
+        return answer
+    address, mark, fragment = name.partition("#")
+    path, _, query = address.partition("?")
+    place = Location.of(path + mark + fragment)
+    page, _ = name_by_query(place.path, query, table)
+    return look_up(place._replace(path=page).name, table, accept=accept)
 
 
 def _has_file(path: str, table: Table) -> bool:

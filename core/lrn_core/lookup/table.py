@@ -21,7 +21,7 @@ from lrn_core.visibility.folders import Memory, PublicFolder, Publishing
 if TYPE_CHECKING:
     from lrn_core.lookup.rule_index import RuleIndex
 
-SCHEMA_VERSION = 11
+SCHEMA_VERSION = 12
 SCHEMA = f"""
 PRAGMA user_version = {SCHEMA_VERSION};
 CREATE TABLE about (facts TEXT NOT NULL);
@@ -66,6 +66,7 @@ class Serving(NamedTuple):
     inline: bool
     forward: bool
     style: Style
+    queries: list[str]  # the parameters that are part of some name
 
     def address_for(self, target: str, name: str = "") -> str:
         """Returns a target as a reader is sent to it, unless that would lead back to the path `name`."""

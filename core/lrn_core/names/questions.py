@@ -10,7 +10,7 @@ from lrn_core.names.record import Ask, Kind, Record, State
 ASKED_DOUBT = 50
 
 _LEADING_KINDS = (Kind.PATH, Kind.SHORT, Kind.ANCHOR, Kind.LINK)
-_BY_IMPORTANCE = (None, Ask.CHOSEN, Ask.LINKED, Ask.PAGE, Ask.CANDIDATE)
+_BY_IMPORTANCE = (None, Ask.CHOSEN, Ask.LINKED, Ask.PAGE, Ask.CANDIDATE, Ask.OLD)
 
 
 class Question(NamedTuple):
@@ -29,6 +29,10 @@ class Question(NamedTuple):
     @property
     def is_loss(self) -> bool:
         return not self.first.resolves
+
+    @property
+    def fails_strict_build(self) -> bool:
+        return self.is_loss and self.first.ask is not Ask.OLD
 
     @property
     def subjects(self) -> list[Record]:

@@ -34,6 +34,7 @@ class Ask(StrEnum):
     LINKED = "linked"  # a page still links to it
     PAGE = "page"  # a whole page or file has gone, or it went with a section that has a candidate
     CANDIDATE = "candidate"
+    OLD = "old"  # it was dead before it got a name, and has a candidate. That fails no build
     NO = "no"  # readers are sent to what was around it, with a notice
     NEVER = "never"  # it does not even count as lost: it was no content, or is `unnamed` now
 

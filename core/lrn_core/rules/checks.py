@@ -19,6 +19,8 @@ def checked_rule(rule: Rule) -> Rule:
         rule = rule._replace(
             pattern=rule.pattern[flag.end() :], ignore_case=rule.ignore_case or bool(flag[1])
         )
+    if rule.match is not Match.REGEX and re.search(r"\?[^/]*=", rule.pattern):
+        raise ValueError("a rule's pattern is a path, and never sees the query")
     check_status(rule.status)
     if (rule.status == GONE) == bool(rule.targets):
         raise ValueError("a rule has a target, `to`, unless its status is 410")

@@ -102,6 +102,15 @@ def check_pattern(value: str) -> str:
     return value
 
 
+def check_parameter(value: str) -> str:
+    key = value.strip("?&=")
+    if not re.fullmatch(r"[^\s,;&=?#/]+", key):
+        raise ValueError(
+            f"{value!r} is not the name of one parameter. For ?p=12 and ?page=2, write [p, page]"
+        )
+    return key
+
+
 def _known_version(value: int) -> int:
     if value > VERSION:
         raise ValueError(f"this WebLinker reads settings up to version {VERSION}. Upgrade it")
@@ -254,6 +263,9 @@ class Settings(_Section):
     )
     start: Annotated[list[Annotated[str, AfterValidator(_local)]], _OneOrMany] = Field(
         [], description="Where a crawl begins. The first is the start page."
+    )
+    queries: Annotated[list[Annotated[str, AfterValidator(check_parameter)]], _OneOrMany] | None = Field(
+        None, description="Parameters that tell a crawled site's pages apart, such as `p` in `?p=12`."
     )
     exclude: _PatternList = Field([], description="Private files: never named, described or served.")
     include: _PatternList = Field(

@@ -22,16 +22,10 @@ from lrn_core.rules.file import RuleBook, dump_rules, read_rules
 from lrn_core.rules.rule import GONE, Match, Rule
 from lrn_core.settings.file import load_settings
 from lrn_core.settings.model import Settings
-from lrn_robot.formats.readers import (
-    ANYTHING,
-    BELOW,
-    ImportResult,
-    OldAddress,
-    bare_host,
-    read_netlify,
-    read_obo,
-    read_table,
-)
+from lrn_robot.formats.readers.netlify import ANYTHING, BELOW, read_netlify
+from lrn_robot.formats.readers.obo import read_obo
+from lrn_robot.formats.readers.result import ImportResult, OldAddress, bare_host
+from lrn_robot.formats.readers.table import read_table
 from lrn_robot.names import adding
 from lrn_robot.names.store import Store
 from lrn_robot.site.places import Places

@@ -10,16 +10,16 @@ from itertools import chain
 from pathlib import Path
 
 from lrn_core.addresses.paths import STATIC_TABLE, is_elsewhere, is_page, quote_name, quote_target
+from lrn_core.addresses.queries import quote_query
 from lrn_core.lookup.table import Table
 from lrn_core.names.record import Kind, State, is_file_name
 from lrn_core.rules.rule import GONE, Match, Rule
 from lrn_robot.formats.blocks import SharedFile
-from lrn_robot.formats.readers import ANY_ENDING, ANYTHING, BELOW, BY_NAME, ONE_PART
+from lrn_robot.formats.readers.netlify import ANY_ENDING, ANYTHING, BELOW, BY_NAME, ONE_PART
 from lrn_robot.formats.redirects import (
     Layout,
     Redirect,
     Written,
-    layout_of,
     left_out,
     redirects,
     within_limit,
@@ -33,14 +33,14 @@ _WILDCARD = re.compile(r"(/\*$|\*|:[A-Za-z]\w*)")
 _LONGEST_ON_CLOUDFLARE = 2000
 
 
-def netlify_file(table: Table, root: str | None, file: Path) -> Written:
+def netlify_file(table: Table, layout: Layout, file: Path) -> Written:
     """Returns `_redirects` for `lrn export netlify`, which must do without the stubs of a static export."""
-    layout = layout_of(table, root)
     theirs = SharedFile(file.read_bytes() if file.is_file() else b"", table.name, file)
     export = RedirectsFile(table, layout, theirs)
     export.add(redirects(table, layout), is_forced=False)
     names = len(export.lines)
-    if layout.host.kind_name != "cloudflare" and (start := table.get(table.serving.start)) and start.resolves:
+    start = table.get(table.serving.start)
+    if layout.has_names and layout.host.kind_name != "cloudflare" and start and start.resolves:
         # Without the slash, which only Netlify ignores: on Cloudflare it would hide the look-up page.
         folder = layout.source(layout.prefix.rstrip("/"))
         export.lines.append(f"{folder} {BY_NAME} {folder}/:name 302")
@@ -66,15 +66,28 @@ class RedirectsFile:
         """Adds as many redirects as the host takes, and returns those. `is_forced` puts them before stubs."""
         force = "!" if is_forced and not self._is_cloudflare else ""
         layout, fixed = self._layout, sum(not _WILDCARD.search(source) for source in self._their_sources)
-        lines = {one: self._line(layout.source(one.address), one.location, one.status) for one in wanted}
+        lines = {one: self._line(self._request(one), one.location, one.status) for one in wanted}
         possible = [one for one, line in lines.items() if self._is_read(line)]
         if self._is_cloudflare:  # where ours go before their patterns, which must still win
-            possible = [one for one in possible if not self._is_theirs(layout.source(one.address))]
+            self._warn_of_queries([one for one in possible if one.parameters and not is_forced])
+            possible = [
+                one for one in possible if not (one.parameters or self._is_theirs(layout.source(one.address)))
+            ]
         else:  # Netlify ignores a last slash, so a rule that only adds one would never end
             possible = [one for one in possible if one.location != f"{layout.source(one.address)}/"]
         taken = within_limit(possible, layout, self.findings, used=fixed)
-        self.lines += [lines[one] + force for one in taken]
+        # The path of a page that had a query is mostly the start page's, whose file would hide the rule.
+        self.lines += [lines[one] + ("!" if one.parameters else force) for one in taken]
         return taken
+
+    def _request(self, redirect: Redirect) -> str:
+        conditions = quote_query(redirect.parameters).replace("?", " ").replace("&", " ").replace(":", "%3A")
+        return self._layout.source(redirect.address) + conditions
+
+    def _warn_of_queries(self, left: list[Redirect]) -> None:
+        if left:
+            problem = "is left out, with any others that have a query. `lrn export static` forwards those."
+            self.findings.append(warning(left[0].record.name, problem))
 
     def add_rules(self, site: Collection[str]) -> int:
         """Adds the rules that the host can follow, and returns how many. `site` has the real files."""

@@ -2,19 +2,21 @@
 
 import re
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import chain
+from functools import partial
+from itertools import chain, product
 from pathlib import Path
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, quote_plus, unquote, urlsplit
 
 from lrn_core import environment
 from lrn_core.addresses.host import reader_url
 from lrn_core.addresses.paths import is_elsewhere, is_url, quote_name, quote_target, without_fragment
+from lrn_core.addresses.queries import split_query
 from lrn_core.forwarding import ORIGIN_PARAMETER, Help, help_needed
-from lrn_core.lookup.resolving import Answer, Outcome, look_up
+from lrn_core.lookup.resolving import Answer, Outcome, answer_of, look_up
 from lrn_core.lookup.table import Table, page_named_by
-from lrn_core.names.record import Kind
+from lrn_core.names.record import Kind, State
 from lrn_core.rules.rule import ANY_TYPE, GONE, STATUSES, Match, Rule
 from lrn_robot.formats.redirects import Layout, Written, left_out
 from lrn_robot.support.findings import Finding, Severity, warning
@@ -28,23 +30,26 @@ _PATH_TRAVERSAL = r"~*^[^?]*(\\|(/|%2f)(\.|%2e){1,2}(/|%2f|[?]|$))"  # browsers 
 _FIRST_WORDS = (b"# The redirects of ", b"# What no name or rule answers ")
 
 
-def nginx_files(table: Table, output: Path, at_root: bool, layout: Layout | None = None) -> Written:
-    """Returns the maps and the location block. `layout` is that of a static export."""
-    export = _Export(table, at_root, layout)
-    names = export.name_lines()
+def nginx_files(
+    table: Table, output: Path, root: str | None, has_names: bool = True, layout: Layout | None = None
+) -> Written:
+    """Returns the maps and the location block.
+
+    Old paths and rules are also answered at `root`, if there is one. `layout` is that of a static export.
+    """
+    export = _Export(table, root, has_names, layout)
+    names, queries = export.name_lines(), export.query_lines()
     rules = [*export.after_files, *export.rule_lines()]
-    variable, longest = export.variable, max((len(key.encode()) for key in names), default=0)
-    name_lines = "".join(f"    {key} {value};\n" for key, value in names.items())
+    keys = [key for lines in (names, *queries.values()) for key in lines]
+    variable, longest = export.variable, max((len(key.encode()) for key in keys), default=0)
+    name_maps = _name_maps(variable, names, queries)
     maps = f"""\
 # The redirects of {table.name}. Include this in `http`, and {output.name}{LOCATION_SUFFIX} in `server`.
 # nginx takes these two settings once, and before any map; if yours has them, raise those instead.
 map_hash_bucket_size {max(256, 1 << (4 * longest).bit_length())};
-map_hash_max_size {max(2048, 4 * len(names))};
+map_hash_max_size {max(2048, 4 * len(keys))};
 
-map $uri {variable}_name {{
-{name_lines}}}
-
-# A page's own host does not redirect to it.
+{name_maps}# A page's own host does not redirect to it.
 map "$http_host {variable}_name" {variable}_answer {{
     "~^(\\S*) unless \\1 " "";
     "~^\\S* unless \\S* (.*)" $1;
@@ -63,21 +68,31 @@ map "{variable}_path\\n$http_accept" {variable}_rule {{
 """
     files = {"": maps.encode(), LOCATION_SUFFIX: export.location().encode()}
     findings, rule_count = export.findings, table.about.rules
-    return Written(files, len(names), rule_count, findings, lambda data: data.startswith(_FIRST_WORDS))
+    return Written(files, len(keys), rule_count, findings, lambda data: data.startswith(_FIRST_WORDS))
+
+
+def _name_maps(variable: str, names: dict[str, str], queries: dict[tuple[str, ...], dict[str, str]]) -> str:
+    """Returns a map for each set of keys in queries, and last one of paths. Each defers to the next."""
+    sources = [_quoted("$uri?" + "&".join(f"${{arg_{key}}}" for key in keys)) for keys in queries]
+    results = [f"{variable}_name", *(f"{variable}_name{number}" for number in range(1, len(sources) + 1))]
+    maps = ""
+    for at, (source, lines) in enumerate(zip([*sources, "$uri"], [*queries.values(), names], strict=True)):
+        entries = lines | ({"default": results[at + 1]} if at < len(sources) else {})
+        body = "".join(f"    {key} {value};\n" for key, value in entries.items())
+        maps += f"map {source} {results[at]} {{\n{body}}}\n\n"
+    return maps
 
 
 class _Export:
-    def __init__(self, table: Table, at_root: bool, layout: Layout | None) -> None:
+    def __init__(self, table: Table, root: str | None, has_names: bool, layout: Layout | None) -> None:
         self._table, self._serving = table, table.serving
         self._layout = layout
         self._mount = f"{environment.prefix()}/{table.name}/"
-        self._root = "/" if at_root else None  # where old paths are answered too
-        self._pages = (
-            "/" if at_root and table.serving.folder else table.serving.site or quote_name(self._mount)
-        )
-        if self._layout:
-            self._pages, self._root = self._layout.root, unquote(self._layout.root)
-            self._mount = self._root + self._layout.prefix
+        self._root, self._has_names = root and unquote(root), has_names
+        is_here = bool(layout or table.serving.folder) or not has_names
+        self._pages = root if root and is_here else table.serving.site or quote_name(self._mount)
+        if layout:
+            self._mount = unquote(layout.root) + layout.prefix
         # A long variable would need a setting of its own.
         self.variable = f"$lrn_{zlib.crc32(table.name.lower().encode()):08x}"
         self.findings: list[Finding] = []
@@ -85,8 +100,10 @@ class _Export:
 
     def name_lines(self) -> dict[str, str]:
         home = quote_name(self._mount)
-        answers = {self._mount[:-1]: f"302 {home}"} if not self._table.rules.first("") else {}
-        for mount in filter(None, [self._root, self._mount]):
+        answers = (
+            {self._mount[:-1]: f"302 {home}"} if self._has_names and not self._table.rules.first("") else {}
+        )
+        for mount in self._mounts():
             for name, answer in self._answers(short_names=mount == self._mount):
                 answers[mount + name] = self._answer_at(mount, name, answer)
         # nginx compares keys in any letter case. Where that would be wrong, the key must be a pattern.
@@ -104,6 +121,34 @@ class _Export:
                 problem = "not carried over: it is too long for nginx"
                 self.findings.append(Finding(self._table.name, None, path[:80], problem, Severity.ERROR))
         return lines
+
+    def query_lines(self) -> dict[tuple[str, ...], dict[str, str]]:
+        """Returns the lines for the pages that a query tells apart, by its keys: the most keys first."""
+        maps: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
+        for record in sorted(self._table, key=lambda record: -record.name.count("&")):
+            path, parameters = split_query(record.name) if record.kind is Kind.PATH else ("", ())
+            answer = answer_of(record, as_asked=True)
+            if not parameters or (self._layout and not answer.target):
+                continue
+            keys, values = zip(*parameters, strict=True)
+            if not all(re.fullmatch(r"\w+", key, re.ASCII) for key in keys):
+                problem = "not carried over: nginx has no variable for a parameter with such a name"
+                self.findings.append(Finding(self._table.name, None, record.name, problem, Severity.ERROR))
+                continue
+            # nginx leaves a parameter as it was sent.
+            spellings = {
+                "&".join(map(spell, values)) for spell in (quote, quote_plus, partial(quote, safe="/:,@"))
+            }
+            mounts = (
+                mount for mount in self._mounts() if mount != self._root or record.state is not State.LIVE
+            )
+            sources = product(mounts, self._serving.host.addresses_of(path), ["?"], sorted(spellings))
+            value = _quoted(self._value(answer, record.name, keeps_query=False))
+            maps[keys] |= {_quoted("".join(source).lower()): value for source in sources}
+        return maps
+
+    def _mounts(self) -> list[str]:
+        return list(filter(None, [self._root, self._mount if self._has_names else None]))
 
     def _answers(self, short_names: bool) -> Iterator[tuple[str, Answer]]:
         """Yields each name with its answer, at each of its addresses, and with a slash added."""
@@ -205,12 +250,12 @@ location {place} {{
             return self._layout.address_of(answer.record._replace(target=answer.target))
         return self._serving.address_for(answer.target, name if answer.outcome is Outcome.MOVED else "")
 
-    def _value(self, answer: Answer, name: str) -> str:
+    def _value(self, answer: Answer, name: str, keeps_query: bool = True) -> str:
         if not answer.target:
             return str(answer.status)
         location = reader_url(self._pages, self._address(answer, name)).replace("$", "%24")
         status = 302 if answer.outcome is Outcome.FILE else answer.status
-        return f"{status} {_with_query(location) if answer.takes_query else location}"
+        return f"{status} {_with_query(location) if answer.takes_query and keeps_query else location}"
 
     def _rule_value(self, rule: Rule, target: str) -> str:
         pieces = rule.pieces(target)

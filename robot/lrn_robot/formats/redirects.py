@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from lrn_core import environment
 from lrn_core.addresses.host import Host, reader_url
 from lrn_core.addresses.paths import is_page, quote_name
+from lrn_core.addresses.queries import Parameters, split_query
 from lrn_core.errors import LrnError
 from lrn_core.forwarding import Help, help_needed
 from lrn_core.lookup.resolving import answer_of
@@ -35,6 +36,7 @@ class Layout(NamedTuple):
     prefix: str  # the folder of the names, within the site
     address_of: Callable[[Record], str]  # where a reader is sent, from the site's root
     elsewhere: str | None = None  # the URL of the pages, if this host has only the names
+    has_names: bool = True  # or else only the old addresses are wanted
 
     def source(self, address: str) -> str:
         return self.root + quote_name(address)
@@ -49,6 +51,7 @@ class Redirect(NamedTuple):
     status: int
     record: Record
     needs_stub: bool  # or else some readers' fragments are lost
+    parameters: Parameters = ()  # that the request's query must have
 
 
 def names_folder(table: Table, chosen: str | None) -> str:
@@ -63,12 +66,12 @@ def names_folder(table: Table, chosen: str | None) -> str:
         raise LrnError(f"{chosen!r} cannot be the folder of the names", fix) from None
 
 
-def layout_of(table: Table, root: str | None) -> Layout:
+def layout_of(table: Table, root: str | None, has_names: bool = True) -> Layout:
     """Returns the layout that the settings describe. `root` is a path or URL in place of theirs."""
     serving = table.serving
     path = urlsplit(root).path if root else serving.root
     elsewhere = None if serving.folder else serving.site
-    return Layout(serving.host, path, names_folder(table, None), serving.address_of, elsewhere)
+    return Layout(serving.host, path, names_folder(table, None), serving.address_of, elsewhere, has_names)
 
 
 def redirects(table: Table, layout: Layout, site: Collection[str] = ()) -> list[Redirect]:
@@ -76,17 +79,21 @@ def redirects(table: Table, layout: Layout, site: Collection[str] = ()) -> list[
 
     `site` has files that may have no name. No redirect hides a file, which on some hosts it would.
     """
-    found: dict[str, Redirect] = {}
+    found: dict[tuple[str, Parameters], Redirect] = {}
     for record in sorted(table, key=_urgency):
         if record.state is State.LOST or is_unlisted_page(record):
             continue
         answer = answer_of(record, as_asked=False)
         location = layout.location(layout.address_of(record)) if record.resolves else ""
         needs_stub = help_needed(record, table) in (Help.ORIGIN, Help.STUB)
-        for address in _addresses(record, table, layout, site):
-            status = answer.status if record.resolves else GONE
-            found.setdefault(address, Redirect(address, location, status, record, needs_stub))
-    return sorted(found.values(), key=lambda one: one.address.startswith(layout.prefix))
+        status = answer.status if record.resolves else GONE
+        for address, parameters in _requests(record, table, layout, site):
+            redirect = Redirect(address, location, status, record, needs_stub, parameters)
+            found.setdefault((address, parameters), redirect)
+    # The first line that matches wins, and one with no parameters matches any query.
+    return sorted(
+        found.values(), key=lambda one: (one.address.startswith(layout.prefix), -len(one.parameters))
+    )
 
 
 def _urgency(record: Record) -> int:
@@ -96,8 +103,19 @@ def _urgency(record: Record) -> int:
     return {Kind.LINK: 0, Kind.PATH: 1}.get(record.kind, 3)
 
 
+def _requests(
+    record: Record, table: Table, layout: Layout, site: Collection[str]
+) -> Iterator[tuple[str, Parameters]]:
+    """Yields each address at which a name should redirect, with the parameters that it takes there."""
+    path, parameters = split_query(record.name) if record.kind is Kind.PATH else (record.name, ())
+    if parameters and record.state is not State.LIVE:
+        yield from ((address, parameters) for address in layout.host.addresses_of(path))
+    for address in _addresses(record, table, layout, site):
+        if layout.has_names if address.startswith(layout.prefix) else not parameters:
+            yield address, ()
+
+
 def _addresses(record: Record, table: Table, layout: Layout, site: Collection[str]) -> Iterator[str]:
-    """Yields the addresses at which a name should redirect."""
     host = layout.host if layout.host.kind_name else layout.host._replace(clean_urls=True)
 
     def is_vacant(address: str) -> bool:

@@ -49,7 +49,7 @@ def address_of(node: Node) -> Address:
     """Returns the words by which a node is reached."""
     is_whole = node.role in (Role.PAGE, FILE)
     names = [stem_of(node.path) or _HOME, *node.ids[:_NAMES]] if is_whole else node.ids[:_NAMES]
-    path = _words_of_path(node.path)
+    path = words_of_path(node.path)
     chosen = [
         split(name) for name in names if _is_chosen(name, name if node.role == Role.SPOT else node.heading)
     ]
@@ -67,7 +67,7 @@ def _is_chosen(name: str, heading: str) -> bool:
 
 
 @lru_cache(1 << 14)
-def _words_of_path(path: str) -> Words:
+def words_of_path(path: str) -> Words:
     """Returns the same for `a/guide.html` and `a/guide/index.html`."""
     stem = stem_of(path)
     return split(path[: path.rfind(stem)] + stem) if stem else (_HOME,)

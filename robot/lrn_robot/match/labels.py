@@ -28,6 +28,7 @@ from lrn_robot.match.words import (
     hash_of,
     letters_in,
     squeezed,
+    stemmed,
     words_of,
     words_of_heading,
 )
@@ -38,7 +39,6 @@ FEW = 8  # holders of a name, beyond which it does not lead to candidates
 _SIFTED, _FEWER = 200, 3  # holders of a word of an address that are sifted by its other words, down to so few
 _SEVERAL = 5
 _STOCK_HEADING = 2 * FEW  # holders
-_ENDING = re.compile(r"(?<=[a-z]{3})(?:ations?|ions?|ing|ed|es|e|s)$")
 _IN_MOST = 1 / 3  # of the titles, that have the site's version
 _IN_MANY = 1 / 10  # of one side's headings, that have a word which its generator adds
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
@@ -162,8 +162,8 @@ class Labels:
         if was == now or squeezed(was) in self.keys_of(new):
             return NO_CHANGE
         before, after = self._weigh_heading(was), self._weigh_heading(now)
-        dropped = tuple(word for word in words_of_heading(was) if _stem(word) not in after)
-        return Change(dropped, tuple(word for word in words_of_heading(now) if _stem(word) not in before))
+        dropped = tuple(word for word in words_of_heading(was) if stemmed(word) not in after)
+        return Change(dropped, tuple(word for word in words_of_heading(now) if stemmed(word) not in before))
 
     def addresses(self, old: OldNode, new: NewNode) -> AddressLikeness:
         before, after = self._address_of(old), self._address_of(new)
@@ -217,7 +217,7 @@ class Labels:
         return 1 / math.sqrt(max(1, self._had[key], len(self._holders.get(key, ()))))
 
     def _weigh(self, heading: str) -> dict[str, float]:
-        return {_stem(word): self._weight(self._heading_words[word]) for word in words_of_heading(heading)}
+        return {stemmed(word): self._weight(self._heading_words[word]) for word in words_of_heading(heading)}
 
     def _weight(self, holders: int) -> float:
         return math.log(self._total / (1 + holders))
@@ -277,11 +277,6 @@ def _shared_weight(before: dict[str, float], after: dict[str, float]) -> float:
     kept = sum(weight for word, weight in before.items() if word in after) / sum(before.values())
     share = sum(weight for word, weight in after.items() if word in before) / sum(after.values())
     return math.sqrt(kept * share)
-
-
-@lru_cache(CACHED)
-def _stem(word: str) -> str:
-    return _ENDING.sub("", word)
 
 
 def _added_words(nodes: Sequence[Node], others: Sequence[Node]) -> tuple[set[str], set[str]]:

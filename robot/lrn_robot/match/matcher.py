@@ -13,7 +13,7 @@ from lrn_robot.match.pairing import Match, Pairing
 from lrn_robot.match.past import pasts
 from lrn_robot.match.rounds import Likely, likely_places, pair_all
 from lrn_robot.match.scoring import Scorer
-from lrn_robot.match.texts import PAIRS_OF_WHOLE_TEXT, Texts
+from lrn_robot.match.texts import PAIRS_KEPT, PAIRS_OF_WHOLE_TEXT, Texts
 from lrn_robot.match.words import hash_of, letters_in, opening_of
 from lrn_robot.support.memory import release_cycles
 
@@ -21,14 +21,14 @@ _LINKS_KEPT = 6
 _LINK_TEXTS_KEPT = 2
 
 
-def match(old: OldSite, new: NewSite) -> "Matching":
-    """Finds the content of `old` in `new`, and changes neither."""
+def match(old: OldSite, new: NewSite, pairs_kept: int = PAIRS_KEPT) -> "Matching":
+    """Finds the content of `old` in `new`, and changes neither. New fingerprints sample `pairs_kept`."""
     nodes = old_nodes(old, new)
     # What was last seen on a page that could not be read is not looked for elsewhere.
     sought = [node for node in nodes.values() if not new.hides(node.path)]
     redirected = _redirected(old, nodes, new)
     pairing = Pairing(sought, new, redirected, _duplicates(old, new))
-    texts = cache(lambda: Texts(new, old.fingerprints))
+    texts = cache(lambda: Texts(new, old.fingerprints, pairs_kept))
     likely = _pair(old, pairing, Scorer(pairing, texts, old.fingerprints))
     release_cycles(len(nodes))  # the indexes, which would otherwise stay beside the new table
     return Matching(nodes, pairing, likely, texts)

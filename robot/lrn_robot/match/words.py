@@ -23,6 +23,7 @@ _COUNTED = re.compile(r"(?:\w+ )?(\d{1,5})(?:\.\d+)*(?:[.:)]| [-\u2013\u2014])? 
 _CALLED = re.compile(r"[^(]*?\b(\w+)\(|(\w+)\S*$")
 _SYMBOL = re.compile(r"\w\(|[a-z]_[a-z]|[A-Z]_[A-Z]|[a-z]{2}[A-Z][a-z]+\b ?(?:\(\))?$")
 _JOINT = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
+_ENDING = re.compile(r"(?<=[a-z]{3})(?:ations?|ions?|ing|ed|es|e|s)$")
 _DIGITS = re.compile("[0-9]+")
 _NOT_LETTER = re.compile(r"[\W\d_]+")
 _NOT_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
@@ -51,6 +52,12 @@ def squeezed(text: str) -> str:
 @lru_cache(1 << 14)
 def letters_in(text: str) -> str:
     return _NOT_LETTER.sub("", text.casefold())
+
+
+@lru_cache(1 << 14)
+def stemmed(word: str) -> str:
+    """Returns a word less a common English ending, so that `caching` and `cache` are one."""
+    return _ENDING.sub("", word)
 
 
 def numbers_in(text: str) -> str:

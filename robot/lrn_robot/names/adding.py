@@ -14,7 +14,8 @@ from lrn_core.home import Infostructure, infostructures, is_valid_name, match_ca
 from lrn_core.settings.model import VERSION
 from lrn_robot.names.host_signs import Evidence, evidence_of_host
 
-_USUALLY_UNNAMED = "[_sources/**, _static/**, _modules/**, 404.html]"
+USUALLY_UNNAMED = ("_sources/**", "_static/**", "_modules/**", "404.html")
+
 _MERGE_RULES = ["*.names merge=union", "*.prints merge=union linguist-generated"]
 
 
@@ -44,7 +45,7 @@ def add(directory: Path, name: str, base: str) -> Added:
     infostructure = start(
         named(directory, name),
         f"{setting('base', base)}{host_setting}"
-        f"unnamed: {_USUALLY_UNNAMED}  # served, but given no names\n"
+        f"unnamed: [{', '.join(USUALLY_UNNAMED)}]  # served, but given no names\n"
         "# exclude: [drafts/**]  # private: never named, described or served\n",
     )
     return Added(infostructure, kind, about_host)

@@ -19,7 +19,7 @@ _PREFERRED_KINDS = (Kind.SHORT, Kind.PATH, Kind.ANCHOR)
 
 def keeps_its_question(record: Record) -> bool:
     """Says whether a lost name is not judged again: a candidate is new in one build only."""
-    return record.ask in (Ask.PAGE, Ask.CANDIDATE)
+    return record.ask in (Ask.PAGE, Ask.CANDIDATE, Ask.OLD)
 
 
 def with_questions(records: Records, matching: Matching, contents: NewSite, survey: Survey) -> Records:

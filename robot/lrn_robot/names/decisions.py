@@ -10,6 +10,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from lrn_core import environment
 from lrn_core.addresses.paths import Location, is_elsewhere, is_url, is_web_url, with_index, without_fragment
+from lrn_core.addresses.queries import parameters_in, quote_query
 from lrn_core.addresses.urls import join
 from lrn_core.durations import today
 from lrn_core.errors import LrnError
@@ -202,7 +203,8 @@ class Decisions:
     def _locate(self, written: str) -> tuple[str, Record | None]:
         """Returns a typed name or place as the table spells it, with a record of its content."""
         try:
-            target = check_target(as_own(written, self._infostructure.name, self._settings))
+            own = as_own(written, self._infostructure.name, self._settings)
+            target = own if "?" in own and Location.of(own).name in self.records else check_target(own)
         except ValueError as error:
             raise LrnError(str(error), "Give a name, a place such as page.html#id, or a URL.") from None
         if is_url(target):
@@ -275,8 +277,9 @@ def as_own(written: str, name: str, settings: Settings) -> str:
     if lrn is not None:
         [by_query, *_] = parse_qs(parts.query).get("name", [""])
         return by_query or _with_fragment(unquote(lrn).rstrip("/") or "./", parts.fragment)
-    place = _below(written, settings.hosted_at) if settings.hosted_at and not parts.query else None
-    return written if place is None else _with_fragment(place or "./", parts.fragment)
+    query = quote_query(parameters_in(parts.query, settings.queries or ()))
+    place = _below(written, settings.hosted_at) if settings.hosted_at and (query or not parts.query) else None
+    return written if place is None else _with_fragment((place or "./") + query, parts.fragment)
 
 
 def _below(address: str, folder: str) -> str | None:

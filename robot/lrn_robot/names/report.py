@@ -35,19 +35,21 @@ class Report:
     notes: list[str] = field(default_factory=list)  # worth knowing, but no fault
     links_rewritten: int = 0
     pages_rewritten: list[str] = field(default_factory=list)
+    is_backfill: bool = False  # its new names are old addresses, so they count as moved or lost
 
     def changes(self) -> Changes:
-        changed = [
-            record
-            for name, record in self.after.items()
-            if (old := self.before.get(name)) and (old.state, old.target) != (record.state, record.target)
-            if not record.minor
-        ]
+        changed = [record for record in self.after.values() if self._is_changed(record) and not record.minor]
         return Changes(
             [record for record in changed if record.state is State.MOVED],
             [r for r in changed if r.state is State.LIVE and self.before[r.name].state is not State.LIVE],
             list(filter(counts_as_lost, self.after.values())),
         )
+
+    def _is_changed(self, record: Record) -> bool:
+        old = self.before.get(record.name)
+        if old is None:
+            return self.is_backfill
+        return (old.state, old.target) != (record.state, record.target)
 
     def questions(self) -> list[Question]:
         return questions(self.after.values())
@@ -55,7 +57,7 @@ class Report:
     def removed(self) -> list[list[Record]]:
         """Returns the names of each section that this build lost, and that needs no decision."""
         asked = {record.name for question in self.questions() for record in question.names}
-        newly = (r for r in self.changes().lost if r.name in self.before and self.before[r.name].resolves)
+        newly = (r for r in self.changes().lost if self._is_changed(r))
         return families(record for record in newly if record.name not in asked)
 
     @property
@@ -68,4 +70,4 @@ class Report:
 
     @property
     def is_clean(self) -> bool:
-        return not self.findings and not any(question.is_loss for question in self.questions())
+        return not self.findings and not any(question.fails_strict_build for question in self.questions())

@@ -28,6 +28,7 @@ _REASONS = {
     Ask.LINKED: "Its content was not found, and a page still links to it.",
     Ask.PAGE: "It has gone as a whole.",
     Ask.CANDIDATE: "Its content was not found, but something like it was.",
+    Ask.OLD: "It was dead before it got a name. Something like it was found, but not surely.",
     Ask.NO: "Its content was not found. Readers are told so, on the page where it was.",
     Ask.NEVER: "It was no content of its own.",
 }

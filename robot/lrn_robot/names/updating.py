@@ -14,6 +14,7 @@ from lrn_robot.match.matcher import Matching, match
 from lrn_robot.match.new_site import NewSite
 from lrn_robot.match.nodes import NewNode
 from lrn_robot.match.old_site import OldSite
+from lrn_robot.match.texts import PAIRS_KEPT
 from lrn_robot.names.asking import keeps_its_question, with_questions
 from lrn_robot.names.declarations import final_redirects, marked_names
 from lrn_robot.names.following import Follower, address_of, describe
@@ -38,13 +39,14 @@ def update(
     settings: Settings,
     today: str,
     frozen: bool = False,
+    pairs_kept: int = PAIRS_KEPT,
 ) -> Update:
     """Returns the table for the site as it is now. With `frozen`, no name is added."""
     findings: list[Finding] = []
     redirects = final_redirects(survey, findings)
     contents = NewSite(survey, {path: redirect.target for path, redirect in redirects.items()})
     survey.forget_text()
-    matching = match(_old_site(published, fingerprints, survey), contents)
+    matching = match(_old_site(published, fingerprints, survey), contents, pairs_kept)
     # Content that seems to be gone may be on a page that failed to load, or behind its links.
     blind_spots = sorted(
         path

@@ -3,10 +3,11 @@
 import hashlib
 import logging
 import pickle
+import re
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -15,10 +16,21 @@ from urllib.parse import unquote, urlsplit
 
 from lrn_core import limits
 from lrn_core.addresses.host import ANY_HOST, Host, RedirectLoopError, follow_redirects
-from lrn_core.addresses.paths import INDEX, Location, is_web_url, with_index, without_index
+from lrn_core.addresses.paths import (
+    INDEX,
+    Location,
+    is_page,
+    is_web_url,
+    target_on_server,
+    with_index,
+    without_index,
+    without_query,
+)
+from lrn_core.addresses.queries import Parameters, parameters_in, quote_query, with_query
 from lrn_core.addresses.urls import Root
 from lrn_core.errors import LrnError
 from lrn_core.html.page import Detail, Form, Page
+from lrn_core.media import HTML_TYPES, SVG, is_xml
 from lrn_core.visibility.patterns import Exclusions, is_plain
 from lrn_robot.net.client import Client
 from lrn_robot.net.policy import origin_of
@@ -28,9 +40,12 @@ from lrn_robot.site.model import Arrival, Site, Unread
 from lrn_robot.site.scope import Scope
 from lrn_robot.support.findings import Progress
 
+FORMS = {"text/css": Form.STYLE, SVG: Form.DRAWING, **dict.fromkeys(HTML_TYPES, Form.PAGE)}
+
 _ENDLESS = Verdict(Condition.UNUSABLE, "its redirects never end")
 _NEEDS_COOKIES = Verdict(Condition.UNKNOWN, "its redirects wait for a cookie, and a crawl keeps none")
 _NOT_ASKED = Verdict(Condition.UNKNOWN, "it was not asked for")
+_QUERY_IGNORED = Verdict(Condition.ABSENT, "its server ignores the query")
 _CHECK_THE_SERVER = "Check the address and its server."
 _CROWD = 3  # pages sent, for now, to one address: that is a login or an outage, not a move
 
@@ -40,7 +55,7 @@ class CrawlPlan:
     """What the spider is to ask for.
 
     A check asks for every address that a reader may. A build has a `spool`, and wants each public file below
-    the root once: it drops queries, and asks for `dir/` as `dir/index.html` first.
+    the root once: it drops parameters other than `queries`, and asks for `dir/index.html` before `dir/`.
     """
 
     root: Root
@@ -50,6 +65,7 @@ class CrawlPlan:
     detail: Detail
     spool: Path | None = None  # where the files are kept
     with_assets: bool = True
+    queries: Collection[str] = ()
     page_seconds: float = field(default_factory=lambda: limits.PAGE_SECONDS)
     robots: dict[str, str] = field(default_factory=dict)  # the robots.txt of each origin that may be asked
 
@@ -57,18 +73,24 @@ class CrawlPlan:
         """Returns the URL that is asked for, where a link says `url`."""
         if not self.spool or self.root.path_of(url) is None:
             return url
-        return self.root.url + with_index(self.root.spelling_of(url))
+        spelling, query = self.root.spelling_of(url), quote_query(self._parameters_of(url))
+        return self.root.url + (without_index(spelling) + query if query else with_index(spelling))
+
+    def _parameters_of(self, url: str) -> Parameters:
+        return parameters_in(urlsplit(url).query, self.queries) if self.queries else ()
 
     def fallback_of(self, url: str) -> str | None:
         """Returns the folder to ask for if its `index.html` does not answer."""
-        return without_index(url) if self.spool and url.endswith(f"/{INDEX}") else None
+        return without_index(url) if self.spool and url.endswith(f"/{INDEX}") and "?" not in url else None
 
     def may_ask(self, url: str) -> bool:
         if not self.spool:
             return origin_of(url) in self.robots
         if (address := self.root.path_of(url)) is None:
             return False
-        return is_plain(with_index(address)) and with_index(address) not in Exclusions(self.scope.exclude)
+        path, excluded = with_index(address), Exclusions(self.scope.exclude)
+        names = {path, with_query(path, self._parameters_of(url))}
+        return is_plain(path) and not any(name in excluded for name in names)
 
     def is_own(self, url: str) -> bool:
         """Says whether a page's links are followed. The rest of the host is only asked whether it exists."""
@@ -77,7 +99,9 @@ class CrawlPlan:
     def name_of(self, url: str) -> str:
         name = self.root.name_of(url)
         _, mark, query = url.partition("?")
-        return url if name is None else name if self.spool else name + mark + query
+        if name is None:
+            return url
+        return with_query(name, self._parameters_of(url)) if self.spool else name + mark + query
 
     def stored(self, url: str) -> Path:
         assert self.spool
@@ -113,21 +137,20 @@ class Crashed(NamedTuple):
 
 
 class CrawledSite(Site):
-    """A site that is crawled when this is made."""
+    """A site that is known by what its server answered: to our spider, or to one that wrote a WARC file."""
 
-    def __init__(self, plan: CrawlPlan, host: Host, progress: Progress) -> None:
+    def __init__(self, plan: CrawlPlan, host: Host, messages: Iterable[Answer | FoundSitemap]) -> None:
         super().__init__(plan.root, host)
         self._plan = plan
-        plan.robots = _robots_of(plan)
         self._answers: dict[str, Answer] = {}
         self.sees_orphans = False
-        for message in _run_spider(plan):
-            progress("Crawling", len(self._answers), None)
+        for message in messages:
             if isinstance(message, Answer):
                 self._answers[message.url] = message
             else:
                 self.sees_orphans = True
         self._settle_folders()
+        self._drop_idle_queries()
         answers = [answer for _, answer in sorted(self._answers.items())]  # whichever came first
         self.aliases = dict(filter(None, map(self._alias_in, answers)))
         self._pages: dict[str, Page] = {}
@@ -187,6 +210,13 @@ class CrawledSite(Site):
                     name = self._plan.name_of(url)
                     self.spellings[name] = Location(without_index(name)).target
 
+    def _drop_idle_queries(self) -> None:
+        """Takes a page for missing if it is the same without its query, as every one is on a static host."""
+        for url, answer in list(self._answers.items()) if self._plan.queries else ():
+            plain = self._answers.get(self._plan.address_of(without_query(url))) if "?" in url else None
+            if answer.page and plain and plain.page and _text_of(answer.page) == _text_of(plain.page):
+                self._answers[url] = Answer(url, _QUERY_IGNORED)
+
     def _alias_in(self, answer: Answer) -> tuple[str, str] | None:
         """Returns `pigs` and `pigs.html` if the server sends the one to the other: that is no move."""
         name, onward = self._plan.name_of(answer.url), self._answers.get(answer.leads_to or "")
@@ -198,7 +228,9 @@ class CrawledSite(Site):
         if page and name not in self._pages and not (self._plan.spool and answer.unread):
             self._pages[name], page.name = page, name
             spelling = self.root.spelling_of(page.url)
-            if "%" in name and with_index(unquote(spelling)) != name:
+            if self._plan.spool and "?" in answer.url:
+                self.spellings[name] = target_on_server(name)
+            elif "%" in name and with_index(unquote(spelling)) != name:
                 self.spellings[name] = spelling
 
     def _add_others(self, answers: list[Answer]) -> None:
@@ -216,6 +248,34 @@ class CrawledSite(Site):
                     self.redirects[name] = url
                 else:
                     self.unread[name] = Unread(f"it redirects to {url}", is_transient=False)
+
+
+def _text_of(page: Page) -> list[str]:
+    return [page.title, *(block.text for section in page.sections for block in section.blocks)]
+
+
+def crawl(plan: CrawlPlan, host: Host, progress: Progress) -> CrawledSite:
+    """Runs the spider, and returns what it found."""
+
+    def messages() -> Iterator[Answer | FoundSitemap]:
+        for done, message in enumerate(_run_spider(plan)):
+            progress("Crawling", done, None)
+            yield message
+
+    plan.robots = _robots_of(plan)
+    return CrawledSite(plan, host, messages())
+
+
+def form_of(url: str, media_type: str, body: bytes) -> Form:
+    """Says what a body is: by its media type, since a feed may be at `feed/`, and then by its name."""
+    if form := FORMS.get(media_type):
+        return form
+    start = body[:2048].lstrip().lower()
+    if is_xml(media_type) or start.startswith(b"<?xml"):
+        return Form.PAGE if b"<html" in start and not re.search(rb"<(rss|feed|rdf)", start) else Form.FILE
+    is_markup = start.startswith(b"<") and not media_type
+    is_named_so = bool(start) and is_page(urlsplit(url).path) and not media_type.endswith("json")
+    return Form.PAGE if is_markup or is_named_so else Form.FILE
 
 
 def settled_address(url: str) -> str:

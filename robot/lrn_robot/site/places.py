@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from lrn_core import limits
 from lrn_core.addresses.host import reader_url
-from lrn_core.addresses.paths import TEXT_DIRECTIVE, Location, is_page
+from lrn_core.addresses.paths import TEXT_DIRECTIVE, Location, is_page, target_on_server
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.html.content import COMPARING
@@ -44,7 +44,7 @@ class Places:
         from lrn_robot.net.client import Client
         from lrn_robot.net.verdicts import FetchError
 
-        url = reader_url(self._settings.base_url, Location(place.path).target)
+        url = reader_url(self._settings.base_url, target_on_server(place.path))
         try:
             with Client([url]) as client:
                 reply = client.get(url, limits.PAGE_BYTES)

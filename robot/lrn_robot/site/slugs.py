@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from unicodedata import category, normalize
 
+from lrn_core.addresses.queries import split_query
+
 _LONGEST = 60
 _APOSTROPHE = re.compile(r"(?<=\w)['’](?=\w)")
 _LATIN_ACCENT = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
@@ -41,7 +43,9 @@ def is_readable(identifier: str, heading: str, page_heading: str = "") -> bool:
 
 
 def stem_of(path: str) -> str:
-    """Returns `guide` for both `a/guide.html` and `a/guide/index.html`."""
+    """Returns `guide` for both `a/guide.html` and `a/guide/index.html`, and for `index.php?title=guide`."""
+    if "?" in path and (parameters := split_query(path)[1]):
+        return path.rpartition("=")[2] if len(parameters) == 1 else path.partition("?")[2]
     *folders, file = path.split("/")
     stem, _, _ = file.rpartition(".")
     stem = stem or file

@@ -2,7 +2,6 @@
 
 import logging
 import pickle
-import re
 import sys
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable
@@ -27,14 +26,14 @@ from lrn_core.html.gist import Gist, read_gist
 from lrn_core.html.links import ANCHORS, Use
 from lrn_core.html.page import Form, Page, read_page
 from lrn_core.html.xml import read_sitemap
-from lrn_core.media import HTML_TYPES, SVG, is_xml
+from lrn_core.media import HTML_TYPES
 from lrn_robot.net import policy, soft_errors
 from lrn_robot.net.client import Reply, SizeLimit
 from lrn_robot.net.decoding import read_body
 from lrn_robot.net.robotstxt import Robots
 from lrn_robot.net.verdicts import GOOD, NOT_A_URL, Condition, FetchError, Verdict, of_status
 from lrn_robot.net.visits import SAME_FOR_ANY_ADDRESS, made_up_address
-from lrn_robot.site.crawl import Answer, Crashed, CrawlPlan, Finished, FoundSitemap
+from lrn_robot.site.crawl import FORMS, Answer, Crashed, CrawlPlan, Finished, FoundSitemap, form_of
 from lrn_robot.site.engine import scrapy_settings
 from lrn_robot.site.model import TOO_LARGE, Unread
 from lrn_robot.site.scope import steps
@@ -43,7 +42,6 @@ logger = logging.getLogger("lrn_robot.site.spider")  # `__name__` is `__main__` 
 
 Requests = Iterable[scrapy.Request]
 
-_FORMS = {"text/css": Form.STYLE, SVG: Form.DRAWING, **dict.fromkeys(HTML_TYPES, Form.PAGE)}
 _NAVIGATING_TAGS = ("frame", "iframe", "meta", "link")
 _GZIP_START = b"\x1f\x8b"
 _FORBIDDEN = Unread("robots.txt forbids it", is_transient=False)
@@ -147,10 +145,11 @@ class Spider(scrapy.Spider):
             self._stop(f"it has more than {limits.CRAWL_ADDRESSES:,} addresses")
         address, path = without_query(url), self._plan.root.path_of(url) or urlsplit(url).path
         self._queries[address] += 1
+        most_queries = limits.CRAWL_QUERY_PAGES if self._plan.queries else limits.CRAWL_QUERIES
         if path.count("/") > limits.CRAWL_PATH_DEPTH or len(path) > limits.CRAWL_PATH_LENGTH:
             self._give_up(url, f"its addresses seem endless, as at {path[:100]}", limits.CRAWL_ODD_ADDRESSES)
-        elif self._queries[address] > limits.CRAWL_QUERIES:
-            reason = f"it was not asked for: its path has more than {limits.CRAWL_QUERIES:,} queries"
+        elif self._queries[address] > most_queries:
+            reason = f"it was not asked for: its path has more than {most_queries:,} queries"
             yield from self._failed(url, Unread(reason, is_transient=False))
         elif not self._is_allowed(url):
             logger.info("skipped %s, as robots.txt forbids it", url)
@@ -212,7 +211,9 @@ class Spider(scrapy.Spider):
 
     def _read(self, reply: Reply) -> Page:
         plan, url = self._plan, reply.url
-        page = read_page(reply.body, reply.charset, plan.detail, url, _form_of(reply))
+        page = read_page(
+            reply.body, reply.charset, plan.detail, url, form_of(url, reply.media_type, reply.body)
+        )
         if plan.spool:
             try:
                 plan.stored(url).write_bytes(reply.body)
@@ -246,7 +247,7 @@ class Spider(scrapy.Spider):
 
     def _size_limit(self, media_type: str) -> int:
         """Returns how much of a body is wanted. A check wants only the status of a file with no links."""
-        return limits.PAGE_BYTES if self._plan.spool or media_type in (*_FORMS, "") else 0
+        return limits.PAGE_BYTES if self._plan.spool or media_type in (*FORMS, "") else 0
 
     def _request(
         self,
@@ -287,18 +288,6 @@ class Spider(scrapy.Spider):
 
 def _navigates(tag: str, url: str) -> bool:
     return tag in _NAVIGATING_TAGS and is_page(with_index(urlsplit(url).path))
-
-
-def _form_of(reply: Reply) -> Form:
-    """Goes by the media type, since a feed may be at `feed/`, and only then by the name."""
-    if form := _FORMS.get(reply.media_type):
-        return form
-    start = reply.body[:2048].lstrip().lower()
-    if is_xml(reply.media_type) or start.startswith(b"<?xml"):
-        return Form.PAGE if b"<html" in start and not re.search(rb"<(rss|feed|rdf)", start) else Form.FILE
-    is_markup = start.startswith(b"<") and not reply.media_type
-    is_named_so = bool(start) and is_page(urlsplit(reply.url).path) and not reply.media_type.endswith("json")
-    return Form.PAGE if is_markup or is_named_so else Form.FILE
 
 
 def main() -> None:

@@ -150,7 +150,7 @@ def existing_folder(subject: Subject) -> Folder:
 
 
 def _crawl(subject: Subject, scope: Scope, detail: Detail, progress: Progress) -> Opened:
-    from lrn_robot.site.crawl import CrawledSite, CrawlPlan, settled_address
+    from lrn_robot.site.crawl import CrawlPlan, crawl, settled_address
 
     settings, known = subject.settings, []
     assert settings.base
@@ -166,7 +166,7 @@ def _crawl(subject: Subject, scope: Scope, detail: Detail, progress: Progress) -
         root = Root(join(own_start[0], given or "."))
     start = _urls(root, scope.start or own_start)
     unlinked = _urls(root, known) if scope.depth is None else []
-    site = CrawledSite(CrawlPlan(root, start, unlinked, scope, detail), settings.host.rules, progress)
+    site = crawl(CrawlPlan(root, start, unlinked, scope, detail), settings.host.rules, progress)
     if not (first := site.find(start[0])).file:
         reason = first.verdict.reason or f"it redirects to {first.name}"
         raise LrnError(f"cannot crawl {start[0]}: {reason}", "Check the address and its server.")

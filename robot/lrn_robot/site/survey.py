@@ -8,6 +8,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from lrn_core.addresses.paths import Location, folders_of, is_elsewhere, is_web_url, without_directive
+from lrn_core.addresses.queries import quote_query, split_query
 from lrn_core.addresses.urls import NOWHERE, Root
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
@@ -22,7 +23,7 @@ from lrn_robot.site.folder import FolderSite, public_folder
 from lrn_robot.site.journal import settle_if_interrupted
 from lrn_robot.site.model import EMPTY, Site, Unread, digest_of
 from lrn_robot.site.scope import Scope
-from lrn_robot.support.findings import Finding, Progress, Severity
+from lrn_robot.support.findings import Finding, Progress, Severity, warning
 
 # The author has taken these out, so their content may live on elsewhere.
 _LOST_WITH_THEIR_NAMES = (Why.EXCLUDED, Why.GUARDED, Why.OUTSIDE)
@@ -214,25 +215,51 @@ def open_base(
         settle_if_interrupted(folder.root)
         return FolderSite(folder, settings.root_url, host, Detail.TEXT, progress)
     if settings.base_url:
-        from lrn_robot.site.crawl import CrawledSite, CrawlPlan
-
-        root, known = Root(settings.base_url), sorted(_known_paths(settings, records))
-        # A `%` in a name may be an escape that its server needs.
-        urls = [*map(root.url_of, known), *(root.url + quote(p, safe="/%") for p in known if "%" in p)]
-        start, scope = list(map(root.url_of, settings.start_paths)), Scope(exclude=tuple(settings.exclude))
-        return CrawledSite(
-            CrawlPlan(root, start, urls, scope, Detail.TEXT, spool(), with_assets), host, progress
+        site, parameters = crawl_base(
+            settings, known_paths(settings, records), spool(), with_assets, progress
         )
+        site.findings += _about_parameters(infostructure, parameters)
+        return site
     if any(record.is_address and record.content for record in records.values()):
         cause = "there is no `base`, though pages have been published"
         raise _refusal(infostructure, settings, cause, "Put `base` back.")
     return Site(Root(settings.root_url), host)
 
 
+def crawl_base(
+    settings: Settings, known: Collection[str], spool: Path, with_assets: bool, progress: Progress
+) -> tuple[Site, dict[str, str]]:
+    """Crawls the base. If `queries` is not set, it also returns the parameters that tell pages apart."""
+    from lrn_robot.site.crawl import CrawlPlan, crawl
+    from lrn_robot.site.parameters import parameters_of_site
+
+    root = Root(settings.base_url)
+    paths = {name: split_query(name) for name in sorted(known)}
+    urls = [root.url_of(path) + quote_query(parameters) for path, parameters in paths.values()]
+    # A `%` in a name may be an escape that its server needs.
+    urls += [root.url + quote(path, safe="/%") for path, _ in paths.values() if "%" in path]
+    # A published name is asked for as it was, whatever `queries` says now.
+    queries = {*(settings.queries or ()), *(key for _, parameters in paths.values() for key, _ in parameters)}
+    start, scope = list(map(root.url_of, settings.start_paths)), Scope(exclude=tuple(settings.exclude))
+    plan = CrawlPlan(root, start, urls, scope, Detail.TEXT, spool, with_assets, queries)
+    site = crawl(plan, settings.host.rules, progress)
+    found = parameters_of_site(site.pages(), root, plan.may_ask) if settings.queries is None else {}
+    return site, found if found.keys() - queries else {}
+
+
+def _about_parameters(infostructure: Infostructure, parameters: dict[str, str]) -> Iterator[Finding]:
+    if parameters:
+        problem = (
+            f"pages such as {next(iter(parameters.values()))} differ only in their query, and got no names. "
+            f"Set `queries: [{', '.join(parameters)}]` to name them, or `queries: []` to leave them out."
+        )
+        yield warning(infostructure.settings_file.name, problem)
+
+
 def survey_base(infostructure: Infostructure, settings: Settings, records: Records, site: Site) -> Survey:
     """Reads the site, or refuses: a base that yields no page must not make every name lost."""
     survey = Survey(site, settings.unnamed)
-    survey.read(_known_paths(settings, records), settings.start_paths)
+    survey.read(known_paths(settings, records), settings.start_paths)
     folder = site.folder if isinstance(site, FolderSite) else None
     if settings.base and not survey.pages:
         cause = f"the base {settings.base} has no pages{_why_not(survey, settings.start_paths[0], folder)}"
@@ -250,7 +277,7 @@ def survey_base(infostructure: Infostructure, settings: Settings, records: Recor
     return survey
 
 
-def _known_paths(settings: Settings, records: Records) -> set[str]:
+def known_paths(settings: Settings, records: Records) -> set[str]:
     targets = {*settings.names.values(), *(record.target for record in records.values() if record.resolves)}
     known = {Location.of(target).path for target in targets if not is_elsewhere(target)}
     return known | {record.name for record in records.values() if record.kind is Kind.PATH}

@@ -1,5 +1,5 @@
 // Takes a reader who came by an old link to where its section went, or says what became of it.
-const {page, to, bare, named, copy} = script.dataset;
+const {page, to, bare, named, copy, queries} = script.dataset;
 const firstPath = location.pathname;
 const element = id => document.getElementById(id) || document.getElementsByName(id)[0];
 const query = () => location.search.slice(1).split("&").filter(part => !part.startsWith(ORIGIN + "=")).join("&");
@@ -86,8 +86,24 @@ const leaveUnlessStandingIn = async () => {
 // Chromium scrolls to quoted text once for each click, and a stub that finished loading would use that up.
 if (to && !copy && directive) stop();
 
-if (to === undefined) watch();
-else if (copy) leaveUnlessStandingIn();
-// A host may answer the short name `news` with the stub of the path `news.html`.
-else if (bare && !location.pathname.endsWith(".html")) go(bare + location.hash, "");
-else leave();
+const start = () => {
+  if (to === undefined) watch();
+  else if (copy) leaveUnlessStandingIn();
+  // A host may answer the short name `news` with the stub of the path `news.html`.
+  else if (bare && !location.pathname.endsWith(".html")) go(bare + location.hash, "");
+  else leave();
+};
+
+// A static host gives one file for every query, so `?p=12` is forwarded from here.
+const leaveByQuery = async () => {
+  const asked = new URLSearchParams(location.search);
+  const routes = await load(`queries/${encodePath(queries)}.json`).catch(() => []);
+  const route = routes.find(([parameters]) => parameters.every(([key, value]) => asked.get(key) === value));
+  if (!route) return start();
+  const [parameters, oldPage, target] = route;
+  for (const [key] of parameters) asked.delete(key);
+  send(oldPage, target, asked.toString());
+};
+
+if (queries && location.search) leaveByQuery();
+else start();

@@ -29,7 +29,8 @@ const wanted = () => decode(location.hash.slice(1) || directive);
 
 // Each route is [old page, old fragment, URL] or, for a lost section, [page, fragment, "", message, links].
 // `page` may come from the query, so it must not lead to some other file of the host.
-const routesAt = async page => page.split("/").includes("..") ? [] : load(`anchors/${encodePath(page)}.json`).catch(() => []);
+const routesAt = async page => page.split("/").includes("..") ? []
+  : load(`anchors/${encodePath(page.replace("?", "/-/"))}.json`).catch(() => []);
 const routeFor = (routes, fragment, page) =>
   routes.find(([origin, old]) => old === fragment && (page === undefined || origin === page));
 

@@ -16,6 +16,7 @@ from lrn_core.addresses.paths import (
     is_web_url,
     without_query,
 )
+from lrn_core.addresses.queries import split_query
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.html.page import read_page
@@ -24,6 +25,7 @@ from lrn_core.lookup.table import Table
 from lrn_core.names.record import Kind, Record, State
 from lrn_core.visibility.patterns import Exclusions, is_plain
 from lrn_robot.formats.redirects import Layout, names_folder
+from lrn_robot.formats.relocation import table_for_old_site
 from lrn_robot.formats.static.conventions import conventions_of
 from lrn_robot.formats.static.copying import TABLES, SiteCopy, signer_of
 from lrn_robot.formats.static.files import NOT_FOUND, File, StaticFiles, stub_path
@@ -47,6 +49,7 @@ class Options(NamedTuple):
     # What a generator knows, for where the settings are silent.
     host: str | None = None
     root: str | None = None
+    old_site: str | None = None  # the folder is for this host or path, which the site has left
 
 
 class Exported(NamedTuple):
@@ -63,11 +66,22 @@ class Exported(NamedTuple):
 
 
 def export_static(infostructure: Infostructure, out: Path, options: Options, progress: Progress) -> Exported:
-    """Adds stubs, tables and forwarding scripts to the site in `out`, copying the base there if need be."""
+    """Exports an infostructure's table as it stands, once any move that was cut short is settled."""
     if base := open_published(infostructure).folder:
         settle_if_interrupted(base.root)
-    table = open_published(infostructure)
+    return export_table(open_published(infostructure), out, options, progress)
+
+
+def export_table(table: Table, out: Path, options: Options, progress: Progress) -> Exported:
+    """Adds stubs, tables and forwarding scripts to the site in `out`, copying the base there if need be."""
     prefix = names_folder(table, options.prefix)
+    if options.old_site:
+        if table.folder and table.folder.root == out.resolve():
+            raise LrnError(
+                "this is the site itself", "With --old-site, give a folder for the old host.", file=out
+            )
+        table = table_for_old_site(table, options.old_site, "static")
+    base = table.folder
     _refuse_dead_links(table, prefix)
     is_in_place = options.is_generated or (base is not None and base.root == out.resolve())
 
@@ -195,7 +209,8 @@ class _Export:
 
     def _warn_of_unforwarded(self, layout: Layout, redirected: set[str]) -> None:
         moved = (one for one in self._table if one.kind is Kind.PATH and one.state is State.MOVED)
-        if left := [one.name for one in moved if not stub_path(one) and one.name not in redirected]:
+        stubless = (one.name for one in moved if not stub_path(one) and not split_query(one.name)[1])
+        if left := [name for name in stubless if name not in redirected]:
             others = f" and {len(left) - 1:,} more" if len(left) > 1 else ""
             why = "has no redirect for it" if layout.host.kind_name else "is not known; set `host.kind`"
             problem = (

@@ -1,9 +1,11 @@
 """What a static export adds to a site: stubs, tables, scripts, and the tags that load those."""
 
 import mimetypes
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from html import escape
+from itertools import chain
 
 from markupsafe import Markup
 
@@ -20,7 +22,16 @@ from lrn_core.addresses.paths import (
     without_fragment,
     without_query,
 )
-from lrn_core.forwarding import OLD_PAGES, OWN_FOLDER, ROUTES, old_pages_file, routes_file, to_json
+from lrn_core.addresses.queries import split_query
+from lrn_core.forwarding import (
+    BY_QUERY,
+    OLD_PAGES,
+    OWN_FOLDER,
+    old_pages_file,
+    routes_file,
+    routes_path,
+    to_json,
+)
 from lrn_core.html.editing import Editor
 from lrn_core.html.page import GENERATOR
 from lrn_core.inventory import dump_inventory
@@ -51,6 +62,7 @@ class StaticFiles:
         self._is_absolute, self._is_root_known = is_absolute, is_root_known
         self._own = layout.prefix + OWN_FOLDER
         self._generator = GENERATOR + table.name
+        self._by_query = _old_pages_by_query(table)
 
     def tables(self) -> Iterator[File]:
         """Yields the files in the folder of the names, less the stubs."""
@@ -73,12 +85,23 @@ class StaticFiles:
         origins = [record.name for record, has_anchors in table.old_pages() if has_anchors]
         arrivals = [anchor.arrival for origin in origins for anchor in table.old_anchors_of(origin)[:1]]
         for page in filter(is_plain, dict.fromkeys(origins + arrivals)):
-            yield own + ROUTES.format(page), routes_file(page, table, self._target) or b"[]"
+            yield own + routes_path(page), routes_file(page, table, self._target) or b"[]"
+        for path, records in self._by_query.items():
+            yield own + BY_QUERY.format(path), to_json(list(map(self._route_by_query, records)))
+
+    def _route_by_query(self, record: Record) -> list[object]:
+        """Returns where a query leads. For what is gone, that is the look-up page, which says so."""
+        target = self._target(record) if record.resolves else quote_name(self._prefix) + self._address(record)
+        return [split_query(record.name)[1], self._page_with_anchors(record), target]
 
     def old_path_stubs(self, read: Callable[[str], bytes]) -> Iterator[tuple[Record, File]]:
         """Yields what stands at each path that has moved or gone. `read` gives a page of the site."""
         host = self._layout.host
-        for record in self._table:
+        # A path that was only ever asked for with a query has no name, but needs a page to run the script.
+        unnamed = (
+            Record(path, Kind.PATH, State.LOST, "") for path in self._by_query if not self._table.get(path)
+        )
+        for record in chain(self._table, unnamed):
             if record.kind is not Kind.PATH or record.state is State.LIVE or not (path := stub_path(record)):
                 continue
             if self._would_lead_to_itself(path, record):
@@ -110,8 +133,9 @@ class StaticFiles:
 
     def page_tag(self, path: str, has_router: Callable[[], bool]) -> Markup:
         """Returns the tag that one of the site's own pages needs, which for most is none."""
-        if self._table.old_anchors_at(path):
-            return self._tag(FORWARD, self._root_from(path), page=path)
+        page, queries = path if self._table.old_anchors_at(path) else None, self._queries_at(path)
+        if page or queries:
+            return self._tag(FORWARD, self._root_from(path), page=page, queries=queries)
         return (
             self._tag(FORWARD, self._root_from(path))
             if self._table.has_old_pages and has_router()
@@ -134,7 +158,7 @@ class StaticFiles:
 
     def _stub(self, path: str, record: Record) -> bytes:
         if not record.resolves:
-            page = self._page_with_anchors(record)
+            data = {"page": self._page_with_anchors(record), "queries": self._queries_at(record.name)}
             return self._page(
                 "absent.html",
                 path,
@@ -142,7 +166,7 @@ class StaticFiles:
                 message=wording.explanation(record.name, record),
                 record=record,
                 suggestions=self._table.offers_for(record),
-                script=self._tag(FORWARD, self._root_from(path), page=page) if page else "",
+                script=self._tag(FORWARD, self._root_from(path), **data) if any(data.values()) else "",
             )
         address = self._layout.address_of(record)
         url, site = reader_url(self._root_from(path), address), self._table.serving.site
@@ -166,7 +190,11 @@ class StaticFiles:
             named=None if record.kind is Kind.PATH else "",
             bare=rival and f"{quote_name(self._prefix)}?name={quote_name(rival.name)}",
             copy=copy,
+            queries=self._queries_at(record.name),
         )
+
+    def _queries_at(self, path: str) -> str | None:
+        return path if path in self._by_query else None
 
     def _stand_in(self, path: str, record: Record, twin: Record, data: bytes) -> bytes:
         """Returns a stub that is also a copy of the page that it would hide on some hosts."""
@@ -265,12 +293,22 @@ class StaticFiles:
         return self._layout.root if self._is_absolute else "../" * path.count("/") or "./"
 
 
+def _old_pages_by_query(table: Table) -> dict[str, list[Record]]:
+    """Returns, for each path, the pages that were told apart by a query: those with most parameters first."""
+    found = defaultdict(list)
+    for record, _ in sorted(table.old_pages(), key=lambda row: -row[0].name.count("&")):
+        path, parameters = split_query(record.name)
+        if parameters and record.state is not State.LIVE and is_plain(path):
+            found[path].append(record)
+    return dict(found)
+
+
 def stub_path(record: Record) -> str | None:
     """Returns where the stub of an old path goes. `wax.asp` gets `wax.asp/index.html`, so as to be a page.
 
     A picture or a download gets none: a program that asked for it would take the stub for the file.
     """
-    if not is_plain(record.name):
+    if not is_plain(record.name) or split_query(record.name)[1]:
         return None
     if is_page(record.name):
         return record.name

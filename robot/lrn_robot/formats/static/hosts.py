@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from lrn_core.addresses.paths import INDEX, is_url
+from lrn_core.addresses.paths import INDEX, is_url, without_query
 from lrn_core.errors import LrnError
 from lrn_core.lookup.table import Table
 from lrn_core.names.record import Kind
@@ -37,7 +37,7 @@ def host_files(table: Table, layout: Layout, find: Callable[[str], Path], site: 
     ]
     theirs = find(name)
     if name == ".nginx.conf":
-        written = nginx_files(table, Path(name), at_root=True, layout=layout)
+        written = nginx_files(table, Path(name), layout.root, layout=layout)
         files = {name + suffix: data for suffix, data in written.files.items()}
         for path in files:
             refuse_if_theirs(find(path), written.is_replaceable, "export")
@@ -94,6 +94,9 @@ def _vercel(
         for one in wanted
         if not re.search(r":(?!//|\d)|\$", one.location)
         and not (layout.host.strips_html and one.address.endswith(".html"))
+        and not (
+            one.parameters and without_query(one.location) == layout.source(one.address)
+        )  # it keeps a query
     ]
     taken = within_limit(possible, layout, findings, used=len(theirs))
     ours = [
@@ -103,11 +106,17 @@ def _vercel(
             "statusCode": one.status,
             "missing": mark,
         }
+        | ({"has": list(map(_vercel_condition, one.parameters))} if one.parameters else {})
         for one in taken
     ]
     settings = settings | ({"cleanUrls": True} if layout.host.clean_urls else {})
     settings |= {"redirects": theirs + ours} if theirs or ours or "redirects" in settings else {}
     return f"{json.dumps(settings, indent=2, ensure_ascii=False)}\n".encode(), taken
+
+
+def _vercel_condition(parameter: tuple[str, str]) -> dict[str, str]:
+    key, value = parameter
+    return {"type": "query", "key": key, "value": re.sub(r"[\\^$.|?*+()\[\]{}]", r"\\\g<0>", value)}
 
 
 def _apache(
@@ -118,6 +127,7 @@ def _apache(
         one
         for one in wanted
         if not re.search(r'[#?"\\$&%\x00-\x1f]', unquote(one.location) + one.address)
+        and not one.parameters
         and (one.location.isascii() or not is_url(one.location))
     ]
     taken = within_limit(possible, layout, findings)

@@ -1,0 +1,139 @@
+"""An edition is a site at one time: a folder, a URL, a zip, tar or WARC file, or a revision in git."""
+
+import gzip
+import os
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from lrn_core.addresses.paths import is_url, is_web_url
+from lrn_core.errors import LrnError
+from lrn_core.html.page import Detail
+from lrn_core.settings.model import Settings, check_base
+from lrn_core.visibility.folders import PublicFolder
+from lrn_robot.site import revisions
+from lrn_robot.site.folder import FolderSite
+from lrn_robot.site.model import Site
+from lrn_robot.site.survey import Survey, crawl_base
+from lrn_robot.support.findings import Progress
+
+_GIT = "git:"
+_WARC_START, _GZIP_START = b"WARC/", b"\x1f\x8b"
+_ARCHIVE_STARTS = (b"PK", _GZIP_START, b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
+_TAR_MARK = slice(257, 262)
+_KINDS = "An edition is a folder, a URL, a zip, tar or WARC file, or git:REV[:FOLDER]."
+
+
+class Generator(NamedTuple):
+    """How pages are made from the sources in a revision."""
+
+    command: str
+    output: str
+
+
+class Edition(NamedTuple):
+    """An edition as the user gave it. With a `generator`, `typed` is a revision."""
+
+    typed: str
+    generator: Generator | None = None
+
+    @property
+    def is_in_git(self) -> bool:
+        return self.typed.startswith(_GIT) and not os.path.exists(self.typed)
+
+    def refuse_if_missing(self) -> None:
+        """Raises for a slip of the keyboard, so that it is found before any long work."""
+        if self.generator:
+            revisions.commit_of(self.typed)
+        elif self.is_in_git:
+            revisions.commit_of(self.typed.split(":")[1])
+        elif not (is_web_url(self.typed) or os.path.exists(self.typed)):
+            raise LrnError(
+                f"there is no {'such edition as ' if is_url(self.typed) else ''}{self.typed}", _KINDS
+            )
+
+
+class EditionReader:
+    """Reads editions as a build reads a base with these settings."""
+
+    def __init__(self, settings: Settings, directory: Path, progress: Progress) -> None:
+        self._settings, self._directory, self._progress = settings, directory, progress
+        self.notes: list[str] = []
+
+    @contextmanager
+    def read(self, edition: Edition, known: Collection[str]) -> Iterator[Survey]:
+        """Yields an edition, whose files last as long as the block. The `known` paths are looked for too."""
+        with TemporaryDirectory(prefix="lrn-", ignore_cleanup_errors=True) as scratch:
+            survey = Survey(self._site(edition, known, Path(scratch)), self._settings.unnamed)
+            survey.read(known, self._settings.start_paths)
+            if not survey.pages:
+                unread = (
+                    f": {path} could not be read, as {why.reason}" for path, why in survey.unread.items()
+                )
+                raise LrnError(f"{edition.typed} has no pages{next(unread, '')}", "Give the generated HTML.")
+            yield survey
+
+    def _site(self, edition: Edition, known: Collection[str], scratch: Path) -> Site:
+        typed = edition.typed
+        if edition.generator:
+            self._progress(f"Generating {typed}", 0, None)
+            return self._folder(revisions.generate(typed, *edition.generator, scratch))
+        if edition.is_in_git:
+            revision, _, folder = typed.removeprefix(_GIT).partition(":")
+            return self._folder(revisions.check_out(revision, folder, scratch))
+        if is_web_url(typed):
+            return self._crawled(typed, known, scratch)
+        return self._folder(Path(typed)) if os.path.isdir(typed) else self._packed(Path(typed), scratch)
+
+    def _folder(self, root: Path) -> Site:
+        folder = PublicFolder(root, self._directory, self._settings.publishing, has_name=lambda path: False)
+        return FolderSite(
+            folder, self._settings.root_url, self._settings.host.rules, Detail.TEXT, self._progress
+        )
+
+    def _crawled(self, url: str, known: Collection[str], scratch: Path) -> Site:
+        from lrn_robot.site.crawl import settled_address
+
+        try:
+            settings = self._settings.model_copy(
+                update={"base": check_base(settled_address(url)), "start": []}
+            )
+        except ValueError as error:
+            raise LrnError(str(error), "Give the address of the site's start page.") from None
+        site, parameters = crawl_base(settings, known, scratch, False, self._progress)
+        if parameters:
+            self.notes.append(f"The pages of {url} are told apart by the parameters {', '.join(parameters)}.")
+            settings = settings.model_copy(update={"queries": list(parameters)})
+            site, _ = crawl_base(settings, known, scratch, False, self._progress)
+        return site
+
+    def _packed(self, file: Path, scratch: Path) -> Site:
+        with file.open("rb") as stream:
+            start = stream.read(_TAR_MARK.stop)
+        if _is_warc(file, start):
+            from lrn_robot.site.warc import recorded_site
+
+            site = recorded_site(file, self._settings, scratch, self._progress)
+            self.notes.append(f"The site in {file} is {site.root.url}")
+            return site
+        if not (start.startswith(_ARCHIVE_STARTS) or start[_TAR_MARK] == b"ustar"):
+            raise LrnError("this is no archive", _KINDS, file=file)
+        from lrn_robot.site.archives import unpack
+
+        root = unpack(file, scratch, self._progress)
+        if root != scratch:
+            self.notes.append(f"The site in {file} is its folder {root.relative_to(scratch).as_posix()}/.")
+        return self._folder(root)
+
+
+def _is_warc(file: Path, start: bytes) -> bool:
+    if not start.startswith(_GZIP_START):
+        return start.startswith(_WARC_START)
+    try:
+        with gzip.open(file) as stream:
+            return stream.read(len(_WARC_START)) == _WARC_START
+    except (OSError, EOFError, zlib.error):
+        return False
