@@ -13,6 +13,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import adopting
 import measuring  # noqa: F401 (it puts the tests' servers on the path)
 import reading
 import scaling
@@ -26,6 +27,8 @@ PARTS = (
     reading.check,
     reading.build,
     scaling.pages,
+    adopting.recover,
+    adopting.migrate,
 )
 
 if __name__ == "__main__":

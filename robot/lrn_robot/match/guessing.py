@@ -112,7 +112,7 @@ class _Index:
             for key in self._keys_of(place):
                 self._holders[key].append(place)
         self._in_paths = Counter(word for page in set(self.pages.values()) for word in _stems(page.path))
-        self._total = len(places) + 100  # so that a small site has rare words too
+        self._total = len(places) + 300  # so that a small site has rare words too
         self._stems_of_pages = {"".join(split(stem_of(path))): page for path, page in self.pages.items()}
         self.weight = cache(self._weight)
 

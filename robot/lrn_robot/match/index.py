@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from lrn_core.html.section import Role
 from lrn_robot.match.fingerprints import HASH_BYTES, HASHES, Fingerprint, unpack
 from lrn_robot.match.nodes import NewNode
-from lrn_robot.match.texts import Texts, marks
+from lrn_robot.match.texts import PAIRS_KEPT, Texts, marks
 from lrn_robot.support.memory import zeros
 
 _HOLDER_BITS = 32
@@ -67,7 +67,9 @@ class Postings:
 class TextIndex:
     def __init__(self, texts: Texts, fingerprints: Sequence[Fingerprint]) -> None:
         self._old_pairs = Tally()
-        self._old_pairs.add(pair for p in fingerprints if p.role != Role.SPOT for pair in unpack(p.pairs))
+        self._old_pairs.add(
+            pair for p in fingerprints if p.role != Role.SPOT for pair in unpack(p.pairs)[:PAIRS_KEPT]
+        )
         terms = (term for fingerprint in fingerprints for term in unpack(fingerprint.terms))
         is_sought = marks(term for term in terms if texts.word_counts[term] <= _COMMON)
 
@@ -79,10 +81,10 @@ class TextIndex:
         for postings in (self._with_pair, self._spots_with_pair, self._with_term):
             postings.seal()
 
-    def weights(self, fingerprint: Fingerprint) -> dict[int, float]:
-        """Returns the weight of each of its pairs, which is less the more sections had it or have it."""
+    def weights(self, fingerprint: Fingerprint, most: int) -> dict[int, float]:
+        """Returns a weight for each of its first pairs: the more sections had it or have it, the less."""
         had, have = self._old_pairs.counts, self._pairs_for(fingerprint.role).tally.counts
-        return {pair: max(1, had[pair], have[pair]) ** -0.5 for pair in unpack(fingerprint.pairs)}
+        return {pair: max(1, had[pair], have[pair]) ** -0.5 for pair in unpack(fingerprint.pairs)[:most]}
 
     def leaders(self, role: str, pairs: Iterable[int], terms: Iterable[int]) -> list[NewNode]:
         """Returns the few nodes that have the most of these, the best first."""

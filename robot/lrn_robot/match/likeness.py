@@ -13,7 +13,7 @@ from lrn_robot.match.index import TextIndex
 from lrn_robot.match.labels import CACHED, AddressLikeness, HeadingLikeness, Labels
 from lrn_robot.match.new_site import NewSite
 from lrn_robot.match.nodes import NewNode, OldNode
-from lrn_robot.match.texts import PAIRS_KEPT, Texts
+from lrn_robot.match.texts import PAIRS_KEPT, PAIRS_OF_WHOLE_TEXT, Texts
 from lrn_robot.match.words import hash_of
 
 _LARGE = 400  # word pairs
@@ -62,6 +62,7 @@ class Comparer:
         self._texts = texts
         self._index = index
         self._contents = contents
+        self._sampled = PAIRS_KEPT
         self.labels = Labels(olds, contents.nodes)
         # A comparison is asked for again in every round, its parts only while their page has its turn.
         self.compare = lru_cache(8 * CACHED)(self._compare)
@@ -69,6 +70,11 @@ class Comparer:
         self._tree_sample = lru_cache(CACHED)(self._sample_tree)
         self._own_held = lru_cache(CACHED // 2)(lambda new: self._hold([new]))
         self._tree_held = lru_cache(CACHED // 2)(self._hold_tree)
+
+    def use_whole_text(self) -> None:
+        self._sampled = PAIRS_OF_WHOLE_TEXT
+        for cached in (self.compare, self._own_sample, self._tree_sample):
+            cached.cache_clear()
 
     def candidates(self, old: OldNode) -> set[NewNode]:
         """Returns the new nodes worth comparing, by the indexes: all pairs would not scale."""
@@ -137,7 +143,9 @@ class Comparer:
 
     def _sample_own_text(self, old: OldNode) -> _Sample:
         return _Sample(
-            old.fingerprint.size, self._index.weights(old.fingerprint), unpack(old.fingerprint.terms)
+            old.fingerprint.size,
+            self._index.weights(old.fingerprint, self._sampled),
+            unpack(old.fingerprint.terms),
         )
 
     def _sample_tree(self, old: OldNode) -> _Sample:

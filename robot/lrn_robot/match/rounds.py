@@ -9,9 +9,11 @@ from typing import NamedTuple
 from lrn_core.html.section import Role
 from lrn_robot.match import evidence, past, weights
 from lrn_robot.match import pairing as unchanged
+from lrn_robot.match.fingerprints import unpack
 from lrn_robot.match.nodes import NewNode, OldNode
 from lrn_robot.match.pairing import Match, Pairing
 from lrn_robot.match.scoring import Option, Scorer
+from lrn_robot.match.texts import PAIRS_KEPT
 
 logger = logging.getLogger(__name__)
 
@@ -63,6 +65,11 @@ def pair_all(pairing: Pairing, scorer: Scorer) -> None:
             break
     _weigh_again(pairing.matches.keys() - certain, set(returned), pairing, scorer)
     _pair_merged(pairing, scorer)
+    # The weights are set for a fingerprint's sample, so a whole text is kept for what that could not find.
+    if any(len(unpack(old.fingerprint.pairs)) > PAIRS_KEPT for old in pairing.unmatched()):
+        scorer.use_whole_text()
+        _take(pairing, scorer, *weights.ROUNDS[2])
+        _pair_merged(pairing, scorer)
 
 
 def likely_places(old: OldNode, pairing: Pairing, scorer: Scorer) -> Likely:

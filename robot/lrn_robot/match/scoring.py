@@ -115,6 +115,12 @@ class Scorer:
         self._is_sharing = is_sharing
         self._contenders.clear()
 
+    def use_whole_text(self) -> None:
+        """Starts again, and from now on compares all that is known of each old text."""
+        self.comparer.use_whole_text()
+        self._candidates.clear()
+        self.start_again()
+
     def _forget(self, olds: Iterable[OldNode | None]) -> None:
         for old in olds:
             self._contenders.pop(old, None)

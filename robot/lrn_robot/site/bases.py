@@ -42,7 +42,7 @@ class Bases:
             entry.path for edition in editions if roots for entry in Folder(edition, self._directory).walk()
         }
         excluded = (path for path in sorted(paths) if any(self.excludes(root / path) for root in roots))
-        return ["/" + re.sub(r"[*?\[ ]", r"[\g<0>]", path) for path in excluded]
+        return ["/" + re.sub(r"[*\[ ]", "?", path) for path in excluded]
 
     def _around(self, file: Path) -> list[tuple[PublicFolder, str]]:
         """Returns the nearest bases that hold a file, each with the file's path in it."""

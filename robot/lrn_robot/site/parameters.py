@@ -1,20 +1,23 @@
 """Finding the parameters that tell a site's pages apart, which are what `queries` should list."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache
 from urllib.parse import urlsplit
 
 from lrn_core import limits
 from lrn_core.addresses.paths import without_query
 from lrn_core.addresses.queries import parameters_in, quote_query
-from lrn_core.addresses.urls import Root
 from lrn_core.html.links import ANCHORS
-from lrn_core.html.page import Page, read_page
+from lrn_core.html.page import read_page
 from lrn_core.media import HTML_TYPES
 from lrn_robot.net.client import Client
-from lrn_robot.net.robotstxt import Gate
+from lrn_robot.net.robotstxt import Robots
 from lrn_robot.net.verdicts import FetchError
+from lrn_robot.site.crawl import CrawlPlan
+from lrn_robot.site.model import Site
 
 #: Returns the title of the page at a URL, or None if there is no page at exactly that address.
 TitleOf = Callable[[str], str | None]
@@ -36,20 +39,27 @@ def telling_parameters(urls: Iterable[str], title_of: TitleOf) -> dict[str, str]
     return {key: having[key][0] for key in sorted(commonest) if tells(key, having[key][0])}
 
 
-def parameters_of_site(pages: Iterable[Page], root: Root, may_ask: Callable[[str], bool]) -> dict[str, str]:
-    """Returns the telling parameters in a crawled site's links. It asks for two addresses for each key."""
-    linked = (url for page in pages for link, url, _ in page.resolved_links() if url and link.tag in ANCHORS)
-    urls = [url for url in linked if "?" in url and root.path_of(url) is not None and may_ask(url)]
-    with Client(trusted=[root.url]) as client:
-        gate = Gate(client)
+def parameters_of_site(site: Site, plan: CrawlPlan) -> dict[str, str]:
+    """Returns the telling parameters in a crawled site's links. It asks for two addresses a key at most."""
+    robots = Robots(plan.robots[plan.root.origin])
+    linked = (url for page in site.pages() for link, url, _ in page.resolved_links() if link.tag in ANCHORS)
+    urls = [url for url in linked if url and "?" in url and plan.may_ask(url)]
+    with Client(trusted=[plan.root.url]) as client:
 
         def title_of(url: str) -> str | None:
-            try:
-                gate.admit(url)
-                reply = client.ask_once(url, _pages_only, {}, limits.PAGE_SECONDS)
-            except FetchError:
-                return None
-            return read_page(reply.body, reply.charset).title if reply.status == 200 and reply.body else None
+            if "?" not in url:
+                page = site.page(site.find(url).file or "")
+                return page.title if page else None
+            if robots.allow(url):
+                time.sleep(min(robots.delay, limits.RETRY_AFTER_SECONDS))
+                with suppress(FetchError):
+                    reply = client.ask_once(url, _pages_only, {}, limits.PAGE_SECONDS)
+                    return (
+                        read_page(reply.body, reply.charset).title
+                        if reply.status == 200 and reply.body
+                        else None
+                    )
+            return None
 
         return telling_parameters(urls, title_of)
 

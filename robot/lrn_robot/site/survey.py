@@ -243,7 +243,7 @@ def crawl_base(
     start, scope = list(map(root.url_of, settings.start_paths)), Scope(exclude=tuple(settings.exclude))
     plan = CrawlPlan(root, start, urls, scope, Detail.TEXT, spool, with_assets, queries)
     site = crawl(plan, settings.host.rules, progress)
-    found = parameters_of_site(site.pages(), root, plan.may_ask) if settings.queries is None else {}
+    found = parameters_of_site(site, plan) if settings.queries is None else {}
     return site, found if found.keys() - queries else {}
 
 

@@ -54,6 +54,7 @@ _HITS = (
     "clicks",
     "klicks",
 )
+_HEADING = re.compile(r"(?:url|uri|path|page|link|address|404)e?s?", re.IGNORECASE)
 _FROM_WHERE = {"referrer", "referer", "source", "from", "linked", "previous"}
 _KINDS = (
     "Give an access log of Apache or nginx, a CSV file, a sitemap, or a list with an address on each line."
@@ -148,9 +149,15 @@ def _in_text(text: str, file: Path) -> list[Listed]:
         return [Listed(one[2], int(one[1])) for one in counted if one and ADDRESS.match(one[2])]
     rows = read_rows(text, file)
     sample = [cells for _, cells in rows[:SAMPLE_ROWS] if any(map(ADDRESS.match, cells))]
-    if any(len(cells) == 1 for cells in sample) and not any(line.startswith('"') for line in lines):
-        rows = [(0, [line]) for line in lines]  # a plain list, in which some addresses have a comma
-    return _in_table(rows)
+    if not any(len(cells) == 1 for cells in sample):
+        return _in_table(rows)
+    # A plain list, in which an address may have a comma, or be one word.
+    entries = (line.strip('"') for line in lines)
+    return [Listed(one, 1) for one in entries if _is_address(one) or _is_bare_name(one)]
+
+
+def _is_bare_name(line: str) -> bool:
+    return re.fullmatch(r"\w[\w#-]*", line) is not None and not _HEADING.fullmatch(line)
 
 
 def _in_table(rows: list[Row]) -> list[Listed]:
