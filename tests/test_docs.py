@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 
 import click
@@ -22,8 +23,12 @@ def commands(group, path="lrn"):
             yield f"{path} {name}", command
 
 
-def test_the_tutorial_works_as_written(tmp_path):
-    steps = "".join(blocks(DOCS / "tutorial.md", "console")).split("$ ")[1:]
+@pytest.mark.parametrize(
+    "page", [DOCS / "tutorial.md", DOCS.parent / "README.md"], ids=lambda page: page.name
+)
+def test_the_steps_of_a_page_work_as_written(tmp_path, page):
+    shutil.copytree(DOCS.parent / "sample", tmp_path / "sample")
+    steps = "".join(blocks(page, "console")).split("$ ")[1:]
     assert steps
     environment = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"}
     for step in steps:

@@ -166,9 +166,9 @@ def look_up_typed(typed: str, table: Table, accept: str = "") -> Answer:
 
 
 def _has_file(path: str, table: Table) -> bool:
-    if folder := table.folder:
-        found = folder.find(path)
-        return found is not None and found.is_file()
+    if table.serving.folder:
+        folder = table.folder if table.is_on_disk(path) else None
+        return folder is not None and folder.find(path) is not None
     # A crawl names no images or styles, so only their own site knows whether it has them.
     is_asset = table.serving.site is not None and path.lower().endswith(_ASSET_SUFFIXES)
     return is_asset and is_plain(path) and path not in Exclusions(table.serving.publishing.exclude)

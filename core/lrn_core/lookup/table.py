@@ -1,6 +1,7 @@
 """Reading the compiled form."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
@@ -137,6 +138,10 @@ class Table:
         return PublicFolder(
             self._base, home, publishing, lambda path: is_file_name(self.get(path)), self._memory
         )
+
+    def is_on_disk(self, path: str) -> bool:
+        """Says whether the base has such a file, public or not. That is far quicker than asking `folder`."""
+        return self._base is not None and os.path.isfile(f"{self._base}/{path}")
 
     @cached_property
     def _base(self) -> Path | None:

@@ -200,9 +200,9 @@ class _Sieve:
         return dict(sorted(dead.items(), key=lambda pair: (-pair[1], pair[0])))
 
     def _why_not(self, place: Location) -> PassedOver | None:
-        folder = self._table.folder
+        folder = self._table.folder if self._table.is_on_disk(place.path) else None
         is_private = place.path in self._excluded or forgotten_digest(place.path) in self._forgotten
-        if is_private or (folder and (folder.root / place.path).is_file() and not folder.find(place.path)):
+        if is_private or (folder and not folder.find(place.path)):
             return PassedOver.WITHDRAWN
         page = look_up(place.path, self._table, short_names=False)
         if page.outcome is Outcome.GONE:
