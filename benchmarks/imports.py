@@ -2,6 +2,7 @@
 
 python benchmarks/imports.py obo CONFIG_FOLDER CASES.tsv   # path, status, location decoded once
 python benchmarks/imports.py tsv TABLE.tsv
+python benchmarks/imports.py apache ROOT CASES.tsv         # path, Accept, status; times the look-ups
 """
 
 import os
@@ -13,7 +14,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from measuring import BIN
+from measuring import BIN, row, run
 
 from support.servers import free_port, lrn_serve, nginx_with
 
@@ -44,5 +45,31 @@ def main(format_, source, expected=None):
             print(f"{name}: {len(wanted) - len(wrong):,} of {len(wanted):,} right", *wrong[:5], sep="\n  ")
 
 
+def time_apache(root, cases_file):
+    """Compares a look-up among all the rules with one in a table that has only the rule that answers it."""
+    rows = [line.split("\t") for line in Path(cases_file).read_text().splitlines() if line.startswith("/")]
+    with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
+        lrn = [BIN / "lrn", "--dir", scratch]
+        row("import", run(*lrn, "import", "apache", root, "--name", "all"))
+        Path(scratch, "one.yaml").write_text("rules: [{regex: '(.*)', to: 'https://a.example/$1'}]")
+        run(*lrn, "index")
+        asked = [(path, accept) for path, accept, status, _ in rows if status.startswith("3")]
+        seconds = {}
+        for name in ("one", "all"):
+            server = lrn_serve(scratch, "--root", name, "--no-access-log")
+            stack.callback(server.stop)
+            for turn in ("first", "second"):
+                started = time.perf_counter()
+                for path, accept in asked:
+                    server.get(path, Accept=accept)
+                seconds[name, turn] = time.perf_counter() - started
+                ratio = seconds[name, turn] / seconds["one", turn]
+                row(
+                    f"{name}, {turn} pass",
+                    f"{1e6 * seconds[name, turn] / len(asked):.0f} µs",
+                    f"{ratio:.2f}x",
+                )
+
+
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    time_apache(*sys.argv[2:]) if sys.argv[1] == "apache" else main(*sys.argv[1:])

@@ -65,10 +65,11 @@ def resolve(infostructure: str, name: str, *, directory: _Path | None = None, ac
     """Returns what a name means now. Its `target` is empty unless it resolves."""
     from lrn_core.lookup.opening import open_published
     from lrn_core.lookup.resolving import look_up_typed
+    from lrn_core.rules.request import Request
 
     with LrnError.for_os_errors():
         table = open_published(home.find(_directory(directory), infostructure))
-        return Name(**look_up_typed(name, table, accept).summary(name))
+        return Name(**look_up_typed(name, table, Request(accept)).summary(name))
 
 
 def build(

@@ -10,6 +10,7 @@ PDF = "application/pdf"
 SVG = "image/svg+xml"
 TEXT = "text/plain"
 
+LINKED_DATA_SUFFIXES = (".jsonld", ".n3", ".nq", ".nt", ".owl", ".rdf", ".trig", ".ttl")
 IMAGE_SUFFIXES = (".avif", ".bmp", ".gif", ".ico", ".jpeg", ".jpg", ".png", ".svg", ".webp")
 _BARE_FRACTION = re.compile(r"(;\s*q=)(?=\.)", re.IGNORECASE)  # Java's default header has `q=.2`
 

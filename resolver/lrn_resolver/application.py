@@ -10,7 +10,7 @@ from lrn_core.lookup.resolving import name_by_query
 from lrn_resolver.catalog import Catalog
 from lrn_resolver.outages import Outages
 from lrn_resolver.redirects import Redirect, redirect_for
-from lrn_resolver.routing import ANSWER, IS_DOWN, KEYWORD, ROUTED, NameRequest, Router, as_text
+from lrn_resolver.routing import ANSWER, IS_DOWN, KEYWORD, ROUTED, NameRequest, Router, as_text, request_of
 from lrn_resolver.shortcuts import Shortcuts
 
 if TYPE_CHECKING:
@@ -54,13 +54,13 @@ class Resolver:
             name, query = name_by_query(request.name or "", query, request.table)
             request = request._replace(name=name or request.name)
         if isinstance(request, NameRequest):
-            accept = environ.get("HTTP_ACCEPT", "")
-            answer = request.answer(accept)
+            asked = request_of(environ, query)
+            answer = request.answer(asked)
             if not keyword and environ["REQUEST_METHOD"] in ("GET", "HEAD"):
                 is_down = bool(answer.record and answer.record.is_watched) and self._outages.is_down(
                     answer.target
                 )
-                if not is_down and (redirect := redirect_for(request, answer, query, accept)):
+                if not is_down and (redirect := redirect_for(request, answer, asked)):
                     start_response(*redirect)
                     return []
         environ.update({ROUTED: request, ANSWER: answer, KEYWORD: keyword, IS_DOWN: is_down})

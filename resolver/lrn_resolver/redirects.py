@@ -5,8 +5,10 @@ from urllib.parse import quote
 from lrn_core.addresses.paths import is_elsewhere, quote_name, without_fragment
 from lrn_core.forwarding import ORIGIN_PARAMETER, Help, help_needed
 from lrn_core.lookup.resolving import Answer, Outcome
-from lrn_core.lookup.table import page_named_by
+from lrn_core.lookup.table import Table, page_named_by
 from lrn_core.names.record import Kind
+from lrn_core.rules.request import Request
+from lrn_core.rules.rule import Query
 from lrn_resolver.routing import NameRequest
 
 # Not even a 301 is kept: a page may move back, and a browser that remembers both moves goes in a circle.
@@ -18,32 +20,36 @@ _REDIRECTS = {
     308: ("308 Permanent Redirect", "max-age=0"),
 }
 
+ANY_ORIGIN = ("Access-Control-Allow-Origin", "*")  # with which a browser sends no cookies
+
 #: What `start_response` takes: the status and the headers.
 Redirect = tuple[str, list[tuple[str, str]]]
 
 
-def found(location: str) -> Redirect:
-    return redirect(302, location)
-
-
-def redirect_for(request: NameRequest, answer: Answer, query: str, accept: str) -> Redirect | None:
+def redirect_for(request: NameRequest, answer: Answer, asked: Request) -> Redirect | None:
     """Returns the redirect that answers a request, or None if it takes a page or a file."""
+    table, query = request.table, asked.query
     if answer.rule and answer.target:
-        return redirect(answer.status, _with_query(request.url_for(answer), query), answer.rule.varies)
+        location = _with_query(request.url_for(answer), query, answer.rule.query)
+        return redirect(table, answer.status, location, answer.vary)
     if request.name is None:
-        return found(request.url_for(answer) if answer.outcome is Outcome.FOUND else request.names_url)
+        return redirect(
+            table, 302, request.url_for(answer) if answer.outcome is Outcome.FOUND else request.names_url
+        )
     if not is_redirect(request, answer):
         return None
     location, query = request.url_for(answer), query if answer.takes_query else ""
     needed = _help_needed(request, answer)
-    if needed is not Help.NONE and "text/html" in accept:  # a browser, which will run the forwarding script
+    if (
+        needed is not Help.NONE and "text/html" in asked.accept
+    ):  # a browser, which will run the forwarding script
         if needed is Help.STUB:
             return None
         assert answer.record
         location = without_fragment(location)
         query = f"{query}&{ORIGIN_PARAMETER}={quote_name(page_named_by(answer.record) or '')}".lstrip("&")
     status = answer.status if answer.outcome is Outcome.MOVED else 302
-    return redirect(status, _with_query(location, query), varies=needed is not Help.NONE)
+    return redirect(table, status, _with_query(location, query), vary="" if needed is Help.NONE else "Accept")
 
 
 def is_redirect(request: NameRequest, answer: Answer) -> bool:
@@ -75,14 +81,17 @@ def is_inline(request: NameRequest, answer: Answer) -> bool:
     )
 
 
-def redirect(status: int, location: str, varies: bool = False) -> Redirect:
+def redirect(table: Table, status: int, location: str, vary: str = "") -> Redirect:
     line, caching = _REDIRECTS[status]
     headers = [("Location", location), ("Cache-Control", caching), ("Content-Length", "0")]
-    return line, [*headers, ("Vary", "Accept")] if varies else headers
+    if table.serving.cors != "none":
+        headers.append(ANY_ORIGIN)
+    return line, [*headers, ("Vary", vary)] if vary else headers
 
 
-def _with_query(url: str, query: str) -> str:
+def _with_query(url: str, query: str, how: Query = Query.PASS) -> str:
     address, mark, fragment = url.partition("#")
-    if not query or "?" in address:
+    if not query or how is Query.DROP or ("?" in address and how is Query.PASS):
         return url
-    return f"{address}?{quote(query, safe='%&=+,;', encoding='latin-1', errors='replace')}{mark}{fragment}"
+    written = quote(query, safe="%&=+,;/?:@!$'()*[]", encoding="latin-1", errors="replace")
+    return f"{address}{'&' if '?' in address else '?'}{written}{mark}{fragment}"

@@ -3,13 +3,15 @@
 Every URL is made of the mount point and the table. The Host header and its kin are never read.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from lrn_core.addresses.host import reader_url
-from lrn_core.addresses.paths import quote_name
+from lrn_core.addresses.paths import quote_name, text_of_path
 from lrn_core.lookup.resolving import Answer, Outcome, look_up
 from lrn_core.lookup.table import Table
 from lrn_core.names.record import Record
+from lrn_core.rules.request import Request
 from lrn_resolver.catalog import Catalog
 
 #: The keys of the WSGI environment under which the views get what is already known.
@@ -28,9 +30,9 @@ class NameRequest(NamedTuple):
     def is_hosted_here(self) -> bool:
         return self.pages_url.startswith("/")
 
-    def answer(self, accept: str = "") -> Answer:
+    def answer(self, asked: Request) -> Answer:
         # Short names keep to their prefix, out of the way of the site's own addresses.
-        return look_up(self.name or "", self.table, not self.is_at_root, accept)
+        return look_up(self.name or "", self.table, not self.is_at_root, asked)
 
     def url_of(self, target: str) -> str:
         return reader_url(self.pages_url, target)
@@ -86,6 +88,13 @@ def _is_below(path: str, prefix: str) -> bool:
     return f"{path}/".startswith(f"{prefix}/")
 
 
+def request_of(environ: Mapping[str, str], query: str) -> Request:
+    """Returns what rules may ask of a request. gunicorn and Apache tell how its path was written."""
+    raw_path, _, _ = (environ.get("RAW_URI") or environ.get("REQUEST_URI") or "").partition("?")
+    accept, agent = environ.get("HTTP_ACCEPT", ""), environ.get("HTTP_USER_AGENT", "")
+    return Request(accept, agent, environ.get("HTTP_ACCEPT_LANGUAGE", ""), query, as_text(raw_path))
+
+
 def as_text(wsgi_string: str) -> str:
     """Decodes a path, whose bytes PEP 3333 hands over as Latin-1."""
-    return wsgi_string if wsgi_string.isascii() else wsgi_string.encode("latin-1").decode(errors="replace")
+    return wsgi_string if wsgi_string.isascii() else text_of_path(wsgi_string.encode("latin-1"))

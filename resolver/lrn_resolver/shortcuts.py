@@ -47,8 +47,8 @@ class Shortcuts:
                 return None
             status = status.removesuffix(WATCHED)
         if target.startswith("./"):  # which is quoted already, and much the commonest
-            return redirect(int(status), mount.pages_url + target.removeprefix("./"))
-        return redirect(int(status), reader_url(mount.pages_url, target))
+            return redirect(mount.table, int(status), mount.pages_url + target.removeprefix("./"))
+        return redirect(mount.table, int(status), reader_url(mount.pages_url, target))
 
     def _route(self, script: str, path: str) -> _Mount | None:
         request = self._router.route(as_text(script), as_text(path))

@@ -14,14 +14,13 @@ from lrn_resolver.routing import NameRequest
 
 NAMES_PER_PAGE = 500
 
-_CORS = {"Access-Control-Allow-Origin": "*", "Access-Control-Expose-Headers": "ETag"}
 _GZIP_CONTAINER = 31
 
 
 def frags(routed: NameRequest, everything: bool) -> Response:
     compress = request.accept_encodings["gzip"] > 0
     pieces = routed.table.frags(everything)
-    response = Response(_gzipped(pieces) if compress else pieces, mimetype="text/plain", headers=_CORS)
+    response = Response(_gzipped(pieces) if compress else pieces, mimetype="text/plain")
     if compress:
         response.content_encoding = "gzip"
     response.vary.add("Accept-Encoding")
@@ -30,7 +29,7 @@ def frags(routed: NameRequest, everything: bool) -> Response:
 
 
 def inventory(routed: NameRequest) -> Response:
-    response = Response(dump_inventory(routed.table), mimetype="application/octet-stream", headers=_CORS)
+    response = Response(dump_inventory(routed.table), mimetype="application/octet-stream")
     return _streamed(response, f"{routed.table.about.digest}-inventory")
 
 
@@ -39,11 +38,6 @@ def _streamed(response: Response, etag: str) -> Response:
     response.cache_control.no_cache = True
     response.set_etag(etag)
     return conditional(response)
-
-
-def preflight() -> Response:
-    allowed = {"Access-Control-Allow-Methods": "GET, HEAD", "Access-Control-Allow-Headers": "If-None-Match"}
-    return Response(status=204, headers=_CORS | allowed)
 
 
 def listing(routed: NameRequest) -> Response:

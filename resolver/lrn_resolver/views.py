@@ -1,6 +1,6 @@
 """The Flask application: which view answers a request that is not a redirect."""
 
-from flask import Flask, Response, jsonify, request
+from flask import Flask, Response, abort, jsonify, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, ServiceUnavailable
 
 from lrn_core import environment
@@ -10,12 +10,12 @@ from lrn_core.lookup.table import Table, page_named_by
 from lrn_core.moves import moving_to
 from lrn_core.pages import wording
 from lrn_core.spelling import near
-from lrn_resolver import delivery, forwarding, tables
+from lrn_resolver import cors, delivery, forwarding, tables
 from lrn_resolver.catalog import Catalog, Served
 from lrn_resolver.outages import Outages
 from lrn_resolver.redirects import is_redirect, redirect, redirect_for
 from lrn_resolver.replies import page_or_json, site_context
-from lrn_resolver.routing import ANSWER, IS_DOWN, KEYWORD, ROUTED, NameRequest, OtherRequest
+from lrn_resolver.routing import ANSWER, IS_DOWN, KEYWORD, ROUTED, NameRequest, OtherRequest, request_of
 
 _HEALTH = "/-/health"
 _OUT_OF_ORDER = "This site cannot be served just now. Please try again later."
@@ -28,8 +28,12 @@ def create_app(catalog: Catalog, outages: Outages) -> Flask:
     @app.before_request
     def answer() -> Response:
         routed, resolved, keyword = (request.environ[key] for key in (ROUTED, ANSWER, KEYWORD))
-        if request.method == "OPTIONS" and _is_for_robots(routed, keyword):
-            return tables.preflight()
+        if (
+            request.method == "OPTIONS"
+            and isinstance(routed, NameRequest)
+            and routed.table.serving.cors != "none"
+        ):
+            return cors.preflight()
         if request.method not in ("GET", "HEAD"):
             raise MethodNotAllowed(["GET", "HEAD"], "This server only answers GET and HEAD.")
         if isinstance(routed, OtherRequest):
@@ -49,16 +53,15 @@ def create_app(catalog: Catalog, outages: Outages) -> Flask:
         return response
 
     @app.after_request
-    def forbid_sniffing(response: Response) -> Response:
+    def add_headers(response: Response) -> Response:
         response.headers["X-Content-Type-Options"] = "nosniff"
+        routed, resolved, keyword = (request.environ[key] for key in (ROUTED, ANSWER, KEYWORD))
+        if isinstance(routed, NameRequest):
+            cors.allow_if_open(response, routed, resolved, keyword)
+            response.vary.update(filter(None, resolved.vary.split(", ")))
         return response
 
     return app
-
-
-def _is_for_robots(routed: NameRequest | OtherRequest, keyword: str | None) -> bool:
-    files = (INVENTORY, STATIC_TABLE, STATIC_FULL_TABLE)
-    return keyword in ("frags", "inventory") or (isinstance(routed, NameRequest) and routed.name in files)
 
 
 def _named(routed: NameRequest, answer: Answer, keyword: str | None, catalog: Catalog) -> Response:
@@ -91,11 +94,14 @@ def _just_moved(routed: NameRequest, answer: Answer, catalog: Catalog) -> Respon
     folder, served = routed.table.folder, catalog.get(routed.table.name)
     path = Location.of(answer.target).path if answer.target else routed.name or ""
     if folder and (new := moving_to(folder.root, path)) and folder.find(new):
-        onward = redirect(307, routed.url_of(Location(new).target))
+        onward = redirect(routed.table, 307, routed.url_of(Location(new).target))
     elif served and (table := served.table(is_urgent=True)) and table is not routed.table:
-        routed, accept = routed._replace(table=table), request.headers.get("Accept", "")
-        answer = routed.answer(accept)
-        if not (found := redirect_for(routed, answer, request.environ.get("QUERY_STRING", ""), accept)):
+        routed, asked = (
+            routed._replace(table=table),
+            request_of(request.environ, request.environ.get("QUERY_STRING", "")),
+        )
+        answer = routed.answer(asked)
+        if not (found := redirect_for(routed, answer, asked)):
             return _named(routed, answer, None, catalog)
         onward = found
     else:
@@ -121,6 +127,8 @@ def _info(routed: NameRequest, answer: Answer) -> Response:
 
 
 def _absent(routed: NameRequest, answer: Answer) -> Response:
+    if answer.status in (403, 406):
+        abort(answer.status)
     name, record = routed.name or routed.table.serving.start, answer.record
     # At the root, a short name that is spelt right is still no address.
     offered = [
@@ -136,7 +144,7 @@ def _absent(routed: NameRequest, answer: Answer) -> Response:
         "script": forwarding.tag_for(routed, page) if page else "",
     }
     body = {**data, "error": data["state"], "message": message, "suggestions": [r.summary() for r in offered]}
-    return page_or_json(body, "absent.html", context, 410 if answer.outcome is Outcome.GONE else 404)
+    return page_or_json(body, "absent.html", context, answer.status)
 
 
 def _infostructures(routed: OtherRequest, catalog: Catalog) -> Response:

@@ -218,9 +218,7 @@ def test_frags(server):
     packed = server.get("/lrn/HOSTED/?frags", Accept_Encoding="gzip")
     assert gzip.decompress(packed.body) == reply.body
     assert packed.headers["ETag"] != reply.headers["ETag"]
-    assert (
-        server.get("/lrn/HOSTED?frags", "OPTIONS").headers["Access-Control-Allow-Headers"] == "If-None-Match"
-    )
+    assert server.get("/lrn/HOSTED?frags", "OPTIONS").headers["Access-Control-Allow-Headers"] == "*"
 
 
 def test_frags_all_has_every_name_with_its_kind_and_state(server):

@@ -68,7 +68,7 @@ def _apache(site, folder, csp):
         "UseCanonicalPhysicalPort On\n"  # or some redirects would lead to port 80
         f"<Directory {site}>\nAllowOverride FileInfo\n</Directory>"
     )
-    return apache_with(settings, ("alias", "dir", "headers", "mime", "rewrite"), folder)
+    return apache_with(settings, ("alias", "dir", "headers", "mime", "rewrite", "setenvif"), folder)
 
 
 class DocumentedHost(ThreadingHTTPServer):

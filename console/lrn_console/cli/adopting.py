@@ -1,6 +1,7 @@
 """For links that have broken already: `lrn migrate`, `lrn backfill` and `lrn recover`."""
 
 import json
+import re
 import shlex
 import sys
 from pathlib import Path, PurePath
@@ -8,7 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lrn_console.cli.options import Output, checked, exclude_option, format_option, old_site_option, patterns
+from lrn_console.cli.options import (
+    Output,
+    checked,
+    exclude_option,
+    format_option,
+    old_site_option,
+    patterns,
+    site_address,
+)
 from lrn_console.cli.output import FOUND_ERRORS, emit, json_option, progress_bar, say, say_finding
 from lrn_console.wording import count
 from lrn_core import home, limits
@@ -21,7 +30,7 @@ if TYPE_CHECKING:
     from lrn_robot.formats.redirects import Written
     from lrn_robot.site.editions import Edition
 
-_FORMATS = ("text", "json", "csv", "html", "tsv", "netlify", "nginx", "inventory", "static")
+_FORMATS = ("text", "json", "csv", "html", "tsv", "apache", "netlify", "nginx", "inventory", "static")
 _FORMAT_BY_ENDING = {
     ".txt": "text",
     ".json": "json",
@@ -29,6 +38,7 @@ _FORMAT_BY_ENDING = {
     ".csv": "csv",
     ".html": "html",
     ".tsv": "tsv",
+    ".htaccess": "apache",
     "_redirects": "netlify",
     ".conf": "nginx",
     ".inv": "inventory",
@@ -48,8 +58,14 @@ _NEED_A_PLACE = ("nginx", "inventory", "static")
     type=click.Choice(_FORMATS, case_sensitive=False),
     help="What to write. `html` is a report, and `static` adds redirect pages to the folder given with -o.",
 )
-@click.option("--root", metavar="URL", help="The new site's URL, or its path on the host, such as /docs/.")
+@click.option(
+    "--root",
+    metavar="URL",
+    callback=site_address,
+    help="The new site's URL, or its path on the host, such as /docs/.",
+)
 @click.option("--clean-urls", is_flag=True, help="The host serves faq.html for `faq`.")
+@click.option("--queries", metavar="KEYS", help="Parameters that tell pages apart, such as p,page_id.")
 @old_site_option
 @exclude_option
 @json_option
@@ -62,6 +78,7 @@ def migrate(
     format_: str | None,
     root: str | None,
     clean_urls: bool,
+    queries: str | None,
     old_site: str | None,
     exclude: tuple[str, ...],
     as_json: bool,
@@ -70,19 +87,33 @@ def migrate(
 
     OLD and NEW are each a folder of HTML, a URL, a zip, tar or WARC file, or git:REV[:FOLDER].
     """
-    from lrn_core.settings.model import HostConfig, check_root
+    from lrn_core.settings.model import HostConfig, Settings, check_parameter
     from lrn_robot.formats import migration
 
     format_ = _format_for(format_, output, as_json)
-    host = HostConfig(root=checked(check_root, root, "--root"), clean_urls=clean_urls or None)
-    excluded = list(patterns(exclude, "--exclude"))
-    with progress_bar() as progress, migration.migrate(ctx.obj, old, new, host, excluded, progress) as done:
+    keys = (
+        [checked(check_parameter, key, "--queries") for key in queries.replace(",", " ").split()]
+        if queries
+        else None
+    )
+    given = {"host": HostConfig(root=root, clean_urls=clean_urls or None), "queries": keys}
+    settings = Settings.model_validate(given | {"exclude": patterns(exclude, "--exclude")})
+    with progress_bar() as progress, migration.migrate(ctx.obj, old, new, settings, progress) as done:
         moves = sorted(done.moves + done.unchanged) if old_site else done.moves
+        if done.is_at_another_path and not old_site and format_ not in ("text", "json", "csv", "html"):
+            fix = (
+                "If the site has moved, give its old address as --old-site. If not, give its path as --root."
+            )
+            raise LrnError("the two editions are at different paths, so it is unclear what to redirect", fix)
         if format_ == "static" and output:
             from lrn_robot.formats.static.export import Options, export_table
 
             exported = export_table(done.table(), output, Options(old_site=old_site), progress)
             written, findings = None, exported.findings
+            done.notes += [
+                *exported.notes,
+                *(f"Left {path} alone: the site has its own." for path in exported.kept),
+            ]
         else:
             written = _written(done, moves, format_, output or Path("-"), old_site)
             findings = [finding._replace(severity=Severity.WARNING) for finding in written.findings]
@@ -92,6 +123,7 @@ def migrate(
     for finding in done.findings + findings:
         say_finding(finding)
     _say_summary(done, is_report_wanted=format_ != "html")
+    _say_how_to_keep(done, settings.model_dump(exclude_defaults=True))
     if any(finding.severity is Severity.ERROR for finding in findings):
         ctx.exit(FOUND_ERRORS)
 
@@ -122,7 +154,8 @@ def _written(
     from lrn_robot.formats.relocation import table_for_old_site
 
     if format_ in EXPORTERS:
-        table = table_for_old_site(done.table(), old_site, format_) if old_site else done.table()
+        table = done.table(output.stem if format_ == "nginx" else "")  # where maps share one set of variables
+        table = table_for_old_site(table, old_site, format_) if old_site else table
         return EXPORTERS[format_](FileExport(table, output, table.serving.root, has_names=False))
     if format_ == "html":
         data, is_earlier = migration.as_report(done, done.moves, output), migration.is_report
@@ -140,7 +173,7 @@ def _is_json_map(data: bytes) -> bool:
 
 
 def _is_text_map(data: bytes) -> bool:
-    return all(b" -> " in line for line in data.splitlines())
+    return all(re.fullmatch(rb".+ -> (lost|\S*[./]\S*)(  \(.*\))?", line) for line in data.splitlines())
 
 
 def _line_for(move: "Move") -> str:
@@ -173,10 +206,16 @@ def _say_summary(done: "Migration", is_report_wanted: bool) -> None:
         lines.append(f"Of the unchanged addresses, {len(done.reused):,} now have other content.")
     if is_report_wanted and (lost or doubtful or done.reused):
         lines.append("To look through those, add `-o report.html`.")
+    for line in lines:
+        say(line, aside=True)
+
+
+def _say_how_to_keep(done: "Migration", settings: dict[str, object]) -> None:
     is_lasting = Path(done.new).is_dir() or "://" in done.new
     base, old = shlex.quote(done.new) if is_lasting else "FOLDER", shlex.quote(done.old)
-    lines += ["To keep this map true as the site changes:"]
-    lines += [f"  lrn add DOCS {base} && lrn build DOCS && lrn backfill DOCS {old}"]
+    lines = ["To keep this map true as the site changes:", f"  lrn add DOCS {base}"]
+    lines += [f"  # in DOCS.yaml, set {key}: {json.dumps(value)}" for key, value in settings.items()]
+    lines.append(f"  lrn build DOCS && lrn backfill DOCS {old}")
     for line in lines:
         say(line, aside=True)
 

@@ -92,6 +92,14 @@ def nginx(directory: Path, at_root: bool, **options: Any) -> None:
 @_to_file
 @_root_option
 @old_site_option
+def apache(directory: Path, **options: Any) -> None:
+    """Write an .htaccess file, or add to yours."""
+    _write(directory, "apache", **options)
+
+
+@_to_file
+@_root_option
+@old_site_option
 def netlify(directory: Path, **options: Any) -> None:
     """Write a _redirects file, or add to yours."""
     _write(directory, "netlify", **options)

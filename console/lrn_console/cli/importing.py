@@ -9,11 +9,11 @@ from lrn_console.cli.output import DRY_RUN_NOTE, FOUND_ERRORS, emit, json_option
 from lrn_console.wording import count
 from lrn_robot.support.findings import Severity
 
+_FORMATS = ("apache", "csv", "mkdocs", "netlify", "obo", "tsv", "vercel")
+
 
 @click.command("import")
-@click.argument(
-    "format_", metavar="FORMAT", type=click.Choice(["obo", "tsv", "csv", "netlify"], case_sensitive=False)
-)
+@click.argument("format_", metavar="FORMAT", type=click.Choice(_FORMATS, case_sensitive=False))
 @click.argument("path", type=click.Path(path_type=Path))
 @click.option("--name", required=True, help="The infostructure to start, or to add to.")
 @click.option("--site", metavar="URL", help="For a new one: the site that targets such as /docs/ are on.")
@@ -31,7 +31,7 @@ def import_(
     strict: bool,
     as_json: bool,
 ) -> None:
-    """Import another tool's redirects. FORMAT is obo, tsv, csv or netlify."""
+    """Import another tool's redirects. FORMAT is apache, csv, mkdocs, netlify, obo, tsv or vercel."""
     from lrn_core.settings.model import check_site
     from lrn_robot.formats.importing import import_redirects
 
@@ -44,6 +44,8 @@ def import_(
         about = {"infostructure": done.infostructure.name, "left_out": left, "findings": findings}
         emit(done._asdict() | about)
     else:
+        for note in done.notes:
+            say(note, aside=True)
         say(
             f"{done.infostructure.name}: {count(done.names, 'name')}, {count(done.rules, 'rule')} and "
             f"{count(done.tests, 'test')} imported; {done.known:,} there already; "

@@ -13,6 +13,7 @@ from lrn_core.lookup.opening import open_published
 from lrn_core.lookup.resolving import look_up_typed, suggestions
 from lrn_core.names.record import Kind, Record, State
 from lrn_core.pages.wording import explanation
+from lrn_core.rules.request import Request
 
 if TYPE_CHECKING:
     from lrn_robot.names.decisions import Decisions
@@ -53,14 +54,24 @@ def names(
 @click.option(
     "--accept", default="", metavar="TYPES", help="As the Accept header, for rules that choose by it."
 )
+@click.option("--agent", default="", metavar="TEXT", help="As the User-Agent header.")
+@click.option("--language", default="", metavar="TAGS", help="As the Accept-Language header.")
 @json_option
 @click.pass_context
-def resolve(ctx: click.Context, name: str, asked: tuple[str, ...], accept: str, as_json: bool) -> None:
+def resolve(
+    ctx: click.Context,
+    name: str,
+    asked: tuple[str, ...],
+    accept: str,
+    agent: str,
+    language: str,
+    as_json: bool,
+) -> None:
     """Say where names lead. Exits 1 if one does not resolve."""
     table = open_published(home.find(ctx.obj, name))
     status = 0
     for wanted in (typed.lstrip("/") for typed in asked):
-        answer = look_up_typed(wanted, table, accept)
+        answer = look_up_typed(wanted, table, Request(accept, agent, language))
         if record := answer.record_for(wanted):
             say_record(record, as_json)
         elif as_json:

@@ -28,7 +28,7 @@ person_option = click.option(
 )
 
 
-def _site_address(ctx: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
+def site_address(ctx: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
     if value is None:
         return None
     from lrn_core.settings.model import check_root
@@ -41,7 +41,7 @@ def _site_address(ctx: click.Context, parameter: click.Parameter, value: str | N
 old_site_option = click.option(
     "--old-site",
     metavar="URL",
-    callback=_site_address,
+    callback=site_address,
     help="Write for the host or path that the site has left, so that every old link leads to the new one.",
 )
 

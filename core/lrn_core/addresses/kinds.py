@@ -57,5 +57,5 @@ KINDS = {
     "readthedocs": HostKind("Read the Docs"),
     "s3": HostKind("Amazon S3", shows_404_page=False),
     "nginx": HostKind("nginx", redirect_file=".nginx.conf"),
-    "apache": HostKind("Apache", redirect_file=".htaccess", most_redirects=2000),
+    "apache": HostKind("Apache", redirect_file=".htaccess", most_redirects=20_000),
 }

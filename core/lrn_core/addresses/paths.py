@@ -23,6 +23,7 @@ _NEEDS_NO_QUOTING = re.compile(r"[\w./#~-]*", re.ASCII).fullmatch
 _IS_QUOTED = re.compile(r"[\w./#~:?=&%-]*", re.ASCII).fullmatch
 _ESCAPED_SLASH = re.compile("%2[Ff]")
 _STRAY_BYTE = re.compile(r"[\udc80-\udcff]")
+_HIGH_ESCAPE = re.compile("%([89A-F][0-9A-F])")
 _MISREAD_IN_PATH = re.compile(r"[%#?:\\\x00-\x1f]")
 _MISREAD_IN_FRAGMENT = re.compile(r"[%#\x00-\x1f]")
 
@@ -106,8 +107,24 @@ def decode_path(quoted: str) -> str:
     """Decodes a URL's path, but for what a path cannot hold: `%2F`, and bytes that are not UTF-8."""
     if "%" not in quoted:
         return quoted
-    decoded = unquote(_ESCAPED_SLASH.sub("%252F", quoted), errors="surrogateescape")
-    return _STRAY_BYTE.sub(lambda byte: f"%{ord(byte[0]) & 0xFF:02X}", decoded)
+    return _with_stray_bytes(unquote(_ESCAPED_SLASH.sub("%252F", quoted), errors="surrogateescape"))
+
+
+def text_of_path(data: bytes) -> str:
+    """Decodes a path that its server has unescaped. A byte that is not UTF-8 is escaped again."""
+    return _with_stray_bytes(data.decode(errors="surrogateescape"))
+
+
+def _with_stray_bytes(text: str) -> str:
+    return _STRAY_BYTE.sub(lambda byte: f"%{ord(byte[0]) & 0xFF:02X}", text)
+
+
+def bytes_of_path(path: str) -> bytes:
+    """Returns the bytes that a request for a path has, in which `%E9` stands for one that is not UTF-8."""
+    data = _HIGH_ESCAPE.sub(lambda escape: chr(0xDC00 + int(escape[1], 16)), path).encode(
+        errors="surrogateescape"
+    )
+    return data if text_of_path(data) == path else path.encode(errors="replace")
 
 
 def is_page(path: str) -> bool:

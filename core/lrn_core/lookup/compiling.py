@@ -185,6 +185,7 @@ def _serving(settings: Settings, records: Records) -> Serving:
         inline=settings.deliver == "inline",
         forward=settings.forward,
         style=_style(settings),
+        cors=settings.cors,
         queries=sorted({key for name in records if "?" in name for key, _ in split_query(name)[1]}),
     )
 

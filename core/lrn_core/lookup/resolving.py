@@ -4,11 +4,12 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
-from lrn_core.addresses.paths import INDEX, Location, with_index
+from lrn_core.addresses.paths import INDEX, Location, decode_path, with_index
 from lrn_core.addresses.queries import parameters_in, with_query
 from lrn_core.lookup.table import Table
 from lrn_core.media import IMAGE_SUFFIXES
 from lrn_core.names.record import Kind, Record, State
+from lrn_core.rules.request import ANYONE, Request
 from lrn_core.visibility.patterns import Exclusions, is_plain
 
 if TYPE_CHECKING:
@@ -42,11 +43,14 @@ class Answer(NamedTuple):
     target: str = ""
     record: Record | None = None
     rule: "Rule | None" = None
+    vary: str = ""  # the request's headers that had a say
 
     @property
     def status(self) -> int:
         """The status over HTTP."""
-        chosen = self.record.status if self.record and self.outcome in (Outcome.MOVED, Outcome.RULED) else 0
+        if self.rule:
+            return self.rule.status
+        chosen = self.record.status if self.record and self.outcome is Outcome.MOVED else 0
         return chosen or _STATUSES[self.outcome]
 
     def record_for(self, name: str) -> Record | None:
@@ -68,19 +72,20 @@ class Answer(NamedTuple):
         return self.record is None or self.record.kind not in (Kind.SHORT, Kind.LINK)
 
 
-def look_up(name: str, table: Table, short_names: bool = True, accept: str = "") -> Answer:
+def look_up(name: str, table: Table, short_names: bool = True, request: Request = ANYONE) -> Answer:
     """Says what a name means: by the table and the files, or in another letter case, or by a rule."""
     answer = _listed(name, table, short_names)
-    if (
-        answer.outcome is Outcome.UNKNOWN
-        and table.about.rules
-        and (matched := table.rules.first(name, accept))
-    ):
-        rule, target = matched
-        state, outcome = (State.LIVE, Outcome.RULED) if target else (State.GONE, Outcome.GONE)
-        record = Record(name, Kind.RULE, state, target, why=f"the rule `{rule}`", status=rule.status)
-        return Answer(outcome, target, record, rule)
-    return answer
+    matched = (
+        table.rules.first(name, request) if answer.outcome is Outcome.UNKNOWN and table.about.rules else None
+    )
+    if matched is None:
+        return answer
+    rule, target, vary = matched
+    if not target and rule.status != _STATUSES[Outcome.GONE]:
+        return Answer(Outcome.UNKNOWN, rule=rule, vary=vary)
+    state, outcome = (State.LIVE, Outcome.RULED) if target else (State.GONE, Outcome.GONE)
+    record = Record(name, Kind.RULE, state, target, why=f"the rule `{rule}`", status=rule.status)
+    return Answer(outcome, target, record, rule, vary)
 
 
 def name_by_query(name: str, query: str, table: Table) -> tuple[str, str]:
@@ -117,7 +122,7 @@ def _listed(name: str, table: Table, short_names: bool) -> Answer:
 def answer_of(record: Record, as_asked: bool) -> Answer:
     if not record.resolves:
         return Answer(Outcome.LOST if record.state is State.LOST else Outcome.GONE, record=record)
-    if record.kind is Kind.PATH and record.state is State.MOVED:
+    if record.state is State.MOVED and (record.kind is Kind.PATH or (record.is_address and record.status)):
         return Answer(Outcome.MOVED, record.target, record)
     if record.kind is Kind.PATH and as_asked:
         return Answer(Outcome.FILE, record.target, record)
@@ -152,17 +157,23 @@ def suggestions(name: str, answer: Answer, table: Table) -> list[Record]:
     return table.successors(answer.record) if answer.record else table.near(name)
 
 
-def look_up_typed(typed: str, table: Table, accept: str = "") -> Answer:
-    """Looks a name up as it is, or else as `?frags` spells it."""
+def look_up_typed(typed: str, table: Table, request: Request = ANYONE) -> Answer:
+    """Looks a name up as it is, or else as a URL spells it, with its query."""
     name = typed.encode(errors="replace").decode().lstrip("/")
-    answer = look_up(name, table, accept=accept)
-    if answer.outcome is not Outcome.UNKNOWN:
-        return answer
     address, mark, fragment = name.partition("#")
     path, _, query = address.partition("?")
-    place = Location.of(path + mark + fragment)
+    answer = look_up(name, table, request=request)
+    if answer.outcome is not Outcome.UNKNOWN and not (answer.rule and query):
+        return answer
+    place, request = Location.of(path + mark + fragment), request._replace(query=query)
     page, _ = name_by_query(place.path, query, table)
-    return look_up(place._replace(path=page).name, table, accept=accept)
+    if (
+        page == place.path
+        and not fragment
+        and (answer := look_up(decode_path(path), table, request=request)).rule
+    ):
+        return answer  # which may tell `a/` from `a/index.html`
+    return look_up(place._replace(path=page).name, table, request=request)
 
 
 def _has_file(path: str, table: Table) -> bool:

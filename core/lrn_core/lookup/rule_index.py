@@ -5,23 +5,25 @@ whose key it starts with.
 """
 
 import json
-import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple
+from urllib.parse import quote, unquote_plus
 
 from lrn_core.errors import LrnError
-from lrn_core.rules.patterns import Group, literal_start
-from lrn_core.rules.rule import Match, Origin, Rule, shared_start
+from lrn_core.rules.conditions import Clauses, Condition
+from lrn_core.rules.patterns import Group, literal_start, search
+from lrn_core.rules.request import ANYONE, HEADERS, Request, Subject
+from lrn_core.rules.rule import Match, Named, Origin, Piece, Query, Rule, shared_start
 
 _GROUPS_KEPT = 4096
-_SLASHES = re.compile("//+")
 
 
 class RuleMatch(NamedTuple):
     rule: Rule
-    target: str  # empty if it is gone
+    target: str  # empty if the rule refuses
+    vary: str  # the headers that had a say
 
 
 def to_rows(rules: Sequence[Rule]) -> Iterator[tuple[str, int, str]]:
@@ -44,15 +46,25 @@ class RuleIndex:
     def __iter__(self) -> Iterator[Rule]:
         return (_rule(text) for (text,) in self._query("SELECT rule FROM rules ORDER BY position"))
 
-    def first(self, name: str, accept: str = "") -> RuleMatch | None:
-        name = _SLASHES.sub("/", name)  # as Apache and nginx do
+    def matching(self, name: str) -> list[tuple[int, Rule, Group]]:
+        """Returns the rules whose patterns match a name, in order, each with its position."""
         groups = map(self._group, self._keys(name))
         matches = ((position, rule, group) for group in groups for position, rule in group.matching(name))
-        for _, rule, group in sorted(matches, key=lambda match: match[0]):
-            if not rule.targets:
-                return RuleMatch(rule, "")
-            if target := rule.filled(rule.target_for(accept), group.captures(rule, name)):
-                return RuleMatch(rule, target)
+        return sorted(matches, key=lambda match: match[0])
+
+    def first(self, name: str, request: Request = ANYONE) -> RuleMatch | None:
+        name, written = request.spelling_of(name)
+        subjects: set[Subject] = set()
+        for _, rule, group in self.matching(name):
+            captures = _captures_if_met(rule.when, name, request, subjects) if rule.when else {}
+            if captures is None:
+                continue
+            target = rule.target_for(request.accept) if rule.targets else ""
+            if rule.match is Match.PREFIX or "$" in target:
+                captures |= enumerate("".join(written[start:end]) for start, end in group.spans(rule, name))
+            if (filled := rule.filled(target, captures) if target else "") is not None:
+                subjects.update([Subject.ACCEPT] if rule.varies else [])
+                return RuleMatch(rule, filled, ", ".join(HEADERS[one] for one in HEADERS if one in subjects))
         return None
 
     def _keys(self, name: str) -> Iterator[str]:
@@ -73,6 +85,29 @@ class RuleIndex:
         return Group([(position, _rule(text)) for position, text in rows])
 
 
+def holds(clauses: Clauses, name: str, request: Request) -> bool:
+    return _captures_if_met(clauses, name, request, set()) is not None
+
+
+def _captures_if_met(
+    clauses: Clauses, name: str, request: Request, subjects: set[Subject]
+) -> dict[Piece, str] | None:
+    """Returns the named groups if all clauses hold, and adds what was looked at to `subjects`."""
+    captures: dict[Piece, str] = {}
+    for clause in clauses:
+        for subject, pattern, is_negated in clause:
+            subjects.add(subject)
+            groups = search(pattern, f"/{name}" if subject is Subject.PATH else getattr(request, subject))
+            if (groups is None) == is_negated:
+                break
+        else:
+            return None
+        for key, value in groups.items() if groups else ():
+            captures[Named(key)] = quote(unquote_plus(value) if subject is Subject.QUERY else value)
+    return captures
+
+
 def _rule(text: str) -> Rule:
-    match, pattern, status, ignore_case, targets, origin = json.loads(text)
-    return Rule(Match(match), pattern, status, ignore_case, targets, Origin(*origin))
+    match, pattern, status, ignore_case, targets, origin, when, query = json.loads(text)
+    clauses = tuple(tuple(Condition(Subject(subject), *rest) for subject, *rest in clause) for clause in when)
+    return Rule(Match(match), pattern, status, ignore_case, targets, Origin(*origin), clauses, Query(query))

@@ -22,7 +22,7 @@ from lrn_core.visibility.folders import Memory, PublicFolder, Publishing
 if TYPE_CHECKING:
     from lrn_core.lookup.rule_index import RuleIndex
 
-SCHEMA_VERSION = 12
+SCHEMA_VERSION = 13
 SCHEMA = f"""
 PRAGMA user_version = {SCHEMA_VERSION};
 CREATE TABLE about (facts TEXT NOT NULL);
@@ -67,6 +67,7 @@ class Serving(NamedTuple):
     inline: bool
     forward: bool
     style: Style
+    cors: str
     queries: list[str]  # the parameters that are part of some name
 
     def address_for(self, target: str, name: str = "") -> str:

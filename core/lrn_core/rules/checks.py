@@ -1,11 +1,13 @@
 """What a rule may say, whether it was written in the settings or imported."""
 
 import re
+from collections.abc import Collection, Iterator
 
 import ada_url
 
 from lrn_core.addresses.paths import is_url, is_web_url
-from lrn_core.rules.rule import CAPTURE, GONE, STATUSES, Match, Rule
+from lrn_core.rules.conditions import Clauses
+from lrn_core.rules.rule import ANY_CAPTURE, REFUSALS, STATUSES, Match, Named, Rule
 
 _AUTHORITY = re.compile(r"\w+://([^/?#]*)")
 _MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+|\*/\*")
@@ -20,29 +22,38 @@ def checked_rule(rule: Rule) -> Rule:
             pattern=rule.pattern[flag.end() :], ignore_case=rule.ignore_case or bool(flag[1])
         )
     if rule.match is not Match.REGEX and re.search(r"\?[^/]*=", rule.pattern):
-        raise ValueError("a rule's pattern is a path, and never sees the query")
-    check_status(rule.status)
-    if (rule.status == GONE) == bool(rule.targets):
-        raise ValueError("a rule has a target, `to`, unless its status is 410")
-    groups = 0
+        raise ValueError("a rule's pattern is a path, and never sees the query. Add `when: query ~ PATTERN`")
+    check_status(rule.status, (*STATUSES, *REFUSALS))
+    if (rule.status in REFUSALS) == bool(rule.targets):
+        raise ValueError("a rule has a target, `to`, unless its status is 403, 404, 406 or 410")
+    groups: set[int | Named] = set(_groups_in(rule.when))
     if rule.match is Match.REGEX:
         from lrn_core.rules.patterns import compile_regex
 
         if re.search(r"(?<![\\\[])\^\\?/(?![?*{])", rule.pattern):
             raise ValueError("only the pattern as a whole may start with ^/. Write it like ^/(old|older)$")
-        groups = compile_regex(rule.pattern).groups
+        groups.update(range(compile_regex(rule.pattern).groups + 1))
     for media_type, target in rule.targets.items():
         if not _MEDIA_TYPE.fullmatch(media_type):
             raise ValueError(f"{media_type!r} is not a media type, such as text/turtle")
         if rule.match is Match.REGEX:
-            _check_captures(target, groups)
+            _check_captures(rule, target, groups)
         check_destination(target)
     return rule
 
 
-def check_status(status: int) -> int:
-    if status not in STATUSES:
-        raise ValueError(f"the status is one of {', '.join(map(str, STATUSES))}, not {status}")
+def _groups_in(clauses: Clauses) -> Iterator[Named]:
+    """Validates the patterns of conditions, and yields their named groups."""
+    for clause in clauses:
+        from lrn_core.rules.patterns import compile_regex
+
+        for condition in clause:
+            yield from map(Named, compile_regex(condition.pattern).groupindex)
+
+
+def check_status(status: int, allowed: Collection[int] = STATUSES) -> int:
+    if status not in allowed:
+        raise ValueError(f"the status is one of {', '.join(map(str, sorted(set(allowed))))}, not {status}")
     return status
 
 
@@ -60,10 +71,14 @@ def check_destination(target: str) -> str:
     return target
 
 
-def _check_captures(target: str, groups: int) -> None:
+def _check_captures(rule: Rule, target: str, groups: set[int | Named]) -> None:
     before_path = re.match(r"[^/?#]*(?::(?://[^/?#]*)?)", target)
-    if before_path and CAPTURE.search(before_path[0]):
+    if before_path and ANY_CAPTURE.search(before_path[0]):
         raise ValueError(f"a request could choose the host of {target}. Put a slash between the host and $")
-    for number in CAPTURE.findall(target):
-        if not 0 < int(number) <= groups:
-            raise ValueError(f"the target has ${number}, but the pattern has no such (group)")
+    for piece in rule.pieces(target):
+        if isinstance(piece, Named) and piece not in groups:
+            raise ValueError(
+                f"the target has ${{{piece.name}}}, but no condition has a (?P<{piece.name}>group)"
+            )
+        if isinstance(piece, int) and piece not in groups:
+            raise ValueError(f"the target has ${piece}, but the pattern has no such (group)")

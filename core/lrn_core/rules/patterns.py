@@ -1,7 +1,8 @@
 """Rules as RE2 patterns, whose time is linear in the name whatever the pattern."""
 
-from collections.abc import Sequence
-from functools import cache
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache
 from typing import Any
 
 import re2
@@ -10,6 +11,12 @@ from lrn_core import limits
 from lrn_core.rules.rule import Match, Rule, shared_start
 
 _LONGEST_START = 256
+_SEARCHES_KEPT = 4096
+_TOKEN = re.compile(
+    r"\\[pPx]\{[^}]*\}|\\x[0-9A-Fa-f]{2}|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]"
+    r"|\(\?(?:P?<\w+>|<?[=!]|>|[a-zA-Z-]*[:)])|(?:[?*+]|\{\d+(?:,\d*)?\})[?+]?|.",
+    re.DOTALL,
+)
 
 
 def compile_regex(regex: str) -> Any:
@@ -50,10 +57,63 @@ class Group:
     def matching(self, name: str) -> list[tuple[int, Rule]]:
         return [self._rules[index] for index in self._set.Match(name) or ()]
 
-    def captures(self, rule: Rule, name: str) -> list[str]:
-        if rule.match is Match.REGEX:
-            return [name, *self._compiled(_regex(rule)).fullmatch(name).groups("")]
-        return [name, name[len(rule.pattern) :]]
+    def spans(self, rule: Rule, name: str) -> list[tuple[int, int]]:
+        """Returns where in a name each of a rule's captures is. The first is the whole name."""
+        if rule.match is not Match.REGEX:
+            return [(0, len(name)), (len(rule.pattern), len(name))]
+        regex = self._compiled(_regex(rule))
+        return list(map(regex.fullmatch(name).span, range(regex.groups + 1)))
+
+
+@lru_cache(_SEARCHES_KEPT)
+def search(regex: str, text: str) -> Mapping[str, str] | None:
+    """Returns the named groups if a pattern is found in a text. Clients send few different headers."""
+    found = _compiled(regex).search(text)
+    return found.groupdict("") if found else None
+
+
+def escaped(text: str) -> str:
+    """Returns a pattern for a text. Unlike `re.escape`, it leaves a hyphen readable."""
+    return re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", text)
+
+
+def tokens_of(regex: str) -> list[str]:
+    """Splits a pattern into escapes, classes, openings of groups, quantifiers and single characters."""
+    return _TOKEN.findall(regex)
+
+
+def branches_of(tokens: Sequence[str]) -> list[list[str]]:
+    """Splits tokens at each `|` that is in no group."""
+    branches: list[list[str]] = [[]]
+    depth = 0
+    for token in tokens:
+        depth += opens_group(token) - (token == ")")
+        if token == "|" and not depth:
+            branches.append([])
+        else:
+            branches[-1].append(token)
+    return branches
+
+
+def end_of_group(tokens: Sequence[str], start: int) -> int:
+    """Returns the position of the `)` for the group that opens at `start`."""
+    depth = 0
+    for at in range(start, len(tokens)):
+        depth += opens_group(tokens[at]) - (tokens[at] == ")")
+        if not depth:
+            return at
+    raise ValueError("a ( is not closed")
+
+
+def opens_group(token: str) -> bool:
+    return token.startswith("(") and not token.endswith(")")
+
+
+def is_capture(token: str) -> bool:
+    return token == "(" or re.fullmatch(r"\(\?P?<\w+>", token) is not None
+
+
+_compiled = lru_cache(_SEARCHES_KEPT)(compile_regex)
 
 
 def _regex(rule: Rule) -> str:

@@ -20,8 +20,9 @@ from lrn_core.addresses.paths import INDEX, Location, is_page, is_url, is_web_ur
 from lrn_core.addresses.urls import NOWHERE, join
 from lrn_core.durations import seconds_of
 from lrn_core.rules.checks import checked_rule
+from lrn_core.rules.conditions import parse_clause
 from lrn_core.rules.file import RuleBook
-from lrn_core.rules.rule import ANY_TYPE, Expectation, Match, Origin, Rule
+from lrn_core.rules.rule import ANY_TYPE, Expectation, Match, Origin, Query, Rule
 from lrn_core.spelling import did_you_mean
 from lrn_core.visibility.folders import Publishing
 from lrn_core.visibility.patterns import compile_patterns, is_plain
@@ -186,13 +187,21 @@ class WrittenRule(_Section):
         None, description="It matches names that start so. The rest is added to the target."
     )
     regex: str | None = Field(
-        None, description="It matches whole names. `$1` to `$9` in the target are its groups."
+        None,
+        description="It matches whole names. In the target, `$1` to `$9` are its groups, and `$0` all.",
     )
     to: Annotated[dict[str, str], BeforeValidator(_by_media_type)] = Field(
         {}, description="The target, or one for each media type."
     )
-    status: int = Field(302, description="301, 302, 303, 307, 308 or 410.")
+    status: int = Field(302, description="301, 302, 303, 307 or 308; with no target, 403, 404, 406 or 410.")
     ignore_case: bool = Field(False, description="Whether it matches in any letter case.")
+    when: Annotated[list[str], _OneOrMany] = Field(
+        [], description="Conditions that must all hold, such as `accept ~ text/turtle`."
+    )
+    query: Annotated[Query, _AnyCase] = Field(
+        Query.PASS,
+        description="`pass` the query on unless the target has one, `add` it to that, or `drop` it.",
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -203,7 +212,10 @@ class WrittenRule(_Section):
         patterns = [(match, pattern) for match in Match if (pattern := getattr(self, match)) is not None]
         if len(patterns) != 1:
             raise ValueError("a rule has one of `exact`, `prefix` and `regex`")
-        return checked_rule(Rule(*patterns[0], self.status, self.ignore_case, self.to, origin))
+        when = tuple(map(parse_clause, self.when))
+        return checked_rule(
+            Rule(*patterns[0], self.status, self.ignore_case, self.to, origin, when, self.query)
+        )
 
 
 class WrittenTest(_Section):
@@ -282,6 +294,10 @@ class Settings(_Section):
         "redirect", description="How a short name answers: with a `redirect`, or `inline` with the page."
     )
     forward: bool = Field(True, description="Whether pages get the script that forwards old deep links.")
+    cors: Annotated[Literal["names", "all", "none"], _AnyCase] = Field(
+        "names",
+        description="What other sites' scripts may read: `names`, `all` or `none`.",
+    )
     names: dict[Annotated[str, AfterValidator(check_name)], Annotated[str, AfterValidator(check_target)]] = (
         Field({}, description="Pinned names, each with a place below the base or a URL.")
     )

@@ -6,7 +6,6 @@ This answers that one question, and errs towards hiding. It does not follow rewr
 import fnmatch
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -16,9 +15,8 @@ import regex
 from lrn_core import limits
 from lrn_core.addresses.paths import INDEX, is_page, leaf_of
 from lrn_core.errors import HidingError
-from lrn_core.html.parsing import decode_text
+from lrn_core.htaccess import directives_in
 
-_WORD = re.compile(r""""((?:\\.|[^"\\])*)"|'([^']*)'|((?:\\ |\S)+)""")
 _REFUSALS = ("401", "403", "404", "410", "gone")
 _REFUSING_FLAGS = {"f", "forbidden", "g", "gone", *(f"{r}={s}" for r in ("r", "redirect") for s in _REFUSALS)}
 _RUNS_PROGRAMS = re.compile("cgi|php|wsgi|perl|python|proxy:", re.IGNORECASE)
@@ -118,11 +116,11 @@ class AccessRules:
         self._paths_setting: dict[str, list[_Regex]] = defaultdict(list)  # for each variable
         self._denied_variables: list[str] = []
         self._open: list[_Scope | None] = [self._scopes[0]]  # None for a section that does not apply
-        for line, words in _directives(file):
+        for line, name, arguments in directives_in(_read(file)):
             try:
-                self._read(words[0].lower(), words[1:])
+                self._read(name.lower(), arguments)
             except (regex.error, IndexError, ValueError):
-                cause = f"cannot tell which files this `{words[0]}` hides"
+                cause = f"cannot tell which files this `{name}` hides"
                 raise HidingError(cause, "Correct it.", file=file, line=line) from None
         self._refused_urls += [test for name in self._denied_variables for test in self._paths_setting[name]]
 
@@ -215,19 +213,8 @@ class AccessRules:
             )
 
 
-def _directives(file: Path) -> Iterator[tuple[int, list[str]]]:
-    """Yields the words of each directive, with the number of its last line."""
+def _read(file: Path) -> bytes:
     try:
-        lines = decode_text(file.read_bytes(), None).splitlines()
+        return file.read_bytes()
     except OSError as error:
         raise HidingError(f"cannot tell which files it hides: {error.strerror}", file=file) from None
-    text = ""
-    for number, line in enumerate(lines, 1):
-        text += line
-        if text.endswith("\\"):
-            text = text[:-1]
-            continue
-        directive, text = text.strip(), ""
-        if directive and not directive.startswith("#"):
-            words = _WORD.findall(directive.removesuffix(">") if directive.startswith("<") else directive)
-            yield number, ["".join(alternatives) for alternatives in words]

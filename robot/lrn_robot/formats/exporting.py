@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from lrn_core.inventory import dump_inventory, is_inventory_of
 from lrn_core.lookup.table import Table
+from lrn_robot.formats.apache import apache_file
 from lrn_robot.formats.netlify import netlify_file
 from lrn_robot.formats.nginx import nginx_files
 from lrn_robot.formats.redirects import Layout, Written, layout_of
@@ -27,6 +28,13 @@ class FileExport(NamedTuple):
         return layout_of(self.table, self.root, self.has_names)
 
 
+def _apache(export: FileExport) -> Written:
+    layout = export.layout
+    return apache_file(
+        export.table, layout._replace(host=layout.host._replace(kind_name="apache")), export.output
+    )
+
+
 def _inventory(export: FileExport) -> Written:
     table = export.table
     data = b"".join(dump_inventory(table))
@@ -34,6 +42,7 @@ def _inventory(export: FileExport) -> Written:
 
 
 EXPORTERS: dict[str, Callable[[FileExport], Written]] = {
+    "apache": _apache,
     "nginx": lambda it: nginx_files(it.table, it.output, it.root and it.layout.root, it.has_names),
     "netlify": lambda it: netlify_file(it.table, it.layout, it.output),
     "tsv": lambda it: tsv_file(it.table, it.layout),

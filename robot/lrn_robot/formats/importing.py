@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import partial
 from http import HTTPStatus
 from pathlib import Path
 from typing import NamedTuple
@@ -10,32 +9,45 @@ from urllib.parse import unquote, urlsplit
 
 from lrn_core import limits
 from lrn_core.addresses.host import ANY_HOST, RedirectLoopError, follow_redirects
-from lrn_core.addresses.paths import Location, is_elsewhere, quote_name, with_index, without_fragment
+from lrn_core.addresses.paths import Location, is_elsewhere, leaf_of, quote_name, with_index, without_fragment
+from lrn_core.addresses.queries import with_query
 from lrn_core.atomic import write_if_changed
 from lrn_core.durations import today
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.lookup.compiling import refresh_compiled
-from lrn_core.names.record import Kind, Record, Records, State
+from lrn_core.names.record import Ask, Kind, Record, Records, State
 from lrn_core.rules.checks import check_destination
+from lrn_core.rules.conditions import Condition
 from lrn_core.rules.file import RuleBook, dump_rules, read_rules
-from lrn_core.rules.rule import GONE, Match, Rule
+from lrn_core.rules.patterns import escaped
+from lrn_core.rules.request import Subject
+from lrn_core.rules.rule import ANY_TYPE, GONE, STATUSES, Match, Rule
 from lrn_core.settings.file import load_settings
 from lrn_core.settings.model import Settings
+from lrn_robot.formats.readers.apache.aliases import AND_BELOW
+from lrn_robot.formats.readers.apache.tree import read_apache
+from lrn_robot.formats.readers.mkdocs import read_mkdocs
 from lrn_robot.formats.readers.netlify import ANYTHING, BELOW, read_netlify
 from lrn_robot.formats.readers.obo import read_obo
-from lrn_robot.formats.readers.result import ImportResult, OldAddress, bare_host
+from lrn_robot.formats.readers.patterns import simplest
+from lrn_robot.formats.readers.result import ImportResult, OldAddress, bare_host, first_match
 from lrn_robot.formats.readers.table import read_table
+from lrn_robot.formats.readers.vercel import read_vercel
 from lrn_robot.names import adding
 from lrn_robot.names.store import Store
 from lrn_robot.site.places import Places
 from lrn_robot.support.findings import Finding
 
-_READERS: dict[str, Callable[[Path], ImportResult]] = {
-    "obo": read_obo,
-    "tsv": partial(read_table, separator="\t"),
-    "csv": partial(read_table, separator=","),
-    "netlify": read_netlify,
+#: Each is given the file, and the site's path on its host if the infostructure has pages.
+_READERS: dict[str, Callable[[Path, str], ImportResult]] = {
+    "apache": read_apache,
+    "csv": lambda file, _: read_table(file, ","),
+    "mkdocs": read_mkdocs,
+    "netlify": lambda file, _: read_netlify(file),
+    "obo": lambda file, _: read_obo(file),
+    "tsv": lambda file, _: read_table(file, "\t"),
+    "vercel": lambda file, _: read_vercel(file),
 }
 _NO_RULES = "rules: []  # your own, which come before the imported ones\n"
 
@@ -51,10 +63,12 @@ class _Importer:
         self._settings, self._result, self._today = settings, result, today()
         self._places = Places(infostructure, settings)
         self._site = settings.hosted_at or settings.host.root or "/"
-        root = unquote(urlsplit(self._site).path)[1:] if settings.base else ""
+        root = _site_path(settings)
+        if settings.base and result.may_hold_names:
+            _take_out_names(result)
         sources = [move.path for move in result.moves]
         sources += [rule.pattern.replace("\\", "") for rule in result.rules]
-        starts = tuple(root[:-1] + end for end in ("/", BELOW, ANYTHING)) if root else ""
+        starts = tuple(root[:-1] + end for end in ("/", BELOW, ANYTHING, AND_BELOW)) if root else ""
         # Where no address has the site's path, they must be counted from the base already.
         self._root = root if any(f"{source}/".startswith(starts) for source in sources) else ""
         self._not_below = f"it is not below /{self._root}, as the site is"
@@ -66,12 +80,13 @@ class _Importer:
             if not f"{move.path}/".startswith(self._root):
                 self._result.reject(move.origin, self._not_below, f"/{move.path}")
                 continue
-            first = self._moves.setdefault(self._name(move.path), move)
+            first = self._moves.setdefault(self._name(move), move)
             if (first.target, first.status) != (move.target, move.status):
                 self._result.reject(move.origin, f"line {first.origin.line} has it already", f"/{move.path}")
             elif first is not move:
                 self.known += 1
-        for name, move in self._moves.items():
+        # A section is reached through its page, so pages come first.
+        for name, move in sorted(self._moves.items(), key=lambda item: bool(item[1].fragment)):
             try:
                 self._add_name(name, move)
             except ValueError as error:
@@ -80,29 +95,46 @@ class _Importer:
     def rules(self) -> Iterator[Rule]:
         """Yields the imported rules, which count from the host's root, as rules for the base."""
         for rule in self._result.rules:
-            root = re.escape(self._root) if rule.match is Match.REGEX else self._root
-            pattern = rule.pattern
+            roots = (
+                (escaped(self._root), re.escape(self._root)) if rule.match is Match.REGEX else (self._root,)
+            )
+            root, pattern = (
+                next((one for one in roots if rule.pattern.startswith(one[:-1])), roots[0]),
+                rule.pattern,
+            )
             if root and pattern == root[:-1] + BELOW:
                 pattern = root + ANYTHING
             if not pattern.startswith(root):
                 self._result.reject(rule.origin, self._not_below, str(rule))
                 continue
             targets = {
-                media: (self._settings.base and self._below_base(target)) or target
+                media: self._for_base(target.replace("$0", f"{quote_name(self._root)}$0"))
                 for media, target in rule.targets.items()
             }
-            yield rule._replace(pattern=pattern.removeprefix(root), targets=targets)
+            when = tuple(tuple(map(self._from_base, clause)) for clause in rule.when)
+            yield rule._replace(pattern=pattern.removeprefix(root), targets=targets, when=when)
+
+    def _for_base(self, target: str) -> str:
+        return (self._settings.base and self._below_base(target)) or target
+
+    def _from_base(self, condition: Condition) -> Condition:
+        pattern = condition.pattern.replace(f"^/{escaped(self._root)}", "^/")
+        return condition._replace(pattern=pattern) if condition.subject is Subject.PATH else condition
 
     def _add_name(self, name: str, move: OldAddress) -> None:
         if re.search(r"[\x00-\x1f]", name):
             raise ValueError("it has characters that no address has")
-        page = without_fragment(name)
-        is_anchor = self._settings.base and page != name and (page in self.records or page in self._moves)
-        kind = Kind.ANCHOR if is_anchor else Kind.PATH
-        record = Record(name, kind, State.GONE, Location(name).target, since=self._today, why="imported")
+        place = (
+            Location(self._page_for(name.removesuffix(f"#{move.fragment}")), move.fragment)
+            if move.fragment
+            else Location(name)
+        )
+        name, kind = place.name, Kind.ANCHOR if move.fragment else Kind.PATH
+        record = Record(name, kind, State.GONE, place.target, since=self._today, why="imported")
         if move.status != GONE:
             check_destination(move.target)
-            status = 0 if move.status == HTTPStatus.MOVED_PERMANENTLY else move.status  # 0 is the default
+            is_default = move.status == HTTPStatus.MOVED_PERMANENTLY and kind is Kind.PATH
+            status = 0 if is_default else move.status
             record = self._with_target(record._replace(state=State.MOVED, status=status), move)
         known = self.records.get(name)
         if known and (known.state, known.target) == (record.state, record.target):
@@ -118,10 +150,25 @@ class _Importer:
         elif known and not (known.is_address and known.state is State.LIVE):
             leads = f"leads to {known.target}" if known.resolves else "is retired"
             raise ValueError(f"the name {leads} already. `lrn bind` changes that")
-        elif known or self._places.has(Location(name)):
+        elif known or self._places.has(place):
             raise ValueError("the site has that address, which serves what is there")
         else:
             self.records[name] = record
+
+    def _page_for(self, path: str) -> str:
+        """Returns the name of a section's page. One that has none gets one, to hold the script."""
+        files = ANY_HOST.files_meant_by(path) if self._settings.base else [path]
+        named = (file for file in files if (known := self.records.get(file)) and known.kind is Kind.PATH)
+        if page := next(named, None) or next(
+            (file for file in files if self._places.has(Location(file))), None
+        ):
+            return page
+        path = path if path not in self.records else with_index(f"{path}/")  # which a short name has
+        why = "only its sections were imported"
+        self.records[path] = Record(
+            path, Kind.PATH, State.LOST, Location(path).target, "", "", self._today, why, ask=Ask.NEVER
+        )
+        return path
 
     def _with_target(self, record: Record, move: OldAddress) -> Record:
         target = self._last_target(move)
@@ -173,9 +220,36 @@ class _Importer:
             root = quote_name(f"/{self._root}")
         return target.removeprefix(root) or "./" if target.startswith(root) else None
 
-    def _name(self, path: str) -> str:
-        page, mark, fragment = path[len(self._root) :].partition("#")
-        return with_index(page) + mark + fragment
+    def _name(self, move: OldAddress) -> str:
+        return Location(
+            with_query(with_index(move.path[len(self._root) :]), move.parameters), move.fragment
+        ).name
+
+
+def _site_path(settings: Settings) -> str:
+    """Returns the path of an infostructure's pages on their host, less its first slash."""
+    return (
+        unquote(urlsplit(settings.hosted_at or settings.host.root or "/").path)[1:] if settings.base else ""
+    )
+
+
+def _take_out_names(result: ImportResult) -> None:
+    """Turns each rule for one address into a name, which follows its content, unless another comes first."""
+    kept: list[Rule] = []
+    for rule in result.rules:
+        match, path = (
+            simplest(rule.pattern.removesuffix(AND_BELOW)) if rule.match is Match.REGEX else rule[:2]
+        )
+        is_one_address = match is Match.EXACT and (
+            not rule.pattern.endswith(AND_BELOW) or "." in leaf_of(path)
+        )
+        target = rule.targets.get(ANY_TYPE, "").removesuffix("$1" if rule.pattern.endswith(AND_BELOW) else "")
+        is_plain = not rule.when and rule.status in STATUSES and "$" not in target and rule.origin.line
+        if is_one_address and is_plain and not first_match(kept, path):
+            result.moves.append(OldAddress(path, target, rule.status, rule.origin))
+        else:
+            kept.append(rule)
+    result.rules = kept
 
 
 def _rooted(target: str) -> str:
@@ -191,6 +265,7 @@ class Imported(NamedTuple):
     rules: int
     tests: int
     findings: list[Finding]
+    notes: list[str]
 
 
 def import_redirects(
@@ -198,12 +273,12 @@ def import_redirects(
 ) -> Imported:
     """Imports all or nothing. A second run changes nothing."""
     infostructure = adding.named(directory, name)
-    result = _READERS[format_](path)
     file, store = infostructure.settings_file, Store(infostructure)
     fresh = (adding.setting("site", site) if site else "") + _NO_RULES
     settings = load_settings(file.read_bytes() if file.exists() else fresh.encode(), file)
     if site and settings.site != site:
         raise LrnError("--site is only for a new infostructure", "Set `site:` here instead.", file=file)
+    result = _READERS[format_](path, _site_path(settings))
 
     with store.locked("import", unless=dry_run):
         before = store.records()
@@ -217,7 +292,9 @@ def import_redirects(
         if not dry_run and file.exists():
             refresh_compiled(infostructure)
     findings = sorted(result.findings, key=lambda finding: (finding.page, finding.line or 0))
-    return Imported(infostructure, names, importer.known, len(new.rules), len(new.tests), findings)
+    return Imported(
+        infostructure, names, importer.known, len(new.rules), len(new.tests), findings, result.notes
+    )
 
 
 def _save(store: Store, settings: str, records: Records | None, rules: bytes | None) -> None:

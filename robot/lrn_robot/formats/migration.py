@@ -1,6 +1,7 @@
 """`lrn migrate`: the redirect map between two editions, with no set-up and nothing kept."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,19 +11,22 @@ from typing import NamedTuple
 from lrn_core.addresses.paths import (
     Location,
     is_elsewhere,
+    is_url,
     is_web_url,
     quote_name,
     quote_target,
     target_on_server,
     without_query,
 )
+from lrn_core.addresses.urls import Root, schemeless
 from lrn_core.home import Infostructure
 from lrn_core.lookup.compiling import table_of
 from lrn_core.lookup.table import Table
 from lrn_core.names.questions import ASKED_DOUBT
 from lrn_core.names.record import Ask, Record, Records, State
 from lrn_core.pages.render import render
-from lrn_core.settings.model import HostConfig, Settings, check_site
+from lrn_core.settings.model import Settings, check_site
+from lrn_core.visibility.kinds import Why
 from lrn_robot.formats.spreadsheets import dump_csv
 from lrn_robot.names.adding import USUALLY_UNNAMED
 from lrn_robot.names.lineage import Lineage
@@ -32,9 +36,9 @@ from lrn_robot.site.bases import Bases
 from lrn_robot.site.editions import Edition, EditionReader
 from lrn_robot.site.folder import FolderSite
 from lrn_robot.site.model import Site
+from lrn_robot.site.slugs import slug
 from lrn_robot.support.findings import Finding, Progress
 
-_NAME = "site"  # of the infostructure that an export speaks of
 _COLUMNS = ("old", "new", "why", "doubt", "old heading", "new heading", "perhaps")
 _REPORT_MARK = b'<meta name="generator" content="WebLinker migration report"/>'
 
@@ -71,30 +75,39 @@ class Migration:
     notes: list[str]
     _directory: Path
     _settings: Settings
+    is_at_another_path: bool  # than the old edition, and nobody said where the redirects are for
     _records: Records
 
-    def table(self) -> Table:
-        """Returns the map as the exporters take it. Its redirects stay on whichever host serves them."""
-        table = table_of(Infostructure(self._directory, _NAME), self._settings, self._records)
+    def table(self, label: str = "") -> Table:
+        """Returns the map as the exporters take it. Its redirects stay on whichever host serves them.
+
+        It is named after the old edition, so that its export does not replace that of another.
+        """
+        edition = self.old if is_url(self.old) else Path(self.old).resolve().name
+        name = f"from-{slug(f'{schemeless(edition)} {label}')}"
+        table = table_of(Infostructure(self._directory, name), self._settings, self._records)
         table.serving = table.serving._replace(site=None)
         return table
 
 
 @contextmanager
 def migrate(
-    directory: Path, old: str, new: str, host: HostConfig, exclude: list[str], progress: Progress
+    directory: Path, old: str, new: str, settings: Settings, progress: Progress
 ) -> Iterator[Migration]:
     """Yields the map. The new edition's files last as long as the block, for a static export."""
-    for typed in (old, new):
-        Edition(typed).refuse_if_missing()
-    # What an infostructure keeps private in a folder is private here too.
-    private = Bases(directory).excluded_in([Path(one) for one in (old, new) if os.path.isdir(one)])
-    settings = Settings.model_validate(
-        {"host": host, "exclude": exclude + private, "unnamed": USUALLY_UNNAMED}
+    editions = Edition(old), Edition(new)
+    for edition in editions:
+        edition.refuse_if_missing()
+    # What an infostructure keeps private in either folder is private in both.
+    bases, folders = Bases(directory), [place.resolve() for one in editions if (place := one.place_on_disk)]
+    settings = settings.model_copy(update={"unnamed": list(USUALLY_UNNAMED)})
+    reader = EditionReader(
+        settings, directory, progress, lambda path: any(bases.excludes(one / path) for one in folders)
     )
-    reader, lineage = EditionReader(settings, directory, progress), Lineage(settings)
+    lineage = Lineage(settings)
     with reader.read(Edition(old), known=()) as survey:
         lineage.add(survey, old)
+        old_root = None if isinstance(survey.site, FolderSite) else survey.site.root
     before = {name: record for name, record in lineage.records.items() if record.is_address}
     with reader.read(Edition(new), lineage.known_paths) as survey:
         progress("Matching", 0, None)
@@ -112,7 +125,8 @@ def migrate(
             lineage.findings,
             reader.notes,
             directory,
-            _at(settings, survey.site),
+            _at(settings, survey.site, old_root),
+            _is_misplaced(settings, survey.site, old_root),
             records,
         )
 
@@ -122,12 +136,24 @@ def _is_public(record: Record) -> bool:
     return record.resolves or not (record.hidden or record.ask is Ask.NEVER)
 
 
-def _at(settings: Settings, site: Site) -> Settings:
-    """Returns the settings with the new edition as the base."""
-    if isinstance(site, FolderSite):
-        return settings.model_copy(update={"base": str(site.folder.root)})
-    host = settings.host.model_copy(update={"root": settings.host.root or site.root.url})
-    return settings.model_copy(update={"base": site.root.url, "host": host})
+def _at(settings: Settings, site: Site, old_root: Root | None) -> Settings:
+    """Returns the settings with the new edition as the base. A folder takes the old site's path."""
+    if not isinstance(site, FolderSite):
+        host = settings.host.model_copy(update={"root": settings.host.root or site.root.url})
+        return settings.model_copy(update={"base": site.root.url, "host": host})
+    host = settings.host.model_copy(update={"root": settings.host.root or (old_root and old_root.path)})
+    private = (
+        "/" + re.sub(r"[*\[ ]", "?", path) for path, why in site.private.items() if why is Why.EXCLUDED
+    )
+    return settings.model_copy(
+        update={"base": str(site.folder.root), "host": host, "exclude": [*settings.exclude, *private]}
+    )
+
+
+def _is_misplaced(settings: Settings, site: Site, old_root: Root | None) -> bool:
+    return bool(
+        old_root and not settings.host.root and site.root.is_known and site.root.path != old_root.path
+    )
 
 
 def _move(was: Record, now: Record, records: Records) -> Move:

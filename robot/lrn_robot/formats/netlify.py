@@ -98,9 +98,9 @@ class RedirectsFile:
         for rule in self._table.rules:
             lines = list(self._rule_lines(rule))
             if not lines:
-                reason = "`_redirects` has only * and :placeholders, and does not read Accept"
+                reason = "`_redirects` has only * and :placeholders, and no conditions"
             elif not all(map(self._is_read, lines)):
-                reason = f"{title} takes neither a 410 nor an http:// target"
+                reason = f"{title} takes neither a 404, a 410 nor an http:// target"
             elif self._is_cloudflare and (hidden := self._hidden_by(lines, site)):
                 reason = f"on {title} it would hide {hidden}"
             elif most and theirs + len(added) + len(lines) > most:
@@ -141,7 +141,9 @@ class RedirectsFile:
         return f"{source} {location or self._layout.source('404.html')} {status}"
 
     def _is_read(self, line: str) -> bool:
-        is_dropped = line.endswith(f" {GONE}") or " http://" in line or len(line) > _LONGEST_ON_CLOUDFLARE
+        is_dropped = (
+            line.endswith((" 404", f" {GONE}")) or " http://" in line or len(line) > _LONGEST_ON_CLOUDFLARE
+        )
         return not (self._is_cloudflare and is_dropped)
 
     def _catches_all(self, source: str) -> bool:
@@ -170,14 +172,22 @@ class RedirectsFile:
 
     def _rule_lines(self, rule: Rule) -> Iterator[str]:
         source, captures = _source_and_captures(rule)
-        if source is None or rule.varies:
+        if (
+            source is None
+            or rule.varies
+            or rule.when
+            or rule.status in (403, 406)
+            or "$0" in str(rule.targets)
+        ):
             return
         source = self._layout.root + source
         if not rule.targets:
-            yield self._line(source, "", GONE)
+            yield self._line(source, "", rule.status)
             return
         target = rule.target_for("")
-        text = "".join(captures[p] if isinstance(p, int) else quote_target(p) for p in rule.pieces(target))
+        text = "".join(
+            captures[p] if isinstance(p, int) else quote_target(str(p)) for p in rule.pieces(target)
+        )
         location = self._layout.location(text if is_elsewhere(target) else f"./{text}")
         if rule.match is Match.PREFIX and not source.endswith(
             "/*"

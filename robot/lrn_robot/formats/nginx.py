@@ -11,22 +11,33 @@ from urllib.parse import quote, quote_plus, unquote, urlsplit
 
 from lrn_core import environment
 from lrn_core.addresses.host import reader_url
-from lrn_core.addresses.paths import is_elsewhere, is_url, quote_name, quote_target, without_fragment
+from lrn_core.addresses.paths import (
+    bytes_of_path,
+    is_elsewhere,
+    is_url,
+    quote_name,
+    quote_target,
+    without_fragment,
+)
 from lrn_core.addresses.queries import split_query
 from lrn_core.forwarding import ORIGIN_PARAMETER, Help, help_needed
 from lrn_core.lookup.resolving import Answer, Outcome, answer_of, look_up
 from lrn_core.lookup.table import Table, page_named_by
 from lrn_core.names.record import Kind, State
-from lrn_core.rules.rule import ANY_TYPE, GONE, STATUSES, Match, Rule
-from lrn_robot.formats.redirects import Layout, Written, left_out
-from lrn_robot.support.findings import Finding, Severity, warning
+from lrn_core.rules.conditions import Condition
+from lrn_core.rules.patterns import is_capture, tokens_of
+from lrn_core.rules.request import Subject
+from lrn_core.rules.rule import GONE, REFUSALS, STATUSES, Named, Query, Rule
+from lrn_robot.formats.pcre import about_differences, as_sent, by_media_type, literal, with_start
+from lrn_robot.formats.redirects import Layout, Written, headers_read_by, left_out
+from lrn_robot.support.findings import Finding, Severity
 
 LOCATION_SUFFIX = ".location"
 
 _LONGEST_WORD = 4000  # nginx reads no longer one
-_ESCAPE_OR_CLASS = r"\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]"
-_START_OR_GROUP_NAME = re.compile(rf"({_ESCAPE_OR_CLASS})|\^|(\()\?P?<\w+>")
 _PATH_TRAVERSAL = r"~*^[^?]*(\\|(/|%2f)(\.|%2e){1,2}(/|%2f|[?]|$))"  # browsers read a backslash as a slash
+_LINES = (Subject.PATH, Subject.ACCEPT, Subject.AGENT, Subject.LANGUAGE, Subject.QUERY)  # of what rules see
+_ANY_ORIGIN = "add_header Access-Control-Allow-Origin *;"
 _FIRST_WORDS = (b"# The redirects of ", b"# What no name or rule answers ")
 
 
@@ -41,7 +52,10 @@ def nginx_files(
     names, queries = export.name_lines(), export.query_lines()
     rules = [*export.after_files, *export.rule_lines()]
     keys = [key for lines in (names, *queries.values()) for key in lines]
-    variable, longest = export.variable, max((len(key.encode()) for key in keys), default=0)
+    variable, longest = (
+        export.variable,
+        max((len(key.encode(errors="surrogateescape")) for key in keys), default=0),
+    )
     name_maps = _name_maps(variable, names, queries)
     maps = f"""\
 # The redirects of {table.name}. Include this in `http`, and {output.name}{LOCATION_SUFFIX} in `server`.
@@ -63,10 +77,15 @@ map $request_uri {variable}_path {{
     "~^([^?]*)" $1;
 }}
 
-map "{variable}_path\\n$http_accept" {variable}_rule {{
+map $args {variable}_and {{
+    "" "";
+    default "&";
+}}
+
+map "{variable}_path\\n$http_accept\\n$http_user_agent\\n$http_accept_language\\n$args" {variable}_rule {{
 {"".join(rules)}}}
 """
-    files = {"": maps.encode(), LOCATION_SUFFIX: export.location().encode()}
+    files = {"": maps.encode(errors="surrogateescape"), LOCATION_SUFFIX: export.location().encode()}
     findings, rule_count = export.findings, table.about.rules
     return Written(files, len(keys), rule_count, findings, lambda data: data.startswith(_FIRST_WORDS))
 
@@ -105,17 +124,19 @@ class _Export:
         )
         for mount in self._mounts():
             for name, answer in self._answers(short_names=mount == self._mount):
-                answers[mount + name] = self._answer_at(mount, name, answer)
+                answers[mount + bytes_of_path(name).decode(errors="surrogateescape")] = self._answer_at(
+                    mount, name, answer
+                )
         # nginx compares keys in any letter case. Where that would be wrong, the key must be a pattern.
-        spellings = Counter(path.encode().lower() for path in answers)
+        spellings = Counter(path.encode(errors="surrogateescape").lower() for path in answers)
         lines = {}
         for path, value in answers.items():
             if not value:
                 continue
             leads_to_itself = f" {quote_name(path).lower()}$" in value.lower()
-            is_alone = spellings[path.encode().lower()] == 1 and not leads_to_itself
+            is_alone = spellings[path.encode(errors="surrogateescape").lower()] == 1 and not leads_to_itself
             key = _quoted(path if is_alone else f"~^{re.escape(path)}$")
-            if max(len(key.encode()), len(value)) < _LONGEST_WORD:
+            if max(len(key.encode(errors="surrogateescape")), len(value)) < _LONGEST_WORD:
                 lines[key] = _quoted(value)
             else:
                 problem = "not carried over: it is too long for nginx"
@@ -177,7 +198,7 @@ class _Export:
         needed = help_needed(record, self._table) if record and answer.target else Help.NONE
         if not record or needed in (Help.NONE, Help.SCRIPT):
             return self._value(answer, name)
-        key = f"~^{_literal(path)}\\n"
+        key = f"~^{literal(path)}\\n"
         if needed is Help.ORIGIN and is_url(self._pages):
             page = without_fragment(reader_url(self._pages, self._address(answer, name))).replace("$", "%24")
             origin = f"{ORIGIN_PARAMETER}={quote_name(page_named_by(record) or '')}"
@@ -195,53 +216,50 @@ class _Export:
 
     def rule_lines(self) -> Iterator[str]:
         for rule in self._table.rules:
-            lines = [self._line(key, value) for key, value in self._rule_entries(rule)]
-            if all(lines):
+            pieces = (piece for target in rule.targets.values() for piece in rule.pieces(target))
+            if any(isinstance(piece, Named) or piece == 0 for piece in pieces):
+                self.findings.append(
+                    left_out(rule, "this export has neither $0 nor the groups of conditions")
+                )
+            elif all(lines := [self._line(key, value) for key, value in self._rule_entries(rule)]):
+                self.findings += about_differences(rule, "nginx")
                 yield from chain.from_iterable(lines)
             else:
                 self.findings.append(left_out(rule, "it is too long for nginx"))
 
     def _rule_entries(self, rule: Rule) -> Iterator[tuple[str, str]]:
-        at_root = f"|{_literal(self._root)}" if self._root else ""
-        start = rf"(?:{_literal(self._mount[:-1])}(?:/|(?=\n)){at_root})"
-        gains_slash = any(rule.pieces(target) != [target, 1] for target in rule.targets.values())
-        flags = "mi" if rule.ignore_case else "m"
-        is_regex = rule.match is Match.REGEX
-        regex = _for_nginx(rule.pattern) if is_regex else _literal(rule.pattern)
-        path = f"~^{start}(?{flags}:{regex})"
-        if rule.match is Match.PREFIX:
-            path += "/?(.*)" if gains_slash else "(.*)"
-        path += r"\n"
-        if is_regex and re.search(r"[^!-~]", rule.pattern):
-            problem = "nginx sees a path escaped, so write a space as %20 and é as %C3%A9 for it"
-            self.findings.append(warning(rule.origin.file, problem, rule.origin.line))
-        if rule.varies:
-            problem = "nginx knows no q-values, so the first of its types that a request names wins"
-            self.findings.append(warning(rule.origin.file, problem, rule.origin.line))
-            types = [media for media in rule.targets if media != ANY_TYPE]
-            others = "|".join(map(re.escape, types))
-            for media in types:
-                key = f"{path}(?i:(?:(?!{others}).)*{re.escape(media)})"
-                yield key, self._rule_value(rule, rule.targets[media])
-        yield path, self._rule_value(rule, rule.target_for("")) if rule.targets else str(GONE)
+        below = [rf"{literal(self._mount[:-1])}(?:/|(?=\n))"] if self._has_names else []
+        start = f"(?:{'|'.join(below + ([literal(self._root)] if self._root else []))})"
+        when = "".join(f"(?:{'|'.join(_lookahead(one, start) for one in clause)})" for clause in rule.when)
+        path = rf"~^{when}{start}{as_sent(rule)}\n"
+        for accept, target in by_media_type(rule):
+            yield path + accept, self._rule_value(rule, target)
+        yield path, self._rule_value(rule, rule.target_for("")) if rule.targets else str(rule.status)
 
     def location(self) -> str:
         place = _quoted(self._root) if self._root else "~ " + _quoted(f"^{re.escape(self._mount[:-1])}(/|$)")
-        vary = "add_header Vary Accept; " if any(rule.varies for rule in self._table.rules) else ""
+        vary = f'add_header Vary "{headers}"; ' if (headers := headers_read_by(self._table.rules)) else ""
+        is_open = self._serving.cors != "none"
+        allowed = f"{_ANY_ORIGIN} add_header Access-Control-Allow-Headers *;"
+        preflight = f"    if ($request_method = OPTIONS) {{ {allowed} return 204; }}\n" if is_open else ""
         site = ""
         if self._layout:
             site = f"    error_page 404 {_quoted(self._layout.source('404.html'))};\n"
             site += "    location ~ /\\.nginx\\.conf { return 404; }\n"
             if self._layout.host.clean_urls:
                 site += "    if (-f $request_filename.html) { rewrite ^ $uri.html break; }\n"
+        slash = ""
+        if self._root and self._root != "/" and not self._layout:
+            onward = f"absolute_redirect off; return 301 {_quoted(quote_name(self._root))};"
+            slash = f"location = {_quoted(self._root[:-1])} {{ {onward} }}\n"
         return f"""\
 # What no name or rule answers is served from the server's `root`.
-location {place} {{
+{slash}location {place} {{
     absolute_redirect off;
-{_return_lines(f"{self.variable}_answer")}
+{preflight}{_return_lines(f"{self.variable}_answer", is_open)}
 {site}    if (-f $request_filename) {{ break; }}
     if (-f $request_filename/index.html) {{ break; }}
-{_return_lines(f"{self.variable}_rule", vary)}
+{_return_lines(f"{self.variable}_rule", is_open, vary)}
 }}
 """
 
@@ -255,48 +273,48 @@ location {place} {{
             return str(answer.status)
         location = reader_url(self._pages, self._address(answer, name)).replace("$", "%24")
         status = 302 if answer.outcome is Outcome.FILE else answer.status
-        return f"{status} {_with_query(location) if answer.takes_query and keeps_query else location}"
+        return f"{status} {self._with_query(location) if answer.takes_query and keeps_query else location}"
 
     def _rule_value(self, rule: Rule, target: str) -> str:
         pieces = rule.pieces(target)
-        text = "".join(f"${p}" if isinstance(p, int) else quote_target(p).replace("$", "%24") for p in pieces)
+        text = "".join(quote_target(p).replace("$", "%24") if isinstance(p, str) else f"${p}" for p in pieces)
         if is_url(target):
-            return f"{rule.status} {_with_query(text)}"
+            return f"{rule.status} {self._with_query(text, rule.query)}"
         location = reader_url(self._pages, text if is_elsewhere(target) else f"./{text}")
         if location.startswith("/$"):  # a capture could make it //host
             location = f"/.{location}"
-        return f"{rule.status} {_with_query(location)}"
+        return f"{rule.status} {self._with_query(location, rule.query)}"
+
+    def _with_query(self, location: str, how: Query = Query.PASS) -> str:
+        address, mark, fragment = location.partition("#")
+        if how is Query.DROP or ("?" in address and how is Query.PASS):
+            return location
+        joint = f"${{{self.variable[1:]}_and}}" if "?" in address else "${is_args}"
+        return f"{address}{joint}${{args}}{mark}{fragment}"
 
 
-def _return_lines(variable: str, first: str = "") -> str:
+def _lookahead(condition: Condition, start: str) -> str:
+    """Returns a test of one line of what the rules' map sees. `start` matches what is before the name."""
+    subject, pattern, is_negated = condition
+    tokens = ["(?:" if is_capture(token) else token for token in tokens_of(pattern)]
+    if subject is Subject.PATH:
+        tokens = with_start(tokens, rf"\A{start}")
+    found = "".join(map(_within_a_line, tokens))
+    return rf"(?{'!' if is_negated else '='}(?:.*\n){{{_LINES.index(subject)}}}.*?(?m:{found}))"
+
+
+def _within_a_line(token: str) -> str:
+    return rf"(?:(?!\n){token})" if token.startswith("[^") or token in (r"\s", r"\W", r"\D") else token
+
+
+def _return_lines(variable: str, is_open: bool, first: str = "") -> str:
     """Returns an `if` for each status, since nginx's `return` takes no variable for that."""
     codes = [code for code in STATUSES if code != GONE]
     first += "add_header Cache-Control no-cache; "  # or a page that moves back would send readers in a circle
+    first += f"{_ANY_ORIGIN} " if is_open else ""
     moved = [f'({variable} ~ "^{code} (.*)") {{ {first}return {code} $1; }}' for code in codes]
-    absent = [f"({variable} = {code}) {{ return {code}; }}" for code in (404, GONE)]
+    absent = [f"({variable} = {code}) {{ return {code}; }}" for code in REFUSALS]
     return "\n".join(f"    if {line}" for line in moved + absent)
-
-
-def _for_nginx(regex: str) -> str:
-    """Drops a pattern's `^`, which is no start there, and its groups' names, which would be variables."""
-    return _START_OR_GROUP_NAME.sub(r"\1\2", regex)
-
-
-def _with_query(location: str) -> str:
-    address, mark, fragment = location.partition("#")
-    return location if "?" in address else f"{address}${{is_args}}${{args}}{mark}{fragment}"
-
-
-def _literal(text: str) -> str:
-    """Returns a pattern for `text` in a request, escaped there or not."""
-
-    def spelt(character: str) -> str:
-        escaped = quote(character)
-        if escaped == character:
-            return re.escape(character)
-        return f"(?:(?i:{escaped})|{re.escape(character)})" if character != " " else escaped
-
-    return "".join(map(spelt, text))
 
 
 def _quoted(text: str) -> str:

@@ -22,6 +22,7 @@ from lrn_core.addresses.paths import (
 from lrn_core.addresses.queries import parameters_in, with_query
 from lrn_core.addresses.urls import NOWHERE
 from lrn_core.durations import today
+from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.html.page import is_script_route
 from lrn_core.lookup.opening import open_table
@@ -33,7 +34,7 @@ from lrn_core.settings.file import read_settings
 from lrn_core.settings.model import Settings
 from lrn_core.visibility.patterns import Exclusions
 from lrn_robot.formats.probes import is_probe
-from lrn_robot.formats.readers.dead_links import Listed, is_log, read_list, read_log
+from lrn_robot.formats.readers.dead_links import KINDS, Listed, reading
 from lrn_robot.formats.readers.result import bare_host
 from lrn_robot.formats.redirects import names_folder
 from lrn_robot.match.guessing import Guess
@@ -46,6 +47,8 @@ from lrn_robot.site.places import Places
 from lrn_robot.support.findings import Progress
 
 _SLASHES = re.compile("//+")
+_MAY_TELL_PAGES_APART = re.compile(r"(?!utm_|ref$|.*clid$)\w{1,20}")
+_KEYS_SHOWN = 5
 _WAS_LOST = "a build lost its content, so it is for `lrn review`"
 _NOTHING_ALIKE = "nothing on the site is called like it"
 
@@ -83,8 +86,7 @@ def recover(
     refuse_if_unbuilt(infostructure, settings)
     table = open_table(infostructure)
     tally = _Tally(table, settings)
-    for file in files:
-        tally.read(file, progress)
+    tally.read(files, progress)
     progress("Proposing", 0, None)
     dead = _Sieve(table, settings, store.forgotten()).dead_among(tally.hits, limit, tally.passed_over)
     records, base = store.records(), table.folder
@@ -111,23 +113,39 @@ class _Tally:
         self._root, self._names = unquote(table.serving.root), names_folder(table, None)
         self._queries = {*table.serving.queries, *(settings.queries or ())}
         self._name_of = lru_cache(1 << 16)(self._find_name)
+        self._idle_keys: set[str] = set()
         self.hits: Counter[str] = Counter()
         self.passed_over: Counter[PassedOver] = Counter()
         self.notes: list[str] = []
 
-    def read(self, file: Path, progress: Progress) -> None:
-        if not is_log(file):
-            self._add(self._on_this_site(read_list(file), file))
-        elif not self._add(read_log(file, progress)):
-            self.notes.append(f"{file} has no request that was answered with 404 or 410.")
+    def read(self, files: Sequence[Path], progress: Progress) -> None:
+        """Counts the addresses in the files. Of several, some may have none, as rotated logs do."""
+        empty = []
+        for file in files:
+            with reading(file, progress) as (listed, is_log):
+                if self._add(listed if is_log else self._on_this_site(list(listed), file), is_log):
+                    continue
+            if is_log:
+                self.notes.append(f"{file} has no request that was answered with 404 or 410.")
+            else:
+                empty.append(file)
+        if len(empty) == len(files):
+            raise LrnError("there are no addresses in this file", KINDS, file=empty[0])
+        self.notes += [f"There are no addresses in {file}." for file in empty]
+        if self._idle_keys:
+            keys = ", ".join(sorted(self._idle_keys)[:_KEYS_SHOWN])
+            advice = (
+                f"If those told pages apart, set `queries: [{keys}]`; `lrn backfill` finds numbered pages."
+            )
+            self.notes.append(f"The queries of some addresses were dropped. {advice}")
 
-    def _add(self, listed: Iterable[Listed]) -> bool:
+    def _add(self, listed: Iterable[Listed], is_log: bool) -> bool:
         """Counts the addresses of one file, and says whether it had any."""
         failed: Counter[str] = Counter()
         has_any = False
         for address, hits in listed:
             has_any = has_any or hits > 0
-            name = self._name_of(address) if hits or failed else ""
+            name = self._name_of(address, is_log, hits > 0) if hits or failed else ""
             if isinstance(name, PassedOver):
                 self.passed_over[name] += bool(hits)
             elif hits:
@@ -156,18 +174,21 @@ class _Tally:
             else:
                 self.passed_over[PassedOver.OUTSIDE] += 1
 
-    def _find_name(self, address: str) -> str | PassedOver:
+    def _find_name(self, address: str, is_log: bool, has_failed: bool) -> str | PassedOver:
         address, _, fragment = address.partition("#")
         path, _, query = address.partition("?")
         path = _SLASHES.sub("/", decode_path(path))
         if not f"{path}/".startswith(self._root):
-            return PassedOver.PROBE if is_probe(path[1:]) else PassedOver.OUTSIDE
+            return PassedOver.PROBE if is_probe(path[1:], is_log) else PassedOver.OUTSIDE
         path = path[len(self._root) :].removeprefix(self._names)
-        if is_probe(path) or "#" in path or len(path) > limits.CRAWL_PATH_LENGTH:
+        if is_probe(path, is_log) or "#" in path or len(path) > limits.CRAWL_PATH_LENGTH:
             return PassedOver.PROBE
         name = with_query(
             with_index(path), parameters_in(query, self._queries) if query and self._queries else ()
         )
+        if has_failed and query and leaf_of(name).startswith("index.") and len(self._idle_keys) < _KEYS_SHOWN:
+            keys = (key for key, _ in parameters_in(query) if key not in self._queries)
+            self._idle_keys.update(key for key in keys if _MAY_TELL_PAGES_APART.fullmatch(key))
         fragment = fragment and unquote(without_directive(fragment))
         return (
             f"{name}#{fragment}"

@@ -1,19 +1,20 @@
 """What the resolver would answer, address by address, for servers that take a list."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from lrn_core import environment
 from lrn_core.addresses.host import Host, reader_url
-from lrn_core.addresses.paths import is_page, quote_name
+from lrn_core.addresses.paths import bytes_of_path, is_page, quote_name
 from lrn_core.addresses.queries import Parameters, split_query
 from lrn_core.errors import LrnError
 from lrn_core.forwarding import Help, help_needed
 from lrn_core.lookup.resolving import answer_of
 from lrn_core.lookup.table import Table
 from lrn_core.names.record import Kind, Record, State, is_file_name, is_unlisted_page
-from lrn_core.rules.rule import GONE, Rule
+from lrn_core.rules.request import HEADERS, Subject
+from lrn_core.rules.rule import Rule
 from lrn_core.settings.model import check_name
 from lrn_robot.support.findings import Finding, Severity, warning
 
@@ -39,7 +40,7 @@ class Layout(NamedTuple):
     has_names: bool = True  # or else only the old addresses are wanted
 
     def source(self, address: str) -> str:
-        return self.root + quote_name(address)
+        return self.root + (quote(bytes_of_path(address)) if "%" in address else quote_name(address))
 
     def location(self, target: str) -> str:
         return reader_url(self.elsewhere or self.root, target)
@@ -47,7 +48,7 @@ class Layout(NamedTuple):
 
 class Redirect(NamedTuple):
     address: str  # from the site's root, unescaped
-    location: str  # empty if it is gone
+    location: str  # empty if it is gone or lost
     status: int
     record: Record
     needs_stub: bool  # or else some readers' fragments are lost
@@ -74,21 +75,22 @@ def layout_of(table: Table, root: str | None, has_names: bool = True) -> Layout:
     return Layout(serving.host, path, names_folder(table, None), serving.address_of, elsewhere, has_names)
 
 
-def redirects(table: Table, layout: Layout, site: Collection[str] = ()) -> list[Redirect]:
+def redirects(
+    table: Table, layout: Layout, site: Collection[str] = (), with_lost: bool = False
+) -> list[Redirect]:
     """Returns the old addresses, then the names. That is the order in which a host's limit should take them.
 
     `site` has files that may have no name. No redirect hides a file, which on some hosts it would.
     """
     found: dict[tuple[str, Parameters], Redirect] = {}
     for record in sorted(table, key=_urgency):
-        if record.state is State.LOST or is_unlisted_page(record):
+        if (record.state is State.LOST and not with_lost) or is_unlisted_page(record):
             continue
         answer = answer_of(record, as_asked=False)
         location = layout.location(layout.address_of(record)) if record.resolves else ""
         needs_stub = help_needed(record, table) in (Help.ORIGIN, Help.STUB)
-        status = answer.status if record.resolves else GONE
         for address, parameters in _requests(record, table, layout, site):
-            redirect = Redirect(address, location, status, record, needs_stub, parameters)
+            redirect = Redirect(address, location, answer.status, record, needs_stub, parameters)
             found.setdefault((address, parameters), redirect)
     # The first line that matches wins, and one with no parameters matches any query.
     return sorted(
@@ -143,18 +145,27 @@ def _addresses(record: Record, table: Table, layout: Layout, site: Collection[st
 
 
 def within_limit(
-    wanted: list[Redirect], layout: Layout, findings: list[Finding], used: int = 0
+    wanted: list[Redirect], layout: Layout, findings: list[Finding], used: int = 0, counts_names: bool = False
 ) -> list[Redirect]:
     """Returns as many redirects as the host takes, beside those `used`. Warns of old addresses left."""
     kind = layout.host.kind
     room = len(wanted) if kind.most_redirects is None else max(0, kind.most_redirects - used)
-    if over := sum(not one.address.startswith(layout.prefix) for one in wanted[room:]):
-        problem = (
-            f"holds at most {kind.most_redirects:,} redirects, so {over:,} old addresses are left to stubs."
-        )
+    if over := sum(counts_names or not one.address.startswith(layout.prefix) for one in wanted[room:]):
+        problem = f"holds at most {kind.most_redirects:,} redirects, so {over:,} addresses are left to stubs."
         findings.append(warning(kind.redirect_file, problem))
     return wanted[:room]
 
 
+def headers_read_by(rules: Iterable[Rule]) -> str:
+    """Returns the value of `Vary` for these rules' answers."""
+    subjects: set[Subject] = set()
+    for rule in rules:
+        subjects.update(condition.subject for clause in rule.when for condition in clause)
+        subjects.update([Subject.ACCEPT] if rule.varies else [])
+    return ", ".join(header for subject, header in HEADERS.items() if subject in subjects)
+
+
 def left_out(rule: Rule, reason: str) -> Finding:
-    return Finding(*rule.origin, str(rule), f"not carried over: {reason}", Severity.ERROR)
+    return Finding(
+        rule.origin.file, rule.origin.line or None, str(rule), f"not carried over: {reason}", Severity.ERROR
+    )

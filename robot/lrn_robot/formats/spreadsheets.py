@@ -15,7 +15,10 @@ from lrn_core.errors import LrnError
 Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 
 SAMPLE_ROWS = 200
-ADDRESS = re.compile(r"/\S|https?://|[^\s.]+\.\w{2,5}$|(?=\S+/)\S++$", re.IGNORECASE)
+_DATE_OR_NUMBER = r"[\d/.:,\s-]+$"
+ADDRESS = re.compile(
+    rf"/\S|/$|https?://|(?!{_DATE_OR_NUMBER})(?:[^\s.]+\.\w{{2,5}}$|(?=\S+/)\S++$)", re.IGNORECASE
+)
 
 _SEPARATORS = "\t,;|"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")

@@ -5,7 +5,7 @@ from lrn_core.addresses.queries import quote_query, split_query
 from lrn_core.lookup.resolving import answer_of
 from lrn_core.lookup.table import Table
 from lrn_core.names.record import State
-from lrn_core.rules.rule import GONE, Match
+from lrn_core.rules.rule import GONE, STATUSES, Match
 from lrn_robot.formats.redirects import Layout, Written, left_out
 
 _HEADER = "old\tnew\tstatus\n"
@@ -24,11 +24,11 @@ def tsv_file(table: Table, layout: Layout) -> Written:
             lines.append((source, "", GONE))
     names = len(lines)
     for rule in table.rules:
-        if rule.match is Match.EXACT and not rule.varies:
+        if rule.match is Match.EXACT and not (rule.varies or rule.when) and rule.status in STATUSES:
             target = layout.location(rule.target_for("")) if rule.targets else ""
             lines.append((layout.source(rule.pattern), target, rule.status))
         else:
-            findings.append(left_out(rule, "a table has no patterns, and one target a row"))
+            findings.append(left_out(rule, "a table has no patterns or conditions, and one target a row"))
     text = _HEADER + "".join(f"{old}\t{new}\t{status}\n" for old, new, status in lines)
     files, rules = {"": text.encode()}, len(lines) - names
     return Written(files, names, rules, findings, lambda data: data.startswith(_HEADER.encode()))

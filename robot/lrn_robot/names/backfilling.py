@@ -73,7 +73,7 @@ def _old_addresses(followed: Records, published: Records) -> Iterator[Record]:
             there = at_target.get(record.target)
             # With no content, the next build takes up what is at the target.
             content = there.content if there and there.description == record.description else ""
-            yield record._replace(content=content, kin=record.family)
+            yield record._replace(content=content, kin="" if record.family == content else record.family)
         elif record.ask is not Ask.NEVER and not record.hidden:  # which would tell of a draft
             is_asked = record.event in asked or (record.ask is Ask.LINKED and bool(record.successors))
             yield record._replace(ask=Ask.OLD) if is_asked else record.settled()._replace(ask=Ask.NO)

@@ -1,5 +1,8 @@
 """Unpacking a zip or tar file that holds a site, with nothing written outside the folder given."""
 
+import bz2
+import gzip
+import io
 import lzma
 import os
 import stat
@@ -10,7 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import zstandard
 
@@ -21,7 +24,15 @@ from lrn_robot.support.findings import Progress
 
 ZIP_START = b"PK"
 
-_ZSTD_START = b"\x28\xb5\x2f\xfd"
+_OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+    b"\x28\xb5\x2f\xfd": lambda stream: zstandard.ZstdDecompressor().stream_reader(
+        stream, read_across_frames=True
+    ),
+}
+_PADDING_BYTES = limits.MEGABYTE
 _DAMAGED = (zipfile.BadZipFile, tarfile.TarError, EOFError, zlib.error, lzma.LZMAError, zstandard.ZstdError)
 _UTF_8_FLAG = 0x800
 _MAC_EXTRAS = "__MACOSX"
@@ -57,6 +68,12 @@ def refusing_damage(archive: Path) -> Iterator[None]:
         raise LrnError(
             f"this cannot be unpacked here ({error})", "Unpack it yourself.", file=archive
         ) from None
+
+
+def decompressed(stream: io.BufferedReader) -> IO[bytes]:
+    """Returns what a file holds, whether it is packed with gzip, bzip2, xz or zstd, or not at all."""
+    start = stream.peek(max(map(len, _OPENERS)))
+    return next((opener(stream) for mark, opener in _OPENERS.items() if start.startswith(mark)), stream)
 
 
 def refuse_if_too_large(archive: Path, size: int, files: int) -> None:
@@ -109,16 +126,12 @@ class _Unpacker:
 
     def _members(self) -> Iterator[_Member]:
         with self._archive.open("rb") as stream:
-            start = stream.read(len(_ZSTD_START))
-            stream.seek(0)
-            if start.startswith(ZIP_START):
+            if stream.peek(len(ZIP_START)).startswith(ZIP_START):
                 yield from self._zip_members(stream)
-            elif start == _ZSTD_START:
-                yield from _tar_members(
-                    zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
-                )
             else:
-                yield from _tar_members(stream)
+                with decompressed(stream) as tar:
+                    yield from _tar_members(tar)
+                    tar.read(_PADDING_BYTES)  # a checksum is tested only at the end
 
     def _zip_members(self, stream: IO[bytes]) -> Iterator[_Member]:
         with zipfile.ZipFile(stream) as packed:
@@ -145,7 +158,7 @@ class _WholeHeader(tarfile.TarInfo):
 
 
 def _tar_members(stream: IO[bytes]) -> Iterator[_Member]:
-    with tarfile.open(fileobj=stream, mode="r|*", tarinfo=_WholeHeader) as packed:
+    with tarfile.open(fileobj=stream, mode="r|", tarinfo=_WholeHeader) as packed:
         for entry in packed:
             if entry.isfile():
                 yield _Member(entry.name, entry.size, partial(packed.extractfile, entry))

@@ -1,6 +1,5 @@
 """A folder that was given by its path, but may be the base of an infostructure or a part of one."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,7 +16,6 @@ class Bases:
     """The bases of all the infostructures in a directory."""
 
     def __init__(self, directory: Path) -> None:
-        self._directory = directory
         self._folders: list[PublicFolder] = []
         for infostructure in infostructures(directory).values():
             try:
@@ -34,15 +32,6 @@ class Bases:
     def excludes(self, file: Path) -> bool:
         """Says whether a base excludes a file. It goes by the path alone, so the file need not exist."""
         return any(path in base.excluded for base, path in self._around(file))
-
-    def excluded_in(self, editions: Sequence[Path]) -> list[str]:
-        """Returns a pattern for each file that is in one of these folders, and excluded in any of them."""
-        roots = [edition.resolve() for edition in editions if self._around(edition.resolve() / "file")]
-        paths = {
-            entry.path for edition in editions if roots for entry in Folder(edition, self._directory).walk()
-        }
-        excluded = (path for path in sorted(paths) if any(self.excludes(root / path) for root in roots))
-        return ["/" + re.sub(r"[*\[ ]", "?", path) for path in excluded]
 
     def _around(self, file: Path) -> list[tuple[PublicFolder, str]]:
         """Returns the nearest bases that hold a file, each with the file's path in it."""

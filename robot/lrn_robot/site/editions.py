@@ -1,9 +1,8 @@
 """An edition is a site at one time: a folder, a URL, a zip, tar or WARC file, or a revision in git."""
 
-import gzip
 import os
-import zlib
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,15 +13,17 @@ from lrn_core.errors import LrnError
 from lrn_core.html.page import Detail
 from lrn_core.settings.model import Settings, check_base
 from lrn_core.visibility.folders import PublicFolder
+from lrn_core.visibility.kinds import Why
 from lrn_robot.site import revisions
+from lrn_robot.site.archives import ZIP_START, decompressed, refusing_damage, unpack
 from lrn_robot.site.folder import FolderSite
 from lrn_robot.site.model import Site
 from lrn_robot.site.survey import Survey, crawl_base
 from lrn_robot.support.findings import Progress
 
 _GIT = "git:"
-_WARC_START, _GZIP_START = b"WARC/", b"\x1f\x8b"
-_ARCHIVE_STARTS = (b"PK", _GZIP_START, b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
+_WARC_START = b"WARC/"
+_HAS_QUERY = re.compile(r"(?:^|/)index\.\w+\?.*=")
 _TAR_MARK = slice(257, 262)
 _KINDS = "An edition is a folder, a URL, a zip, tar or WARC file, or git:REV[:FOLDER]."
 
@@ -44,6 +45,13 @@ class Edition(NamedTuple):
     def is_in_git(self) -> bool:
         return self.typed.startswith(_GIT) and not os.path.exists(self.typed)
 
+    @property
+    def place_on_disk(self) -> Path | None:
+        """The folder that it is, or of which it is an earlier state."""
+        if self.is_in_git:
+            return revisions.top_of_work_tree() / "".join(self.typed.split(":", 2)[2:]).strip("/")
+        return Path(self.typed) if os.path.isdir(self.typed) else None
+
     def refuse_if_missing(self) -> None:
         """Raises for a slip of the keyboard, so that it is found before any long work."""
         if self.generator:
@@ -59,7 +67,15 @@ class Edition(NamedTuple):
 class EditionReader:
     """Reads editions as a build reads a base with these settings."""
 
-    def __init__(self, settings: Settings, directory: Path, progress: Progress) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        directory: Path,
+        progress: Progress,
+        is_excluded: Callable[[str], bool] = lambda path: False,
+    ) -> None:
+        """Makes a reader. `is_excluded` tells of paths that are private whatever the settings say."""
+        self._is_excluded = is_excluded
         self._settings, self._directory, self._progress = settings, directory, progress
         self.notes: list[str] = []
 
@@ -74,6 +90,11 @@ class EditionReader:
                     f": {path} could not be read, as {why.reason}" for path, why in survey.unread.items()
                 )
                 raise LrnError(f"{edition.typed} has no pages{next(unread, '')}", "Give the generated HTML.")
+            if isinstance(survey.site, FolderSite) and (
+                saved := next(filter(_HAS_QUERY.search, survey.site.private.keys() | survey.present), None)
+            ):
+                advice = "A saved copy loses such addresses; `wget --warc-file` keeps them."
+                self.notes.append(f"{edition.typed} has a file called {saved}. {advice}")
             yield survey
 
     def _site(self, edition: Edition, known: Collection[str], scratch: Path) -> Site:
@@ -89,7 +110,7 @@ class EditionReader:
         return self._folder(Path(typed)) if os.path.isdir(typed) else self._packed(Path(typed), scratch)
 
     def _folder(self, root: Path) -> Site:
-        folder = PublicFolder(root, self._directory, self._settings.publishing, has_name=lambda path: False)
+        folder = _EditionFolder(root, self._directory, self._settings, self._is_excluded)
         return FolderSite(
             folder, self._settings.root_url, self._settings.host.rules, Detail.TEXT, self._progress
         )
@@ -111,29 +132,28 @@ class EditionReader:
         return site
 
     def _packed(self, file: Path, scratch: Path) -> Site:
-        with file.open("rb") as stream:
-            start = stream.read(_TAR_MARK.stop)
-        if _is_warc(file, start):
+        with refusing_damage(file), file.open("rb") as stream, decompressed(stream) as inside:
+            start = inside.read(_TAR_MARK.stop)
+        if start.startswith(_WARC_START):
             from lrn_robot.site.warc import recorded_site
 
             site = recorded_site(file, self._settings, scratch, self._progress)
             self.notes.append(f"The site in {file} is {site.root.url}")
             return site
-        if not (start.startswith(_ARCHIVE_STARTS) or start[_TAR_MARK] == b"ustar"):
-            raise LrnError("this is no archive", _KINDS, file=file)
-        from lrn_robot.site.archives import unpack
-
+        if not (start.startswith(ZIP_START) or start[_TAR_MARK] == b"ustar"):
+            raise LrnError("this is no archive, or one that is cut short", _KINDS, file=file)
         root = unpack(file, scratch, self._progress)
         if root != scratch:
             self.notes.append(f"The site in {file} is its folder {root.relative_to(scratch).as_posix()}/.")
         return self._folder(root)
 
 
-def _is_warc(file: Path, start: bytes) -> bool:
-    if not start.startswith(_GZIP_START):
-        return start.startswith(_WARC_START)
-    try:
-        with gzip.open(file) as stream:
-            return stream.read(len(_WARC_START)) == _WARC_START
-    except (OSError, EOFError, zlib.error):
-        return False
+class _EditionFolder(PublicFolder):
+    def __init__(
+        self, root: Path, directory: Path, settings: Settings, is_excluded: Callable[[str], bool]
+    ) -> None:
+        super().__init__(root, directory, settings.publishing, has_name=lambda path: False)
+        self._is_excluded = is_excluded
+
+    def _why_file_blocked(self, path: str) -> Why | None:
+        return Why.EXCLUDED if self._is_excluded(path) else super()._why_file_blocked(path)

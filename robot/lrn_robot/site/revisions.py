@@ -31,6 +31,10 @@ def commit_of(revision: str) -> str:
     )
 
 
+def top_of_work_tree() -> Path:
+    return Path(_git(Path(), "rev-parse", "--show-cdup")).absolute()
+
+
 def revisions_matching(pattern: str) -> list[str]:
     """Returns the tags that match a pattern, in the order of their versions; any other revision as it is."""
     if not re.search(r"[*?\[]", pattern):

@@ -28,7 +28,7 @@ from lrn_robot.net.verdicts import GOOD, FetchError
 from lrn_robot.site.archives import refuse_if_too_large, refusing_damage
 from lrn_robot.site.crawl import Answer, CrawledSite, CrawlPlan, form_of
 from lrn_robot.site.model import Site
-from lrn_robot.site.parameters import telling_parameters
+from lrn_robot.site.parameters import subject_of, telling_parameters
 from lrn_robot.site.scope import Scope
 from lrn_robot.support.findings import Progress
 
@@ -52,14 +52,16 @@ def recorded_site(file: Path, settings: Settings, spool: Path, progress: Progres
     root = _root_of([url for url, one in captures.items() if one.is_page], settings, file)
     own = {_respelt(url, root): one for url, one in captures.items()}
 
-    def title_of(url: str) -> str | None:
+    def subject_at(url: str) -> str | None:
         one = own.get(url)
         return (
-            read_page(one.body.read_bytes(), one.charset).title if one and one.body and one.is_page else None
+            subject_of(read_page(one.body.read_bytes(), one.charset, Detail.OUTLINE))
+            if one and one.body and one.is_page
+            else None
         )
 
     pages = (url for url, one in own.items() if one.is_page and root.path_of(url) is not None)
-    queries = list(telling_parameters(pages, title_of)) if settings.queries is None else settings.queries
+    queries = list(telling_parameters(pages, subject_at)) if settings.queries is None else settings.queries
     plan = CrawlPlan(
         root, [], [], Scope(exclude=tuple(settings.exclude)), Detail.TEXT, spool, queries=queries
     )

@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 import pytest
 
+from support.hosts import start_host
 from support.pages import links, page, section
 from support.project import Project
 from support.servers import free_port, nginx_with
@@ -21,6 +22,9 @@ rules:
   - {regex: 'user/([^/]+)/(.*)', to: "people/$2/$1", status: 307}
   - {prefix: style, to: "/assets/"}
   - {exact: onto, to: {text/html: index.html, text/turtle: /o.ttl, application/ld+json: /o.json}}
+  - {exact: if, to: "/a?k=1#f", query: add, when: ["accept ~ json or agent ~ ^Moz", 'query !~ (^|&)no\b']}
+  - {regex: 'if(/.*)?', to: "https://b.test/$1", query: drop, when: 'path !~ ^/if/x$'}
+  - {prefix: if, status: 406}
 """
 RULED = [
     "TR%C3%A4%20cker?x=1",
@@ -36,6 +40,10 @@ RULED = [
     "styles",
     "style.css",
     "onto",
+    "if?y=1/",
+    "if?y&no",
+    "if/y?z",
+    "if/x",
 ]
 
 
@@ -93,10 +101,60 @@ def test_nginx_gives_the_resolvers_answers(farm, serve, stopping, tmp_path, sett
             if at_root and path.startswith("/lrn/") and ours[0] == 200:  # nginx has each page in one place
                 theirs = nginx.get(theirs[1]).redirect
             assert theirs == ours or (theirs[0], ours[0]) == (400, 404), path
-    assert nginx.get("/lrn/DOCS/onto").headers["Vary"] == "Accept"
+    assert nginx.get("/lrn/DOCS/onto").headers["Vary"] == "Accept, User-Agent"
 
 
-@pytest.mark.parametrize(("format_", "left_out"), [("netlify", [9, 12]), ("tsv", [6, 7, 8, 9, 10, 11, 12])])
+@pytest.mark.parametrize("more_names", [0, 300])
+def test_apache_gives_the_resolvers_answers(farm, serve, stopping, tmp_path, more_names):
+    rules = """  - {regex: 'id/(.)', to: "/n/${n}/$1#$0", when: 'query ~ n=(?P<n>\\d+)'}\n"""
+    project = farm()
+    project.configure(SETTINGS + rules)
+    rows = [
+        f"/m{n}.html\t/birds.html{'#sties' * (n % 2)}\n/{n}é%25$.html\thttps://a.test/{n}%20$1\t302\n"
+        for n in range(more_names)
+    ]
+    (project.root / "many.tsv").write_text("".join(rows) + "/?p=12\t/birds.html\n/caf%E9.html\t/birds.html\n")
+    project.run("import", "tsv", project.root / "many.tsv", "--name", "DOCS", "--strict")
+    (project.site / ".htaccess").write_text("RewriteEngine On\nRewriteRule ^theirs$ /birds.html [R=307,L]\n")
+    project.run("export", "apache", "DOCS", "-o", project.site / ".htaccess")
+    (tmp_path / "run").mkdir()
+    apache, resolver = stopping(start_host("apache", project.site, tmp_path / "run")), serve("--root", "DOCS")
+
+    def last_answer(server, path, accept):
+        """Apache has each page in one place, so a page's own name redirects to that."""
+        status, location = server.get(path, Accept=accept).redirect
+        location = location and location.removeprefix(server.url)
+        is_page = path.startswith("/lrn/") and resolver.get(path).status == 200
+        return server.get(location).redirect if location and is_page else (status, location)
+
+    names = [quote(name) for name in project.names() if name not in ("index.html?p=12", "caf%E9.html")]
+    asked = [*names[:: 1 + more_names // 20], "dir", "dir/", "caf%E9.html", "id/x?n=7", *RULED]
+    asked = [*asked, *(f"{name}?q=1" for name in asked if "?" not in name)]
+    paths = [
+        f"{mount}{name}"
+        for name in asked
+        for mount in ("/lrn/DOCS/", "/")
+        if mount != "/" or "%23" not in name
+    ]
+    for path in [*paths, "/?p=12", "/lrn/DOCS/", "/lrn/DOCS/COWS", "/lrn/DOCS/cows/"]:
+        for accept in ("*/*", "application/ld+json, text/turtle;q=0.5"):
+            theirs, ours = (last_answer(server, path, accept) for server in (apache, resolver))
+            # Apache's own refusals, and a file with no name, which it has in one place only.
+            is_exempt = theirs[0] in (400, 403) or path.startswith("/lrn/DOCS/style.css")
+            assert theirs == ours or is_exempt, path
+    assert apache.get("/lrn/DOCS/?name=cows").redirect == (302, f"{apache.url}/lrn/DOCS/cows")
+    assert apache.get("/theirs").status == 307
+    headers = apache.get("/onto").headers
+    assert (headers["Vary"], headers["Access-Control-Allow-Origin"]) == ("Accept,User-Agent", "*")
+    assert apache.get("/lrn/DOCS/cows", "OPTIONS", Access_Control_Request_Method="GET").status == 204
+    assert "Access-Control-Allow-Origin" not in apache.get("/birds.html").headers
+    project.build("--strict", status=1)  # for its lost names
+    assert project.where("birds.html") == "live birds.html"
+
+
+@pytest.mark.parametrize(
+    ("format_", "left_out"), [("netlify", [9, 12, 13, 14, 15]), ("tsv", list(range(6, 16)))]
+)
 def test_a_list_comes_back_with_the_same_answers(farm, serve, tmp_path, format_, left_out):
     project = farm()
     [report] = project.json("export", format_, "DOCS", "-o", tmp_path / "list")

@@ -67,7 +67,7 @@ def test_what_cannot_be_carried_over_is_listed_by_line(project, bring):
         "https://a.test/ok\t/b": None,
         "https://a.test/ok\t/c": "line 1 has it already",
         "https://b.test/x\t/b": "its host is not a.test",
-        "/p.php?id=1\t/b": "query",
+        "/p.php?id=\t/b": "query",
         "/blog/*\t/b": "pattern",
         "/s\t/b\t200": "status is one of",
         "/t": "target is missing",
@@ -140,7 +140,7 @@ def test_netlify(project, bring, serve):
         "/app/* /index.html 200\r\n/ /de 302 Country=de\r\n/s id=:id /t/:id\r\nhttps://o.test/* /:splat\r\n"
         "/go/* https://:splat/\r\n",
     )
-    assert sorted(found) == [4, 5, 8, 9, 10, 11, 12]
+    assert sorted(found) == [4, 8, 9, 10, 11, 12]
     server = serve("--root", "OLD")
     for path, answer in {
         "/home/": (301, "/"),

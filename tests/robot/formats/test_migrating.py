@@ -103,7 +103,7 @@ def test_it_needs_no_set_up_and_keeps_nothing(editions):
     assert mapped(editions) == MAP
     result = editions.run("migrate", "old", "site")
     assert "pigs.html#housing -> barns.html#housing\n" in result.stdout
-    assert "lrn add DOCS site && lrn build DOCS && lrn backfill DOCS old" in result.stderr
+    assert "lrn add DOCS site\n  lrn build DOCS && lrn backfill DOCS old" in result.stderr
     assert snapshot(editions.root) == before
 
 
@@ -220,10 +220,43 @@ def test_what_an_infostructure_excludes_stays_private(project, monkeypatch):
     project.write(NEW | {"secret2.html": page("Secret")})
     monkeypatch.chdir(project.root)
     assert mapped(project, "site-OLD") == MAP
-    project.run("migrate", "site-OLD", "site", "--format", "static", "-o", "public")
+    git(project.root, "init")
+    commit(project.root)
+    project.run("migrate", "git:HEAD:site-OLD", "git:HEAD:site", "--format", "static", "-o", "public")
     assert not [
         path for path, data in snapshot(project.root / "public").items() if b"ecret" in data + path.encode()
     ]
+
+
+def test_the_maps_of_two_old_editions_stand_side_by_side(editions):
+    shutil.copytree("old", "older")
+    (editions.root / "older/pigs.html").rename("older/hogs.html")
+    for old in ("old", "older", "./old/"):
+        editions.run("migrate", old, "site", "-o", "_redirects")
+    sources = [line.split()[0] for line in (editions.root / "_redirects").read_text().splitlines()]
+    assert (sources.count("/pigs.html"), sources.count("/hogs.html")) == (1, 1)
+
+
+def test_a_folder_takes_the_path_of_the_site_that_it_replaces(editions):
+    as_warc(editions.root / "old.warc")
+    assert (
+        "/docs/pigs.html\t/docs/animals/pigs.html"
+        in editions.run("migrate", "old.warc", "site", "--format", "tsv").stdout
+    )
+
+
+def test_a_wrong_checksum_is_found(editions):
+    as_tar(file := editions.root / "old.tgz", "w:gz")
+    file.write_bytes(file.read_bytes()[:-8] + bytes(8))
+    assert "damaged" in editions.run("migrate", file, "site", status=2).stderr
+
+
+def test_the_folder_for_an_old_host_must_not_have_the_old_pages(editions):
+    moved = ["--root", "https://new.test/", "--old-site", "https://old.test/"]
+    assert (
+        "has the page"
+        in editions.run("migrate", "old", "site", "--format", "static", "-o", "old", *moved, status=2).stderr
+    )
 
 
 def nginx_for(folder, stopping, root):
@@ -243,7 +276,7 @@ def test_the_old_host_sends_everything_to_the_new_one(editions, stopping):
         "logo.png?v=1": "logo.png?v=1",
     }.items():
         assert nginx.get(f"/docs/{old}").redirect == (301, f"https://new.test/manual/{new}")
-    assert nginx.get("/shop/").status == 404
+    assert [nginx.get(path).redirect for path in ("/docs", "/shop/")] == [(301, "/docs/"), (404, None)]
     assert mapped(editions, "old", "site", *options) == MAP | {"index.html": "index.html"}
     assert (
         "not known where the site is now"

@@ -2,11 +2,13 @@
 
 import gzip
 import io
+import subprocess
 import zipfile
 
 import pytest
 
 from support.pages import page, section
+from support.servers import BIN
 
 SITE = {
     "index.html": page("Farm"),
@@ -65,9 +67,10 @@ URLS = [f"https://www.farm.test/docs/{name}" for name, _, _ in WANTED]
         ANALYTICS,
         ANALYTICS.replace(",", ";").replace("1;200", "1.200").encode("utf-16"),
         f"Referrer\tURL\tHits\nhttps://a.test/\t{URLS[0]}\t1200\nhttps://b.test/\t{URLS[1]}\t30\n",
-        "   1200 /docs/keeping_pigs.html\n     30 /docs/old/KeepingCows.php\n",
+        "   1200 /docs/keeping_pigs.html\n     30 /docs/old/KeepingCows.php\n      2 \n",
+        "/docs/keeping_pigs.html 1200\n/docs/old/KeepingCows.php 30\n",
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_addresses_are_ranked_by_their_hits(farm, content):
     assert [(row["name"], row["hits"], row["target"]) for row in recovered(farm, content)] == WANTED
@@ -160,6 +163,16 @@ def test_apply_binds_the_sure_ones_and_keeps_the_others_for_review(farm, serve):
         "moved s/prices.html",
         "moved book/keeping-cows/index.html#usage",
     ]
+
+
+def test_empty_logs_and_pipes_are_no_obstacle_and_dropped_queries_are_told(farm):
+    (farm.root / "empty.gz").write_bytes(gzip.compress(b""))
+    command = [BIN / "lrn", "--dir", farm.home, "recover", "DOCS", farm.root / "empty.gz", "/dev/stdin"]
+    done = subprocess.run(
+        command, input=LOG + request("/docs/?p=12&utm_id=1"), capture_output=True, text=True, check=True
+    )
+    assert f"keeping_pigs.html  -> {PIGS}" in done.stdout
+    assert "set `queries: [p]`" in done.stderr
 
 
 def test_text_from_a_log_stays_text_in_a_spreadsheet(farm):

@@ -1,20 +1,19 @@
 """Reading addresses that are said to be dead: in an access log, a sitemap, a table or a plain list."""
 
-import bz2
 import codecs
-import gzip
 import io
-import lzma
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from lrn_core import limits
+from lrn_core.addresses.paths import without_query
 from lrn_core.errors import LrnError
 from lrn_core.html.parsing import decode_text, is_text
 from lrn_core.html.xml import read_sitemap
@@ -28,20 +27,18 @@ from lrn_robot.formats.spreadsheets import (
     within_limit,
     words_in,
 )
-from lrn_robot.site.archives import ZIP_START, refuse_if_too_large, refusing_damage
+from lrn_robot.site.archives import ZIP_START, decompressed, refuse_if_too_large, refusing_damage
 from lrn_robot.support.findings import Progress
 
-_OPENERS: dict[bytes, Callable[[Path], IO[bytes] | io.BufferedIOBase]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
 _SAMPLE_BYTES = 256 * 1024
 _REQUEST = re.compile(r'"([A-Z]+) (\S+)(?: HTTP/[\d.]+)?" (\d{3})\b')
 _LOGGED_BYTE = re.compile(r"\\x([0-9a-fA-F]{2})")
-_DEAD, _WORKING = ("404", "410"), ("200", "206", "301", "302", "303", "304", "307", "308")
-_COUNTED = re.compile(r"\s*(\d+)\s+(\S+)")  # as `uniq -c` writes
-_NUMBER = re.compile(r"\d+(?:[,.\s']\d{3})*")
+_HITS_BY_STATUS = {"404": 1, "410": 1} | dict.fromkeys(
+    ["200", "206", "301", "302", "303", "304", "307", "308"], 0
+)
+_COUNTED = re.compile(r"(?:(\d+)\s+)?([^#\s].*?)(?:\s(\d+))?")
+_NUMBER = re.compile(r"\d{1,15}(?:[,.\s']\d{3}){0,4}")
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?[Ee]\+?\d{1,2}")
 _HITS = (
     "hits",
     "pageviews",
@@ -56,7 +53,7 @@ _HITS = (
 )
 _HEADING = re.compile(r"(?:url|uri|path|page|link|address|404)e?s?", re.IGNORECASE)
 _FROM_WHERE = {"referrer", "referer", "source", "from", "linked", "previous"}
-_KINDS = (
+KINDS = (
     "Give an access log of Apache or nginx, a CSV file, a sitemap, or a list with an address on each line."
 )
 
@@ -66,58 +63,50 @@ class Listed(NamedTuple):
     hits: int  # 0 if a log says that it worked, later than it failed
 
 
-def is_log(file: Path) -> bool:
-    with _unpacked(file) as stream:
+@contextmanager
+def reading(file: Path, progress: Progress) -> Iterator[tuple[Iterable[Listed], bool]]:
+    """Yields a file's addresses, and whether it is a log. It reads the file once, so that may be a pipe."""
+    if file.is_dir():
+        raise LrnError("this is a folder", "Name the files in it.", file=file)
+    with refusing_damage(file), file.open("rb") as plain, decompressed(plain) as stream:
         start = stream.read(_SAMPLE_BYTES)
-    return _REQUEST.search(start.decode(_encoding_of_log(start), errors="replace")) is not None
+        encoding = _encoding_of_log(start)
+        if _REQUEST.search(start.decode(encoding, errors="replace")):
+            blocks = chain([start], iter(partial(stream.read, limits.MEGABYTE), b""))
+            yield _in_log(codecs.iterdecode(blocks, encoding, errors="replace"), file, progress), True
+        else:
+            yield _in_list(start + within_limit(stream, file), file), False
 
 
-def read_log(file: Path, progress: Progress) -> Iterator[Listed]:
+def _in_log(blocks: Iterable[str], file: Path, progress: Progress) -> Iterator[Listed]:
     """Yields each request to read a page that failed with 404 or 410, and each that succeeded."""
-    with _unpacked(file) as stream:
-        encoding = _encoding_of_log(stream.read(2))
-        stream.seek(0)
-        text, size = io.TextIOWrapper(stream, encoding, errors="replace"), 0  # type: ignore[type-var]
-        for count, line in enumerate(iter(partial(text.readline, limits.LOG_LINE_BYTES), "")):
-            size += len(line)
-            if count % 10_000 == 0:
-                progress(f"Reading {file.name}", count, None)
-                refuse_if_too_large(file, size, files=1)
-            if (found := _REQUEST.search(line)) and found[1] in ("GET", "HEAD") and found[2].startswith("/"):
-                address = _LOGGED_BYTE.sub(r"%\1", found[2]) if "\\" in found[2] else found[2]
-                if found[3] in _DEAD or found[3] in _WORKING:
-                    yield Listed(address, hits=1 if found[3] in _DEAD else 0)
+    size, count, rest = 0, 0, ""
+    for block in chain(blocks, ["\n"]):
+        *lines, rest = (rest[-limits.LOG_LINE_BYTES :] + block).split("\n")
+        size, count = size + len(block), count + len(lines)
+        progress(f"Reading {file.name}", count, None)
+        refuse_if_too_large(file, size, files=1)
+        for found in filter(None, map(_REQUEST.search, lines)):
+            method, address, status = found.groups()
+            if method in ("GET", "HEAD") and address.startswith("/") and status in _HITS_BY_STATUS:
+                yield Listed(
+                    _LOGGED_BYTE.sub(r"%\1", address) if "\\" in address else address, _HITS_BY_STATUS[status]
+                )
 
 
-def read_list(file: Path) -> list[Listed]:
-    """Returns the addresses in anything but a log."""
-    with _unpacked(file) as stream:
-        data = within_limit(stream, file)
+def _in_list(data: bytes, file: Path) -> list[Listed]:
     if data.startswith(ZIP_START + b"\x03\x04"):
         listed = [
             one for table in _tables_in_zip(data, file) for one in _in_text(decode_text(table, None), file)
         ]
     elif not is_text(data):
-        raise LrnError("this is not text", f"Save a workbook as CSV. {_KINDS}", file=file)
-    elif (text := decode_text(data, None)).lstrip().startswith("<"):
-        listed = _in_sitemap(data, file)
+        raise LrnError("this is not text", f"Save a workbook as CSV. {KINDS}", file=file)
+    elif (text := decode_text(data, None).lstrip()).startswith(("{", "[")):
+        raise LrnError("this is JSON, or a log of errors", KINDS, file=file)
     else:
-        listed = _in_text(text, file)
-    if not listed:
-        raise LrnError("there are no addresses in this file", _KINDS, file=file)
+        listed = _in_sitemap(data, file) if text.startswith("<") else _in_text(text, file)
     addresses = with_schemes([one.address for one in listed])
     return [Listed(address, one.hits) for address, one in zip(addresses, listed, strict=True)]
-
-
-@contextmanager
-def _unpacked(file: Path) -> Iterator[IO[bytes] | io.BufferedIOBase]:
-    if file.is_dir():
-        raise LrnError("this is a folder", "Name the files in it.", file=file)
-    with file.open("rb") as plain, refusing_damage(file):
-        start = plain.peek(8)
-        opener = next((opener for mark, opener in _OPENERS.items() if start.startswith(mark)), None)
-        with opener(file) if opener else plain as stream:
-            yield stream
 
 
 def _encoding_of_log(start: bytes) -> str:
@@ -127,7 +116,9 @@ def _encoding_of_log(start: bytes) -> str:
 def _tables_in_zip(data: bytes, file: Path) -> Iterator[bytes]:
     """Yields the CSV files in an archive, which is how Search Console hands them out."""
     with refusing_damage(file), zipfile.ZipFile(io.BytesIO(data)) as packed:
-        tables = [entry for entry in packed.infolist() if re.fullmatch(r"[^.]*\.(?i:csv)", entry.filename)]
+        tables = [
+            entry for entry in packed.infolist() if re.fullmatch(r"(?!__MACOSX).*\.(?i:csv)", entry.filename)
+        ]
         if not tables:
             raise LrnError("this is a workbook, or an archive with no CSV file", "Save it as CSV.", file=file)
         refuse_if_too_large(file, sum(entry.file_size for entry in tables), len(tables))
@@ -144,20 +135,19 @@ def _in_sitemap(data: bytes, file: Path) -> list[Listed]:
 
 
 def _in_text(text: str, file: Path) -> list[Listed]:
-    lines = [line.strip() for line in text.splitlines() if line.strip() and not line.lstrip().startswith("#")]
-    if lines and all(counted := list(map(_COUNTED.fullmatch, lines))):
-        return [Listed(one[2], int(one[1])) for one in counted if one and ADDRESS.match(one[2])]
     rows = read_rows(text, file)
     sample = [cells for _, cells in rows[:SAMPLE_ROWS] if any(map(ADDRESS.match, cells))]
-    if not any(len(cells) == 1 for cells in sample):
+    is_table = 2 * sum(len(cells) > 1 for cells in sample) > len(sample)
+    if is_table and (len(rows) > 1 or rows[0][1][-1].isdecimal()):
         return _in_table(rows)
-    # A plain list, in which an address may have a comma, or be one word.
-    entries = (line.strip('"') for line in lines)
-    return [Listed(one, 1) for one in entries if _is_address(one) or _is_bare_name(one)]
+    # A plain list, in which an address may have a comma, be one word, or have a count before or after it.
+    lines = (_COUNTED.fullmatch(line.strip().strip('"')) for line in text.splitlines())
+    listed = (Listed(line[2], _hits_in(line[1] or line[3] or "")) for line in lines if line)
+    return [one for one in listed if _is_address(one.address) or _is_bare_name(one.address)]
 
 
 def _is_bare_name(line: str) -> bool:
-    return re.fullmatch(r"\w[\w#-]*", line) is not None and not _HEADING.fullmatch(line)
+    return re.fullmatch(r"(?!\d+$)\w[\w#-]*", line) is not None and not _HEADING.fullmatch(line)
 
 
 def _in_table(rows: list[Row]) -> list[Listed]:
@@ -167,8 +157,12 @@ def _in_table(rows: list[Row]) -> list[Listed]:
     if not counts:
         return []
     first = next(at for at, cells in enumerate(sample) if any(map(_is_address, cells)))
-    above = (cells for cells in reversed(sample[:first]) if not any(map(_NUMBER.fullmatch, cells)))
-    headings = list(map(words_in, next(above, [])))
+    above = (list(map(words_in, cells)) for cells in sample[:first])
+    headings = max(
+        above,
+        key=lambda row: (any(words.intersection(_HITS) for words in row), sum(map(bool, row))),
+        default=[],
+    )
 
     def rank(column: int) -> tuple[bool, int, int]:
         is_origin = column < len(headings) and not headings[column].isdisjoint(_FROM_WHERE)
@@ -183,17 +177,11 @@ def _in_table(rows: list[Row]) -> list[Listed]:
 
 
 def _is_address(cell: str) -> bool:
-    return cell.startswith(("/", "?")) or bool(
-        ADDRESS.match(cell.partition("#")[0].partition("?")[0]) and not _is_date(cell)
-    )
-
-
-def _is_date(cell: str) -> bool:
-    return re.fullmatch(r"[\d/.:\s-]+", cell) is not None
+    return cell.startswith(("/", "?")) or bool(ADDRESS.match(without_query(cell)))
 
 
 def _hits_in(cell: str) -> int:
     """Returns a count such as 1,234. An address that is listed was asked for at least once."""
-    with suppress(ValueError):
-        return max(1, int(re.sub(r"\D", "", found[0]))) if (found := _NUMBER.match(cell)) else 1
-    return 1
+    if _ROUNDED.fullmatch(cell):
+        return max(1, round(float(cell.replace(",", "."))))
+    return max(1, int(re.sub(r"\D", "", found[0]))) if (found := _NUMBER.match(cell)) else 1

@@ -34,7 +34,7 @@ from lrn_robot.formats.static.pages import ForwardingPages
 from lrn_robot.publish.manifest import READ_ONLY, Writers
 from lrn_robot.publish.output import OutputFolder, writing_into
 from lrn_robot.publish.sitemaps import in_step, is_sitemap
-from lrn_robot.site.folder import read_within_limit
+from lrn_robot.site.folder import exporter_of, read_within_limit
 from lrn_robot.site.journal import settle_if_interrupted
 from lrn_robot.site.model import Unread
 from lrn_robot.support.findings import Finding, Progress, Severity, error, warning
@@ -76,10 +76,7 @@ def export_table(table: Table, out: Path, options: Options, progress: Progress) 
     """Adds stubs, tables and forwarding scripts to the site in `out`, copying the base there if need be."""
     prefix = names_folder(table, options.prefix)
     if options.old_site:
-        if table.folder and table.folder.root == out.resolve():
-            raise LrnError(
-                "this is the site itself", "With --old-site, give a folder for the old host.", file=out
-            )
+        _refuse_pages_in(out, table)
         table = table_for_old_site(table, options.old_site, "static")
     base = table.folder
     _refuse_dead_links(table, prefix)
@@ -240,6 +237,14 @@ class _Export:
         if not (is_done := self._out.edit(path, data)):
             self._findings.append(error(path, READ_ONLY))
         return is_done
+
+
+def _refuse_pages_in(out: Path, table: Table) -> None:
+    """Raises if the folder for an old host has a page where a stub is needed."""
+    pages = (record.name for record in table if record.kind is Kind.PATH and is_page(record.name))
+    if page := next((path for path in pages if (out / path).is_file() and not exporter_of(out / path)), None):
+        fix = "With --old-site every page becomes a redirect. Export into an empty folder, and publish that."
+        raise LrnError(f"this folder has the page {page}", fix, file=out)
 
 
 def _refuse_dead_links(table: Table, prefix: str) -> None:

@@ -5,15 +5,17 @@ import re
 from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import unquote
 
-from lrn_core.addresses.paths import INDEX, is_url, without_query
+from lrn_core.addresses.paths import INDEX, without_query
 from lrn_core.errors import LrnError
 from lrn_core.lookup.table import Table
 from lrn_core.names.record import Kind
+from lrn_core.rules.patterns import escaped
+from lrn_robot.formats.apache import Htaccess
 from lrn_robot.formats.blocks import SharedFile
 from lrn_robot.formats.netlify import RedirectsFile
 from lrn_robot.formats.nginx import nginx_files
+from lrn_robot.formats.readers.vercel import OUR_HEADER
 from lrn_robot.formats.redirects import Layout, Redirect, redirects, within_limit
 from lrn_robot.publish.output import refuse_if_theirs
 from lrn_robot.support.findings import Finding, warning
@@ -50,15 +52,17 @@ def host_files(table: Table, layout: Layout, find: Callable[[str], Path], site: 
         file.add_rules(site)
         addresses = {one.address for one in taken}
         return HostFiles({name: file.result()}, addresses, file.findings, file.paths_of_theirs())
+    if name == ".htaccess":
+        htaccess = Htaccess(table, layout, SharedFile(data, table.name, theirs))
+        addresses = {one.address for one in htaccess.add(wanted)}
+        htaccess.add_rules()
+        return HostFiles({name: htaccess.result(layout.source("404.html"))}, addresses, htaccess.findings)
     if table.about.rules:
-        problem = "has rules, which need a server. `lrn export netlify` or `nginx` has them."
+        problem = "has rules, which need a server. `lrn export apache`, `netlify` or `nginx` has them."
         findings.append(warning(table.name, problem))
-    if name == "vercel.json":
-        data, taken = _vercel(table, layout, wanted, vercel_settings(theirs), findings)
-    elif name == ".htaccess":
-        data, taken = _apache(layout, wanted, SharedFile(data, table.name, theirs), findings)
-    else:
+    if name != "vercel.json":
         return HostFiles({}, set(), findings)
+    data, taken = _vercel(table, layout, wanted, vercel_settings(theirs), findings)
     return HostFiles({name: data}, {one.address for one in taken}, findings)
 
 
@@ -76,8 +80,7 @@ def vercel_settings(file: Path) -> dict[str, Any]:
 def _vercel(
     table: Table, layout: Layout, wanted: list[Redirect], settings: dict[str, Any], findings: list[Finding]
 ) -> tuple[bytes, list[Redirect]]:
-    # JSON has no comments, and Vercel no unknown keys. So ours are told by a condition that always holds.
-    mark = [{"type": "header", "key": f"x-weblinker-{table.name.lower()}"}]
+    mark = [{"type": "header", "key": OUR_HEADER + table.name.lower()}]
     theirs = [
         one
         for one in settings.get("redirects", [])
@@ -116,30 +119,4 @@ def _vercel(
 
 def _vercel_condition(parameter: tuple[str, str]) -> dict[str, str]:
     key, value = parameter
-    return {"type": "query", "key": key, "value": re.sub(r"[\\^$.|?*+()\[\]{}]", r"\\\g<0>", value)}
-
-
-def _apache(
-    layout: Layout, wanted: list[Redirect], file: SharedFile, findings: list[Finding]
-) -> tuple[bytes, list[Redirect]]:
-    """Writes for mod_alias, which escapes a target itself, and would put the query after its fragment."""
-    possible = [
-        one
-        for one in wanted
-        if not re.search(r'[#?"\\$&%\x00-\x1f]', unquote(one.location) + one.address)
-        and not one.parameters
-        and (one.location.isascii() or not is_url(one.location))
-    ]
-    taken = within_limit(possible, layout, findings)
-    sources = (re.escape(unquote(layout.root) + one.address) for one in taken)
-    lines = [
-        f'RedirectMatch {one.status} "^{source}$" "{unquote(one.location)}"'
-        for one, source in zip(taken, sources, strict=True)
-    ]
-    lines = ["<IfModule mod_alias.c>", *lines, "</IfModule>"]
-    # A browser would keep a 301 for ever, and go round in a circle if the page moved back.
-    no_cache = 'Header always set Cache-Control no-cache "expr=%{REQUEST_STATUS} == 301"'
-    lines += ["<IfModule mod_headers.c>", no_cache, "</IfModule>"]
-    if not any(re.match(rb"\s*ErrorDocument\s+404", row, re.IGNORECASE) for row in file.theirs):
-        lines.append(f"ErrorDocument 404 {layout.source('404.html')}")
-    return file.with_block(lines), taken
+    return {"type": "query", "key": key, "value": escaped(value)}
