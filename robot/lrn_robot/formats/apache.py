@@ -46,6 +46,7 @@ _NO_FILE = "RewriteCond %{REQUEST_FILENAME} !-f"
 class _Kind(NamedTuple):
     """What the names in one list have in common."""
 
+    folder: str
     status: int
     query: Query
     has_fragment: bool
@@ -99,8 +100,15 @@ class Htaccess:
             takes_query = answer_of(one.record, as_asked=True).takes_query and not one.parameters
             query = Query.PASS if takes_query else Query.DROP
             ignores_case = is_name and spellings[one.address.lower()] == 1
-            kind = _Kind(one.status, query, takes_query and "#" in one.location, ignores_case)
-            if one.parameters or not all(map(_FITS_A_LIST.fullmatch, (_decoded(one.address), one.location))):
+            kind = _Kind(
+                self._layout.prefix if is_name else "",
+                one.status,
+                query,
+                takes_query and "#" in one.location,
+                ignores_case,
+            )
+            entry = _decoded(one.address).removeprefix(kind.folder), one.location
+            if one.parameters or not all(map(_FITS_A_LIST.fullmatch, entry)):
                 self._add_one(one, kind)
             else:
                 lists[kind].append(one)
@@ -279,17 +287,21 @@ def _rule_lines(
 
 
 def _list_lines(members: list[Redirect], kind: _Kind) -> Iterator[str]:
-    """Yields rules that each look the path up in a list such as `|old.html>/new.html|`."""
+    """Yields rules that each look the path up in a list such as `|old.html>/new.html|`, and then redirect."""
     lists = [""]
     for one in members:
-        entry = _text(f"{_decoded(one.address)}>{one.location}|")
+        entry = _text(f"{_decoded(one.address).removeprefix(kind.folder)}>{one.location}|")
         if lists[-1] and len((lists[-1] + entry).encode()) > _LIST_BYTES:
             lists.append("")
         lists[-1] += entry
-    found, location = ("([^|#]+)#([^|]*)", "%2#%3") if kind.has_fragment else ("([^|]+)", "%2")
+    pattern, flags = _word(f"^{escaped(kind.folder)}([^|>]+)$"), " [NC]" if kind.ignores_case else ""
     for entries in lists:
-        look_up = rf"RewriteCond $1>|{entries} ^([^>]+)>.*\|\1>{found}{' [NC]' if kind.ignores_case else ''}"
-        yield from _rule_lines([], "^([^|>]+)$", location, kind.status, kind.query, last=[look_up])
+        yield rf"RewriteCond $1>|{entries} ^([^>]+)>.*\|\1>([^|]+){flags}"
+        yield f"RewriteRule {pattern} - [E=LRN_TO:%2]"
+    found, location = ("^([^#]+)#(.*)", "%1#%2") if kind.has_fragment else ("(.+)", "%1")
+    yield from _rule_lines(
+        [], "^", location, kind.status, kind.query, last=[f"RewriteCond %{{ENV:LRN_TO}} {found}"]
+    )
 
 
 def _parameter_condition(parameter: tuple[str, str]) -> str:

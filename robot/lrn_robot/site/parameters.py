@@ -11,7 +11,7 @@ from lrn_core import limits
 from lrn_core.addresses.paths import without_query
 from lrn_core.addresses.queries import parameters_in, quote_query
 from lrn_core.html.links import ANCHORS
-from lrn_core.html.page import Page, read_page
+from lrn_core.html.page import Detail, Page, read_page
 from lrn_core.media import HTML_TYPES
 from lrn_robot.net.client import Client
 from lrn_robot.net.robotstxt import Robots

@@ -34,7 +34,7 @@ _USUAL_WORDS = words_in(
     " ".join(["url uri path address link page http id current hits title", *_HEADINGS.values()])
 )
 _STATUS_WORDS = {"permanent": 301, "temporary": 302, "found": 302, "see other": 303, "gone": GONE}
-_YES = ("1", "true", "yes")
+_IS_YES = re.compile(r"1(?:[.,]0+)?|true|yes", re.IGNORECASE).fullmatch
 _GONE_WORDS = {"gone", *map(str, REFUSALS)}
 _SWITCHES = {"active": True, "enabled": True, "disabled": False, "inactive": False}
 _NO_REDIRECTS = ("pass", "random", "nothing")  # Redirection's other actions
@@ -81,7 +81,7 @@ def _refuse_if_no_redirects(text: str, rows: list[list[str]], columns: _Columns,
     def is_redirect(cells: list[str]) -> bool:
         old, new, status, regex = (cell_at(cells, column) for column in columns)
         is_ended = not _GONE_WORDS.isdisjoint((new.lower(), status.lower()))
-        return bool(ADDRESS.match(old) or regex in _YES) and (bool(ADDRESS.match(new)) or is_ended)
+        return bool(ADDRESS.match(old) or _IS_YES(regex)) and (bool(ADDRESS.match(new)) or is_ended)
 
     sample = rows[:SAMPLE_ROWS]
     if 4 * sum(map(is_redirect, sample)) > len(sample):
@@ -147,19 +147,22 @@ def _columns_named(cells: list[str], below: list[list[str]]) -> _Columns | None:
 def _read_row(
     old: str, new: str, cells: list[str], columns: _Columns, origin: Origin, result: ImportResult
 ) -> None:
-    status, others = cell_at(cells, columns.status), [cell.lower() for cell in cells[max(columns[:2]) + 1 :]]
+    status, others = (
+        cell_at(cells, columns.status),
+        [cell.lower() for at, cell in enumerate(cells) if at not in columns[:2]],
+    )
     if not old:
         raise ValueError("it has no old address")
     if "\n" in old + new:
         raise ValueError("a cell runs over several lines, as after a quote that is not closed")
     if not all(_SWITCHES.get(cell, True) for cell in others):
         raise ValueError("it is disabled")
-    if columns.regex is not None and (new == "/unknown" or not set(others[2:3]).isdisjoint(_NO_REDIRECTS)):
+    if columns.regex is not None and (new == "/unknown" or not set(others).isdisjoint(_NO_REDIRECTS)):
         raise ValueError("it is no plain redirect")
     new, status = ("", new) if new == str(GONE) and not status else (new, status)
     if (code := _status_in(status) if status and status.lower() not in _SWITCHES else 301) is None:
         raise ValueError(f"{status!r} is not a status, such as 301")
-    if cell_at(cells, columns.regex).lower() in _YES:
+    if _IS_YES(cell_at(cells, columns.regex)):
         return _read_pattern(old, "" if code in REFUSALS else new, code, origin, result)
     _check_addresses(old, new, result)
     path = "/" + "".join(old.split("/", 3)[3:]) if bare_host(old) else old

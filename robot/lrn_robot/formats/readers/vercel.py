@@ -75,7 +75,7 @@ def _read_entry(entry: dict[str, Any], origin: Origin, result: ImportResult) -> 
     if not source.startswith("/"):
         raise ValueError("its source does not start with /")
     usual = HTTPStatus.PERMANENT_REDIRECT if entry.get("permanent", True) else HTTPStatus.TEMPORARY_REDIRECT
-    status = check_status(int(entry.get("statusCode", usual)))
+    status = int(check_status(entry.get("statusCode", usual.value)))
     when = tuple(_clause(one, key == "missing") for key in ("has", "missing") for one in entry.get(key, []))
     regex, references = _as_regex(source)
     if not references and not when:
