@@ -1,14 +1,19 @@
 """The commands that the README and the how-tos show, run on a small farm."""
 
+import glob
+import os
 import re
 import shlex
 import shutil
+import sys
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
 from lrn_core.data.database import Database
 from support.books import listing
+from support.git import commit, git
 from support.manual import DOCS, PAGES, blocks
 from support.mock_server import MockServer
 from support.pages import links, page, section
@@ -42,6 +47,27 @@ def web(project, stopping, monkeypatch):
     return server
 
 
+def give_a_past(project, monkeypatch):
+    """Earlier editions as archives, a branch and a tag, and lists of what is asked for in vain."""
+    for edition in ("docs-1.0", "docs-2.0"):
+        shutil.make_archive(edition, "zip", "old-html")
+    files = {
+        "logs/access.log": '::1 - - [01/Jan/2026:00:00:00 +0000] "GET /pig.html HTTP/1.1" 404 0\n',
+        "console/Table.csv": "URL,Last crawled\nhttps://docs.agri.org/glosary.html,2026-01-01\n",
+        "mkdocs.yml": "site_name: Farm\n",
+        "docs/index.md": "# Farm\n",
+        "index.html": SITE["index.html"],
+    }
+    for path, text in files.items():
+        (project.root / path).parent.mkdir(exist_ok=True)
+        (project.root / path).write_text(text)
+    shutil.make_archive("search-console", "zip", "console")
+    git(project.root, "init", "--initial-branch", "gh-pages")
+    commit(project.root)
+    git(project.root, "tag", "v1")
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+
+
 @pytest.mark.parametrize("document", [one for one in PAGES if commands(one)], ids=lambda one: one.name)
 def test_the_commands_run_as_written(project, web, mailbox, monkeypatch, document):
     monkeypatch.chdir(project.root)
@@ -53,13 +79,20 @@ def test_the_commands_run_as_written(project, web, mailbox, monkeypatch, documen
     )
     (project.root / "redirects.csv").write_text("/hogs.html,/pigs.html\n")
     project.sibling("FARMING").publish(SITE)
-    if document.parent == DOCS:
-        project.build()
+    (project.root / "www/ids").mkdir(parents=True)
+    (project.root / "www/ids/.htaccess").write_text("Redirect /go https://go.test/\n")
+    if document.name == "late.md":
+        give_a_past(project, monkeypatch)
+    if any(command.startswith("lrn add DOCS") for command in commands(document)):
+        project.file(".yaml").unlink()
     else:
-        project.file(".yaml").unlink()  # the README adds it
+        project.build()
     for command in commands(document):
+        if "--old-site" in command:
+            project.configure("site: https://docs.agri.org/")
         local = re.sub(r"https://(met\.example|seeds\.example|docs\.agri\.org)", web.url, command)
         arguments = shlex.split(local, comments=True)[1:]
+        arguments = [found for one in arguments for found in ("*" in one and glob.glob(one)) or [one]]
         project.run(*arguments, status=None if arguments[0] == "diff" else 0)
 
 

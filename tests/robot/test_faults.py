@@ -184,8 +184,8 @@ def test_rules_keep_their_order_when_merged_reordered_and_with_crlf(project, red
     [
         (b"0000002", b"=======\n0000002", ":3: a merge left conflict markers. Delete the marker lines"),
         (b"# end\n", b"", ":3: the file was cut short: it has no `# end` line. Restore the file"),
-        (b"rules 1", b"rules 2", ":1: this file has format 2, and this WebLinker reads up to 1. Upgrade"),
-        (b"regex", b"glob", ":2: this line is neither a rule nor a test. Restore the file"),
+        (b"rules 1", b"rules 3", ":1: this file has format 3, and this WebLinker reads up to 2. Upgrade"),
+        (b"regex", b"glob", ":2: this line is neither a rule nor a test: 'glob' is not a valid Match"),
     ],
 )
 def test_damaged_rules_are_refused_and_left_alone(project, redirects, old, new, message):
