@@ -34,6 +34,10 @@ class Infostructure(NamedTuple):
         return self.directory / f"{self.name}.rules"
 
     @property
+    def links_file(self) -> Path:
+        return self.directory / f"{self.name}.links"
+
+    @property
     def compiled_file(self) -> Path:
         return self.cache / f"{self.name}.sqlite"
 
@@ -61,7 +65,10 @@ def make_unversioned(folder: Path) -> None:
 
 def is_own_file(file: str, directory: str) -> bool:
     """Says whether `file` holds settings or a table. Both are real paths."""
-    return file.endswith((".yaml", ".names", ".prints", ".rules")) and os.path.dirname(file) == directory
+    return (
+        file.endswith((".yaml", ".names", ".prints", ".rules", ".links"))
+        and os.path.dirname(file) == directory
+    )
 
 
 def is_valid_name(name: str) -> bool:

@@ -1,6 +1,8 @@
 """`lrn check`."""
 
 import os
+from collections import Counter
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -8,6 +10,7 @@ import click
 from lrn_console.cli.options import exclude_option, format_option, host_options, patterns, subject_of
 from lrn_console.cli.output import FOUND_ERRORS, emit, json_option, progress_bar, say
 from lrn_console.wording import count, place
+from lrn_core import home
 from lrn_robot.check.flaws import Flaw, by_target
 from lrn_robot.support.findings import Severity
 
@@ -124,4 +127,32 @@ def _advice(flaw: Flaw) -> str:
     return f" -> {flaw.fix}" if flaw.sure else f" (perhaps {flaw.fix})" if flaw.fix else ""
 
 
-COMMANDS = (check,)
+@click.command()
+@click.argument("name")
+@click.option(
+    "--update", multiple=True, metavar="PATTERN", help="Lock again the links with this text; '*' is for all."
+)
+@json_option
+@click.pass_obj
+def lock(directory: Path, /, name: str, update: tuple[str, ...], as_json: bool) -> None:
+    """Remember what each link to another site leads to.
+
+    `lrn check --external` can then tell when that content has moved, and find it again.
+    """
+    from lrn_robot.check.locking import LockState, lock
+
+    infostructure = home.find(directory, name)
+    with progress_bar() as progress:
+        outcomes = lock(subject_of(directory, infostructure.name, {}), update, progress)
+    for outcome in outcomes:
+        if as_json:
+            emit(outcome._asdict())
+        elif outcome.state is LockState.FAILED:
+            say(f"Could not lock {outcome.link}: {outcome.problem}")
+    if not as_json:
+        states = Counter(outcome.state for outcome in outcomes)
+        totals = ", ".join(f"{states[state]:,} {state}" for state in LockState if states[state])
+        say(f"{infostructure.links_file.name}: {totals or 'no page links to another site'}", bold=True)
+
+
+COMMANDS = (check, lock)

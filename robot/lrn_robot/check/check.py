@@ -7,14 +7,14 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from lrn_core.addresses.paths import is_url, is_web_url
-from lrn_core.addresses.urls import NOWHERE, join
+from lrn_core.addresses.urls import NOWHERE, join, schemeless
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
-from lrn_core.html.links import Link, Use
+from lrn_core.html.links import ANCHORS, Link, Use
 from lrn_core.html.page import Form, Page, ResolvedLink
 from lrn_core.lookup.resolving import Answer
 from lrn_core.settings.model import Settings
-from lrn_robot.check.flaws import Flaw, Problem
+from lrn_robot.check.flaws import Flaw, Problem, link_to
 from lrn_robot.check.internal import FixFinder, InternalLinks, judge_scheme
 from lrn_robot.check.lrn_links import LrnLinks
 from lrn_robot.names.store import Store
@@ -37,6 +37,7 @@ class _ExternalLink(NamedTuple):
     line: int | None
     link: str
     fragment: str
+    is_lockable: bool = True  # a reader follows it, and it goes by no name
 
 
 _ByUrl = dict[str, list[_ExternalLink]]
@@ -45,6 +46,7 @@ _ByUrl = dict[str, list[_ExternalLink]]
 class _External(NamedTuple):
     url: str
     fragment: str | None = None  # in place of the link's own
+    is_direct: bool = True  # and not the answer to one of the site's names or redirects
 
 
 @dataclass
@@ -55,6 +57,7 @@ class Report:
     rules: int = 0
     tests: int = 0
     outside: int = 0  # different URLs on other sites, whether or not they were asked
+    lockable: set[str] = field(default_factory=set)  # links to other sites, with their fragments
     site: Site | None = None
 
     def count(self, severity: Severity) -> int:
@@ -82,8 +85,12 @@ def check(subject: Subject, scope: Scope, external: bool = False, progress: Prog
     if subject.infostructure:
         _check_rules(subject.infostructure, settings, scope, report, outside)
     report.outside = len(outside)
+    by_name = tuple(schemeless(link.folder) for link in settings.links.values() if not link.is_inventory)
+    for url, links in outside.items():
+        if not schemeless(url).startswith(by_name):
+            report.lockable.update(link_to(url, link.fragment) for link in links if link.is_lockable)
     if external:
-        report.flaws += _ask_other_sites(outside, settings.named_urls, progress)
+        report.flaws += _ask_other_sites(subject, outside, report.lockable, progress)
     report.flaws = sorted(dict.fromkeys(report.flaws), key=lambda flaw: (flaw.page, flaw.line or 0))
     if subject.infostructure and is_whole:
         note_check(subject.infostructure, report.count(Severity.ERROR))
@@ -104,17 +111,25 @@ def _check_rules(
             outside[url].append(_ExternalLink(file, line or None, target, fragment))
 
 
-def _ask_other_sites(outside: _ByUrl, trusted: list[str], progress: Progress) -> list[Flaw]:
+def _ask_other_sites(
+    subject: Subject, outside: _ByUrl, lockable: set[str], progress: Progress
+) -> Iterator[Flaw]:
     from lrn_robot.check.outside import judge_outside
+    from lrn_robot.seek.locks import read_locks
 
+    locks = read_locks(subject.infostructure.links_file) if subject.infostructure else {}
+    locks = {link: lock for link, lock in locks.items() if link in lockable}
     fragments = {url: {link.fragment for link in links} for url, links in outside.items()}
-    problems = judge_outside(fragments, trusted, progress)
-    return [
-        _flaw(source, line, written, problem)
-        for url, links in outside.items()
-        for source, line, written, fragment in links
-        if (problem := problems.get((url, fragment)))
-    ]
+    problems = judge_outside(fragments, locks, subject.settings.named_urls, progress)
+    for url, links in outside.items():
+        for page, line, written, fragment, is_lockable in links:
+            if problem := problems.get(link_to(url, fragment)):
+                flaw, proposal = _flaw(page, line, written, problem), problem.proposal
+                yield (
+                    flaw._replace(fix=str(proposal.place), sure=proposal.is_sure)
+                    if proposal and is_lockable
+                    else flaw
+                )
 
 
 def _authority(url: str) -> str:
@@ -165,7 +180,11 @@ class _Checker:
                 verdict = self._judge(url, fragment, link.tag, is_url(link.url))
             if isinstance(verdict, _External):
                 fragment = fragment if verdict.fragment is None else verdict.fragment
-                self._outside[verdict.url].append(_ExternalLink(source, link.line, link.url, fragment))
+                self._outside[verdict.url].append(
+                    _ExternalLink(
+                        source, link.line, link.url, fragment, verdict.is_direct and link.tag in ANCHORS
+                    )
+                )
             elif verdict:
                 self._report.flaws.append(self._flaw_with_fix(source, page, resolved, verdict))
             elif link.tag == "a" and not link.url.startswith(("#", "?")):
@@ -215,14 +234,20 @@ class _Checker:
             by_name = self._lrn_links.judge_lrn(url)
             if isinstance(by_name, Answer):
                 address, mark, own_fragment = by_name.target.partition("#")
-                return _External(address, own_fragment if mark else None) if is_web_url(address) else None
+                return (
+                    _External(address, own_fragment if mark else None, False) if is_web_url(address) else None
+                )
             if by_name or (not arrival.is_outside and self._lrn_links.is_own_short_name(arrival.name)):
                 return by_name
         if not arrival.is_outside:
             return self._internal.judge(arrival, fragment, is_part_used=tag in ("use", "a"))
         is_own_host = _authority(url) == _authority(self._site.root.url) and arrival.name == url
         problem = self._internal.judge_way_out(url) if is_own_host and not is_absolute else None
-        return problem or (_External(arrival.name, arrival.fragment) if is_web_url(arrival.name) else None)
+        return problem or (
+            _External(arrival.name, arrival.fragment, arrival.name == url)
+            if is_web_url(arrival.name)
+            else None
+        )
 
     def _flaw_with_fix(self, source: str, page: Page, resolved: ResolvedLink, problem: Problem) -> Flaw:
         fix = self._fix_finder.fix(resolved, page, problem.proposal)

@@ -38,6 +38,10 @@ class Problem(NamedTuple):
     proposal: Proposal | None = None
 
 
+def link_to(url: str, fragment: str) -> str:
+    return f"{url}#{fragment}" if fragment else url
+
+
 def by_target(flaws: Iterable[Flaw]) -> list[list[Flaw]]:
     """Returns flaws in groups with one cause, the gravest first."""
     groups = defaultdict(list)

@@ -66,7 +66,7 @@ def unpack(text: str) -> list[int]:
 
 
 def dump_fingerprints(fingerprints: Iterable[Fingerprint]) -> bytes:
-    return FORMAT.dump(map(_to_row, fingerprints))
+    return FORMAT.dump(map(to_row, fingerprints))
 
 
 def load_fingerprints(data: bytes, file: Path) -> list[Fingerprint]:
@@ -74,7 +74,7 @@ def load_fingerprints(data: bytes, file: Path) -> list[Fingerprint]:
     fingerprints = []
     for number, row in FORMAT.load(data, file):
         try:
-            fingerprints.append(_from_row(row))
+            fingerprints.append(from_row(row))
         except (KeyError, ValueError):
             raise LrnError("this line is not a fingerprint", RESTORE, file=file, line=number) from None
     # Format 1 had no generations. It told a later copy of a page or file by an id made from the original's.
@@ -82,7 +82,7 @@ def load_fingerprints(data: bytes, file: Path) -> list[Fingerprint]:
     return [p._replace(generation=p.generation or 1) if p.id in copies else p for p in fingerprints]
 
 
-def _to_row(p: Fingerprint) -> list[str]:
+def to_row(p: Fingerprint) -> list[str]:
     lost = (p.former_parent or _NO_PARENT) if p.is_lost else ""
     row = [
         p.id,
@@ -107,7 +107,7 @@ def _to_row(p: Fingerprint) -> list[str]:
     return row
 
 
-def _from_row(row: list[str]) -> Fingerprint:
+def from_row(row: list[str]) -> Fingerprint:
     """Reads a row of either format. The second only added columns, in which nothing means unknown."""
     id_, letter, digest, heading, size, pairs, terms, children, lost, *added = row + [""] * (
         _COLUMNS - len(row)

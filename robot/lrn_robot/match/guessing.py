@@ -15,7 +15,9 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
 
-from lrn_core.addresses.paths import Location
+from lrn_core.addresses.paths import Location, is_page
+from lrn_core.addresses.queries import split_query
+from lrn_core.visibility.kinds import is_usual
 from lrn_robot.match.addresses import Words, change_of_path, letters_of, split, words_of_path
 from lrn_robot.match.words import stemmed
 from lrn_robot.site.slugs import stem_of
@@ -45,6 +47,7 @@ _COMPARED = 40
 _TELLING = 14.0  # the weight of words from which on a name is no coincidence
 _LEAST_SPELLING = 85  # of 100
 _OFFERED = 3
+_PAGE_SUFFIXES = ("", ".asp", ".aspx", ".cfm", ".cgi", ".do", ".jsp", ".md", ".php", ".pl", ".rst")
 _ID, _FILE_NAME, _HEADING = "id", "file name", "heading"  # the kinds of name, as the author is told
 
 
@@ -95,6 +98,13 @@ class _Option(NamedTuple):
 def guess(dead: Sequence[Location], places: Sequence[Place], are_files: set[str]) -> dict[Location, Guess]:
     """Returns a guess for each dead address, and for its page. Paths that `are_files` stay files."""
     return _Guesser(_Index(places), dead, are_files).run()
+
+
+def may_be_page(path: str) -> bool:
+    """Says whether an address has no ending of a download. `v1.2` and `os.path` have none at all."""
+    path, _ = split_query(path)
+    suffix = splitext(path)[1].lower()
+    return is_page(path) or suffix in _PAGE_SUFFIXES or not is_usual(path)
 
 
 class _Index:

@@ -1,39 +1,27 @@
 """The table as places that dead addresses may lead to, and a proposal for each such address."""
 
 from collections.abc import Iterable
-from posixpath import splitext
 
-from lrn_core.addresses.paths import Location, is_page, leaf_of
-from lrn_core.addresses.queries import split_query
+from lrn_core.addresses.paths import Location, leaf_of
 from lrn_core.html.section import Role
 from lrn_core.names.record import Kind, Record, Records, is_file_name
-from lrn_core.visibility.kinds import is_usual
 from lrn_robot.match.fingerprints import Fingerprint
-from lrn_robot.match.guessing import Guess, Place, guess
-
-_PAGE_SUFFIXES = ("", ".asp", ".aspx", ".cfm", ".cgi", ".do", ".jsp", ".md", ".php", ".pl", ".rst")
+from lrn_robot.match.guessing import Guess, Place, guess, may_be_page
 
 
 def propose(
     dead: list[Location], records: Records, fingerprints: list[Fingerprint], files: Iterable[str] = ()
 ) -> dict[Location, Guess]:
     """Returns a guess for each dead address. `files` are the site's, of which pictures have no names."""
-    are_files = {place.path for place in dead if not _may_be_page(place.path)}
+    are_files = {place.path for place in dead if not may_be_page(place.path)}
     unnamed = [
         Place(Location(path).target, path, leaf_of(path), is_whole=True, is_file=True)
         for path in (files if are_files else ())
-        if path not in records and not _may_be_page(path)
+        if path not in records and not may_be_page(path)
     ]
     teasers = {one.id for one in fingerprints if one.is_teaser or (one.is_minor and one.role != Role.PAGE)}
     places = _places_of([record for record in records.values() if record.content not in teasers])
     return guess(dead, places + unnamed, are_files)
-
-
-def _may_be_page(path: str) -> bool:
-    """Says whether an address has no ending of a download. `v1.2` and `os.path` have none at all."""
-    path, _ = split_query(path)
-    suffix = splitext(path)[1].lower()
-    return is_page(path) or suffix in _PAGE_SUFFIXES or not is_usual(path)
 
 
 def _places_of(records: list[Record]) -> list[Place]:
@@ -45,7 +33,7 @@ def _places_of(records: list[Record]) -> list[Place]:
         if not (at := record.location):
             continue
         is_whole = is_file_name(record)
-        is_file = is_whole and not _may_be_page(at.path)
+        is_file = is_whole and not may_be_page(at.path)
         place = places.setdefault(
             record.content, Place(record.target, at.path, record.description, is_whole, is_file)
         )

@@ -90,3 +90,8 @@ _UNPACKERS: dict[str, Callable[[bytes, int], Body]] = {
     "zstd": _unzstd,
 }
 ACCEPTED_ENCODINGS = "gzip, deflate, br, zstd"
+
+
+def unpacked(file: bytes, limit: int) -> bytes:
+    """Returns a file that may be gzipped, as a sitemap may, whatever its headers said."""
+    return read_body([file], "gzip" if file.startswith(b"\x1f\x8b") else "", limit).data

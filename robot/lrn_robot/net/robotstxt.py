@@ -148,6 +148,10 @@ class Gate:
         elif url not in self.allowed_before:
             raise FetchError(f"its site's robots.txt could not be read ({robots})", Condition.UNKNOWN)
 
+    def sitemaps_of(self, url: str) -> list[str]:
+        robots = self._robots.get(origin_of(url)) or self._read(origin_of(url))
+        return robots.sitemaps if isinstance(robots, Robots) else []
+
     def _read(self, origin: str) -> Robots | FetchError:
         try:
             self._robots[origin] = Robots(fetch_robots(origin, self._client, self._is_patient))

@@ -1,11 +1,14 @@
 """Asking one host about its pages, one request at a time, and judging what it says."""
 
+import itertools
 import secrets
 import time
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from http import HTTPStatus
-from typing import NamedTuple
+from multiprocessing.pool import ThreadPool
+from typing import NamedTuple, TypeVar
 
 import ada_url
 
@@ -14,15 +17,19 @@ from lrn_core.html.gist import Gist, read_gist
 from lrn_core.media import HTML_TYPES
 from lrn_robot.net import soft_errors, verdicts
 from lrn_robot.net.client import Client, Reply, SizeLimit, with_retries
-from lrn_robot.net.policy import ACCEPT, is_transient, seconds_asked
+from lrn_robot.net.policy import ACCEPT, Pace, is_transient, seconds_asked
 from lrn_robot.net.robotstxt import Gate
 from lrn_robot.net.verdicts import GOOD, Condition, DroppedError, FetchError, ForbiddenError, Verdict
+from lrn_robot.support.findings import Progress
+
+SANITISED = "user-content-"  # what code hosts put before an author's ids, and their scripts allow for
 
 _FAILURES_BEFORE_PROBE = 3
 _LONGEST_HOST = 300  # DNS allows 253 characters
 _SAYS_NOT_FOUND = Verdict(Condition.FALSE, "it answers 200, but says that the page was not found (soft 404)")
 _SAME_ANSWER = "its site gives the same answer for a made-up address (soft 404)"
 SAME_FOR_ANY_ADDRESS = Verdict(Condition.FALSE, _SAME_ANSWER)
+_Result = TypeVar("_Result")
 
 
 class Observation(NamedTuple):
@@ -49,6 +56,32 @@ def host_of(url: str) -> str:
 def made_up_address(folder: str) -> str:
     """Returns a URL that cannot exist, to learn what a site says about those."""
     return f"{folder}{secrets.token_hex(8)}.html"
+
+
+def visit_hosts(
+    urls: Collection[str],
+    trusted: list[str],
+    work: Callable[[Client, list[str], Callable[[], None]], _Result],
+    label: str,
+    progress: Progress,
+) -> tuple[list[_Result], bool]:
+    """Calls `work` with each host's URLs, for many hosts at a time. It calls back once for each URL.
+
+    Returns the results, and whether this machine's network seems to be down.
+    """
+    by_host = defaultdict(list)
+    for url in urls:
+        by_host[host_of(url)].append(url)
+    pace, done = Pace(), itertools.count()
+
+    def visit(its_urls: list[str]) -> tuple[_Result, bool | None]:
+        with Client(trusted, pace) as client:
+            return work(client, its_urls, lambda: progress(label, next(done), len(urls))), client.was_reached
+
+    with ThreadPool(max(1, min(len(by_host), limits.HOSTS_AT_ONCE))) as pool:
+        visits = pool.map(visit, sorted(by_host.values(), key=len, reverse=True), chunksize=1)
+    reached = [was_reached for _, was_reached in visits if was_reached is not None]
+    return [result for result, _ in visits], verdicts.is_own_network_down(reached)
 
 
 class Visit:
@@ -81,6 +114,12 @@ class Visit:
             if self._ask(ada_url.join_url(url, "/")).verdict == observation.verdict:
                 self._host_verdict = observation.verdict
         return observation
+
+    def look_closely(self, url: str) -> Observation:
+        """Fetches a URL, and also judges whether an answer of 200 is really that page."""
+        observation = self.look(url)
+        is_good = observation.verdict == GOOD
+        return observation._replace(verdict=self.judge_content(url, observation)) if is_good else observation
 
     def judge_content(self, url: str, observation: Observation, former_title: str = "") -> Verdict:
         """Returns the verdict on whether an answer of 200 is really the page that was asked for."""

@@ -29,7 +29,7 @@ from lrn_core.html.xml import read_sitemap
 from lrn_core.media import HTML_TYPES
 from lrn_robot.net import policy, soft_errors
 from lrn_robot.net.client import Reply, SizeLimit
-from lrn_robot.net.decoding import read_body
+from lrn_robot.net.decoding import unpacked
 from lrn_robot.net.robotstxt import Robots
 from lrn_robot.net.verdicts import GOOD, NOT_A_URL, Condition, FetchError, Verdict, of_status
 from lrn_robot.net.visits import SAME_FOR_ANY_ADDRESS, made_up_address
@@ -43,7 +43,6 @@ logger = logging.getLogger("lrn_robot.site.spider")  # `__name__` is `__main__` 
 Requests = Iterable[scrapy.Request]
 
 _NAVIGATING_TAGS = ("frame", "iframe", "meta", "link")
-_GZIP_START = b"\x1f\x8b"
 _FORBIDDEN = Unread("robots.txt forbids it", is_transient=False)
 _TOO_DENSE = Unread(f"it is over the limit of {limits.FETCHED_ELEMENTS:,} elements", False, is_notable=True)
 
@@ -116,8 +115,7 @@ class Spider(scrapy.Spider):
 
     def _read_sitemap(self, reply: Reply) -> Requests:
         try:
-            encoding = "gzip" if reply.body.startswith(_GZIP_START) else ""
-            pages, sitemaps = read_sitemap(read_body([reply.body], encoding, limits.PAGE_BYTES).data)
+            pages, sitemaps = read_sitemap(unpacked(reply.body, limits.PAGE_BYTES))
         except FetchError:
             return
         yield from self._visit_sitemaps(reply.url, [reply.leads_to or ""] if reply.is_redirect else sitemaps)
