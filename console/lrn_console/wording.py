@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from lrn_robot.check.flaws import Flaw
     from lrn_robot.names.review import Decision
 
 
@@ -26,3 +27,8 @@ def outcome(decision: "Decision") -> str:
     if decision.verdict == "bind":
         return f"Bound {names} to {decision.names[0].target}."
     return f"Retired {names}." if decision.verdict == "retire" else f"Confirmed {names}."
+
+
+def written_at(flaw: "Flaw") -> str:
+    """Returns where a link was written: in its source if that is known, or else in its page."""
+    return place(flaw.source, flaw.source_line) if flaw.source else place(flaw.page, flaw.line)

@@ -8,14 +8,14 @@ from rapidfuzz.distance import OSA
 _LEAST_SIMILARITY = 0.6
 
 
-def near(word: str, choices: Iterable[str], limit: int = 3) -> list[str]:
+def near(word: str, choices: Iterable[str], limit: int = 3, least: float = _LEAST_SIMILARITY) -> list[str]:
     """Returns the choices that `word` may be a misspelling of, the closest first."""
     found = process.extract(
         word,
         list(choices),
         scorer=OSA.normalized_similarity,
         processor=str.casefold,
-        score_cutoff=_LEAST_SIMILARITY,
+        score_cutoff=least,
         limit=limit,
     )
     return [choice for choice, _, _ in found]

@@ -60,9 +60,7 @@ class Project:
         return result
 
     def json(self, *arguments, status=0):
-        return [
-            json.loads(line) for line in self.run(*arguments, "--json", status=status).stdout.splitlines()
-        ]
+        return list(map(json.loads, self.run(*arguments, "--json", status=status).stdout.splitlines()))
 
     def build(self, *options, status=0):
         return self.run("build", self.name, *options, status=status)

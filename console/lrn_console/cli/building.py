@@ -37,6 +37,8 @@ def add(directory: Path, name: str, base: str, as_json: bool) -> None:
         say(f"Wrote {file}. List anything private under `exclude` there, then run `lrn build {name}`.")
         if added.about_host:
             say(added.about_host)
+        if added.sources:
+            say(f"Its sources are taken to be in {added.sources}, so `lrn check --fix` mends links there.")
 
 
 @click.command()

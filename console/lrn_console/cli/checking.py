@@ -1,7 +1,7 @@
 """`lrn check`."""
 
-import os
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,8 +9,9 @@ import click
 
 from lrn_console.cli.options import exclude_option, format_option, host_options, patterns, subject_of
 from lrn_console.cli.output import FOUND_ERRORS, emit, json_option, progress_bar, say
-from lrn_console.wording import count, place
+from lrn_console.wording import count, place, written_at
 from lrn_core import home
+from lrn_core.addresses.paths import is_web_url
 from lrn_robot.check.flaws import Flaw, by_target
 from lrn_robot.support.findings import Severity
 
@@ -25,9 +26,14 @@ _ANNOTATIONS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.U
 @click.command()
 @click.argument("target")
 @click.option("--external", is_flag=True, help="Also check links to other sites.")
-@click.option("--fix", is_flag=True, help="First apply the fixes that the name table is sure of.")
+@click.option("--fix", is_flag=True, help="Apply the sure fixes, in the sources if the settings name those.")
 @click.option(
     "--ignore", multiple=True, metavar="PATTERN", help="Skip links with this text; * is a wildcard."
+)
+@click.option(
+    "--baseline",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Fail only on findings that are not in this file, which --json wrote.",
 )
 @exclude_option
 @host_options
@@ -43,6 +49,7 @@ def check(
     external: bool,
     fix: bool,
     ignore: tuple[str, ...],
+    baseline: Path | None,
     exclude: tuple[str, ...],
     strict: bool,
     style: str,
@@ -59,35 +66,75 @@ def check(
 
     subject = subject_of(ctx.obj, target, host)
     scope = Scope(exclude=patterns(exclude, "--exclude"), ignore=ignore)
+    known_among = _known_by(baseline)
     with progress_bar() as progress:
-        fixed = checking.fix(subject, scope, progress) if fix else []
-        report = checking.check(subject, scope, external, progress)
-    for flaw in fixed:
-        say(f"Fixed {place(flaw.page, flaw.line)}: {flaw.link} -> {flaw.fix}", aside=True)
+        if fix:
+            from lrn_robot.check import fixing
+
+            subject, report, written = fixing.fix(subject, scope, external, progress)
+        else:
+            report, written = checking.check(subject, scope, external, progress), {}
+    if fix:
+        _say_fixes(written, report)
+    everything, known = report.flaws, known_among(report, subject)
+    report.flaws = [flaw for flaw in everything if flaw not in known]
     if as_json or style == "json":
-        for flaw in report.flaws:
-            emit(flaw._asdict())
+        absent = () if subject.settings.sources else ("source", "source_line")
+        for flaw in everything:
+            fields = {name: value for name, value in flaw._asdict().items() if name not in absent}
+            emit(fields | {"known": flaw in known} if baseline else fields)
     else:
         if style == "github":
             _annotate(report.flaws, subject)
         else:
-            _say_by_target(report.flaws, verbose)
-        _say_totals(report, external)
+            _say_by_target(report, verbose)
+        _say_totals(report, external, fix)
+        if known:
+            say(f"The baseline has {count(len(known), 'finding')} more.")
     has_failed = report.count(Severity.ERROR) or (strict and report.count(Severity.WARNING))
     ctx.exit(FOUND_ERRORS if has_failed else 0)
 
 
-def _say_by_target(flaws: list[Flaw], verbose: bool) -> None:
-    for group in by_target(flaws):
+def _known_by(file: Path | None) -> Callable[["Report", "Subject"], set[Flaw]]:
+    """Reads a baseline, so that a bad one is refused before the check and not after it."""
+    if file is None:
+        return lambda report, subject: set()
+    from lrn_core.lookup.opening import open_table
+    from lrn_robot.check.baseline import Baseline
+
+    baseline = Baseline(file)
+    return lambda report, subject: baseline.known_among(
+        report.flaws, report.pages, open_table(subject.infostructure) if subject.infostructure else None
+    )
+
+
+def _say_fixes(written: dict[Flaw, str], report: "Report") -> None:
+    for line in dict.fromkeys(
+        f"Fixed {written_at(flaw)}: {flaw.link} -> {fix}" for flaw, fix in written.items()
+    ):
+        say(line, aside=True)
+    for flaw in report.flaws if report.tracer else ():
+        if flaw.sure:
+            why = "how to write the fix there" if flaw.source else "where it was written"
+            say(f"Left {written_at(flaw)}: {flaw.link}, as it is not certain {why}.", aside=True)
+    if written and report.tracer:
+        say("Generate the site again, to see the fixes in its pages.", aside=True)
+    if any(is_web_url(flaw.target) for flaw in written):
+        say("Run `lrn lock` on the mended site, so that the new links are followed too.", aside=True)
+
+
+def _say_by_target(report: "Report", verbose: bool) -> None:
+    for group in by_target(report.flaws):
         say(f"{group[0].severity}: {group[0].target}: {group[0].problem}", bold=True)
         uses = [flaw for flaw in group if flaw.link]
         for flaw in uses if verbose else uses[:_USES_SHOWN]:
-            say(f"  {place(flaw.page, flaw.line)}: {flaw.link}{_advice(flaw)}")
+            page = f" (in {flaw.page})" if flaw.source else " (source not certain)" if report.tracer else ""
+            say(f"  {written_at(flaw)}{page}: {flaw.link}{_advice(flaw)}")
         if not verbose and len(uses) > _USES_SHOWN:
             say(f"  and {len(uses) - _USES_SHOWN:,} more (--verbose lists them all)")
 
 
-def _say_totals(report: "Report", external: bool) -> None:
+def _say_totals(report: "Report", external: bool, has_fixed: bool) -> None:
     broken = len({flaw.target for flaw in report.flaws if flaw.severity is Severity.ERROR})
     errors = count(report.count(Severity.ERROR), "error")
     if broken:
@@ -99,27 +146,31 @@ def _say_totals(report: "Report", external: bool) -> None:
     if report.rules or report.tests:
         checked += [count(report.rules, "rule"), count(report.tests, "test")]
     say(f"{', '.join(checked)}: {errors}, {others}", bold=True)
-    if sure := sum(1 for flaw in report.flaws if flaw.sure):
+    sure = sum(1 for flaw in report.flaws if flaw.sure and (flaw.source or not report.tracer))
+    if sure and not has_fixed:
         say(f"--fix would mend {count(sure, 'link')}.")
     if report.outside and not external:
         say(f"--external would also check {count(report.outside, 'URL')} on other sites.")
 
 
 def _annotate(flaws: list[Flaw], subject: "Subject") -> None:
+    from lrn_robot.check.repository import Repository
+
     def escaped(text: str, special: str = "") -> str:
         return text.translate({ord(character): f"%{ord(character):02X}" for character in f"%\r\n{special}"})
 
     folder, infostructure = subject.folder, subject.infostructure
+    repository = Repository(subject.directory)
+    settings = infostructure.settings_file if infostructure else None
     for flaw in flaws:
-        message = f"{flaw.link or flaw.page}: {flaw.problem}{_advice(flaw)}"
-        file = folder.root / flaw.page if folder else None
-        if infostructure and flaw.page == infostructure.settings_file.name:
-            file = infostructure.settings_file
-        if file:
-            line = f",line={flaw.line}" if flaw.line else ""
-            where = f" file={escaped(os.path.relpath(file), ':,')}{line}"
-        else:
-            where, message = "", f"{place(flaw.page, flaw.line)}: {message}"
+        message = f"{place(flaw.page, flaw.line)}: {flaw.link or flaw.target}: {flaw.problem}{_advice(flaw)}"
+        file = settings if settings and flaw.page == settings.name else folder and folder.root / flaw.page
+        name, line = flaw.source, flaw.source_line
+        if not name and file and repository.has(file):
+            name, line = repository.name_of(file), flaw.line
+        elif not name and settings:  # GitHub shows an annotation only on a file that it has
+            name, line = repository.name_of(settings), subject.settings.line_of("base")
+        where = f" file={escaped(name, ':,')}" + (f",line={line}" if line else "") if name else ""
         say(f"::{_ANNOTATIONS[flaw.severity]}{where}::{escaped(message)}")
 
 
@@ -140,10 +191,11 @@ def lock(directory: Path, /, name: str, update: tuple[str, ...], as_json: bool) 
     `lrn check --external` can then tell when that content has moved, and find it again.
     """
     from lrn_robot.check.locking import LockState, lock
+    from lrn_robot.site.subject import find_subject
 
     infostructure = home.find(directory, name)
     with progress_bar() as progress:
-        outcomes = lock(subject_of(directory, infostructure.name, {}), update, progress)
+        outcomes = lock(find_subject(directory, infostructure.name), update, progress)
     for outcome in outcomes:
         if as_json:
             emit(outcome._asdict())

@@ -93,7 +93,7 @@ def links(directory: Path, name: str, states: tuple[Health, ...], as_json: bool)
 
 
 def _say_link(infostructure: str, link: dict[str, Any]) -> None:
-    from lrn_robot.archive.digests import how_to_follow
+    from lrn_robot.archive.digests import how_to_follow, proposal_advice
 
     say(f"{link['state']}: {link['target']}", bold=True)
     more = f" and {link['more_pages']:,} more" if link["more_pages"] else ""
@@ -102,6 +102,8 @@ def _say_link(infostructure: str, link: dict[str, Any]) -> None:
         say(f"  {link['reason']}" + (f" (since {link['since']})" if link["since"] else ""))
     if link["moved_to"]:
         say(f"  moved for good. {how_to_follow(infostructure, link['name'], link['moved_to'])}")
+    if link["fix"]:
+        say(f"  {proposal_advice(infostructure, link['name'], link['fix'], link['sure'])}")
     if changes := [event["at"] for event in link["history"] if event["event"] == "changed"]:
         say(f"  changed on {changes[-1]}")
     if link["copy"]:

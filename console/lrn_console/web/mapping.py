@@ -9,16 +9,17 @@ from flask.typing import ResponseReturnValue
 
 from lrn_console.web import jobs
 from lrn_console.web.state import Job, state, subject_or_404
+from lrn_console.wording import written_at
 from lrn_core.pages.render import vendored
 from lrn_robot.archive.references import own_url
 from lrn_robot.check.check import check
 from lrn_robot.check.flaws import Flaw
-from lrn_robot.diff.sites import is_everywhere
 from lrn_robot.graph.model import Sort, read_graph
 from lrn_robot.graph.weblet import Weblet
 from lrn_robot.move import move as moving
 from lrn_robot.site.scope import Scope, matcher
 from lrn_robot.site.subject import Subject, existing_folder
+from lrn_robot.site.theme import is_everywhere
 from lrn_robot.support.findings import Progress, Severity
 
 views = Blueprint("map", __name__)
@@ -98,7 +99,7 @@ def pages(site: str) -> dict[str, Any]:
         names = lists.get(asked.get("list", ""), list(site_map.weblet.start))
     return {
         "pages": [_describe(site, site_map, name) for name in names],
-        "broken": [{"link": f.link, "line": f.line, "problem": f.problem} for f in broken.values()],
+        "broken": [{"link": f.link, "at": written_at(f), "problem": f.problem} for f in broken.values()],
     }
 
 

@@ -77,6 +77,11 @@ def without_query(url: str) -> str:
     return address
 
 
+def quote_fragment(id_: str) -> str:
+    """Returns an id as an author would write it in a link. A bracket or a quote might end that."""
+    return quote(id_, safe="!$&*+,;=@~/:?")
+
+
 def folders_of(path: str) -> list[str]:
     """Returns the folders that a path is in, the outermost first."""
     return [path[:end] for end, letter in enumerate(path) if letter == "/"]

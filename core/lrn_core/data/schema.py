@@ -5,7 +5,7 @@ from typing import Any
 import sqlalchemy
 from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, Table, Text
 
-REVISION = "2"
+REVISION = "3"
 
 metadata = sqlalchemy.MetaData()
 
@@ -45,6 +45,8 @@ targets = Table(
     Column("copy_length", Integer),  # of its main text
     _text("copy_note"),  # why there is none, or no newer one
     Column("links", Text),  # of its content, a URL a line, while someone follows those
+    Column("proposal", Text),  # where its content may be, while it is down
+    Column("is_proposal_sure", Boolean),
     Index("targets_by_host", "host", "due"),
 )
 

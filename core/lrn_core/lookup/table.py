@@ -16,7 +16,7 @@ from lrn_core.home import Infostructure
 from lrn_core.lookup.paging import Pager
 from lrn_core.lookup.searching import best_of, closest, readings, search_line
 from lrn_core.names.file import from_row
-from lrn_core.names.record import Kind, Record, State, is_file_name
+from lrn_core.names.record import Kind, Record, State, is_file_name, reused_address
 from lrn_core.visibility.folders import Memory, PublicFolder, Publishing
 
 if TYPE_CHECKING:
@@ -218,14 +218,15 @@ class Table:
         """Yields the text of `?frags` or `?frags=all`, a piece at a time."""
         for batch in self._batches():
             if everything:
-                lines = (
-                    f"{_frag(record)}\t{record.kind}\t{record.state}\n"
-                    for record in batch
-                    if not record.hidden
-                )
+                lines = (self._full_frag(record) for record in batch if not record.hidden)
             else:
                 lines = (f"{_frag(record)}\n" for record in batch if is_listed(record))
             yield "".join(lines).encode()
+
+    def _full_frag(self, record: Record) -> str:
+        line = f"{_frag(record)}\t{record.kind}\t{record.state}"
+        reused = reused_address(record, self.get)
+        return f"{line}\t{quote_name(reused)}\n" if reused else f"{line}\n"
 
     def search(self, query: str, pager: Pager, among: Callable[[Record], bool] | None = None) -> list[Record]:
         """Returns a page of the names that hold all the words of `query`.

@@ -1,6 +1,7 @@
 """One published name."""
 
 import re
+from collections.abc import Callable
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -148,6 +149,16 @@ def is_file_name(record: Record | None) -> bool:
 def is_unlisted_page(record: Record) -> bool:
     """Says whether this is the address of a draft, which no public file may give away."""
     return record.is_address and record.state is State.LIVE and record.hidden is not None
+
+
+def reused_address(record: Record, get: Callable[[str], Record | None]) -> str:
+    """Returns the address that a short name's content has left, if other content has it now."""
+    was = record.first if record.resolves else record.target
+    if record.kind is not Kind.SHORT or not was or is_elsewhere(was) or record.pin:
+        return ""
+    address = get(Location.of(was).name)
+    is_taken = address and address.state is State.LIVE and address.content not in (record.content, record.kin)
+    return address.name if address and is_taken and not address.hidden else ""
 
 
 def _place(target: str) -> str | Location:

@@ -309,6 +309,9 @@ class Settings(_Section):
     host: HostConfig = Field(
         HostConfig(), description="How the host that serves the folder answers addresses."
     )
+    sources: Annotated[list[str], _OneOrMany] = Field(
+        [], description="Folders with the Markdown, reStructuredText or AsciiDoc, relative to this file."
+    )
     ignore: Annotated[list[str], _OneOrMany] = Field([], description="Links that `lrn check` passes over.")
     owner: Annotated[list[Annotated[str, AfterValidator(_address)]], _OneOrMany] = Field(
         [], description="Who is emailed about watched links."

@@ -102,7 +102,9 @@ def _news_for_followers(connection: Connection, report: int, now: float) -> Sequ
 
 def _news_for_owners(connection: Connection, report: int) -> Iterator[tuple[str, AnyRow, list[str]]]:
     """Yields the section, the row and the lines of each entry: first checks, and then events."""
-    facts = targets.c["url", "state", "reason", "copy", "copy_note", "moved_to"]
+    facts = targets.c[
+        "url", "state", "reason", "copy", "copy_note", "moved_to", "proposal", "is_proposal_sure"
+    ]
     links = select(*facts, uses.c.infostructure, uses.c.name, uses.c.pages)
     links = links.join(targets, targets.c.key == uses.c.key).execution_options(yield_per=1000)
     for row in connection.execute(links.where(uses.c.report == report)):
@@ -115,13 +117,20 @@ def _news_for_owners(connection: Connection, report: int) -> Iterator[tuple[str,
             yield row.kind, row, _move_advice(row, row.detail)
         elif row.kind in (EventKind.DOWN, EventKind.LOST):
             about_copy = "Readers get the saved copy." if row.copy else "There is no saved copy."
-            yield row.kind, row, [row.detail, about_copy]
+            proposal = proposal_advice(row.infostructure, row.name, row.proposal, row.is_proposal_sure)
+            yield row.kind, row, [row.detail, about_copy, proposal]
         else:
             yield row.kind, row, [row.detail, row.copy_note]
 
 
 def _move_advice(row: AnyRow, target: str) -> list[str]:
     return [f"It has moved for good. {how_to_follow(row.infostructure, row.name, target)}"] if target else []
+
+
+def proposal_advice(infostructure: str, name: str, proposal: str | None, is_sure: bool | None) -> str:
+    """Returns what to tell of where a dead link's content was found, if it was."""
+    found = f"Its content is {'now' if is_sure else 'perhaps'} at another address."
+    return f"{found} {how_to_follow(infostructure, name, proposal)}" if proposal else ""
 
 
 def how_to_follow(infostructure: str, name: str, target: str) -> str:

@@ -8,8 +8,10 @@ from threading import Event, Thread
 from typing import NamedTuple
 
 from lrn_core import limits
+from lrn_core.data.database import Database
 from lrn_core.data.health import CheckOutcome
 from lrn_robot.archive.inspecting import Baseline, Inspection, inspect
+from lrn_robot.archive.proposals import has_just_died, with_proposals
 from lrn_robot.archive.recording import MAYBE_NOTICE, UNWANTED, Checked
 from lrn_robot.archive.scheduling import Job
 from lrn_robot.net.client import Client
@@ -38,7 +40,8 @@ class _HostTask(NamedTuple):
 class Fetchers:
     """A pool of threads, each of which checks one host's URLs at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, database: Database) -> None:
+        self._database = database
         self._pace = Pace()
         self._tasks: SimpleQueue[_HostTask | None] = SimpleQueue()
         self._results: Queue[Checked | Visited | Exception] = Queue(maxsize=4 * limits.HOSTS_AT_ONCE)
@@ -91,7 +94,7 @@ class Fetchers:
                 self._results.put(error)
 
     def _visit(self, task: _HostTask) -> Visited:
-        unreached = []
+        unreached, dead = [], []
         with Client((), self._pace) as client:
             gate = Gate(client, is_patient=False)
             visit = Visit(client, gate, is_routine=True)
@@ -100,11 +103,17 @@ class Fetchers:
                     break
                 client.trust(job.terms.trusted)
                 gate.allowed_before = (job.target.url, job.target.found_at) if job.target.found_at else ()
-                inspection = _inspect(visit, job)
-                if inspection.is_unreached and not client.was_reached:
-                    unreached.append(Checked(job, inspection))
+                check = Checked(job, _inspect(visit, job))
+                if check.inspection.is_unreached and not client.was_reached:
+                    unreached.append(check)
+                elif has_just_died(check):
+                    dead.append(check)
                 else:
-                    self._results.put(Checked(job, inspection))
+                    self._results.put(check)
+            with suppress(Exception):  # a page that defeats the search must not hide the news of these
+                dead = with_proposals(dead, client, self._database) if dead else []
+            for check in dead:
+                self._results.put(check)
         return Visited(task.host, client.was_reached, unreached)
 
 

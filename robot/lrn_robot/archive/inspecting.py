@@ -87,6 +87,8 @@ class Inspection(NamedTuple):
     copy_note: str = ""  # why there is no `capture`
     links: list[str] | None = None
     is_withdrawn: bool = False  # no older copy may be shown either
+    proposal: str = ""  # where the content of a page that has died may be
+    is_proposal_sure: bool = False
 
     @property
     def length(self) -> int:

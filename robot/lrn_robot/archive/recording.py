@@ -26,7 +26,17 @@ _COPY_NOT_REPLACED = (MAYBE_NOTICE, _OTHER_KIND, _SHRUNK)
 
 _UPDATE = update(targets).where(targets.c.key == bindparam("which"))
 _COPY_COLUMNS = ("copy", "copy_length", "copy_note")
-_CARRIED_OVER = (*Baseline._fields, *_COPY_COLUMNS, "since", "reason", "moved_to", "changed", "links")
+_PROPOSAL_COLUMNS = ("proposal", "is_proposal_sure")
+_CARRIED_OVER = (
+    *Baseline._fields,
+    *_COPY_COLUMNS,
+    "since",
+    "reason",
+    "moved_to",
+    "changed",
+    "links",
+    *_PROPOSAL_COLUMNS,
+)
 _A_FEW_LINES = 400  # characters
 
 
@@ -112,6 +122,8 @@ def _next_row(job: Job, inspection: Inspection, now: float, is_same: bool) -> di
         row["reason"] = inspection.reason
     if inspection.outcome is CheckOutcome.GOOD:
         row["moved_to"] = inspection.moved_to
+    if before not in OUT or health not in OUT:  # a proposal lasts as long as its outage
+        row |= {column: getattr(inspection, column) for column in _PROPOSAL_COLUMNS}
     if inspection.baseline is not None:
         row |= inspection.baseline._asdict()
         links = inspection.links

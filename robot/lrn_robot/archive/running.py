@@ -38,7 +38,7 @@ class Watcher:
     def __init__(self, database: Database, on_event: Callable[[Event], None]) -> None:
         self._database = database
         self._on_event = on_event
-        self._fetchers = Fetchers()
+        self._fetchers = Fetchers(database)
         self._unreached: dict[str, list[Checked]] = {}  # hosts not reached since the last one that was
         self._has_reached = False  # since it was last idle
         self._renewed = 0.0

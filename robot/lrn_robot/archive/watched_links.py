@@ -56,6 +56,8 @@ def _describe(record: Record, target: AnyRow | None) -> dict[str, Any]:
         "reason": fact("reason") if fact("checked") else "it has not been checked yet",
         **{column: as_iso(fact(column)) for column in ("since", "checked", "changed", "due")},
         "moved_to": fact("moved_to") or "",
+        "fix": fact("proposal") or "",
+        "sure": bool(fact("is_proposal_sure")),
         "copy": as_iso(fact("taken")),
         "copy_note": fact("copy_note") or "",
         "pages": list(record.pages),

@@ -1,33 +1,35 @@
-"""`lrn check`: every link of a site goes to the judge of its kind, and sure fixes are applied."""
+"""`lrn check`: every link of a site goes to the judge of its kind."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import urlsplit
 
 from lrn_core.addresses.paths import is_url, is_web_url
 from lrn_core.addresses.urls import NOWHERE, join, schemeless
-from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure
 from lrn_core.html.links import ANCHORS, Link, Use
 from lrn_core.html.page import Form, Page, ResolvedLink
 from lrn_core.lookup.resolving import Answer
 from lrn_core.settings.model import Settings
 from lrn_robot.check.flaws import Flaw, Problem, link_to
-from lrn_robot.check.internal import FixFinder, InternalLinks, judge_scheme
+from lrn_robot.check.internal import InternalLinks, judge_scheme
 from lrn_robot.check.lrn_links import LrnLinks
-from lrn_robot.names.store import Store
+from lrn_robot.check.proposals import FixFinder
 from lrn_robot.net.verdicts import GOOD
-from lrn_robot.publish.output import writing_into
 from lrn_robot.site.model import Site
-from lrn_robot.site.relinking import mended
 from lrn_robot.site.scope import Scope
-from lrn_robot.site.subject import Subject, as_infostructure, existing_folder, open_site
+from lrn_robot.site.subject import Subject, open_site
 from lrn_robot.support.findings import Progress, Severity, no_progress
 from lrn_robot.support.last_runs import note_check
 
+if TYPE_CHECKING:
+    from lrn_robot.check.sources.tracing import Tracer
+
 _CACHED_VERDICTS = 65_536
+_ADDED_BY_CLOUDFLARE = "/cdn-cgi/"  # such as its disguise for mail addresses, which a script undoes
 
 
 class _ExternalLink(NamedTuple):
@@ -59,6 +61,7 @@ class Report:
     outside: int = 0  # different URLs on other sites, whether or not they were asked
     lockable: set[str] = field(default_factory=set)  # links to other sites, with their fragments
     site: Site | None = None
+    tracer: "Tracer | None" = None  # if there are flaws, and the settings name sources
 
     def count(self, severity: Severity) -> int:
         return sum(1 for flaw in self.flaws if flaw.severity is severity)
@@ -85,16 +88,26 @@ def check(subject: Subject, scope: Scope, external: bool = False, progress: Prog
     if subject.infostructure:
         _check_rules(subject.infostructure, settings, scope, report, outside)
     report.outside = len(outside)
-    by_name = tuple(schemeless(link.folder) for link in settings.links.values() if not link.is_inventory)
-    for url, links in outside.items():
-        if not schemeless(url).startswith(by_name):
-            report.lockable.update(link_to(url, link.fragment) for link in links if link.is_lockable)
+    report.lockable = set(_lockable(outside, settings))
     if external:
         report.flaws += _ask_other_sites(subject, outside, report.lockable, progress)
     report.flaws = sorted(dict.fromkeys(report.flaws), key=lambda flaw: (flaw.page, flaw.line or 0))
+    if settings.sources and report.flaws and report.site and subject.infostructure:
+        from lrn_robot.check.sources.findings import tracer_of, with_sources
+
+        report.tracer = tracer_of(subject, report.site)
+        report.flaws = list(with_sources(report.flaws, report.tracer, report.site, subject.infostructure))
     if subject.infostructure and is_whole:
         note_check(subject.infostructure, report.count(Severity.ERROR))
     return report
+
+
+def _lockable(outside: _ByUrl, settings: Settings) -> Iterator[str]:
+    """Yields the outside links that have nothing else to keep them right, as LRNs have."""
+    lrns = tuple(schemeless(link.folder) for link in settings.links.values() if not link.is_inventory)
+    for url, links in outside.items():
+        if not schemeless(url).startswith(lrns):
+            yield from (link_to(url, link.fragment) for link in links if link.is_lockable)
 
 
 def _check_rules(
@@ -229,6 +242,8 @@ class _Checker:
     ) -> Problem | _External | None:
         if not is_web_url(url):
             return judge_scheme(url, tag)
+        if urlsplit(url).path.startswith(_ADDED_BY_CLOUDFLARE):
+            return None
         arrival = self._site.find(url)
         if arrival.is_outside or arrival.verdict != GOOD:
             by_name = self._lrn_links.judge_lrn(url)
@@ -253,28 +268,3 @@ class _Checker:
         fix = self._fix_finder.fix(resolved, page, problem.proposal)
         is_sure = bool(problem.proposal and problem.proposal.is_sure)
         return _flaw(source, resolved.link.line, resolved.link.url, problem)._replace(fix=fix, sure=is_sure)
-
-
-def fix(subject: Subject, scope: Scope, progress: Progress) -> list[Flaw]:
-    """Applies the sure fixes, and returns the flaws that are fixed. A read-only page is left as it is."""
-    subject = as_infostructure(subject)
-    if subject.infostructure is None:
-        cause = "--fix applies what a name table is sure of, and this is no infostructure"
-        raise LrnError(cause, "Make it one with `lrn add`, before pages move.")
-    root = existing_folder(subject).root
-    with Store(subject.infostructure).locked("check --fix"):
-        report = check(subject, scope, progress=progress)
-        assert report.site
-        sure = [flaw for flaw in report.flaws if flaw.sure]
-        changes: dict[str, dict[str, str]] = defaultdict(dict)
-        for flaw in sure:
-            changes[flaw.page][flaw.link] = flaw.fix
-        # All are worked out first: two names may be one file, and a refusal should come before any write.
-        results = {
-            name: mended(page, (root / name).read_bytes(), links)
-            for name, links in changes.items()
-            if (page := report.site.page(name))
-        }
-        with writing_into(root, "check --fix") as folder:
-            left = {name for name, data in results.items() if not folder.edit(name, data)}
-    return [flaw for flaw in sure if flaw.page not in left]

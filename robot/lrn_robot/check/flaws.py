@@ -19,6 +19,8 @@ class Flaw(NamedTuple):
     target: str = ""  # the same for all the links to one place
     fix: str = ""  # a link to put in its place
     sure: bool = False  # of the fix
+    source: str = ""  # the file in which it was written, if that is certain
+    source_line: int | None = None
 
 
 class Proposal(NamedTuple):

@@ -4,7 +4,7 @@ from functools import cache, cached_property
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from lrn_core.addresses.paths import is_web_url, quote_name
-from lrn_core.addresses.urls import Root, join
+from lrn_core.addresses.urls import Root, join, schemeless
 from lrn_core.home import Infostructure
 from lrn_core.html.links import Link, is_logical
 from lrn_core.lookup.opening import open_table
@@ -65,7 +65,7 @@ class LrnLinks:
         address, _, _ = url.partition("?")
         prefix = next((prefix for prefix in self._lrns if f"{address}/".startswith(prefix)), None)
         if prefix is None:
-            return None
+            return self._judge_rewritten(url)
         table = self._table(self._lrns[prefix])
         name = unquote(address[len(prefix) :]) or parse_qs(urlsplit(url).query).get("name", [""])[0]
         answer = look_up(name, table)
@@ -78,6 +78,17 @@ class LrnLinks:
         others = (other for other in suggestions(name, answer, table) if other.resolves)
         offers = (Proposal(f"{lrn}/{quote_name(other.name)}") for other in others)
         return Problem(target, explanation(name, answer.record), proposal=next(offers, None))
+
+    def _judge_rewritten(self, url: str) -> Problem | None:
+        """Returns the problem of an LRN such as `was:` writes, if the other site has since lost that name."""
+        for infostructure, link in self._subject.settings.links.items():
+            if link.was and not link.is_inventory and schemeless(url).startswith(schemeless(link.folder)):
+                try:
+                    peer = self._peers[infostructure]
+                    peer.lrn_of_name(peer.known_name_in(url) or "")
+                except BadLinkError as error:
+                    return Problem(url, str(error))
+        return None
 
     def is_own_short_name(self, path: str) -> bool:
         """Says whether a path is a short name, which pages that the resolver serves may link to."""

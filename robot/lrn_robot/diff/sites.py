@@ -11,10 +11,9 @@ from lrn_core.addresses.urls import join
 from lrn_core.html.labels import label, tidy
 from lrn_robot.archive.snapshots import Snapshot
 from lrn_robot.diff.comparing import Comparison, Side
+from lrn_robot.site.theme import FEWEST_TO_BE_EVERYWHERE, is_everywhere
 from lrn_robot.support.findings import Progress
 
-_FEWEST_TO_BE_EVERYWHERE = 4
-_SHARE_TO_BE_EVERYWHERE = 0.8
 _RARE = 0.25  # of the pages that have a block at the other time
 
 
@@ -126,7 +125,7 @@ class SiteComparison:
             (entry.old_links if is_old else entry.new_links).update(targets - {entry})
             for key, block in {block.key: block for block in side.blocks()}.items():
                 counts[key] += 1
-                if counts[key] == _FEWEST_TO_BE_EVERYWHERE:
+                if counts[key] == FEWEST_TO_BE_EVERYWHERE:
                     self._samples[key] = tidy(block.words())
         return counts
 
@@ -134,8 +133,3 @@ class SiteComparison:
 def _only_in(counts: Counter[str], pages: int, others: Counter[str]) -> list[str]:
     common = (key for key, count in counts.items() if is_everywhere(count, pages))
     return [key for key in common if others[key] < _RARE * counts[key]]
-
-
-def is_everywhere(count: int, pages: int) -> bool:
-    """Says whether `count` is nearly all of a site's pages."""
-    return count >= max(_FEWEST_TO_BE_EVERYWHERE, _SHARE_TO_BE_EVERYWHERE * (pages - 1))

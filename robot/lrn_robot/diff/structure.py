@@ -4,7 +4,8 @@ from collections import Counter, deque
 from collections.abc import Mapping
 from typing import Any
 
-from lrn_robot.diff.sites import Entry, SiteComparison, Status, is_everywhere
+from lrn_robot.diff.sites import Entry, SiteComparison, Status
+from lrn_robot.site.theme import is_everywhere
 from lrn_robot.support.dot import quoted
 
 COLOURS = {

@@ -13,16 +13,22 @@ from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure, infostructures, is_valid_name, match_case
 from lrn_core.settings.model import VERSION
 from lrn_robot.names.host_signs import Evidence, evidence_of_host
+from lrn_robot.names.source_signs import sources_of
 
 USUALLY_UNNAMED = ("_sources/**", "_static/**", "_modules/**", "404.html")
 
-_MERGE_RULES = ["*.names merge=union", "*.prints merge=union linguist-generated"]
+_MERGE_RULES = [
+    "*.names merge=union",
+    "*.prints merge=union linguist-generated",
+    "*.links merge=union linguist-generated",
+]
 
 
 class Added(NamedTuple):
     infostructure: Infostructure
     host: str  # its kind, if the repository shows one
     about_host: str  # what was found, in a sentence
+    sources: str  # relative to the settings, if a generator's configuration shows them
 
 
 def add(directory: Path, name: str, base: str) -> Added:
@@ -32,6 +38,7 @@ def add(directory: Path, name: str, base: str) -> Added:
         fix = "Edit that file, or choose another name."
         raise LrnError(f"{taken} already exists", fix, file=known[taken].settings_file)
     evidence: list[Evidence] = []  # a URL may be anyone's site, of which this repository says nothing
+    sources = ""
     if not is_web_url(base):
         if not os.path.isdir(base):
             raise LrnError(
@@ -39,16 +46,23 @@ def add(directory: Path, name: str, base: str) -> Added:
                 "Give the folder of generated HTML, or a URL that starts with http.",
             )
         evidence = evidence_of_host(Path(base), directory)
-        base = Path(os.path.relpath(Path(base).resolve(), directory.resolve())).as_posix()
+        if folder := sources_of(Path(base), directory):
+            sources = _from_settings(folder, directory)
+        base = _from_settings(Path(base), directory)
 
     kind, host_setting, about_host = _host(evidence)
+    sources_setting = setting("sources", [sources]) if sources else ""
     infostructure = start(
         named(directory, name),
-        f"{setting('base', base)}{host_setting}"
+        f"{setting('base', base)}{sources_setting}{host_setting}"
         f"unnamed: [{', '.join(USUALLY_UNNAMED)}]  # served, but given no names\n"
         "# exclude: [drafts/**]  # private: never named, described or served\n",
     )
-    return Added(infostructure, kind, about_host)
+    return Added(infostructure, kind, about_host, sources)
+
+
+def _from_settings(folder: Path, directory: Path) -> str:
+    return Path(os.path.relpath(folder.resolve(), directory.resolve())).as_posix()
 
 
 def _host(evidence: list[Evidence]) -> tuple[str, str, str]:
@@ -76,9 +90,14 @@ def named(directory: Path, name: str) -> Infostructure:
     return Infostructure(directory, match_case(name, infostructures(directory)) or name)
 
 
-def setting(key: str, value: str) -> str:
+def setting(key: str, value: str | list[str]) -> str:
     """Returns one setting as a line of YAML."""
-    return yaml.safe_dump({key: value}, allow_unicode=True, width=1 << 20)
+    return yaml.safe_dump(
+        {key: value},
+        default_flow_style=None if isinstance(value, list) else False,
+        allow_unicode=True,
+        width=1 << 20,
+    )
 
 
 def start(infostructure: Infostructure, settings: str) -> Infostructure:

@@ -29,6 +29,7 @@ class Verdict(NamedTuple):
 
 NOT_REACHED = (Condition.NO_SERVER, Condition.UNREACHABLE)
 GOOD = Verdict(Condition.GOOD)
+NOT_ASKED = Verdict(Condition.UNKNOWN, "it was not asked for")
 NOT_A_URL = Verdict(Condition.UNUSABLE, "it redirects to something that is not a URL")
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
+from urllib.parse import parse_qs, urlsplit
 
 from lrn_core.addresses.host import Host
 from lrn_core.addresses.paths import (
@@ -13,7 +14,9 @@ from lrn_core.addresses.paths import (
     quote_name,
     quote_target,
     with_index,
+    without_query,
 )
+from lrn_core.addresses.urls import schemeless
 from lrn_core.spelling import did_you_mean
 
 
@@ -21,6 +24,7 @@ class Entry(NamedTuple):
     target: str
     kind: str
     state: str
+    left: str = ""  # of a short name: an address that its content had, and other content has now
 
     @property
     def resolves(self) -> bool:
@@ -50,17 +54,38 @@ class Peer:
 
     def lrn_of_place(self, path: str, query: str, fragment: str) -> str:
         """Returns the LRN for a plain link. A short name comes first, since it follows its content."""
-        page = next((name for name in Host().files_meant_by(path) if name in self._known), path)
         if not path:
             return f"{self.lrn}/{query}{fragment}"
-        anchor, directive, _ = fragment.partition(TEXT_DIRECTIVE)
-        name = Location.of(quote_name(page) + anchor).name
+        page, name = self._address(path, fragment)
         entry = self._known.get(name)
-        if entry is None or query or directive:
+        if entry is None or query or TEXT_DIRECTIVE in fragment:
             return self._checked(page) + query + fragment
+        if former := self.former_content(path, fragment):
+            return self._checked(former)
         if entry.resolves and (short := self._short_names.get(_place(entry.target))):
             return self._url(short)
         return self._checked(name)
+
+    def former_content(self, path: str, fragment: str) -> str | None:
+        """Returns the name of what an address used to show, if it shows other content now."""
+        _, name = self._address(path, fragment)
+        return self._former_contents.get(name)
+
+    def known_name_in(self, url: str) -> str | None:
+        """Returns the name that one of its LRNs asks for, if it has that. A rule may answer any other."""
+        name = schemeless(without_query(url))[len(schemeless(self.lrn)) + 1 :]
+        name = name or parse_qs(urlsplit(url).query).get("name", [""])[0]
+        return next((known for known in (name, name.removesuffix("/")) if known in self._known), None)
+
+    def _address(self, path: str, fragment: str) -> tuple[str, str]:
+        """Returns the names of a plain link's page, and of the place in it."""
+        page = next((name for name in Host().files_meant_by(path) if name in self._known), path)
+        anchor, _, _ = fragment.partition(TEXT_DIRECTIVE)
+        return page, Location.of(quote_name(page) + anchor).name
+
+    @cached_property
+    def _former_contents(self) -> dict[str, str]:
+        return {entry.left: name for name, entry in self._known.items() if entry.left}
 
     @property
     def _known(self) -> dict[str, Entry]:

@@ -11,7 +11,7 @@ from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure, infostructures, match_case
 from lrn_core.names.file import read_names
 from lrn_core.names.pins import apply_pins
-from lrn_core.names.record import Records
+from lrn_core.names.record import Records, reused_address
 from lrn_core.settings.file import read_settings, siblings
 from lrn_core.settings.model import Link, Settings
 from lrn_core.spelling import did_you_mean
@@ -129,7 +129,10 @@ class Peers:
                 f"Set `lrn:` to its full URL in {sibling.settings_file.name}."
             )
         is_built = sibling.name in self._tables.built or sibling.names_file.exists() or not settings.base
-        names = {r.name: Entry(quote_target(r.target), r.kind, r.state) for r in records.values()}
+        names = {
+            r.name: Entry(quote_target(r.target), r.kind, r.state, reused_address(r, records.get))
+            for r in records.values()
+        }
         return Peer(name, lrn, names, "" if is_built else f"{sibling.name} has not been built yet")
 
     def _remote(self, name: str, link: Link) -> Peer:

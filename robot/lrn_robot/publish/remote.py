@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 
 from lrn_core import limits
 from lrn_core.addresses.paths import is_web_url, leaf_of, quote_name, quote_target
+from lrn_core.addresses.urls import join
 from lrn_core.atomic import write_if_changed
 from lrn_core.inventory import load_inventory
 from lrn_core.spelling import did_you_mean
@@ -71,7 +72,7 @@ def parse_frags(lines: Iterable[str]) -> dict[str, Entry]:
         name, target, *rest = line.split("\t")
         is_path = unquote(name) == unquote(target) or "." in leaf_of(name)
         kind, state = rest[:2] or ("path" if is_path else "short", "live")
-        names[unquote(name)] = Entry(target, kind, state)
+        names[unquote(name)] = Entry(target, kind, state, unquote("".join(rest[2:3])))
     return names
 
 
@@ -98,10 +99,11 @@ def inventory_as_frags(reply: Reply) -> str:
     for name, role, address in sorted(
         items, key=lambda item: (item.role in _LAST_ROLES, item.role[:4] == "std:")
     ):
+        url = join(reply.url, quote_target(address)) or address  # it may have been found in another folder
         domain, _, kind = role.partition(":")
         roles = [f"{start}{word}:" for word in (kind, _ROLES.get(kind, kind)) for start in ("", f"{domain}:")]
         for spelling in (name, *(role + name for role in roles)):
-            addresses.setdefault(spelling, address)
+            addresses.setdefault(spelling, url)
     return "".join(f"{quote_name(name)}\t{quote_target(address)}\n" for name, address in addresses.items())
 
 

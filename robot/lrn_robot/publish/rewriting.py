@@ -37,12 +37,14 @@ class Rewriter:
         for tag in editor.tags(_LINKS):
             href = tag.element.attr("href") or ""
             attribute, logical = logical_name(tag.element, href)
+            line = tag.element.source_line
             try:
                 lrn = self._by_name(logical) if logical else self._by_address(href, page)
             except BadLinkError as error:
-                line = tag.element.source_line
                 self.findings.append(Finding(path, line, logical or href, str(error), Severity.ERROR))
                 continue
+            if not logical and (doubt := self._doubt_about(href, page)):
+                self.findings.append(Finding(path, line, href, doubt, Severity.WARNING))
             if lrn and lrn != href:
                 self.changed += 1
                 editor.set_attribute(tag, "href", lrn, after=attribute)
@@ -60,6 +62,16 @@ class Rewriter:
             return None
         name, path, url = found
         return self._peers[name].lrn_of_place(path, url.search, url.hash)
+
+    def _doubt_about(self, href: str, page: Page) -> str:
+        """Says so if a plain link may mean either of two contents that its address has had."""
+        found = self._formerly(href, page)
+        if found is None:
+            return ""
+        name, path, url = found
+        former = self._peers[name].former_content(path, url.hash)
+        cause = f"{name} has given this address to other content, so the link now leads to what it had before"
+        return f"{cause}. Write lrn:{name}#{former} for that, or the new content's name." if former else ""
 
     def _formerly(self, href: str, page: Page) -> tuple[str, str, ada_url.URL] | None:
         """Returns the infostructure and path, if this is a plain link under a `was:` address."""

@@ -9,6 +9,7 @@ from urllib.parse import quote, unquote
 
 from lrn_core.addresses.paths import is_web_url
 from lrn_core.errors import LrnError
+from lrn_core.html.page import Page
 from lrn_core.rows import RESTORE, Format
 from lrn_robot.match.fingerprints import Fingerprint, from_row, short_hash, to_row
 from lrn_robot.match.matcher import as_old
@@ -16,6 +17,8 @@ from lrn_robot.match.new_site import NewSite
 from lrn_robot.match.nodes import NewNode
 from lrn_robot.match.pairing import shape_of
 from lrn_robot.match.texts import PAIRS_KEPT
+from lrn_robot.net.verdicts import NOT_ASKED
+from lrn_robot.net.visits import Observation
 from lrn_robot.seek.remote_site import RemoteSite
 
 FORMAT = Format("links", 1)
@@ -59,6 +62,16 @@ def lock_nodes(site: RemoteSite, contents: NewSite, nodes: dict[str, NewNode]) -
         parts = {ids[node]: Part(fingerprints[ids[node]], tuple(node.ids)) for node in root.tree()}
         prints[root] = PagePrint(page.url, short_hash(repr((shape_of(root), list(parts)))), parts)
     return {link: Lock(prints[node.root], ids[node]) for link, node in nodes.items()}
+
+
+def lock_pages(pages: dict[str, Page]) -> Locks:
+    """Returns a lock for each link to one host, given the page that it led to."""
+    site = RemoteSite(next(iter(pages)), lambda url: Observation(NOT_ASKED))
+    for page in pages.values():
+        site.add(page)
+    contents = site.contents()
+    roots = {link: root for link, page in pages.items() if (root := contents.roots.get(page.name))}
+    return lock_nodes(site, contents, roots)
 
 
 def dump_locks(locks: Locks) -> bytes:

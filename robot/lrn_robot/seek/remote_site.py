@@ -13,13 +13,10 @@ from lrn_core.html.page import Detail, Page, read_page
 from lrn_robot.match.new_site import NewSite
 from lrn_robot.match.nodes import NewNode
 from lrn_robot.net.policy import origin_of
-from lrn_robot.net.verdicts import GOOD, Condition, Verdict
+from lrn_robot.net.verdicts import GOOD, NOT_ASKED, Condition, Verdict
 from lrn_robot.net.visits import SANITISED, Observation
 from lrn_robot.site.model import Arrival, Site
 from lrn_robot.site.survey import Survey
-
-_NOT_ASKED = Verdict(Condition.UNKNOWN, "it was not asked for")
-_MOST_STUBS = 3
 
 
 class Landing(NamedTuple):
@@ -43,8 +40,15 @@ class RemoteSite(Site):
     def visit(self, url: str, observation: Observation | None = None) -> Landing:
         """Fetches a page, unless that was done, or its `observation` is at hand."""
         if observation or not self.has_asked(url):
-            self._landings[self.name_of(url)] = self._land(observation or self._look(url), _MOST_STUBS)
+            self._landings[self.name_of(url)] = self._land(
+                observation or self._look(url), limits.STUBS_OF_OTHER_SITE
+            )
         return self._landings[self.name_of(url)]
+
+    def add(self, page: Page) -> None:
+        page.name = self.name_of(page.url)
+        self._pages[page.name] = page
+        self._landings.setdefault(page.name, Landing(GOOD, page))
 
     def has_asked(self, url: str) -> bool:
         return self.name_of(url) in self._landings
@@ -67,7 +71,7 @@ class RemoteSite(Site):
     def find(self, url: str) -> Arrival:
         if not is_web_url(url):
             return Arrival(url, is_outside=True)
-        verdict, page, fragment, _ = self._landings.get(self.name_of(url), Landing(_NOT_ASKED))
+        verdict, page, fragment, _ = self._landings.get(self.name_of(url), Landing(NOT_ASKED))
         return Arrival(page.name, GOOD, fragment=fragment) if page else Arrival(self.name_of(url), verdict)
 
     def name_of(self, url: str) -> str:
@@ -92,9 +96,7 @@ class RemoteSite(Site):
             return onward._replace(
                 fragment=onward.fragment or urlsplit(page.redirect).fragment or None, has_moved=True
             )
-        page.name = self.name_of(url)
-        self._pages[page.name] = page
-        self._landings.setdefault(page.name, Landing(GOOD, page))
+        self.add(page)
         return Landing(verdict, page, fragment if mark else None, has_moved=bool(reply.moved_to))
 
 

@@ -35,7 +35,7 @@ from lrn_core.visibility.patterns import Exclusions, is_plain
 from lrn_robot.net.client import Client
 from lrn_robot.net.policy import origin_of
 from lrn_robot.net.robotstxt import Gate, fetch_robots
-from lrn_robot.net.verdicts import GOOD, Condition, FetchError, Verdict
+from lrn_robot.net.verdicts import GOOD, NOT_ASKED, Condition, FetchError, Verdict
 from lrn_robot.site.model import Arrival, Site, Unread
 from lrn_robot.site.scope import Scope
 from lrn_robot.support.findings import Progress
@@ -44,7 +44,6 @@ FORMS = {"text/css": Form.STYLE, SVG: Form.DRAWING, **dict.fromkeys(HTML_TYPES, 
 
 _ENDLESS = Verdict(Condition.UNUSABLE, "its redirects never end")
 _NEEDS_COOKIES = Verdict(Condition.UNKNOWN, "its redirects wait for a cookie, and a crawl keeps none")
-_NOT_ASKED = Verdict(Condition.UNKNOWN, "it was not asked for")
 _QUERY_IGNORED = Verdict(Condition.ABSENT, "its server ignores the query")
 _CHECK_THE_SERVER = "Check the address and its server."
 _CROWD = 3  # pages sent, for now, to one address: that is a login or an outage, not a move
@@ -174,7 +173,7 @@ class CrawledSite(Site):
 
         def onward(address: str) -> str | None:
             address = self._plan.address_of(address)
-            passed.append(self._answers.get(address) or Answer(address, _NOT_ASKED))
+            passed.append(self._answers.get(address) or Answer(address, NOT_ASKED))
             return passed[-1].leads_to
 
         try:

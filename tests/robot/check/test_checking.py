@@ -219,7 +219,8 @@ def test_annotations_name_the_file_and_hold_text_only(project, monkeypatch):
     monkeypatch.chdir(project.root)
     lines = project.run("check", "DOCS", "--format", "github", status=1).stdout.splitlines()
     assert (
-        lines[0] == "::error file=site/a%2Cb.html,line=5::100%25%0A::set-env name=X::y: there is no such file"
+        lines[0] == "::error file=site/a%2Cb.html,line=5::"
+        "a,b.html:5: 100%25%0A::set-env name=X::y: there is no such file"
     )
     assert len(lines) == 2
 
@@ -330,3 +331,21 @@ def test_a_suggestion_keeps_nothing_of_the_misspelling(project):
     project.publish({"index.html": page("Home", links(*hrefs)), "pigs.html": page("Pigs")})
     fixes = {flaw["link"]: flaw["fix"] for flaw in project.json("check", "DOCS", status=1)}
     assert (list(fixes), fixes[hrefs[0]]) == (hrefs, "/lrn/DOCS/pigs")
+
+
+def test_every_guess_is_a_link_that_works(project):
+    expected = {
+        "format.html#varint_format": "format.html#varint",
+        "format.html#walindex_fromat": "format.html#walindexformat",
+        "format.html#zeroblob": "functions.html#zeroblob",
+        "format.html#id2": "",
+        "fromat.html#nothing": "format.html",
+        "fromat.html#varint": "format.html#varint",
+        "gone.html#zeroblob": "functions.html#zeroblob",
+    }
+    pages = {
+        "format.html": '<p id="varint"><p id="walindexformat">',
+        "functions.html": '<p id="zeroblob"><p id="id2">',
+    }
+    project.write(pages | {"index.html": links(*expected, "/cdn-cgi/l/email-protection#6f0e")})
+    assert fixes(project) == expected

@@ -2,13 +2,15 @@
 
 import gzip
 import random
+import zlib
 
 import pytest
 
 from lrn_core import limits
-from support.mock_server import MockServer, hang_up, reply
+from support.mock_server import MockServer, hang_up, redirect, reply
 from support.pages import links, page, section
-from support.project import snapshot
+from support.project import Project, snapshot
+from support.servers import lrn_serve
 
 FRAGS = "Basketball\tball.html#B\nball.html\tball.html\ncaf%C3%A9\tball.html#c\n"
 TEXT = {"Content_Type": "text/plain"}
@@ -212,9 +214,6 @@ def test_a_redirect_reaches_a_private_address_only_if_the_author_allows_it(
 
 
 def test_plain_links_under_a_former_address_become_lrns(project, stopping, tmp_path):
-    from support.project import Project
-    from support.servers import lrn_serve
-
     seeds = Project(tmp_path / "elsewhere", "Seeds")
     seeds.publish(
         {"index.html": page("Seeds"), "grain/index.html": page("Grain", section("Wheat"), section("Rye"))}
@@ -235,6 +234,40 @@ def test_plain_links_under_a_former_address_become_lrns(project, stopping, tmp_p
     project.configure(f"links: {{Seeds: {{lrn: '{lrn}', was: 'https://seeds.example/pub/'}}}}")
     project.publish({"a.html": links(*expected)}, "--strict")
     assert project.read("a.html") == links(*expected.values())
+
+
+@pytest.fixture(params=["sibling", "remote"])
+def seeds(request, project, tmp_path, stopping):
+    """Another infostructure, whose old addresses the project links to."""
+    is_remote = request.param == "remote"
+    seeds = Project(tmp_path / "far", "Seeds") if is_remote else project.sibling("Seeds")
+    seeds.publish({"index.html": page("Seeds"), "grain.html": page("Wheat")})
+    lrn = f"{stopping(lrn_serve(seeds.home)).url if is_remote else 'https://seeds.example'}/lrn/Seeds"
+    project.configure(f"links: {{Seeds: {{lrn: '{lrn}', was: 'https://old.example/'}}}}")
+    return seeds
+
+
+def test_a_former_address_that_holds_other_content_keeps_its_meaning(project, seeds):
+    seeds.publish({"index.html": page("Seeds"), "grain.html": page("Maize"), "wheat.html": page("Wheat")})
+    [short] = [name for name, target in seeds.targets("short").items() if target == "wheat.html"]
+    said = project.publish({"a.html": links("https://old.example/grain.html")}).output
+    assert "has given this address to other content" in said
+    assert f'/lrn/Seeds/{short}"' in project.read("a.html")
+
+
+def test_a_rewritten_link_is_checked_by_its_name(project, seeds):
+    project.publish({"a.html": links("https://old.example/grain.html")})
+    project.run("check", "DOCS")
+    seeds.publish({"index.html": page("Seeds")})
+    assert "is lost in Seeds" in project.run("check", "DOCS", status=1).stdout
+
+
+def test_an_inventory_counts_from_where_it_was_found(project, host):
+    inventory = b"# Sphinx inventory version 2\n#\n#\n#\n" + zlib.compress(b"os py:module 0 os.html#m -\n")
+    host.routes = {"/objects.inv": redirect("/3/objects.inv"), "/3/objects.inv": reply(200, inventory)}
+    project.configure(f"links: {{Python: '{host.url}/objects.inv'}}")
+    project.publish({"a.html": links("lrn:Python#os")})
+    assert f'href="{host.url}/3/os.html#m"' in project.read("a.html")
 
 
 def test_out_writes_a_public_copy_and_leaves_the_base_alone(project, games, tmp_path):

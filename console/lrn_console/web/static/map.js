@@ -114,7 +114,7 @@ function showMenu({page, flaw, label, total}) {
   $("#menu-actions").hidden = !page;
   if (!page) {
     const advice = total === 0 ? "There are none." : "Choose a page to see what you can do with it.";
-    $("#menu-facts").textContent = flaw ? `Line ${flaw.line}: ${flaw.problem}` : advice;
+    $("#menu-facts").textContent = flaw ? `${flaw.at}: ${flaw.problem}` : advice;
     return;
   }
   const facts = [`Links to ${counted(page.links, "page")}`, page.broken && counted(page.broken, "broken link"), page.orphan && "an orphan"];

@@ -1,0 +1,1 @@
+"""The Markdown, reStructuredText or AsciiDoc from which a generator makes the pages."""
