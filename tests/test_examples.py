@@ -91,9 +91,12 @@ def test_the_commands_run_as_written(project, web, mailbox, monkeypatch, documen
         if "--old-site" in command:
             project.configure("site: https://docs.agri.org/")
         local = re.sub(r"https://(met\.example|seeds\.example|docs\.agri\.org)", web.url, command)
+        local, _, output = local.partition(" > ")
         arguments = shlex.split(local, comments=True)[1:]
         arguments = [found for one in arguments for found in ("*" in one and glob.glob(one)) or [one]]
-        project.run(*arguments, status=None if arguments[0] == "diff" else 0)
+        said = project.run(*arguments, status=None if arguments[0] == "diff" else 0).stdout
+        if output:
+            Path(output.split()[0]).write_text(said)
 
 
 def assert_says(project, document, status):

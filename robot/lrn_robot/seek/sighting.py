@@ -68,6 +68,9 @@ def _sight_group(
     pages = {(olds[link].path, found.new.path) for link, found in matches.items() if found}
     moves = Counter((_folder_of(old), _folder_of(new)) for old, new in pages)
     for link, old in olds.items():
+        if page := site.visit(without_fragment(link)).page:  # a redirect there says as much as any number
+            moves[_folder_of(old.path), _folder_of(page.name)] += _MOVED_ALIKE
+    for link, old in olds.items():
         there, found, likely = reached[link], matches[link], matching.likely(old.fingerprint.id)
         if found and link in emptied and found.new is there and there.path == old.path:
             found = None
@@ -139,7 +142,8 @@ def _is_sure(old: OldNode, found: Match, moves: Counter[tuple[str, str]], site: 
     before, after = _folder_of(old.path), _folder_of(new.path)
     has_kept_folder = set(map(_letters, before.split("/"))) <= {"", *map(_letters, after.split("/"))}
     if not (has_kept_folder or moves[before, after] >= _MOVED_ALIKE):
-        return not found.doubt and (old.numbers == new.numbers or before.count("/") != after.count("/"))
+        has_other_numbers = old.numbers and new.numbers and old.numbers != new.numbers
+        return not (found.doubt or (has_other_numbers and before.count("/") == after.count("/")))
     has_kept_title = set(split(old.root.heading)) <= set(split(f"{new.root.heading} {page.title} {new.path}"))
     are_pages = not (old.parent or new.parent)
     has_kept_id = are_pages or not set(map(split, old.ids)).isdisjoint(map(split, new.ids))

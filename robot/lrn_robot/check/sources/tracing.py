@@ -52,7 +52,7 @@ class Tracer:
         return Origin(source, by_place.get((flaw.line or 0, flaw.link), alike[0]), alike)
 
     def page_meant(self, flaw: Flaw, written: Written) -> str | None:
-        """Returns the key of the page whose source a link names. A generator leaves it so, if that has gone."""
+        """Returns the key of the page whose source a link names, as it does once that file has gone."""
         file, own = unquote(written.url).partition("#")[0], self._files.of_page(flaw.page)
         if own is None or is_url(file) or not is_source(file) or file not in unquote(flaw.link):
             return None
