@@ -1,6 +1,8 @@
 """What a reader gets in place of a link that is down."""
 
+import re
 import time
+from collections.abc import Iterator
 from email.utils import formatdate
 from functools import lru_cache
 from mimetypes import guess_extension
@@ -10,7 +12,8 @@ from urllib.parse import urlsplit
 from flask import Response, request
 from sqlalchemy import Connection, select
 
-from lrn_core.addresses.paths import quote_target
+from lrn_core import limits
+from lrn_core.addresses.paths import quote_fragment, quote_target, without_fragment
 from lrn_core.data.archive import Archive, Version
 from lrn_core.data.health import OUT
 from lrn_core.data.places import key_of
@@ -87,12 +90,24 @@ def _answer(record: Record, outage: _Outage, wants_copy: bool) -> Response:
         response.headers.set("Content-Disposition", "attachment", filename=name)
         response.vary.add("Accept")
     else:
+        page = _text_of(version, body)
+        places = list(_places(page, record.target))
         response = Response(
-            render("outage.html", **context | {"page": _text_of(version, body)}), mimetype=HTML
+            render("outage.html", **context | {"page": page, "places": places}), mimetype=HTML
         )
     response.headers["Content-Security-Policy"] = _SANDBOX
     response.headers["Memento-Datetime"] = formatdate(version.taken, usegmt=True)
     return response
+
+
+def _places(page: Inert, original: str) -> Iterator[tuple[str, str]]:
+    """Yields each id as CSS spells it, with its URL in the original.
+
+    Only the browser knows the reader's fragment, and no script may run, so a style shows the link that fits.
+    """
+    for id_ in page.ids[: limits.COPY_FRAGMENTS]:
+        escaped = re.sub(r"[^A-Za-z_]", lambda character: f"\\{ord(character[0]):06x}", id_)
+        yield escaped, f"{quote_target(without_fragment(original))}#{quote_fragment(id_)}"
 
 
 @lru_cache(maxsize=8)  # a whole class may follow one link

@@ -74,6 +74,9 @@ def test_in_a_browser_the_copy_is_inert_and_fragments_land(outage, other, serve,
         tab.goto(server.url + lrn, wait_until="networkidle")
         notice, target = tab.locator(".notice").bounding_box(), tab.locator(anchor).bounding_box()
         assert 0 <= notice["y"] < notice["y"] + notice["height"] <= target["y"] < 200
+        assert (
+            tab.get_by_role("link", name="Try the original").get_attribute("href") == f"{other.url}/a{anchor}"
+        )
     assert tab.title() == "Saved copy: Forecast"
     assert all(url.startswith(server.url + "/lrn/") for url in asked)
     assert "[A cloud]" in tab.inner_text("main")

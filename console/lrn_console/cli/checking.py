@@ -11,7 +11,6 @@ from lrn_console.cli.options import exclude_option, format_option, host_options,
 from lrn_console.cli.output import FOUND_ERRORS, emit, json_option, progress_bar, say
 from lrn_console.wording import count, place, written_at
 from lrn_core import home
-from lrn_core.addresses.paths import is_web_url
 from lrn_robot.check.flaws import Flaw, by_target
 from lrn_robot.support.findings import Severity
 
@@ -79,7 +78,7 @@ def check(
     everything, known = report.flaws, known_among(report, subject)
     report.flaws = [flaw for flaw in everything if flaw not in known]
     if as_json or style == "json":
-        absent = () if subject.settings.sources else ("source", "source_line")
+        absent = () if subject.settings.sources else ("source", "source_line", "source_link", "source_fix")
         for flaw in everything:
             fields = {name: value for name, value in flaw._asdict().items() if name not in absent}
             emit(fields | {"known": flaw in known} if baseline else fields)
@@ -90,7 +89,7 @@ def check(
             _say_by_target(report, verbose)
         _say_totals(report, external, fix)
         if known:
-            say(f"The baseline has {count(len(known), 'finding')} more.")
+            say(f"Not listed, since the baseline has them: {count(len(known), 'finding')}.")
     has_failed = report.count(Severity.ERROR) or (strict and report.count(Severity.WARNING))
     ctx.exit(FOUND_ERRORS if has_failed else 0)
 
@@ -110,28 +109,33 @@ def _known_by(file: Path | None) -> Callable[["Report", "Subject"], set[Flaw]]:
 
 def _say_fixes(written: dict[Flaw, str], report: "Report") -> None:
     for line in dict.fromkeys(
-        f"Fixed {written_at(flaw)}: {flaw.link} -> {fix}" for flaw, fix in written.items()
+        f"Fixed {written_at(flaw)}: {flaw.source_link or flaw.link} -> {fix}" for flaw, fix in written.items()
     ):
         say(line, aside=True)
     for flaw in report.flaws if report.tracer else ():
         if flaw.sure:
             why = "how to write the fix there" if flaw.source else "where it was written"
-            say(f"Left {written_at(flaw)}: {flaw.link}, as it is not certain {why}.", aside=True)
+            say(
+                f"Left {written_at(flaw)}: {flaw.source_link or flaw.link}, as it is not certain {why}.",
+                aside=True,
+            )
     if written and report.tracer:
         say("Generate the site again, to see the fixes in its pages.", aside=True)
-    if any(is_web_url(flaw.target) for flaw in written):
-        say("Run `lrn lock` on the mended site, so that the new links are followed too.", aside=True)
 
 
 def _say_by_target(report: "Report", verbose: bool) -> None:
     for group in by_target(report.flaws):
         say(f"{group[0].severity}: {group[0].target}: {group[0].problem}", bold=True)
-        uses = [flaw for flaw in group if flaw.link]
-        for flaw in uses if verbose else uses[:_USES_SHOWN]:
-            page = f" (in {flaw.page})" if flaw.source else " (source not certain)" if report.tracer else ""
-            say(f"  {written_at(flaw)}{page}: {flaw.link}{_advice(flaw)}")
+        uses = list(dict.fromkeys(_use_of(flaw, report) for flaw in group if flaw.link))
+        for use in uses if verbose else uses[:_USES_SHOWN]:
+            say(use)
         if not verbose and len(uses) > _USES_SHOWN:
             say(f"  and {len(uses) - _USES_SHOWN:,} more (--verbose lists them all)")
+
+
+def _use_of(flaw: Flaw, report: "Report") -> str:
+    page = f" (in {flaw.page})" if flaw.source else " (source not certain)" if report.tracer else ""
+    return f"  {written_at(flaw)}{page}: {flaw.source_link or flaw.link}{_advice(flaw)}"
 
 
 def _say_totals(report: "Report", external: bool, has_fixed: bool) -> None:
@@ -146,7 +150,7 @@ def _say_totals(report: "Report", external: bool, has_fixed: bool) -> None:
     if report.rules or report.tests:
         checked += [count(report.rules, "rule"), count(report.tests, "test")]
     say(f"{', '.join(checked)}: {errors}, {others}", bold=True)
-    sure = sum(1 for flaw in report.flaws if flaw.sure and (flaw.source or not report.tracer))
+    sure = sum(1 for flaw in report.flaws if flaw.sure and (flaw.source_fix or not report.tracer))
     if sure and not has_fixed:
         say(f"--fix would mend {count(sure, 'link')}.")
     if report.outside and not external:
@@ -163,7 +167,8 @@ def _annotate(flaws: list[Flaw], subject: "Subject") -> None:
     repository = Repository(subject.directory)
     settings = infostructure.settings_file if infostructure else None
     for flaw in flaws:
-        message = f"{place(flaw.page, flaw.line)}: {flaw.link or flaw.target}: {flaw.problem}{_advice(flaw)}"
+        link = flaw.source_link or flaw.link or flaw.target
+        message = f"{place(flaw.page, flaw.line)}: {link}: {flaw.problem}{_advice(flaw)}"
         file = settings if settings and flaw.page == settings.name else folder and folder.root / flaw.page
         name, line = flaw.source, flaw.source_line
         if not name and file and repository.has(file):
@@ -175,7 +180,8 @@ def _annotate(flaws: list[Flaw], subject: "Subject") -> None:
 
 
 def _advice(flaw: Flaw) -> str:
-    return f" -> {flaw.fix}" if flaw.sure else f" (perhaps {flaw.fix})" if flaw.fix else ""
+    fix = flaw.source_fix or flaw.fix
+    return f" -> {fix}" if flaw.sure else f" (perhaps {fix})" if fix else ""
 
 
 @click.command()
@@ -196,6 +202,8 @@ def lock(directory: Path, /, name: str, update: tuple[str, ...], as_json: bool) 
     infostructure = home.find(directory, name)
     with progress_bar() as progress:
         outcomes = lock(find_subject(directory, infostructure.name), update, progress)
+    if update and not any(outcome.state in (LockState.LOCKED, LockState.FAILED) for outcome in outcomes):
+        say("No link was locked again. Does the pattern of --update fit one?", aside=True)
     for outcome in outcomes:
         if as_json:
             emit(outcome._asdict())

@@ -128,6 +128,8 @@ def _report_site(site: "SiteComparison", output: Path | None, as_json: bool) -> 
             details = [count(entry.differences, "difference")] if what == "changed" else []
             if entry.is_moved:
                 details.append(f"was {entry.old}")
+            if entry.merged_into:
+                details.append(f"into {entry.merged_into}")
             say(f"{what:>8}: {entry.name}" + (f" ({', '.join(details)})" if details else ""))
     for what, texts in site.site_wide.items():
         for text in texts:

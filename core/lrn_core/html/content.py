@@ -61,11 +61,10 @@ NAMING = Profile(_NOT_PROSE)
 WATCHING = Profile(
     f"{_NOT_PROSE}, {_OUT_OF_REACH}, head, noscript", f"aside, {BOILERPLATE}", drops_volatile=True
 )
-COPYING = Profile(f"{_NOT_INERT}, {_OUT_OF_REACH}, {_NAVIGATION}")
+#: The next three apply to a page that `as_read` has rewritten.
+COPYING = Profile(f"{_NOT_INERT}, {_HIDDEN}, {_NAVIGATION}")
 COMPARING = Profile(_NOT_INERT)
-PRINTING = Profile(
-    f"{_NEVER_TEXT}, {_HIDDEN}, style:not(svg *), input, dialog, button:not([role=tab], :is({ANY_HEADING}) *)"
-)
+PRINTING = Profile(f"{_NEVER_TEXT}, {_HIDDEN}, style, dialog")
 
 
 def _remove_volatile(tree: Document | Element) -> None:

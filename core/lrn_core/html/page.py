@@ -21,6 +21,7 @@ from lrn_core.html.parsing import parse
 from lrn_core.html.section import Role, Section
 
 GENERATOR = "WebLinker export of "
+SANITISED = "user-content-"  # what code hosts put before an author's ids, and their scripts allow for
 
 _NOINDEX = re.compile(r"(?:^|[\s,;])noindex\b|(?:^|,)\s*none\b", re.IGNORECASE)
 _REFRESH = 'meta[http-equiv="refresh" i]'

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import groupby
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -17,30 +16,24 @@ from lrn_core.addresses.paths import quote_target
 from lrn_core.html.content import ANY_HEADING, HEADINGS
 from lrn_core.html.inert import sanitised
 from lrn_core.html.labels import clear_permalinks, label
-from lrn_core.html.landmarks import BLOCKS
 from lrn_core.html.page import has_fragment
 from lrn_core.html.parsing import new_element
+from lrn_core.html.reading import LABEL
 from lrn_robot.book import tidying
-from lrn_robot.book.ordering import Evidence, PageAt, Part
-from lrn_robot.book.pages import LISTS, BookPage, Link, element_before, has_letters, is_numbering
+from lrn_robot.book.images import ImageEmbedder
+from lrn_robot.book.ordering import Part
+from lrn_robot.book.pages import BookPage, Link, has_letters
 from lrn_robot.book.planning import Plan
+from lrn_robot.book.slots import SLOT, Slot, open_slots
 from lrn_robot.book.sources import Fetcher
 from lrn_robot.site.slugs import slug, stem_of
 from lrn_robot.support.findings import Finding, Progress, Severity
 
 _NOTE, _REFERENCE, _RESUMED = "lrn-note", "lrn-ref", "lrn-resumed"
-_CLASSES = (_NOTE, _REFERENCE, _RESUMED, tidying.BOX, tidying.LABEL, tidying.WIDE, *tidying.TOKENS)
+_CLASSES = (_NOTE, _REFERENCE, _RESUMED, tidying.BOX, LABEL, tidying.WIDE, *tidying.TOKENS)
 _SCHEMES = ("file", "ftp", "tel", "news", "irc", "doi")
 _ODD_IN_ID = re.compile(r"[^\w.:-]+")
 _DEEPEST_LISTED = 3  # of the headings that are no page's title
-
-_SLOT = "lrn-slot"
-
-_OPEN_TO_PARTS = ("div", "section", "article", "main", "center", "form", "body")
-_CONTENTS = re.compile(r"\W*(?:table of )?contents\W*", re.IGNORECASE)
-_MARKED_AS_CONTENTS = '.toc, #toc, .contents, [role~="doc-toc"]'
-_END_OF_PAGE = (1 << 62, 0)  # as a line and a column
-_INTRODUCTION = 300  # characters between a heading and the list that it heads
 
 
 class TocLine(NamedTuple):
@@ -50,14 +43,6 @@ class TocLine(NamedTuple):
     id: str
     text: str
     children: list["TocLine"]
-
-
-class Slot(NamedTuple):
-    """A place in a page where some of its parts go: where it links to them."""
-
-    marker: Element | None  # None for the end of the page
-    parts: list[Part]
-    heading: Element | None = None  # that they are under, if not the page's own
 
 
 @dataclass(eq=False)
@@ -90,7 +75,7 @@ class Assembler:
     def __init__(self, plan: Plan, fetcher: Fetcher) -> None:
         self._plan = plan
         self._fetcher = fetcher
-        self._images = tidying.ImageEmbedder(fetcher)
+        self._images = ImageEmbedder(fetcher)
         self._sections: dict[BookPage, Section] = {}
         self._taken = {"lrn-contents"}
         self._repeats: Counter[str] = Counter()
@@ -122,7 +107,7 @@ class Assembler:
         if page.heading and page.body not in page.heading.ancestors:  # it was for the screen only
             page.heading = None
         section = self._sections[page] = Section(part, level, part.title)
-        section.slots = _open_slots(part, self._plan.by_url.get)
+        section.slots = open_slots(part, self._plan.by_url.get)
         self._images.embed(page, partial(self._missing_image, page))
         self._note_damage(part)
         if page.heading is None:
@@ -223,14 +208,14 @@ class Assembler:
             anchors = [new_element("span", id=one.attr("id") or "") for one in page.heading.select("[id]")]
             page.heading.replace_with(new_element("span", *anchors))
         lines: list[list[TocLine]] = [[]]
-        for element in page.body.select(f"{ANY_HEADING}, .{_SLOT}"):
-            if element.has_class(_SLOT):
+        for element in page.body.select(f"{ANY_HEADING}, .{SLOT}"):
+            if element.has_class(SLOT):
                 element.replace_with(Text(self._cut))
                 lines.append([])
             elif element == page.heading or int(element.tag[1]) <= _DEEPEST_LISTED:
                 level = section.level if element == page.heading else int(element.tag[1])
                 lines[-1].append(TocLine(level, element.attr("id") or "", label(element), []))
-        pieces = sanitised(page.body, _CLASSES, with_images=True, schemes=_SCHEMES).split(self._cut)
+        pieces = sanitised(page.body, _CLASSES, schemes=_SCHEMES).split(self._cut)
         slots = [slot for slot in section.slots if slot.marker] + [Slot(None, [])]
         slots[-1].parts.extend(part for slot in section.slots if not slot.marker for part in slot.parts)
         yield self._opening_tag(section, has_text=not is_first or _has_text(pieces[0]))
@@ -282,130 +267,3 @@ def _starts_with_text(piece: str) -> bool:
 
 def _has_text(markup: str) -> bool:
     return bool(parse_fragment(markup).text.strip())
-
-
-def _open_slots(part: Part, page_at: PageAt) -> list[Slot]:
-    """Marks the places in the page, and takes out the entries that the parts replace."""
-    if not part.children:
-        return []
-    page = part.leaf
-    entries = [link for link in page.links if link.item and link.is_content and link.url]
-    # A block that was for the screen only has gone from the page.
-    blocks = {
-        child: block if block and page.body in block.ancestors else None
-        for child, block in _blocks_of(part, entries, page_at).items()
-    }
-    order = {child: block.position or (0, 0) for child, block in blocks.items() if block}
-    children = sorted(part.children, key=lambda child: order.get(child, _END_OF_PAGE))
-    slots = []
-    for block, group in groupby(children, blocks.__getitem__):
-        parts = list(group)
-        marker = new_element("div", class_=_SLOT) if block else None
-        if block and marker:
-            _end_of(block).insert_after(marker)
-        slots.append(Slot(marker, parts, _heading_over(block, page, parts[0]) if block else None))
-    part.children = children
-    listed = [slot for slot in slots if slot.parts[0].evidence is not Evidence.MENTION]
-    if len({slot.heading for slot in listed}) < 2:  # one heading over all of them groups nothing
-        slots = [slot._replace(heading=None) if slot in listed else slot for slot in slots]
-    within = {descendant.leaf for descendant in part.walk()}
-    _remove_entries(page, [entry for entry in entries if page_at(entry.url) in within], page_at)
-    return slots
-
-
-def _blocks_of(part: Part, entries: list[Link], page_at: PageAt) -> dict[Part, Element | None]:
-    """Returns the block that each of a page's parts goes after, or None for the page's end."""
-    page = part.leaf
-    first = {page_at(entry.url): entry for entry in reversed(entries)}
-    mentioned = [child for child in part.children if child.evidence is Evidence.MENTION]
-    ordered = [child for child in part.children if child.evidence is not Evidence.MENTION]
-    listed = [child for child in ordered if child.link and child.link.is_content]
-    links = [first.get(next(one for one in child.walk() if one.leaf.url).leaf) for child in listed]
-    places = [link.element.position or (0, 0) for link in links if link]
-    blocks: dict[Part, Element | None] = dict.fromkeys(ordered)
-    has_own_sections = any(page_at(entry.url) is page for entry in entries)
-    # The page's lists count only if they have all the parts that some list placed, and in that order.
-    if listed and all(links) and places == sorted(places) and not has_own_sections:
-        pairs = zip(listed, links, strict=True)
-        own = {child: _outermost(link.element, page) for child, link in pairs if link}
-        block = own[listed[0]]
-        if not _is_overview(block, page):
-            for child in ordered:
-                block = own.get(child, block)
-                blocks[child] = block if child.evidence is not Evidence.LAST_RESORT else None
-    return blocks | {child: _outermost(child.link.element, page) for child in mentioned if child.link}
-
-
-def _outermost(link: Element, page: BookPage) -> Element:
-    """Returns the block around a link, since a part cannot stand within a sentence, a list or a table."""
-    line = [link]
-    while isinstance(parent := line[-1].parent, Element) and parent != page.body:
-        line.append(parent)
-    return next(one for one in reversed(line) if one.tag not in _OPEN_TO_PARTS or one.has_class(tidying.BOX))
-
-
-def _end_of(block: Element) -> Element:
-    """Returns the last node of a loose link's line, or of what a heading introduces; else the block."""
-    if block.tag in BLOCKS and block.tag not in HEADINGS:
-        return block
-    last: Element = block
-    ends = HEADINGS if block.tag in HEADINGS else {*BLOCKS, "br"}
-    for node in block.next_siblings:
-        if isinstance(node, Element) and node.tag in ends:
-            break
-        last = node  # type: ignore[assignment]
-    return last
-
-
-def _is_overview(block: Element, page: BookPage) -> bool:
-    """Says whether a block is contents that stand between a chapter's title and its opening words."""
-    around = (one for one in [block, *block.ancestors][::-1] if isinstance(one, Element))
-    marked = next((one for one in around if one.matches(_MARKED_AS_CONTENTS)), None)
-    if marked is None:
-        return False
-    before, _, _ = page.body.text.partition(marked.text)
-    before = before.replace(page.heading.text, "", 1) if page.heading else before
-    return not has_letters(before) or bool(_CONTENTS.fullmatch(before))
-
-
-def _heading_over(block: Element, page: BookPage, part: Part) -> Element | None:
-    place = block.position or (0, 0)
-    earlier = [one for one in page.body.select(ANY_HEADING) if (one.position or place) < place]
-    if not earlier or earlier[-1] == page.heading or block.tag in HEADINGS:
-        return None
-    heading = earlier[-1]
-    if part.evidence is Evidence.MENTION:
-        return heading
-    before, _, _ = page.body.text.partition(block.text)
-    _, _, between = before.rpartition(heading.text)
-    return heading if len(between.strip()) < _INTRODUCTION and not _CONTENTS.fullmatch(heading.text) else None
-
-
-def _remove_entries(page: BookPage, entries: list[Link], page_at: PageAt) -> None:
-    """Removes the entries that parts replace. A list that also describes its entries is text, and stays."""
-    holders: dict[Element, list[Link]] = {}
-    for entry in entries:
-        holders.setdefault(_outermost(entry.element, page), []).append(entry)
-    labels = {link.item: link.label for link in page.links if not link.url}
-    for holder, links in holders.items():
-        holds_title = page.heading is not None and holder in (page.heading, *page.heading.ancestors)
-        if holds_title or all(page_at(link.url) is page for link in links):
-            continue
-        if holder.tag in HEADINGS:
-            holder.tag = "p"  # the part brings its own
-        if not _is_bare(holder, set(labels.values())):
-            continue
-        replaced = {link.element for link in links}
-        caption = element_before(holder)
-        for item in [holder, *holder.select(f"li, dt, dd, tr, {LISTS}")]:
-            if replaced.issuperset(item.select("a[href]") or ([item] if item.tag == "a" else [])):
-                item.extract()
-        is_removed = holder.parent is None
-        if is_removed and caption and caption != page.heading and _CONTENTS.fullmatch(caption.text):
-            caption.extract()
-
-
-def _is_bare(holder: Element, labels: set[str]) -> bool:
-    linked = {text for link in holder.select("a[href]") or [holder] for text in link.stripped_strings}
-    rest = set(holder.stripped_strings) - linked - labels
-    return all(map(is_numbering, rest)) and not holder.select_one("img:not(a *)")

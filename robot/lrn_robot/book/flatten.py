@@ -87,5 +87,6 @@ def as_pdf(book: str) -> bytes:
     weasyprint = import_weasyprint()
     fetcher = weasyprint.URLFetcher(allowed_protocols=["data"])
     formulas = weasyprint.CSS(string=render("formulas.css"))
-    data: bytes = weasyprint.HTML(string=book, url_fetcher=fetcher).write_pdf(stylesheets=[formulas])
+    document = weasyprint.HTML(string=book, url_fetcher=fetcher)
+    data: bytes = document.write_pdf(stylesheets=[formulas], presentational_hints=True)  # such as <ol start>
     return data

@@ -16,6 +16,7 @@ from lrn_core.html.links import is_logical
 from lrn_core.html.outside import ORIGINAL
 from lrn_core.html.page import ids_of, title_of
 from lrn_core.html.parsing import new_element
+from lrn_core.html.reading import as_read
 from lrn_core.html.scanning import SPACE
 from lrn_robot.book.sources import Fetcher, Resource
 
@@ -136,8 +137,7 @@ def read_book_page(
     page.body = document.select_one("body") or _in_place_of_frames(root)
     page.language = root.attr("lang") or root.attr("xml:lang") or ""
     page.direction = page.body.attr("dir") or root.attr("dir") or ""
-    _print_controls(page.body)
-    PRINTING.visible(page.body).remove(f"{_LEFT_OUT}, {drop}" if drop else _LEFT_OUT)
+    PRINTING.visible(as_read(page.body.remove(f"{_LEFT_OUT}, {drop}" if drop else _LEFT_OUT)))
 
     for element in root.select("link[rel][href], a[href], area[href]"):
         link = _read_link(element, page, fetcher)
@@ -153,18 +153,6 @@ def read_book_page(
             page.links.append(link)
     page.links = _mark_entries(page.body, page.links)
     return page
-
-
-def _print_controls(body: Element) -> None:
-    """Keeps the controls that are part of the text: a button in a sentence, an example, a task's box."""
-    for button in body.select("p button"):
-        if button.parent and button.parent.text.strip() != button.text.strip():
-            button.tag = "kbd"
-    for example in body.select("textarea:not(form *)"):
-        if example.text.strip():
-            example.tag = "pre"
-    for box in body.select('li input[type="checkbox" i][disabled]'):
-        box.insert_before(new_element("span", "☐" if box.attr("checked") is None else "☑"))
 
 
 def _read_link(element: Element, page: BookPage, fetcher: Fetcher) -> Link | None:

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
 
-from lrn_core.addresses.paths import is_url, is_web_url
+from lrn_core.addresses.paths import TEXT_DIRECTIVE, is_url, is_web_url
 from lrn_core.addresses.urls import NOWHERE, join, schemeless
 from lrn_core.home import Infostructure
 from lrn_core.html.links import ANCHORS, Link, Use
@@ -139,10 +139,18 @@ def _ask_other_sites(
             if problem := problems.get(link_to(url, fragment)):
                 flaw, proposal = _flaw(page, line, written, problem), problem.proposal
                 yield (
-                    flaw._replace(fix=str(proposal.place), sure=proposal.is_sure)
+                    flaw._replace(fix=_with_directive_of(written, str(proposal.place)), sure=proposal.is_sure)
                     if proposal and is_lockable
                     else flaw
                 )
+
+
+def _with_directive_of(link: str, url: str) -> str:
+    """Returns a URL with the words that a link quotes, if it quotes any."""
+    _, mark, directive = link.partition(TEXT_DIRECTIVE)
+    if not mark or TEXT_DIRECTIVE in url:
+        return url
+    return f"{url}{'' if '#' in url else '#'}{mark}{directive}"
 
 
 def _authority(url: str) -> str:

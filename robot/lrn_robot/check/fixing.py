@@ -1,9 +1,12 @@
 """`lrn check --fix`: the sure fixes are written into the sources or, if there are none, into the pages."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
+from lrn_core.addresses.paths import without_directive
+from lrn_core.atomic import write_if_changed
 from lrn_core.errors import LrnError
 from lrn_robot.check.check import Report, check
 from lrn_robot.check.flaws import Flaw
@@ -41,10 +44,25 @@ def fix(subject: Subject, scope: Scope, external: bool, progress: Progress) -> F
             written = (
                 _mend_pages(sure, report.site, existing_folder(subject).root) if sure and report.site else {}
             )
+        _carry_locks(subject.infostructure.links_file, written, report.flaws)
     report.flaws = [flaw for flaw in report.flaws if flaw not in written]
     if scope == Scope() and not subject.only:
         note_check(subject.infostructure, report.count(Severity.ERROR))
     return Fixed(subject, report, written)
+
+
+def _carry_locks(file: Path, written: Collection[Flaw], flaws: list[Flaw]) -> None:
+    """Gives each mended link the lock of its old address, where another link's content may be now."""
+    from lrn_robot.seek.locks import dump_locks, read_locks
+
+    locks = read_locks(file)
+    moves = {flaw.target: flaw.fix for flaw in written if flaw.target in locks}
+    left = {flaw.target for flaw in flaws if flaw not in written}
+    kept = {link: lock for link, lock in locks.items() if link not in moves or link in left}
+    if moves:
+        write_if_changed(
+            file, dump_locks(kept | {without_directive(new): locks[old] for old, new in moves.items()})
+        )
 
 
 def _mend_pages(flaws: list[Flaw], site: Site, root: Path) -> dict[Flaw, str]:

@@ -21,6 +21,8 @@ class Flaw(NamedTuple):
     sure: bool = False  # of the fix
     source: str = ""  # the file in which it was written, if that is certain
     source_line: int | None = None
+    source_link: str = ""  # the link and its fix, as that file spells them
+    source_fix: str = ""
 
 
 class Proposal(NamedTuple):

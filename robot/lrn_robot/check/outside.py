@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 
-from lrn_core.html.page import has_fragment, is_script_route
+from lrn_core.html.page import SANITISED, has_fragment, is_script_route
 from lrn_robot.check.flaws import Problem, Proposal, link_to
 from lrn_robot.net.client import Client
 from lrn_robot.net.verdicts import GOOD, Condition
-from lrn_robot.net.visits import SANITISED, Observation, Visit, visit_hosts
+from lrn_robot.net.visits import Observation, Visit, visit_hosts
 from lrn_robot.seek.locks import Locks
 from lrn_robot.seek.seeking import Fate, Seeker, Whereabouts
 from lrn_robot.support.findings import Progress, Severity

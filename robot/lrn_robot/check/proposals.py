@@ -73,9 +73,9 @@ class FixFinder:
         place = proposal.place
         if isinstance(place, str):
             return _with_rest_of(link.url, place) if proposal.instead_of else place
-        if not self._has(place):
+        if not self.has(place):
             place = Location(place.path)
-            if not self._has(place) or self._site.find(resolved.url or "").file == place.path:
+            if not self.has(place) or self._site.find(resolved.url or "").file == place.path:
                 return ""
         address, _, fragment = link.url.partition("#")
         old, mark, directive = fragment.partition(TEXT_DIRECTIVE)
@@ -106,9 +106,10 @@ class FixFinder:
             return Proposal(record.target, not record.doubt, asked.path)
         if record.name != asked.name:  # the table knows the page, but not this id
             place = place._replace(fragment=asked.fragment)
-        return Proposal(place, self._has(place) and not record.doubt, asked.path)
+        return Proposal(place, self.has(place) and not record.doubt, asked.path)
 
-    def _has(self, place: Location) -> bool:
+    def has(self, place: Location) -> bool:
+        """Says whether a link to a place would work."""
         arrival = self._site.find(self._site.root.url_of(place.path))
         page = self._site.page(arrival.name) if arrival.verdict == GOOD else None
         anchor, _, _ = place.fragment.partition(TEXT_DIRECTIVE)
@@ -137,7 +138,7 @@ class FixFinder:
     def _pages_like(self, name: str, id_: str) -> Iterator[Location]:
         """Yields guesses for a file that is missing. A page that has the link's id comes first."""
         alike = [Location(path, id_) for path in self._spelt_like(name)]
-        yield from filter(self._has, alike)
+        yield from filter(self.has, alike)
         if holder := self._only_holder(id_):
             yield Location(holder, id_)
         yield from alike

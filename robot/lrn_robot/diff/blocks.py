@@ -1,11 +1,13 @@
 """A page as the stretches of text that are compared: paragraphs, headings, items, and rows of cells."""
 
 import re
+import sys
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from html import escape
+from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 from unicodedata import is_normalized, normalize
@@ -16,8 +18,10 @@ from lrn_core.html.content import COMPARING, HEADINGS
 from lrn_core.html.labels import clear_permalinks
 from lrn_core.html.landmarks import BLOCKS
 from lrn_core.html.parsing import decode_text, parse
+from lrn_core.html.reading import as_read
 from lrn_core.media import HTML_TYPES
 from lrn_robot.archive.snapshots import Snapshot
+from lrn_robot.match.fingerprints import short_hash
 
 IMAGE = "\ufffc"  # stands for one in a block's text
 
@@ -32,6 +36,10 @@ _WORD = (
     rf"[{_UNSPACED}][{_THAI_MARKS}]*|\d+(?:[.,:]\d+)+|(?:[^\W{_UNSPACED}]+|[{_MARKS}]|(?<=\w)['’](?=\w))+|\S"
 )
 _PROSE_TOKEN, _PREFORMATTED_TOKEN = re.compile(_WORD), re.compile(rf"{_WORD}|\n|[^\S\n]+")
+#: Markup that changes what its words say, with how a terminal shows it.
+_MEANINGFUL = {"s": "~~{}~~", "strike": "~~{}~~", "sup": "^{}", "sub": "_{}"}
+_MEANINGFUL |= dict.fromkeys(["msup", "msub", "msubsup", "mfrac", "msqrt", "mroot"], "{}")
+_ANY_MEANINGFUL = ", ".join(_MEANINGFUL)
 _EMBEDDED = "iframe[src], frame[src], embed[src], video, audio, object[data]"
 
 #: What a link or an image's source is compared by.
@@ -57,6 +65,7 @@ class Block:
     cells: list[list["Block"]] = field(default_factory=list)  # of a row
     cell_keys: list[str] = field(default_factory=list)
     cell_elements: list[Element] = field(default_factory=list)
+    may_have_markup: bool = False  # of the meaningful kind
 
     @property
     def members(self) -> list[Node]:
@@ -94,31 +103,58 @@ class Block:
         tokens = self._token.findall(self.text)
         if not is_normalized("NFC", self.text):
             tokens = [normalize("NFC", token) for token in tokens]
+        if self.markup:
+            tokens = [
+                token + self._markup_between(*span) for token, span in zip(tokens, self.spans, strict=True)
+            ]
         if IMAGE not in self.key:
             return tokens
         images = {start: self.image_token(node) for start, node in self.pieces if isinstance(node, Element)}
         return [images.get(start, token) for token, (start, _) in zip(tokens, self.spans, strict=True)]
+
+    @cached_property
+    def markup(self) -> dict[int, str]:
+        """For each character that is struck out, raised or the like, the tag that does so."""
+        marked: dict[int, str] = {}
+        for start, node in self.pieces if self.may_have_markup else ():
+            if isinstance(node, Text) and node.parent and (holder := node.parent.closest(_ANY_MEANINGFUL)):
+                marked |= {start + at: holder.tag for at, one in enumerate(node.data) if not one.isspace()}
+        return marked
+
+    def _markup_between(self, start: int, end: int) -> str:
+        return "".join(f"\0{at - start}{self.markup[at]}" for at in range(start, end) if at in self.markup)
+
+    def runs(self, start: int, end: int) -> Iterator[tuple[str, list[str | Element]]]:
+        """Yields the text and images between two offsets, in runs that have one meaningful tag, or none."""
+        first, last = (bisect_right(self.pieces, at, key=attrgetter("start")) for at in (start, end - 1))
+        pieces = self.pieces[max(0, first - 1) : last]
+        for tag, run in groupby(pieces, self._tag_of):
+            yield (
+                tag,
+                [
+                    node.data[max(0, start - at) : end - at] if isinstance(node, Text) else node
+                    for at, node in run
+                ],
+            )
+
+    def _tag_of(self, piece: Piece) -> str:
+        holder = piece.node.parent.closest(_ANY_MEANINGFUL) if self.markup and piece.node.parent else None
+        return holder.tag if holder else ""
 
     def words(self, start: int = 0, end: int | None = None) -> str:
         """Returns some of its text, for a terminal."""
         if self.cells:
             return " | ".join(" ".join(block.words() for block in cell) for cell in self.cells)
         text = self.text[start:end]
-        if IMAGE in text:
-            parts = self.parts(start, start + len(text))
-            text = "".join(part if isinstance(part, str) else _image_in_words(part) for part in parts)
+        if text and (IMAGE in text or self.markup):
+            runs = self.runs(start, start + len(text))
+            text = "".join(
+                _MEANINGFUL.get(tag, "{}").format("".join(map(_in_words, parts))) for tag, parts in runs
+            )
         return text if self.is_preformatted else re.sub(r"\s+", " ", text)
 
-    def parts(self, start: int, end: int) -> list[str | Element]:
-        """Returns the text and images between two offsets."""
-        first, last = (bisect_right(self.pieces, at, key=attrgetter("start")) for at in (start, end - 1))
-        return [
-            node.data[max(0, start - at) : end - at] if isinstance(node, Text) else node
-            for at, node in self.pieces[max(0, first - 1) : last]
-        ]
-
     def image_token(self, image: Element) -> str:
-        source = self.link_key(image.attr("src") or image.attr("srcset") or "")
+        source = self.link_key(image.attr("src") or "")
         return f"{IMAGE}{source} {image.attr('alt') or ''}"
 
 
@@ -130,6 +166,12 @@ class Reader:
         self._containers = _ancestors(root.iter_elements(_BLOCK_TAGS))
         self._linking = _ancestors(root.iter_elements(("a", "img")))
         self._layout = _ancestors(root.iter_elements(("table", *HEADINGS)))
+        marked = root.select(_ANY_MEANINGFUL)
+        self._marked = {
+            *_ancestors(iter(marked)),
+            *marked,
+            *(inner for one in marked for inner in one.select("*")),
+        }
         self.blocks = [block for block in self._read(root) if block.key not in ignored]
 
     def _read(self, root: Element, within: str = "") -> Iterator[Block]:
@@ -163,7 +205,7 @@ class Reader:
         yield from [(element, run)] if run else []
 
     def _block(self, element: Element, run: list[Node] | None, is_pre: bool, link: str) -> Block:
-        block = Block(element, run, is_pre, self._link_key)
+        block = Block(element, run, is_pre, self._link_key, may_have_markup=element in self._marked)
         text = element.text if run is None else _text_of(run)
         parts = [text if is_pre and text.strip() else " ".join(text.split())]
         for holder in (run or [element]) if element in self._linking else ():
@@ -172,6 +214,12 @@ class Reader:
                     parts.append(block.image_token(inner))
                 elif (href := inner.attr("href")) is not None and (inner.text.strip() or inner.find("img")):
                     parts += self._link_key(href), " ".join(inner.text.split())
+        if block.markup:
+            parts += (
+                f"{tag} {' '.join(''.join(map(_in_words, run)).split())}"
+                for tag, run in block.runs(0, sys.maxsize)
+                if tag
+            )
         block.key = "\0".join([*parts, link] if link else parts) if any(parts) else ""
         return block
 
@@ -182,8 +230,12 @@ class Reader:
         return Block(row, None, False, self._link_key, "\1".join(["", *keys]), cells, keys, elements)
 
 
-def _image_in_words(image: Element) -> str:
-    return f"[image {image.attr('src') or ''} {image.attr('alt') or ''}".strip() + "]"
+def _in_words(part: str | Element) -> str:
+    if isinstance(part, str):
+        return part
+    source = part.attr("src") or ""
+    source = f"#{short_hash(source)}" if source.startswith("data:") else source
+    return f"[image {source} {part.attr('alt') or ''}".strip() + "]"
 
 
 def _ancestors(elements: Iterator[Element]) -> set[Node]:
@@ -212,6 +264,7 @@ def visible_part(document: Document, content_only: bool) -> Element:
     """Returns what a reader sees, with embedded things as words, and with no `<ins>` or `<del>`."""
     root = document.select_one("html")
     assert root
+    as_read(root)
     for element in root.select(_EMBEDDED):
         source = element if element.attr("src") or element.attr("data") else element.select_one("source[src]")
         stand_in = Element("i")
@@ -221,10 +274,8 @@ def visible_part(document: Document, content_only: bool) -> Element:
     for element in list(root.iter_elements(("ins", "del"))):
         element.tag = "u" if element.tag == "ins" else "s"
     clear_permalinks(root)
-    for element in root.select('[class*="lrn-"], [id^="lrn-"]'):  # as when it is a diff itself
-        element.attrs.update({"class": "", "id": ""})
-    for details in root.iter_elements("details"):
-        details.attrs["open"] = ""
+    for element in root.select('[id^="lrn-"]'):  # as when it is a diff itself
+        del element.attrs["id"]
     content = COMPARING.main_content(root) if content_only else root
     assert isinstance(content, Element)
     return content

@@ -1,6 +1,7 @@
 """Two pages become a list of differences, and the new one gets a mark for each."""
 
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from enum import StrEnum
@@ -21,8 +22,10 @@ from lrn_robot.diff import marking
 from lrn_robot.diff.aligning import Edit, align, compare_words
 from lrn_robot.diff.blocks import Block, LinkKey, Reader, as_document, visible_part
 from lrn_robot.diff.marking import arrow, note
+from lrn_robot.diff.removals import Gap, show_removals
 
 _CONTEXT = 40  # characters
+_SESSION = re.compile(r";jsessionid=[^?#/;]*|(?<=[?&])(?:jsessionid|phpsessid)=[^&#]*", re.IGNORECASE)
 
 _Ids = dict[Block, str]  # of the moves that blocks are in
 
@@ -57,7 +60,7 @@ class Side:
         self.base, base = (base_url(document, url) for url in (snapshot.url, stands_at or snapshot.url))
         self.title = normalize("NFC", title_of(document))
         self.root = visible_part(document, content_only)
-        self._link_key = cache(lambda link: link_key(join(base, link) or link))
+        self._link_key = cache(lambda link: link_key(_SESSION.sub("", join(base, link) or link)))
 
     def blocks(self, ignored: Collection[str] = ()) -> list[Block]:
         return Reader(self.root, self._link_key, ignored).blocks
@@ -96,8 +99,8 @@ class Comparison:
             old_end = places[alignment.kept[new]] if new else len(olds)
             if old_at < old_end or fresh:
                 gone = olds[old_at:old_end]
-                if elements := _removal_marks(gone, names):
-                    marking.place(elements, last, fresh[0] if fresh else new, holder)
+                around = (olds[old_at - 1] if old_at else None, olds[old_end] if new else None)
+                show_removals(gone, names, around, Gap(last, fresh[0] if fresh else None, new, holder))
                 self._compare_gap(gone, fresh, alignment.moved, names)
             if new:
                 self._compare_pair(alignment.kept[new], new)
@@ -189,34 +192,6 @@ class Comparison:
 
     def _note(self, kind: Change, old: str, new: str) -> None:
         self.differences.append(Difference(kind, old, new, self._section))
-
-
-def _removal_marks(olds: list[Block], names: _Ids) -> list[Element]:
-    """Returns a struck-out copy of each removed block, and a note in place of those that moved."""
-    elements, has_arrow = [], False
-    for name, run in itertools.groupby(olds, names.get):
-        first, *rest = run
-        if name:
-            text = f"moved from here: {tidy(first.words()[:_CONTEXT])}…"
-            sign = note(new_element("a", text, href=f"#{name}"))
-            if first.cells:
-                elements.append(new_element("tr", new_element("td", sign, colspan=str(len(first.cells)))))
-            else:
-                elements.append(new_element("div", sign))
-            continue
-        copy = marking.struck_out(first)
-        if not has_arrow:
-            cell = copy.find(["td", "th"]) if first.cells else None
-            (copy if cell is None else cell).insert(0, arrow())
-            has_arrow = True
-        elements += [copy, *map(marking.struck_out, rest)]
-    if all(element.tag == "tr" for element in elements):
-        return elements
-    mixed: list[Element] = []  # rows among other blocks need a table of their own
-    for is_row, group in itertools.groupby(elements, lambda element: element.tag == "tr"):
-        alike = list(group)
-        mixed += [new_element("table", *alike)] if is_row else alike
-    return mixed
 
 
 def _aligned_columns(old: Block, new: Block) -> list[tuple[list[Block], list[Block], Element]]:

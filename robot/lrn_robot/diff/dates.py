@@ -14,6 +14,7 @@ from lrn_core.html.page import Form, read_page
 from lrn_core.media import HTML_TYPES
 from lrn_robot.archive.references import OWN, GoneError, Sources
 from lrn_robot.archive.snapshots import Snapshot
+from lrn_robot.diff.pairing import successors_of_saved
 from lrn_robot.diff.sites import SiteComparison, State
 from lrn_robot.support.findings import Progress
 
@@ -60,8 +61,7 @@ def compare_dates(sources: Sources, span: Span, progress: Progress) -> tuple[Sit
     old, new = state(True, span.old), state(False, span.new)
     if url not in new.pages:
         raise LrnError(f"{url} is gone now", "Compare two dates that each have a version of it.")
-    successors = {name: name for name in old.pages if name in new.pages}
-    return SiteComparison(old, new, successors, progress), len(unsaved)
+    return SiteComparison(old, new, successors_of_saved(old.pages, new.pages), progress), len(unsaved)
 
 
 def _choose(sources: Sources, span: Span, url: str) -> tuple[_Loader, _Loader | None] | None:

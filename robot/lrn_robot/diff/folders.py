@@ -10,10 +10,8 @@ from lrn_core.errors import LrnError
 from lrn_core.html.page import Detail
 from lrn_core.media import IMAGE_SUFFIXES
 from lrn_robot.archive.snapshots import of_file
+from lrn_robot.diff.pairing import successors_of
 from lrn_robot.diff.sites import SiteComparison, State
-from lrn_robot.match.matcher import as_old, match
-from lrn_robot.match.new_site import NewSite
-from lrn_robot.names.declarations import final_redirects
 from lrn_robot.site.bases import AdHocFolder
 from lrn_robot.site.folder import FolderSite
 from lrn_robot.site.model import digest_of
@@ -27,7 +25,7 @@ def compare_folders(
     before = _read(AdHocFolder(old, directory, exclude, edition_of=new), progress)
     after = _read(AdHocFolder(new, directory, exclude, edition_of=old), progress)
     progress("Pairing pages", 0, None)
-    return SiteComparison(_state(old, before), _state(new, after), _successors(before, after), progress)
+    return SiteComparison(_state(old, before), _state(new, after), successors_of(before, after), progress)
 
 
 def _read(folder: AdHocFolder, progress: Progress) -> Survey:
@@ -40,21 +38,6 @@ def _read(folder: AdHocFolder, progress: Progress) -> Survey:
     if not survey.pages:
         raise LrnError("there are no pages here", file=folder.root)
     return survey
-
-
-def _successors(before: Survey, after: Survey) -> dict[str, str]:
-    """Returns each old page's new path."""
-    old_site, new_site = (
-        NewSite(survey, {path: redirect.target for path, redirect in final_redirects(survey, []).items()})
-        for survey in (before, after)
-    )
-    old, ids = as_old(old_site)
-    matching = match(old, new_site)
-    news = {matching.ids[new_site.roots[path]]: path for path in after.pages}
-    olds = {path: ids[old_site.roots[path]] for path in before.pages}
-    successors = {path: news[content] for path, content in olds.items() if content in news}
-    rewritten = (before.pages.keys() - successors.keys()) & (after.pages.keys() - set(successors.values()))
-    return successors | {path: path for path in rewritten}
 
 
 def _state(folder: Path, survey: Survey) -> State:

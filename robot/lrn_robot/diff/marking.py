@@ -3,17 +3,14 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from html import escape
 
 from turbohtml import Element, Node, Text
 
-from lrn_core.html.content import HEADINGS
 from lrn_core.html.parsing import new_element
+from lrn_core.html.reading import LABEL
 from lrn_robot.diff.blocks import Block
 
-CLASSES = ("lrn-next", "lrn-note", "lrn-moved", "lrn-gone", "lrn-new", "lrn-icon")
-
-_KEPT_WHEN_GONE = (*HEADINGS, "p", "pre", "li", "dt", "dd")
+CLASSES = (LABEL, "lrn-next", "lrn-note", "lrn-moved", "lrn-gone", "lrn-new", "lrn-icon")
 
 
 def arrow() -> Element:
@@ -45,7 +42,11 @@ def copy_of(old: Block, start: int, end: int) -> list[Node | str]:
     def copy(image: Element) -> Element:
         return new_element("img", src=image.attr("src") or "", alt=image.attr("alt") or "")
 
-    return [part if isinstance(part, str) else copy(part) for part in old.parts(start, end)]
+    copies: list[Node | str] = []
+    for tag, parts in old.runs(start, end):
+        nodes = [part if isinstance(part, str) else copy(part) for part in parts]
+        copies += [new_element(tag, *nodes)] if tag in ("sup", "sub") else nodes
+    return copies
 
 
 def mark_text(block: Block, added: Iterable[tuple[int, int]], inserts: Sequence[tuple[int, Node]]) -> None:
@@ -104,50 +105,3 @@ def prepend(block: Block, *nodes: Node) -> None:
             holder.insert(0, node)
     else:
         block.nodes[0].insert_before(*nodes)
-
-
-def struck_out(old: Block) -> Element:
-    """Returns an old block, struck out, as the kind of element that it was."""
-    if old.cells:
-        cells = [new_element(cell.tag, colspan=cell.attr("colspan") or "1") for cell in old.cell_elements]
-        for cell, blocks in zip(cells, old.cells, strict=True):
-            cell.set_inner_html(f"<del>{'<br>'.join(map(_markup, blocks))}</del>" if blocks else "")
-        return new_element("tr", *cells, class_="lrn-gone")
-    tag = "pre" if old.is_preformatted else old.parent.tag if old.parent.tag in _KEPT_WHEN_GONE else "div"
-    element = new_element(tag, class_="lrn-gone")
-    element.set_inner_html(f"<del>{_markup(old)}</del>")
-    return element
-
-
-def _markup(block: Block) -> str:
-    if block.nodes is None:
-        return block.parent.inner_html
-    return "".join(escape(node.data) if isinstance(node, Text) else node.html for node in block.nodes)
-
-
-def place(elements: list[Element], before: Block | None, after: Block | None, holder: Element) -> None:
-    """Inserts elements between two blocks, beside the one of their own kind, so a row stays in its table."""
-    tag = elements[0].tag
-    beside = next((b for b in (before, after) if b and _around(b, tag) is not None), None) or after or before
-    has_table = bool(beside and beside.cells)
-    if tag == "tr" and not has_table:
-        elements = [new_element("table", new_element("tbody", *elements))]
-    if beside is None:
-        holder.extend(elements)
-        return
-    edge: Node | None = _around(beside, tag)
-    if edge is None and has_table:
-        edge = beside.parent.closest("table")
-    elif edge is None and beside.nodes is None and beside.parent != holder:
-        edge = beside.parent
-    if edge is None or holder not in edge.ancestors:
-        edge = beside.members[0 if beside is after else -1]
-    (edge.insert_before if beside is after else edge.insert_after)(*elements)
-
-
-def _around(block: Block, tag: str) -> Element | None:
-    if tag == "tr" or block.cells:
-        return block.parent if tag == "tr" and block.cells else None
-    if tag in ("li", "dt", "dd"):
-        return block.parent.closest("li" if tag == "li" else "dt, dd")
-    return block.parent if block.nodes is None and block.parent.tag == tag else None

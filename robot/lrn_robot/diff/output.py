@@ -60,7 +60,7 @@ def show(comparison: Comparison, folder: Path, onward: DiffLink | None = None, u
         beside=comparison.beside_the_page,
         direction=new.root.attr("dir") or "auto",
         language=new.root.attr("lang") or "",
-        markup=sanitised(new.root, CLASSES, with_images=True),
+        markup=sanitised(new.root, CLASSES),
         up=up,
     ).encode()
 

@@ -11,6 +11,7 @@ from lrn_core.addresses.urls import join
 from lrn_core.html.labels import label, tidy
 from lrn_robot.archive.snapshots import Snapshot
 from lrn_robot.diff.comparing import Comparison, Side
+from lrn_robot.diff.pairing import Successors
 from lrn_robot.site.theme import FEWEST_TO_BE_EVERYWHERE, is_everywhere
 from lrn_robot.support.findings import Progress
 
@@ -22,6 +23,7 @@ class Status(StrEnum):
     CHANGED = "changed"
     NEW = "new"
     DELETED = "deleted"
+    MERGED = "merged"
 
 
 class State(NamedTuple):
@@ -41,6 +43,7 @@ class Entry:
     new: str | None
     title: str = ""
     differences: int = 0
+    merged_into: str = ""  # of a page that is gone, the one that has its text
     old_links: set["Entry"] = field(default_factory=set)
     new_links: set["Entry"] = field(default_factory=set)
 
@@ -56,7 +59,7 @@ class Entry:
     def status(self) -> Status:
         if self.old and self.new:
             return Status.CHANGED if self.differences else Status.SAME
-        return Status.NEW if self.new else Status.DELETED
+        return Status.NEW if self.new else Status.MERGED if self.merged_into else Status.DELETED
 
     @property
     def is_news(self) -> bool:
@@ -67,12 +70,15 @@ class Entry:
 class SiteComparison:
     """The differences between two sites, in content alone, or a new menu entry would change every page."""
 
-    def __init__(self, old: State, new: State, successors: dict[str, str], progress: Progress) -> None:
-        """Compares every page. `successors` has the new name of each old page that is still there."""
+    def __init__(self, old: State, new: State, successors: Successors, progress: Progress) -> None:
+        """Compares every page."""
         self.old, self.new = old, new
-        predecessors = {name: former for former, name in successors.items()}
+        predecessors = {name: former for former, name in successors.kept.items()}
         self.entries = [Entry(predecessors.get(name), name) for name in sorted(new.pages)]
-        self.entries += [Entry(name, None) for name in sorted(old.pages.keys() - successors.keys())]
+        gone_pages = sorted(old.pages.keys() - successors.kept.keys())
+        self.entries += [
+            Entry(name, None, merged_into=successors.merged.get(name, "")) for name in gone_pages
+        ]
         self._old_entries = {entry.old: entry for entry in self.entries if entry.old}
         self._new_entries = {entry.new: entry for entry in self.entries if entry.new}
         self._places = {entry: f"/{at}" for at, entry in enumerate(self.entries)}

@@ -13,6 +13,7 @@ COLOURS = {
     Status.NEW: "#ff7b72",
     Status.DELETED: "#ffffff",
     Status.SAME: "#cfe8ff",
+    Status.MERGED: "#e3dcff",
 }
 _LINES = {Status.NEW: "dashed", Status.DELETED: "dotted", Status.SAME: "solid"}
 
@@ -23,6 +24,7 @@ def describe(entry: Entry) -> dict[str, Any]:
         "title": entry.title,
         "status": entry.status,
         "moved_from": entry.old if entry.is_moved else "",
+        "merged_into": entry.merged_into,
         "differences": entry.differences,
     }
 

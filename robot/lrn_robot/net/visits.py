@@ -22,8 +22,6 @@ from lrn_robot.net.robotstxt import Gate
 from lrn_robot.net.verdicts import GOOD, Condition, DroppedError, FetchError, ForbiddenError, Verdict
 from lrn_robot.support.findings import Progress
 
-SANITISED = "user-content-"  # what code hosts put before an author's ids, and their scripts allow for
-
 _FAILURES_BEFORE_PROBE = 3
 _LONGEST_HOST = 300  # DNS allows 253 characters
 _SAYS_NOT_FOUND = Verdict(Condition.FALSE, "it answers 200, but says that the page was not found (soft 404)")

@@ -9,12 +9,12 @@ from lrn_core import limits
 from lrn_core.addresses.host import ANY_HOST
 from lrn_core.addresses.paths import Location, is_web_url, without_fragment
 from lrn_core.addresses.urls import Root
-from lrn_core.html.page import Detail, Page, read_page
+from lrn_core.html.page import SANITISED, Detail, Page, read_page
 from lrn_robot.match.new_site import NewSite
 from lrn_robot.match.nodes import NewNode
 from lrn_robot.net.policy import origin_of
 from lrn_robot.net.verdicts import GOOD, NOT_ASKED, Condition, Verdict
-from lrn_robot.net.visits import SANITISED, Observation
+from lrn_robot.net.visits import Observation
 from lrn_robot.site.model import Arrival, Site
 from lrn_robot.site.survey import Survey
 
@@ -105,5 +105,10 @@ def node_reached(contents: NewSite, landing: Landing, fragment: str) -> NewNode 
     if landing.page is None:
         return None
     fragment = fragment if landing.fragment is None else landing.fragment
-    ids = (fragment, unquote(fragment), SANITISED + unquote(fragment))
+    ids = (
+        fragment,
+        unquote(fragment),
+        SANITISED + unquote(fragment),
+        *([""] if fragment.lower() == "top" else []),
+    )
     return next(filter(None, (contents.at(Location(landing.page.name, id_)) for id_ in ids)), None)

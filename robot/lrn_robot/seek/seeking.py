@@ -10,11 +10,12 @@ from urllib.parse import unquote
 from lrn_core import limits
 from lrn_core.addresses.paths import TEXT_DIRECTIVE, is_web_url, quote_fragment, without_fragment
 from lrn_core.addresses.urls import join
+from lrn_core.html.page import SANITISED
 from lrn_robot.match.nodes import NewNode
 from lrn_robot.net.client import Client, Reply
 from lrn_robot.net.robotstxt import Gate
 from lrn_robot.net.verdicts import GOOD, Condition, Verdict
-from lrn_robot.net.visits import SANITISED, Observation, Visit
+from lrn_robot.net.visits import Observation, Visit
 from lrn_robot.seek.leads import Leads
 from lrn_robot.seek.locks import Locks
 from lrn_robot.seek.remote_site import Landing, RemoteSite
@@ -113,6 +114,12 @@ class Seeker:
                 Whereabouts(Fate.REDIRECTED, heading, self._url_of(there, link), is_sure) if is_news else None
             )
         if found:
+            # A link such as latest/ is meant to show each new version, so the old one is only an offer.
+            is_sure &= not (
+                there
+                and sighting.has_kept_heading
+                and there.path not in (old.path, self._site.name_of(without_fragment(link)))
+            )
             return Whereabouts(Fate.MOVED, heading, self._url_of(found, link), is_sure)
         fate = Fate.REWRITTEN if sighting.has_kept_heading else Fate.MISSING
         return Whereabouts(

@@ -10,7 +10,7 @@ from lrn_core.html.section import Role
 from lrn_robot.match import weights
 from lrn_robot.match.addresses import letters_of, split
 from lrn_robot.match.fingerprints import unpack
-from lrn_robot.match.matcher import match
+from lrn_robot.match.matcher import Matching, match
 from lrn_robot.match.new_site import NewSite
 from lrn_robot.match.nodes import NewNode, Node, OldNode
 from lrn_robot.match.old_site import OldSite
@@ -81,7 +81,9 @@ def _sight_group(
                 there,
                 is_in_place=there is not None and _is_in_place(link, old, there, found),
                 found=found.new if found else None,
-                is_sure=found is not None and _is_sure(old, found, moves, site),
+                is_sure=found is not None
+                and _is_sure(old, found, moves, site)
+                and not _may_be_its_like(old, found.new, matching),
                 likely=likely.places[0] if likely.is_plausible else None,
             ),
         )
@@ -148,6 +150,20 @@ def _is_sure(old: OldNode, found: Match, moves: Counter[tuple[str, str]], site: 
     are_pages = not (old.parent or new.parent)
     has_kept_id = are_pages or not set(map(split, old.ids)).isdisjoint(map(split, new.ids))
     return not found.doubt or (has_kept_id and has_kept_title)
+
+
+def _may_be_its_like(old: OldNode, new: NewNode, matching: Matching) -> bool:
+    """Says whether an edited section is on a page for another subject, as the steps for Mac are to Linux's.
+
+    Its own page may then just have been deleted, unless some of that was found word for word.
+    """
+    if old.parent is None or new.parent is None or _are_headed_alike(old.root, new.root):
+        return False
+    page = matching.of(old.root.fingerprint.id)
+    if (page and not page.doubt) or split(stem_of(old.path)) == split(stem_of(new.path)):
+        return False
+    found = ((part, matching.of(part.fingerprint.id)) for part in old.root.tree() if part.parent)
+    return not any(one and one.new.digest == part.digest for part, one in found)
 
 
 def _folder_of(path: str) -> str:

@@ -2,6 +2,7 @@
 
 import base64
 import random
+import re
 
 import pytest
 
@@ -213,6 +214,15 @@ def test_a_pdf_has_bookmarks_and_page_numbers_fits_and_reads_nothing_else(projec
     assert (other.paths, list(pdf.pages[3].images)) == ([], [])
 
 
+def test_a_pdf_numbers_lists_as_the_page_does(project):
+    pypdf = pytest.importorskip("pypdf")
+    lists = "<ol start=4><li>w<li>x<li value=9>y</ol><ol type=a><li>z</ol><ol reversed><li>u<li>v</ol>"
+    project.write({"index.html": page("Book", lists, intro="")})
+    project.run("flatten", project.site, "-o", project.root / "book.pdf")
+    text = pypdf.PdfReader(project.root / "book.pdf").pages[0].extract_text()
+    assert re.findall(r"(\w)\.", text) == list("459a21")
+
+
 def test_content_that_looks_like_boilerplate_stays(project):
     def drug(number):
         warning = "<h2>Warnings</h2><p>Never with alcohol.</p>"
@@ -267,7 +277,9 @@ def test_titles_and_contents_that_are_for_the_screen_only(project, start):
     assert "2 Pigs" in Book(project).headings
 
 
-@pytest.mark.parametrize(("width", "kept"), [("12cm", ["453"]), ("400.5", ["400"]), ("4mm", []), ("1em", [])])
-def test_a_drawing_is_an_icon_by_its_size_in_any_unit(project, width, kept):
+@pytest.mark.parametrize(
+    ("width", "kept"), [("12cm", ["453"]), ("400.5", ["400"]), ("4mm", ["15"]), ("1em", ["16"])]
+)
+def test_a_drawing_keeps_its_size_in_any_unit(project, width, kept):
     project.write({"index.html": page("Farm", f'<svg width="{width}"><polyline points="0,0 9,9"/></svg>')})
     assert [image.attr("width") for image in Book(project).main.select("img")] == kept

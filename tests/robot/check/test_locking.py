@@ -205,8 +205,49 @@ def test_links_locked_on_different_days_each_keep_their_own_meaning(theirs):
 def test_fix_mends_an_outside_link(theirs, project):
     theirs.lock("pigs.html#feeding")
     theirs.publish(LEFT | {"index.html": page("Farm", links("food.html")), "food.html": FOOD})
-    assert "lrn lock" in project.run("check", "DOCS", "--external", "--fix").stderr
+    project.run("check", "DOCS", "--external", "--fix")
     assert project.read("index.html") == page("Notes", links(f"{theirs.url}food.html#feed"))
+
+
+def test_a_mended_link_takes_its_lock_along(theirs, project):
+    def numbered(*headings):
+        return {
+            "index.html": HOME,
+            "a.html": page("A", *(section(one, f"s{n}") for n, one in enumerate(headings))),
+        }
+
+    theirs.publish(numbered("Feeding", "Housing"))
+    theirs.lock("a.html#s0", "a.html#s1:~:text=word")
+    theirs.publish(numbered("Buying", "Feeding", "Housing"))
+    project.run("check", "DOCS", "--external", "--fix")
+    assert links(f"{theirs.url}a.html#s1", f"{theirs.url}a.html#s2:~:text=word") in project.read("index.html")
+    assert set(theirs.lock("a.html#s1", "a.html#s2").values()) == {"kept"}
+    assert theirs.findings() == {}
+
+
+def test_the_like_of_a_deleted_section_on_another_page_is_never_sure(theirs):
+    def steps(system):
+        return page(system, section("Steps", text=f"{prose('steps', 70)} Use {system}."))
+
+    mac = {"index.html": page("Farm", links("mac.html")), "mac.html": steps("Mac")}
+    theirs.publish(mac | {"linux.html": steps("Linux")})
+    theirs.lock("linux.html#steps")
+    theirs.publish(mac)
+    assert theirs.fixes() == {"linux.html#steps": ("mac.html#steps", False)}
+
+
+def test_a_link_to_the_latest_version_is_not_pinned_to_an_old_one(theirs):
+    theirs.publish(
+        {
+            "index.html": page("Farm", links("v1/a.html")),
+            "v1/a.html": PIGS,
+            "v2/a.html": page("Pigs", section("Feeding", text=prose(2)), HOUSING),
+        }
+    )
+    theirs.server.routes = {"/latest/a.html": redirect("/v1/a.html", 302)}
+    theirs.lock("latest/a.html#feeding")
+    theirs.server.routes = {"/latest/a.html": redirect("/v2/a.html", 302)}
+    assert not any(one["sure"] for one in theirs.findings().values())
 
 
 def test_a_damaged_file_is_refused_or_read_but_never_crashes(theirs, project):

@@ -13,6 +13,7 @@ from support.pages import links, page, prose, section
 MARKDOWN = """\
 ---
 title: Notes
+see: https://a.test/no
 ---
 [a](yes1.md#x "title") ![b](<yes 2.png>) [c][ref] <https://a.test/yes3> `[d](no.md)` \\[e\\](no.md
 [https://a.test/no](yes4_(x).md), and https://a.test/yes5. <a href="yes6.html?a&amp;b">f</a>
@@ -42,6 +43,18 @@ title: Notes
 [m](no.md)
 ```
 
+:::{code-block} md
+[p](no.md)
+:::
+
+% [q](no.md)
+
+{% highlight md %}
+[r](no.md)
+{% endhighlight %}
+
+{/* [s](no.md) */}
+
 > | a |
 > |---|
 > | [n](yes10.md) |
@@ -66,6 +79,10 @@ Notes
    :caption: A
 
    `d <no.html>`_
+
+.. note:: Write it so::
+
+   `g <no.html>`_
 
 .. versionadded:: 2
    `e <https://a.test/
@@ -204,6 +221,10 @@ def test_mkdocs(project):
     project.run("check", "DOCS", "--fix")
     assert "[d](../herd/cattle.md)" in manual.read("guide/notes.md")
 
+    manual.publish({"pigs.md": None, "herd/pigs.md": manual.read("pigs.md")})
+    said = project.run("check", "DOCS", status=1).stdout
+    assert "care/food.md#feeding -> ../care/food.md#feeding" in said
+
 
 def rst(title, *headings):
     return f"{title}\n=========\n\n{prose(title)}\n" + "".join(
@@ -261,6 +282,25 @@ def test_asciidoc(project, moved, old, new):
     assert moved.read("index.adoc") == f"= Farm\n\n{new}\n\n----\n{old}\n----\n"
 
 
+def test_a_link_whose_path_ends_alike_is_another(project):
+    project.configure("sources: ../docs")
+    manual, home = Manual(project, None), {"index.html": page("Farm", links("api.html#a", "v2/api.html#a"))}
+    manual.write({"index.md": "[a](api.md#a)\n[b](v2/api.md#a)\n", "api.md": "", "v2/api.md": ""})
+    for id_ in "ab":
+        project.publish(
+            home | {"api.html": page("One", section("A")), "v2/api.html": page("Two", section("Setup", id_))}
+        )
+    project.run("check", "DOCS", "--fix")
+    assert manual.read("index.md") == "[a](api.md#a)\n[b](v2/api.md#b)\n"
+
+
+def test_a_source_with_more_of_a_link_than_its_page_is_left_alone(project, moved):
+    text = "[a](pigs.html#feeding)\n\n<<<odd code\n[a](pigs.html#feeding)\n"
+    moved.write({"index.md": text})
+    project.run("check", "DOCS", "--fix", status=1)
+    assert moved.read("index.md") == text
+
+
 def test_where_the_place_is_not_certain_nothing_is_edited(project, moved):
     link = "[a](pigs.html#feeding)\n"
     moved.write({"index.md": "", "food.md": link, "one.md": link, "two.md": link})
@@ -299,7 +339,7 @@ def test_a_baseline_fails_only_on_new_findings(project, encoding):
     baseline.write_text(project.run("check", "DOCS", "--json", status=1).stdout, encoding, newline="\r\n")
 
     project.publish({"index.html": page("Farm"), "swine/index.html": f"\n\n{old}"})
-    assert "The baseline has 1 finding more." in project.run("check", "DOCS", "--baseline", baseline).stdout
+    assert "the baseline has them: 1 finding." in project.run("check", "DOCS", "--baseline", baseline).stdout
     project.write({"index.html": page("Farm", links("/no.html"))})
     flaws = project.json("check", "DOCS", "--baseline", baseline, status=1)
     assert {flaw["page"]: flaw["known"] for flaw in flaws} == {"index.html": False, "swine/index.html": True}

@@ -248,3 +248,51 @@ def test_a_backup_of_a_page_is_a_page(diff):
 
 def test_a_link_that_moves_to_other_words_is_a_difference(diff):
     assert diff('<p><a href="/x">Pigs</a> cows', '<p>Pigs <a href="/x">cows</a>')
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        (
+            "<p>It is very safe here",
+            "<p>It is <del>very safe</del> here",
+            [("changed", "very safe", "~~very safe~~")],
+        ),
+        ("<p>Give 102 mg", "<p>Give 10<sup>2</sup> mg", [("changed", "102", "10^2")]),
+        ("<p>Give 10<sup>2</sup> mg", "<p>Give <b>10<sup>2</sup></b> mg", []),
+        ("<li><input type=checkbox> Milk", "<li><input type=checkbox checked> Milk", [("changed", "☐", "☑")]),
+        (
+            '<a href="https://a.test/x;jsessionid=1A?b">x</a>',
+            '<a href="https://a.test/x;jsessionid=2B?b">x</a>',
+            [],
+        ),
+        ('<p>A<svg><path id="a1" d="M1"/></svg>', '<p>A<svg><path id="a2" d="M1"/></svg>', []),
+    ],
+)
+def test_markup_counts_where_it_changes_the_meaning(diff, old, new, expected):
+    assert diff(old, new) == expected
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_removal_is_shown_where_it_was(diff, seed):
+    rng, texts = random.Random(seed), (prose(f"{seed} {number}", 8) for number in range(99))
+    forms = {
+        "ul": "<li>{}</li>",
+        "ol": "<li><p>{}</p></li>",
+        "table": "<tr><td>{}</td></tr>",
+        "div": "<p>{}</p>",
+    }
+    groups = [(rng.choice(list(forms)), [next(texts) for _ in range(rng.randint(1, 3))]) for _ in range(4)]
+    gone = {text for _, items in groups for text in items if rng.random() < 0.4}
+
+    def markup(without):
+        left = [(tag, [text for text in items if text not in without]) for tag, items in groups]
+        return "".join(
+            f"<{tag}>{''.join(map(forms[tag].format, items))}</{tag}>" for tag, items in left if items
+        )
+
+    diff(markup(()), markup(gone))
+    main = diff.page.select_one("main").remove(".lrn-next")
+    assert list(main.stripped_strings) == [text for _, items in groups for text in items]
+    shown = [(one.tag, list(one.stripped_strings)) for one in main.select("ul, ol, table")]
+    assert shown == [group for group in groups if group[0] != "div"]

@@ -228,3 +228,31 @@ def test_own_pages_are_compared_as_they_are_now(project):
     assert [row["status"] for row in rows] == ["changed"]
     project.site.rename(project.root / "cleaned")
     assert "is not a folder" in project.run("diff", "-r", "lrn:DOCS/@1", status=2).stderr
+
+
+def test_pages_that_were_merged_are_not_deleted(project):
+    both = page("Animals", section("Pigs", text=prose("Pigs")), section("Cows", text=prose("Cows")))
+    project.write(
+        {"old/index.html": page("Farm"), "old/pigs.html": page("Pigs"), "old/cows.html": page("Cows")}
+    )
+    project.write({"new/index.html": page("Farm"), "new/animals.html": both})
+    found = project.json("diff", project.site / "old", project.site / "new", status=1)
+    assert {one["page"]: (one["status"], one["merged_into"]) for one in found} == {
+        "animals.html": ("new", ""),
+        "cows.html": ("merged", "animals.html"),
+        "pigs.html": ("merged", "animals.html"),
+    }
+
+
+def test_a_page_that_moved_between_two_dates(project, clock):
+    project.configure("history: true")
+    project.publish({"index.html": page("Farm", links("pigs.html")), "pigs.html": page("Pigs")})
+    clock("100d")
+    project.publish({"index.html": page("Farm", links("swine.html")), "swine.html": page("Pigs")})
+    days = (f"lrn:DOCS/@{as_iso(time.time() + number * 86400)[:10]}" for number in (0, 100))
+    [moved] = project.json("diff", "-r", *days, status=1)
+    assert (moved["status"], moved["page"], moved["moved_from"]) == (
+        "same",
+        "lrn://DOCS/swine.html",
+        "lrn://DOCS/pigs.html",
+    )

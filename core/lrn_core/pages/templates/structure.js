@@ -1,6 +1,6 @@
 // A tree from left to right with a row for each leaf, so that labels never overlap.
 const ROW = 34, COLUMN = 310, MANY_PAGES = 150, FEW_LINKS = 30, TALLEST = 5000;
-const SIGNS = {changed: "Δ ", new: "+ ", deleted: "× ", same: ""};
+const SIGNS = {changed: "Δ ", new: "+ ", deleted: "× ", merged: "→ ", same: ""};
 const byId = id => document.getElementById(id);
 const nodes = new Map(graph.nodes.map(node => [node.id, {...node, children: []}]));
 for (const node of nodes.values()) nodes.get(node.parent)?.children.push(node);

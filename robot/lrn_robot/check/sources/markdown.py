@@ -25,6 +25,13 @@ _HTML_CODE = re.compile(
     r"<!--.*?(?:-->|\Z)|<(pre|code|script|textarea)\b.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE
 )
 _DEEPEST_DIRECTIVE = 10
+# Front matter, the comments of MyST and MDX, and the code of Jekyll, Hugo and MyST's colon fences.
+_NO_MARKDOWN = re.compile(
+    r"\A(---|\+\+\+)\n.*?\n\1\n|^% [^\n]*|\{/\*.*?(?:\*/\}|\Z)"
+    r"|^[ \t]*\{(?:%|\{<) *highlight\b.*?(?:(?:end|/)highlight|\Z)"
+    rf"|^[ \t]*:::+\{{(?:{CODE_DIRECTIVE.pattern})\}}.*?(?:^[ \t]*:::|\Z)",
+    re.MULTILINE | re.DOTALL,
+)
 
 
 class _Parser(MarkdownIt):
@@ -40,11 +47,15 @@ class _Parser(MarkdownIt):
 _PARSER = _Parser("commonmark", {"maxNesting": 100}).enable("table")
 
 
-def outside_code(text: str, depth: int = 0) -> Iterator[str]:
+def outside_code(text: str) -> Iterator[str]:
+    return _outside_code(_NO_MARKDOWN.sub("", text), depth=0)
+
+
+def _outside_code(text: str, depth: int) -> Iterator[str]:
     for block in _PARSER.parse(_CONTAINER.sub(r"\1-   ", text)):
         directive = _DIRECTIVE.match(block.info) if block.type == "fence" else None
         if directive and not CODE_DIRECTIVE.fullmatch(directive[1]) and depth < _DEEPEST_DIRECTIVE:
-            yield from outside_code(block.content, depth + 1)  # MyST's notes are fences too
+            yield from _outside_code(block.content, depth + 1)  # MyST's notes are fences too
         elif block.type == "html_block":
             yield _HTML_CODE.sub("", block.content)
         is_link_text = False

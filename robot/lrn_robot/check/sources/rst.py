@@ -38,7 +38,7 @@ def _as_plain_rst(directive: re.Match[str]) -> str:
         return directive[0]  # in a table, which has no room for a change
     if CODE_DIRECTIVE.fullmatch(directive[1]):
         return ".. code"
-    return f"Directive {directive[2].rstrip(':')}\n"
+    return f"Directive {directive[2]}\n"
 
 
 def unescape(address: str) -> str:

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -33,6 +34,7 @@ class Tracer:
     def __init__(self, files: SourceFiles, site: Site) -> None:
         self._files, self._site = files, site
         self._shown = lru_cache(1)(self._links_by_url)  # flaws come page by page
+        self._written = lru_cache(64)(self._written_by_meaning)
 
     def origin_of(self, flaw: Flaw) -> Origin | None:
         """Returns where a link was written, if that is certain."""
@@ -47,17 +49,18 @@ class Tracer:
         [(source, alike)] = found.items()
         shown = self._shown(page.name)[_url_of(flaw.link, page)]
         uses = [written for _, written in sorted((use, written) for written in alike for use in written.uses)]
+        if len(uses) > len(shown):  # one of them is no link to this generator, and there is no telling which
+            return None
         # A theme may repeat a link, and then their order says nothing.
         by_place = dict(zip(shown[::-1], uses[::-1], strict=True)) if len(shown) == len(uses) else {}
         return Origin(source, by_place.get((flaw.line or 0, flaw.link), alike[0]), alike)
 
-    def page_meant(self, flaw: Flaw, written: Written) -> str | None:
+    def page_meant(self, flaw: Flaw, origin: Origin) -> str | None:
         """Returns the key of the page whose source a link names, as it does once that file has gone."""
-        file, own = unquote(written.url).partition("#")[0], self._files.of_page(flaw.page)
-        if own is None or is_url(file) or not is_source(file) or file not in unquote(flaw.link):
+        file, _, _ = unquote(origin.written.url).partition("#")
+        if is_url(file) or not is_source(file) or file not in unquote(flaw.link):
             return None
-        prefix = key_of(flaw.page).removesuffix(key_of(own.path))
-        return posixpath.join(prefix, key_of(_beside(own, file))).strip("/")
+        return self._key_meant(file, flaw.page, origin.source)
 
     def respelt(self, flaw: Flaw, source: SourceFile, written: Written) -> str | None:
         """Returns a flaw's fix as the source would have it, or None if there is no telling."""
@@ -106,24 +109,34 @@ class Tracer:
         """Returns the links of a source that a generator turns into `link`."""
         address, _, fragment = link.partition("#")
         path = self._site.root.path_of(join(page.base_url, address) or "")
-        own = self._files.of_page(page.name)
-
-        def names_its_source(written: str) -> bool:
-            file, _, id_ = unquote(written).partition("#")
-            if path is None or is_url(written) or id_ != unquote(fragment):
-                return False
-            # What is included counts from the file that includes it.
-            if not (key := key_of(_beside(own or source, file))):
-                return not key_of(path)
-            return f"/{key_of(path)}".endswith(f"/{key}")
-
-        return [
-            written
-            for written in source.links
-            if _leads_alike(_as_link(written), link, page)
-            or names_its_source(_as_link(written))
-            or (is_source(written.url.partition("#")[0]) and link == f"#{written.url}")  # as MyST leaves one
+        meanings = [
+            _url_of(link, page),
+            link,
+            *([f"{key_of(path)}#{unquote(fragment)}"] if path is not None else []),
         ]
+        by_meaning = self._written(page.name, source)
+        return sorted(
+            {one for meaning in meanings for one in by_meaning.get(meaning, ())}, key=attrgetter("start")
+        )
+
+    def _written_by_meaning(self, name: str, source: SourceFile) -> dict[str, list[Written]]:
+        """Returns a source's links by what each may become on a page: a URL, or a page's key and an id."""
+        page, by_meaning = self._site.page(name), defaultdict(list)
+        assert page
+        for written in source.links:
+            file, _, id_ = unquote(link := _as_link(written)).partition("#")
+            by_meaning[_url_of(link, page)].append(written)
+            if not is_url(link):
+                by_meaning[f"{self._key_meant(file, name, source)}#{id_}"].append(written)
+            if is_source(file):
+                by_meaning[f"#{link}"].append(written)  # as MyST leaves one whose file has gone
+        return by_meaning
+
+    def _key_meant(self, file: str, page: str, source: SourceFile) -> str:
+        """Returns the key of the page that a file becomes. What is included counts from its includer."""
+        own = self._files.of_page(page)
+        prefix = key_of(page).removesuffix(key_of(own.path)) if own else ""
+        return posixpath.join(prefix, key_of(_beside(own or source, file))).strip("/")
 
     def _in_other_files(self, link: str, page: Page) -> Iterator[tuple[SourceFile, list[Written]]]:
         """Yields the files that have the link, and no link to another site that the page lacks."""

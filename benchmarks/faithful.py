@@ -1,0 +1,117 @@
+"""How much of what Chromium shows of each page is in its book, as HTML and as PDF, and in its saved copy.
+
+    python benchmarks/faithful.py [--show] SITE...    # folders of HTML, with their styles and scripts
+
+Words are those of a page's main content, less its navigation, footer and line numbers. `kept` is the
+share that is there in order. `twice` counts words that are there more often than in the page with all its
+tabs open. A PDF's lines break anywhere, so it is compared letter by letter.
+"""
+
+import re
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unicodedata import normalize
+
+import measuring  # noqa: F401 (it puts the tests' servers on the path)
+from playwright.sync_api import sync_playwright
+from pypdf import PdfReader
+from rapidfuzz.distance import Indel, LCSseq
+
+from lrn_core.html.inert import make_inert
+from support.mock_server import MockServer
+from support.servers import program
+
+SEEN = """([selector, isOpened]) => {
+  const root = selector.map(one => document.querySelector(one)).find(Boolean);
+  if (isOpened) {
+    root.querySelectorAll("details").forEach(one => one.open = true);
+    root.querySelectorAll("[role=tabpanel], .tabbed-block, .sd-tab-content, .boring").forEach(one => {
+      one.hidden = false; one.style.setProperty("display", "block", "important");
+    });
+  }
+  const hidden = "nav, .katex-html, .linenos, .headerlink, .md-source-file, footer, .lrn-note";
+  root.querySelectorAll(hidden).forEach(one => one.style.setProperty("display", "none", "important"));
+  const pictures = [...root.querySelectorAll("img, svg:not(svg *)")].filter(
+    one => one.getBoundingClientRect().width > 1
+      && !one.closest("button, summary, a[title], [aria-hidden=true]"));
+  return [root.innerText, pictures.length];
+}"""
+# A page's parts stand within it, so the last is taken out first. The first page's title is the book's.
+IN_BOOK = """() => Object.fromEntries([...document.querySelectorAll("[data-page]")].reverse().map(one => {
+  const title = one.parentElement.tagName === "MAIN" ? document.title + " " : "";
+  one.querySelectorAll(".lrn-resumed").forEach(line => line.remove());
+  const facts = [title + one.innerText, one.querySelectorAll("img, .lrn-note").length];
+  one.remove();
+  return [one.dataset.page, facts];
+}))"""
+CONTENT = ["article", "[role=main]", "main", "body"]
+
+
+def words(text):
+    return re.findall(r"\w+", normalize("NFKC", text).casefold())
+
+
+def flatten(*arguments):
+    command = [Path(sys.executable).with_name("lrn"), "flatten", *arguments]
+    subprocess.run(command, check=True, capture_output=True)
+
+
+def measure(site, tab, scratch, show):
+    server = MockServer(site)
+    tab.route("**", lambda r: r.continue_() if r.request.url.startswith((server.url, "file:")) else r.abort())
+    flatten(site, "-o", scratch / "book.html")
+    flatten(site, "-o", scratch / "book.pdf")
+    tab.goto((scratch / "book.html").as_uri())
+    book = tab.evaluate(IN_BOOK)
+    totals, shown_letters = Counter(), []
+    for name, in_book in reversed(book.items()):
+        if not (site / name).is_file():
+            continue
+        tab.goto(f"{server.url}/{name.removesuffix('index.html')}")
+        (text, pictures), (opened, _) = (tab.evaluate(SEEN, [CONTENT, one]) for one in (False, True))
+        tab.set_content(make_inert((site / name).read_bytes(), "text/html", "utf-8", tab.url).markup)
+        placeholders = tab.evaluate(
+            "[...document.querySelectorAll('i')].filter(i => /^\\[/.test(i.innerText)).length"
+        )
+        copy, copied_pictures = tab.evaluate(SEEN, [CONTENT, False])
+        shown = words(text)
+        shown_letters.append("".join(shown))
+        totals.update(pages=1, words=len(shown), pictures=pictures)
+        for kind, (result, count) in {
+            "book": in_book,
+            "copy": (copy, copied_pictures + placeholders),
+        }.items():
+            there, most = words(result), Counter(words(opened))
+            twice = {word: more for word, more in (Counter(there) - most).items() if word in most}
+            totals.update({kind: LCSseq.similarity(shown, there), f"{kind} pictures": min(count, pictures)})
+            totals[f"{kind} twice"] += sum(twice.values())
+            if show:
+                gaps = [
+                    " ".join(shown[a:b])
+                    for step, a, b, _, _ in Indel.opcodes(shown, there)
+                    if step == "delete"
+                ]
+                print(f"  {kind} {name}: {count}/{pictures}; lacks {gaps}; twice {twice}"[:500])
+    server.stop()
+    printed = "".join(
+        words(" ".join(sheet.extract_text() for sheet in PdfReader(scratch / "book.pdf").pages))
+    )
+    letters = "".join(shown_letters)
+    print(f"{site.name}: {totals['pages']} pages, {totals['words']:,} words, {totals['pictures']} pictures")
+    for kind in ("book", "copy"):
+        kept = totals[kind] / totals["words"]
+        print(
+            f"  {kind}: kept {kept:.2%}, twice {totals[f'{kind} twice']}, pictures {totals[f'{kind} pictures']}"
+        )
+    print(f"  PDF: kept {LCSseq.similarity(letters, printed) / len(letters):.2%}", flush=True)
+
+
+if __name__ == "__main__":
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program("chromium"))
+        for folder in (Path(argument).resolve() for argument in sys.argv[1:] if argument != "--show"):
+            with TemporaryDirectory() as scratch:
+                measure(folder, browser.new_page(), Path(scratch), "--show" in sys.argv)
