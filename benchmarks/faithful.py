@@ -2,7 +2,8 @@
 
     python benchmarks/faithful.py [--show] SITE...    # folders of HTML, with their styles and scripts
 
-Words are those of a page's main content, less its navigation, footer and line numbers. `kept` is the
+Words are those of a page's main content, less its navigation, footer and line numbers, and the bars of
+its tabs, whose labels go to their panels. `kept` is the
 share that is there in order. `twice` counts words that are there more often than in the page with all its
 tabs open. A PDF's lines break anywhere, so it is compared letter by letter.
 """
@@ -32,7 +33,10 @@ SEEN = """([selector, isOpened]) => {
       one.hidden = false; one.style.setProperty("display", "block", "important");
     });
   }
-  const hidden = "nav, .katex-html, .linenos, .headerlink, .md-source-file, footer, .lrn-note";
+  let hidden = "nav, .katex-html, .linenos, .headerlink, .md-source-file, footer";
+  const labels = ".tabbed-labels, [role=tablist]";
+  root.querySelectorAll(labels).forEach(one => one.style.setProperty("display", ""));
+  hidden += isOpened ? "" : `, ${labels}`;
   root.querySelectorAll(hidden).forEach(one => one.style.setProperty("display", "none", "important"));
   const pictures = [...root.querySelectorAll("img, svg:not(svg *)")].filter(
     one => one.getBoundingClientRect().width > 1
@@ -43,10 +47,16 @@ SEEN = """([selector, isOpened]) => {
 IN_BOOK = """() => Object.fromEntries([...document.querySelectorAll("[data-page]")].reverse().map(one => {
   const title = one.parentElement.tagName === "MAIN" ? document.title + " " : "";
   one.querySelectorAll(".lrn-resumed").forEach(line => line.remove());
-  const facts = [title + one.innerText, one.querySelectorAll("img, .lrn-note").length];
+  const notes = [...one.querySelectorAll(".lrn-note")];
+  const pictures = one.querySelectorAll("img").length + notes.filter(n => /image/.test(n.innerText)).length;
+  notes.forEach(note => note.remove());
+  const facts = [title + one.innerText, pictures];
   one.remove();
   return [one.dataset.page, facts];
 }))"""
+# A copy has a picture's description in its place.
+STAND_INS = """[...document.querySelectorAll("i")].filter(one => one.innerText[0] === "[")
+  .map(one => one.remove()).length"""
 CONTENT = ["article", "[role=main]", "main", "body"]
 
 
@@ -72,10 +82,12 @@ def measure(site, tab, scratch, show):
             continue
         tab.goto(f"{server.url}/{name.removesuffix('index.html')}")
         (text, pictures), (opened, _) = (tab.evaluate(SEEN, [CONTENT, one]) for one in (False, True))
-        tab.set_content(make_inert((site / name).read_bytes(), "text/html", "utf-8", tab.url).markup)
-        placeholders = tab.evaluate(
-            "[...document.querySelectorAll('i')].filter(i => /^\\[/.test(i.innerText)).length"
-        )
+        data = (site / name).read_bytes()
+        data = (
+            data if b"<article" in data else re.sub(rb"(</?)main\b", rb"\1article", data)
+        )  # to find it again
+        tab.set_content(make_inert(data, "text/html", "utf-8", tab.url).markup)
+        placeholders = tab.evaluate(STAND_INS)
         copy, copied_pictures = tab.evaluate(SEEN, [CONTENT, False])
         shown = words(text)
         shown_letters.append("".join(shown))
@@ -103,9 +115,8 @@ def measure(site, tab, scratch, show):
     print(f"{site.name}: {totals['pages']} pages, {totals['words']:,} words, {totals['pictures']} pictures")
     for kind in ("book", "copy"):
         kept = totals[kind] / totals["words"]
-        print(
-            f"  {kind}: kept {kept:.2%}, twice {totals[f'{kind} twice']}, pictures {totals[f'{kind} pictures']}"
-        )
+        twice, pictures = totals[f"{kind} twice"], totals[f"{kind} pictures"]
+        print(f"  {kind}: kept {kept:.2%}, twice {twice}, pictures {pictures}")
     print(f"  PDF: kept {LCSseq.similarity(letters, printed) / len(letters):.2%}", flush=True)
 
 

@@ -62,7 +62,7 @@ WATCHING = Profile(
     f"{_NOT_PROSE}, {_OUT_OF_REACH}, head, noscript", f"aside, {BOILERPLATE}", drops_volatile=True
 )
 #: The next three apply to a page that `as_read` has rewritten.
-COPYING = Profile(f"{_NOT_INERT}, {_HIDDEN}, {_NAVIGATION}")
+COPYING = Profile(f"{_NOT_INERT}, {_HIDDEN}, {_NAVIGATION}, [role=menu]")
 COMPARING = Profile(_NOT_INERT)
 PRINTING = Profile(f"{_NEVER_TEXT}, {_HIDDEN}, style, dialog")
 

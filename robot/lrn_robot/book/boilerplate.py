@@ -67,10 +67,19 @@ def _keep_landmarked_content(page: BookPage) -> None:
     for element in content.select(BOILERPLATE):
         if element not in notes:
             element.extract()
+    if heading and (article := heading.closest("article")):
+        _remove_own_contents(content, article)
     needs_title = was_first and not content.select_one("h1")
     if heading and needs_title and _plain(page.title).startswith(_plain(label(heading))):
         content.insert(0, heading.extract())  # many themes put the title in a <header>
     page.body, page.heading = content, heading if heading in content.select(ANY_HEADING) else None
+
+
+def _remove_own_contents(content: Element, article: Element) -> None:
+    """Removes a list of the article's sections that stands beside it."""
+    for listing in content.select('ul:not(ul *):has(a[href^="#"]):not(:has(a:not([href^="#"])))'):
+        if article not in listing.ancestors:
+            listing.extract()
 
 
 def _is_site_name(page: BookPage, common: set[str]) -> bool:

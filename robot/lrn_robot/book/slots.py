@@ -139,7 +139,10 @@ def _remove_entries(page: BookPage, entries: list[Link], page_at: PageAt) -> Non
             continue
         if holder.tag in HEADINGS:
             holder.tag = "p"  # the part brings its own
-        if not _is_bare(holder, set(labels.values())):
+        cards = holder.select(f"a :is({ANY_HEADING}):has(+ p)")  # each link holds a title and a description
+        for title in cards:
+            title.tag = "p"
+        if cards or not _is_bare(holder, set(labels.values())):
             continue
         replaced = {link.element for link in links}
         caption = element_before(holder)

@@ -223,6 +223,16 @@ def test_a_pdf_numbers_lists_as_the_page_does(project):
     assert re.findall(r"(\w)\.", text) == list("459a21")
 
 
+def test_cards_keep_their_words_and_a_list_of_sections_beside_the_text_goes(project):
+    card = '<article><a href="a.html"><h2>Pigs</h2><p>All about them.</p></a></article>'
+    pigs = f"<main><article><h1>Pigs</h1>{section('Feeding')}</article>"
+    pigs += '<ul><li><a href="#feeding">Feeding</a></ul>'
+    project.write({"index.html": page("Farm", card, "<p>The end."), "a.html": pigs})
+    book = Book(project)
+    assert (book.text.count("All about them."), book.text.count("Feeding")) == (1, 1)
+    assert book.headings == ["1 Farm", "2 Pigs", "3 Feeding"]
+
+
 def test_content_that_looks_like_boilerplate_stays(project):
     def drug(number):
         warning = "<h2>Warnings</h2><p>Never with alcohol.</p>"

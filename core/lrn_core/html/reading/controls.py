@@ -18,6 +18,10 @@ _SWITCH = (
     f'[class*="toggle"], [id*="toggle"], [hidden], .hidden, :has(+ .{LABEL}), '
     f"[type=radio]:not(form *):has(~ div .{LABEL})"
 )
+# Such as "Copy" and "On this page".
+_FOR_SCRIPTS = (
+    "[aria-haspopup], :has(~ pre), pre ~ *, [class]:not(form *, p *, li *, td *, dd *, [aria-expanded])"
+)
 _MARKS = {"checkbox": "☐☑", "radio": "○◉"}
 _UNSHOWN = ("hidden", "password", "file", "image", "range", "color", "search")
 
@@ -69,8 +73,7 @@ def spell_out_controls(root: Element) -> None:
         options = choice.select("option[selected]") or choice.select("option")[:1]
         replace(choice, new_element("span", f"[{', '.join(option.text.strip() for option in options)}]"))
     for button in root.select("button"):
-        is_for_code = button.parent is not None and button.parent.select_one(":scope > pre") is not None
-        if button.text.strip() and not is_for_code and button.attr("aria-haspopup") is None:
+        if button.text.strip() and not button.matches(_FOR_SCRIPTS):
             button.tag = "kbd"
         else:
             remove(button)

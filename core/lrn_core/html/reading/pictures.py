@@ -6,6 +6,7 @@ import re
 from turbohtml import Element, Html
 
 from lrn_core.html import scanning
+from lrn_core.html.content import ANY_HEADING
 from lrn_core.html.parsing import new_element
 from lrn_core.html.reading.editing import elements, remove, replace
 from lrn_core.media import SVG
@@ -14,6 +15,7 @@ _FOR_DARK_THEMES = (
     '.only-dark, img[src$="#only-dark"], img[src$="#gh-dark-mode-only"], [class*="themedComponent--dark"]'
 )
 _COUNTERS = 'img[width="1"][height="1"], iframe'
+_CONTROLS = f'button, label[for], summary, :is({ANY_HEADING}) a[href^="#"], a[title]:not(p *, li *)'
 _UNSEEN = ".sr-only, .visually-hidden, title"
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original")
 _LAZY_SETS = ("data-srcset", "data-lazy-srcset")
@@ -122,7 +124,8 @@ def _is_decoration(drawing: Element) -> bool:
     is_icon = (_width(drawing) or _LARGEST_ICON + 1) <= _LARGEST_ICON
     if drawing.attr("aria-hidden") == "true":
         return is_icon
-    return is_icon and bool(drawing.closest('button, label[for], summary, a[href^="#"], a[title]'))
+    control = drawing.closest(_CONTROLS)
+    return is_icon and control is not None and not (control.tag == "label" and control.text.strip())
 
 
 def _width(drawing: Element) -> int | None:
