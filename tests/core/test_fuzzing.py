@@ -44,6 +44,19 @@ IMPORTS = {
     "csv": b'Old,New,Status\n/a.html,/b.html#c,301\n"http://o.test/c d",https://n.test/?q=1,found\n/e/,,410\n',
     "tsv": b"/a.html\t/b.html\n/b.html\thttps://n.test/\t302\n/c#d\t410\n",
     "netlify": b"/a /b 302\n/news/* /blog/:splat 301!\n/u/:id https://u.test/:id\n/dead 410\n/c#d /e\n",
+    "apache": rb"""RewriteEngine on
+RewriteBase /ids/
+SetEnvIf Request_URI ^.*$ ROOT=https://a.test
+RewriteCond %{HTTP_ACCEPT} text/turtle [NC,OR]
+RewriteCond %{QUERY_STRING} !^a=(\d+)$
+RewriteRule ^v/([^/]+)\.ttl$ "%{ENV:ROOT}/$1?x" [R=303,L,QSA]
+<IfModule mod_alias.c>
+RedirectMatch 301 ^/old/(.*)$ /new/$1
+Redirect gone /dead
+</IfModule>
+""",
+    "vercel": b'{"redirects": [{"source": "/a/:id(\\\\d+)/:rest*", "destination": "/b/:id"}]}',
+    "mkdocs": b"site_name: A\nplugins:\n  - redirects:\n      redirect_maps: {a.md: b/index.md#c}\n",
     "obo": b"""idspace: "AGRI"
 base_url: "/obo/agri"
 products:
@@ -54,6 +67,12 @@ entries:
 - {prefix: "/v/", replacement: "https://agri.test/v/", tests: [{from: "/v/1", to: "https://agri.test/v/1"}]}
 - {regex: "^/obo/agri/(a+)$", replacement: "https://agri.test/$1", status: see other}
 """,
+}
+DEAD_LINKS = {
+    "log": b'::1 - - [01/Jan/2026:00:00:00 +0000] "GET /farm/pigs.html?a=1 HTTP/1.1" 404 9 "-" "Mozilla"\n'
+    * 2,
+    "table": b"Page,Views\nhttps://agri.test/old/pigs.html#feeding,1200\n/housing/,3\n",
+    "sitemap": b"<urlset><url><loc>https://agri.test/a/pigs.html</loc></url></urlset>",
 }
 MARKUP = b"""<!doctype html><head><meta charset=utf-8><title>T</title></head>\r
 <p><a href="a" id=x>1</a><A HREF = 'b'>2<b><p>3</a><table><tr><td><a href=c>4</table><a href>5</a>"""
@@ -118,6 +137,18 @@ def test_imports(project, format_):
             assert answer(project, "names", "OLD") == 0
 
     each(mutants(IMPORTS[format_], 20), attempt)
+
+
+@pytest.mark.parametrize("good", DEAD_LINKS.values(), ids=DEAD_LINKS)
+def test_lists_of_dead_links(project, good):
+    project.publish(SITE)
+
+    def attempt(data):
+        (source := project.root / "source").write_bytes(data)
+        if answer(project, "recover", "DOCS", source, "--apply") != 2:
+            assert answer(project, "names", "DOCS") == 0
+
+    each(mutants(good, 20), attempt)
 
 
 def test_saved_graphs(project):

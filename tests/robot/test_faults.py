@@ -115,6 +115,61 @@ def test_an_interrupted_build_loses_no_name_and_no_version(project, blow):
         assert versions(project, "lrn:DOCS/index.html") == [SITE["index.html"], edited]
 
 
+def adopting_late(project, other):
+    project.write({"old/index.html": SITE["index.html"], "old/hogs.html": SITE["pigs.html"]})
+    shutil.move(project.site / "old", project.root / "old")
+    (project.root / "dead.txt").write_text("/farm/pigs.html\n")
+    (project.root / "rules").mkdir()
+    (project.root / "rules/.htaccess").write_text(
+        "RewriteEngine on\nRewriteRule ^a(.*)$ https://a.test/$1 [R]\n"
+    )
+
+
+def linking_outside(project, other):
+    other.routes = {"/a": html(SITE["pigs.html"])}
+    project.write({"more.html": page("More", links(f"{other.url}/a#feeding"))})
+
+
+def with_stale_sources(project, other):
+    project.configure("sources: ../docs")
+    project.publish({"index.html": SITE["index.html"], "swine.html": SITE["pigs.html"]})
+    (project.root / "docs").mkdir()
+    (project.root / "docs/index.md").write_text("[a](pigs.html#feeding)")
+
+
+@blows
+@pytest.mark.parametrize(
+    ("prepare", "command"),
+    [
+        (adopting_late, "backfill DOCS old"),
+        (adopting_late, "recover DOCS dead.txt --apply"),
+        (adopting_late, "migrate old site -o site/_redirects"),
+        (adopting_late, "import apache rules --name DOCS"),
+        (adopting_late, "export apache DOCS -o site/.htaccess"),
+        (linking_outside, "lock DOCS"),
+        (with_stale_sources, "check DOCS --fix"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_interrupted_command_leaves_whole_files_and_can_be_run_again(
+    project, other, monkeypatch, blow, prepare, command
+):
+    monkeypatch.chdir(project.root)
+    project.publish(SITE)
+    prepare(project, other)
+    before, restore = lasting(project), restorer(project)
+    project.run(*command.split())
+    after = lasting(project)
+    assert after != before
+    for outcome in at_each_write(blow, project, restore, *command.split(), fewest=1):
+        assert outcome.status in (-9, 0, 2), outcome
+        assert "Traceback" not in outcome.stderr
+        kept = {path: data for path, data in lasting(project).items() if not path.endswith(".pending")}
+        assert all(data in (before.get(path), after.get(path)) for path, data in kept.items())
+        project.run(*command.split(), status=None)
+        assert lasting(project) == after
+
+
 def test_a_move_on_a_full_disk_is_all_or_nothing(project):
     project.publish(SITE)
     nothing, restore = lasting(project), restorer(project)

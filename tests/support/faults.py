@@ -56,16 +56,16 @@ def fill_disk():
     os.mkdir = os.fsync = refuse
 
 
-def at_each_write(blow, project, prepare, *arguments, stride=1):
+def at_each_write(blow, project, prepare, *arguments, stride=1, fewest=3):
     """Runs `lrn` again and again, with the `blow` before its first write, its second, and so on.
 
-    A `stride` skips some to save time, except in a long run.
+    A `stride` skips some to save time, except in a long run. There must be at least the `fewest` writes.
     """
     for step in itertools.count(1, 1 if "FUZZ_ROUNDS" in os.environ else stride):
         prepare()
         outcome = _apart(project.home, arguments, {}, blow, step)
         if not outcome.was_struck:
-            assert (outcome.status, step > 3) == (0, True), outcome
+            assert (outcome.status, step > fewest) == (0, True), outcome
             return
         yield outcome
 

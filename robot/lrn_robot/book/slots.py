@@ -18,6 +18,7 @@ SLOT = "lrn-slot"
 _OPEN_TO_PARTS = ("div", "section", "article", "main", "center", "form", "body")
 _CONTENTS = re.compile(r"\W*(?:table of )?contents\W*", re.IGNORECASE)
 _MARKED_AS_CONTENTS = '.toc, #toc, .contents, [role~="doc-toc"]'
+_CARD_TITLE = f"a :is({ANY_HEADING}):has(+ p)"  # in a link that also holds a description
 _END_OF_PAGE = (1 << 62, 0)  # as a line and a column
 _INTRODUCTION = 300  # characters between a heading and the list that it heads
 
@@ -87,7 +88,16 @@ def _outermost(link: Element, page: BookPage) -> Element:
     line = [link]
     while isinstance(parent := line[-1].parent, Element) and parent != page.body:
         line.append(parent)
-    return next(one for one in reversed(line) if one.tag not in _OPEN_TO_PARTS or one.has_class(tidying.BOX))
+    is_card = link.select_one(_CARD_TITLE) is not None
+    return next(
+        one
+        for one in reversed(line)
+        if one.tag not in _OPEN_TO_PARTS or one.has_class(tidying.BOX) or (is_card and _is_all_links(one))
+    )
+
+
+def _is_all_links(block: Element) -> bool:
+    return "".join(block.text.split()) == "".join("".join(link.text.split()) for link in block.select("a"))
 
 
 def _end_of(block: Element) -> Element:
@@ -139,7 +149,7 @@ def _remove_entries(page: BookPage, entries: list[Link], page_at: PageAt) -> Non
             continue
         if holder.tag in HEADINGS:
             holder.tag = "p"  # the part brings its own
-        cards = holder.select(f"a :is({ANY_HEADING}):has(+ p)")  # each link holds a title and a description
+        cards = holder.select(_CARD_TITLE)
         for title in cards:
             title.tag = "p"
         if cards or not _is_bare(holder, set(labels.values())):

@@ -225,7 +225,7 @@ def test_a_pdf_numbers_lists_as_the_page_does(project):
 
 def test_cards_keep_their_words_and_a_list_of_sections_beside_the_text_goes(project):
     card = '<article><a href="a.html"><h2>Pigs</h2><p>All about them.</p></a></article>'
-    pigs = f"<main><article><h1>Pigs</h1>{section('Feeding')}</article>"
+    pigs = f"<title>Pigs</title><main><article><h1>Pigs</h1>{section('Feeding')}</article>"
     pigs += '<ul><li><a href="#feeding">Feeding</a></ul>'
     project.write({"index.html": page("Farm", card, "<p>The end."), "a.html": pigs})
     book = Book(project)

@@ -1,13 +1,13 @@
 """`lrn lock`, and finding a locked link's content again on somebody else's site."""
 
 import gzip
-import random
 import shutil
 import zlib
 
 import pytest
 
 from lrn_core import limits
+from support.fuzzing import mutants
 from support.mock_server import MockServer, html, redirect, reply
 from support.pages import links, page, prose, reworded, section, stub
 
@@ -175,6 +175,17 @@ def test_a_near_copy_of_deleted_content_is_never_sure(theirs, titles):
     assert [one["sure"] for one in theirs.findings().values()] == [False]
 
 
+def test_a_qualified_name_is_sure_across_a_change_of_generator(theirs):
+    def member(id_, text):
+        return f'<dl><dt id="{id_}">feed(amount)</dt><dd>{text}</dd></dl>'
+
+    theirs.publish({"index.html": HOME, "Pig.html": page("Class Pig", member("feed", prose(1)))})
+    theirs.lock("Pig.html#feed")
+    module = page("The farm module", member("farm.Pig.feed", reworded(prose(1), 0.1)))
+    theirs.publish({"index.html": page("Farm", links("farm.html")), "farm.html": module})
+    assert theirs.fixes() == {"Pig.html#feed": ("farm.html#farm.Pig.feed", True)}
+
+
 def test_an_outage_moves_nothing(theirs):
     theirs.lock("pigs.html#feeding")
     theirs.publish({"index.html": page("Farm", links("food.html")), "food.html": FOOD})
@@ -252,12 +263,8 @@ def test_a_link_to_the_latest_version_is_not_pinned_to_an_old_one(theirs):
 
 def test_a_damaged_file_is_refused_or_read_but_never_crashes(theirs, project):
     theirs.lock("pigs.html#feeding")
-    whole, rng = project.file(".links").read_bytes(), random.Random(1)
-    for _ in range(60):
-        at = rng.randrange(len(whole))
-        project.file(".links").write_bytes(
-            whole[:at] + rng.choice([b"\t", b"\n", b"", b"["]) + whole[at + 3 :]
-        )
+    for data in mutants(project.file(".links").read_bytes(), 40, [b"link", b"part"]):
+        project.file(".links").write_bytes(data)
         result = project.attempt("check", "DOCS", "--external")
         assert result.exit_code < 2 or "DOCS.links:" in result.stderr
 

@@ -1,12 +1,12 @@
 """`sources:`: findings and fixes where a link was written, and `--baseline`."""
 
-import random
 import subprocess
 import sys
 
 import pytest
 
-from lrn_robot.check.sources.markup import SUFFIXES, links_in
+from lrn_robot.check.sources.markup import links_in
+from support.fuzzing import mutants
 from support.git import commit, git
 from support.pages import links, page, prose, section
 
@@ -137,13 +137,11 @@ def test_links_are_found_outside_code_and_comments(suffix, line_end):
         assert text[link.start : link.end].split()[0] in text.split(line_end)[link.line - 1]
 
 
-def test_any_text_can_be_read():
-    rng = random.Random(1)
-    pieces = [piece for text, _ in SAMPLES.values() for piece in text.replace(" ", "\0 \0").split("\0")]
-    for _ in range(150):
-        text = "".join(rng.choices([*pieces, "\r", "\udcff", "\U000f0001", "\t"], k=60))
-        for suffix in {*SUFFIXES} - {".markdown", ".mdx", ".asciidoc"}:
-            assert all(0 <= link.start < link.end <= len(text) for link in links_in(text, suffix))
+@pytest.mark.parametrize("suffix", SAMPLES)
+def test_any_text_can_be_read(suffix):
+    for data in mutants(SAMPLES[suffix][0].encode(), 100, [b"`", b"::", b"\n\n  ", "\U000f0001".encode()]):
+        text = data.decode(errors="surrogateescape")
+        assert all(0 <= link.start < link.end <= len(text) for link in links_in(text, suffix))
 
 
 class Manual:
