@@ -119,8 +119,6 @@ class FixFinder:
         """Yields guesses for an id that a page lacks, the likeliest first."""
         ids, words = sorted(page.ids), set(split(id_))
         yield from (Location(page.name, other) for other in ids if split(other) == split(id_) and words)
-        if holder := self._only_holder(id_):
-            yield Location(holder, id_)
         yield from (
             Location(page.name, other)
             for other in near(id_, ids, least=_CLOSE)
@@ -134,6 +132,8 @@ class FixFinder:
         ]
         if len(kin) == 1 and _numbers(kin[0]) == _numbers(id_):
             yield Location(page.name, kin[0])
+        if holder := self._only_holder(id_):
+            yield Location(holder, id_)
 
     def _pages_like(self, name: str, id_: str) -> Iterator[Location]:
         """Yields guesses for a file that is missing. A page that has the link's id comes first."""

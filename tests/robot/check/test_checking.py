@@ -345,7 +345,7 @@ def test_every_guess_is_a_link_that_works(project):
     }
     pages = {
         "format.html": '<p id="varint"><p id="walindexformat">',
-        "functions.html": '<p id="zeroblob"><p id="id2">',
+        "functions.html": '<p id="zeroblob"><p id="id2"><p id="varint_format">',
     }
     project.write(pages | {"index.html": links(*expected, "/cdn-cgi/l/email-protection#6f0e")})
     assert fixes(project) == expected

@@ -292,6 +292,14 @@ def test_a_link_whose_path_ends_alike_is_another(project):
     assert manual.read("index.md") == "[a](api.md#a)\n[b](v2/api.md#b)\n"
 
 
+def test_a_link_out_of_the_sources_is_not_bent_back_into_them(project):
+    project.configure("sources: ../docs")
+    project.publish({"index.html": page("Farm"), "pigs/index.html": page("Pigs", links("../index.md"))})
+    Manual(project, None).write({"index.md": "", "pigs.md": "[a](../index.md)"})
+    [flaw] = project.json("check", "DOCS", status=1)
+    assert (flaw["source"], flaw["sure"]) == ("docs/pigs.md", False)
+
+
 def test_a_source_with_more_of_a_link_than_its_page_is_left_alone(project, moved):
     text = "[a](pigs.html#feeding)\n\n<<<odd code\n[a](pigs.html#feeding)\n"
     moved.write({"index.md": text})

@@ -60,7 +60,7 @@ def _key_from(page: str | None, link: str, published: Container[str]) -> str | N
         return None
     file, _, _ = unquote(link).partition("#")
     folders = (posixpath.dirname(key_of(page)), key_of(page))  # its source was a.md, or a/index.md
-    keys = {key_of(posixpath.normpath(posixpath.join("/", folder, file))[1:]) for folder in folders}
+    keys = {key_of(posixpath.normpath(posixpath.join(folder, file))) for folder in folders}
     found = [key for key in keys if key in published]
     return found[0] if len(found) == 1 else None
 

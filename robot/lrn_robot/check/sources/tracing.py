@@ -169,10 +169,10 @@ def _url_of(link: str, page: Page) -> str:
 
 
 def _beside(source: SourceFile, file: str) -> str:
-    """Returns the path of a file that a source names."""
-    return posixpath.normpath(posixpath.join("/", posixpath.dirname(source.path), file or f"/{source.path}"))[
-        1:
-    ]
+    """Returns the path of a file that a source names. It starts with `..` if that is outside the sources."""
+    return posixpath.normpath(
+        posixpath.join(posixpath.dirname(source.path), file or f"/{source.path}")
+    ).lstrip("/")
 
 
 def _link_from(source: SourceFile, old: str, path: str) -> str:
