@@ -6,6 +6,7 @@ Words are those of a page's main content, less its navigation, footer and line n
 its tabs, whose labels go to their panels. `kept` is the
 share that is there in order. `twice` counts words that are there more often than in the page with all its
 tabs open. A PDF's lines break anywhere, so it is compared letter by letter.
+It needs Poppler's pdftotext.
 """
 
 import re
@@ -18,7 +19,6 @@ from unicodedata import normalize
 
 import measuring  # noqa: F401 (it puts the tests' servers on the path)
 from playwright.sync_api import sync_playwright
-from pypdf import PdfReader
 from rapidfuzz.distance import Indel, LCSseq
 
 from lrn_core.html.inert import make_inert
@@ -108,9 +108,10 @@ def measure(site, tab, scratch, show):
                 ]
                 print(f"  {kind} {name}: {count}/{pictures}; lacks {gaps}; twice {twice}"[:500])
     server.stop()
-    printed = "".join(
-        words(" ".join(sheet.extract_text() for sheet in PdfReader(scratch / "book.pdf").pages))
+    extracted = subprocess.run(
+        ["pdftotext", "-raw", scratch / "book.pdf", "-"], check=True, capture_output=True
     )
+    printed = "".join(words(extracted.stdout.decode()))
     letters = "".join(shown_letters)
     print(f"{site.name}: {totals['pages']} pages, {totals['words']:,} words, {totals['pictures']} pictures")
     for kind in ("book", "copy"):
