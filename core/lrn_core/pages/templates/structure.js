@@ -1,18 +1,21 @@
 // A tree from left to right with a row for each leaf, so that labels never overlap.
-const ROW = 34, COLUMN = 310, MANY_PAGES = 150, FEW_LINKS = 30, TALLEST = 5000;
+const ROW = 34, COLUMN = 310, MANY_PAGES = 150, FEW_LINKS = 30, NODE = {width: 236, height: 28};
 const SIGNS = {changed: "Δ ", new: "+ ", deleted: "× ", merged: "→ ", same: ""};
 const byId = id => document.getElementById(id);
 const nodes = new Map(graph.nodes.map(node => [node.id, {...node, children: []}]));
 for (const node of nodes.values()) nodes.get(node.parent)?.children.push(node);
 const shorten = text => text.length > 28 ? text.slice(0, 27) + "…" : text;
 
+// The browser scrolls the box, and has a real link over each page. The picture only follows, so it stays
+// the size of the box however many pages there are.
+const box = byId("graph");
+let size, zoom;
+
 const cy = cytoscape({
-  container: byId("graph"),
-  userZoomingEnabled: false,
-  boxSelectionEnabled: false,
+  container: byId("picture"),
   style: [
     {selector: "node", style: {
-      shape: "ellipse", width: 236, height: 28, label: "data(label)", "font-size": 13, color: "#1d2428",
+      shape: "ellipse", ...NODE, label: "data(label)", "font-size": 13, color: "#1d2428",
       "text-valign": "center", "background-color": "data(colour)", "border-width": 1, "border-color": "#566269",
     }},
     {selector: ".root", style: {shape: "rectangle", "font-weight": "bold"}},
@@ -67,26 +70,52 @@ function draw() {
   const loose = shown.filter(node => node.parent && cy.$id(node.id).incomers("edge.branch").empty());
   cy.add(loose.map(node => ({data: {source: node.parent, target: node.id}, classes: ["branch", "guide"]})));
 
-  const width = shown.reduce((most, node) => Math.max(most, node.x), 0) + COLUMN;
-  const zoom = Math.max(0.6, Math.min(1, byId("graph").clientWidth / width));
-  byId("graph").style.height = Math.min(TALLEST, Math.max(240, (rows + 1) * ROW * zoom)) + "px";
-  cy.resize();
-  cy.viewport({zoom, pan: {x: Math.max(0, byId("graph").clientWidth - width * zoom) / 2 + COLUMN * zoom / 2, y: ROW * zoom}});
+  size = {width: shown.reduce((most, node) => Math.max(most, node.x), 0) + COLUMN, height: (rows + 1) * ROW};
+  scale(zoom ?? Math.max(0.7, Math.min(1, box.clientWidth / size.width)));
 }
 
-cy.on("tap", "node", event => {
-  const diff = nodes.get(event.target.id()).diff;
-  if (diff) location.href = diff;
-});
-cy.on("mouseover mouseout", "node", event => {
-  const node = nodes.get(event.target.id()), isOver = event.type === "mouseover";
-  event.target.connectedEdges().not(".guide").toggleClass("near", isOver);
-  byId("graph").style.cursor = isOver && node.diff ? "pointer" : "";
+function scale(wanted) {
+  zoom = Math.max(0.2, Math.min(2, wanted));
+  const pixels = (width, height) => ({width: `${width}px`, height: `${height}px`});
+  Object.assign(byId("picture").style, pixels(0, 0));
+  Object.assign(byId("extent").style, pixels(Math.floor(size.width * zoom), Math.max(120, size.height * zoom)));
+  Object.assign(byId("picture").style, pixels(Math.min(box.clientWidth, size.width * zoom), box.clientHeight));
+  for (const link of box.querySelectorAll("a")) link.remove();
+  for (const node of ordered.filter(node => node.shown)) {
+    const link = Object.assign(document.createElement("a"), {tabIndex: -1, ariaHidden: "true"}, node.diff && {href: node.diff});
+    Object.assign(link.style, pixels(NODE.width * zoom, NODE.height * zoom), {
+      left: `${(node.x + (COLUMN - NODE.width) / 2) * zoom}px`, top: `${(node.y + ROW - NODE.height / 2) * zoom}px`,
+    });
+    link.onmouseenter = link.onmouseleave = event => point(node, event.type === "mouseenter");
+    byId("extent").append(link);
+  }
+  cy.resize();
+  follow();
+}
+
+function follow() {
+  cy.viewport({zoom, pan: {x: COLUMN * zoom / 2 - box.scrollLeft, y: ROW * zoom - box.scrollTop}});
+}
+
+function point(node, isOver) {
+  cy.$id(node.id).connectedEdges().not(".guide").toggleClass("near", isOver);
   byId("about").textContent = isOver ? `${node.page}: ${node.status}${node.moved_from && ", was " + node.moved_from}` : "";
-});
-byId("in").onclick = () => cy.zoom(cy.zoom() * 1.25);
-byId("out").onclick = () => cy.zoom(cy.zoom() / 1.25);
-byId("same").checked = nodes.size <= MANY_PAGES;
-byId("cross").checked = graph.edges.length - nodes.size <= FEW_LINKS;
-byId("same").onchange = byId("cross").onchange = draw;
+}
+
+// For Back. A sandboxed page has no other storage.
+function remember() {
+  history.replaceState({same: byId("same").checked, cross: byId("cross").checked, zoom, left: box.scrollLeft, top: box.scrollTop}, "");
+}
+
+const before = history.state;
+byId("same").checked = before?.same ?? nodes.size <= MANY_PAGES;
+byId("cross").checked = before?.cross ?? graph.edges.length - nodes.size <= FEW_LINKS;
+zoom = before?.zoom;
 draw();
+box.scrollTo(before?.left ?? 0, before?.top ?? 0);
+box.onscroll = follow;
+byId("in").onclick = () => scale(zoom * 1.25);
+byId("out").onclick = () => scale(zoom / 1.25);
+byId("same").onchange = byId("cross").onchange = draw;
+addEventListener("resize", () => scale(zoom));
+addEventListener("click", remember);
