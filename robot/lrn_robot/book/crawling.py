@@ -14,7 +14,15 @@ from turbohtml import Document
 
 from lrn_core import limits
 from lrn_core.addresses.host import RedirectLoopError, follow_redirects
-from lrn_core.addresses.paths import INDEX, is_page, is_web_url, quote_name, with_index, without_fragment
+from lrn_core.addresses.paths import (
+    INDEX,
+    is_page,
+    is_web_url,
+    leaf_of,
+    quote_name,
+    with_index,
+    without_fragment,
+)
 from lrn_core.addresses.urls import join
 from lrn_core.errors import LrnError
 from lrn_core.html.page import base_url, redirect_of
@@ -224,12 +232,17 @@ def find_start(subject: Subject, client: Client, trusted: list[str]) -> StartPoi
     root_url = settings.root_url if site.root.is_known else ""
     public = f"{settings.lrn}/" if is_web_url(settings.lrn or "") else root_url
     fetcher = Fetcher(client, site, subject.infostructure is not None, public or "")
-    if subject.settings.start or site.find(start[0]).verdict == GOOD:
+    arrival = site.find(start[0])
+    folder = (site.root.path_of(start[0]) or "").strip("/") if subject.settings.start else ""
+    prefix = f"{folder}/" if folder else ""
+    below = [] if arrival.verdict == GOOD else [name for name in site.names() if name.startswith(prefix)]
+    pages = sorted((name.removeprefix(prefix) for name in below if is_page(name)), key=_natural_key)
+    if pages:
+        title = leaf_of(folder) or site.folder.root.name
+        return StartPoint(fetcher, site.root.url_of(prefix + INDEX), title=title, pages=pages)
+    if subject.settings.start or arrival.verdict == GOOD:
         return _past_redirects(StartPoint(fetcher, fetcher.canonical(start[0])))
-    pages = sorted(filter(is_page, site.names()), key=_natural_key)
-    if not pages:
-        raise LrnError("there are no pages here", file=site.folder.root)
-    return StartPoint(fetcher, site.root.url_of(INDEX), title=site.folder.root.name, pages=pages)
+    raise LrnError("there are no pages here", file=site.folder.root)
 
 
 def _from_its_index(subject: Subject) -> Subject:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -52,6 +52,22 @@ class Plan:
     @property
     def pages(self) -> int:
         return sum(1 for part in self.root.walk() if part.leaf.base)
+
+    def keep_only(self, names: Collection[str]) -> None:
+        """Reduces the outline to its start and these pages. The parts of a page that goes take its place."""
+        parts = list(self.root.walk())
+        if missing := set(names) - {part.leaf.name for part in parts}:
+            raise LrnError(f"{min(missing)} is no longer in the outline", "Show the outline again.")
+        for part in reversed(parts):
+            children, part.children = part.children, []
+            for child in children:
+                is_kept = child.leaf.name in names if child.leaf.url else bool(child.children)
+                part.children += [child] if is_kept else child.children
+                if child.leaf.url and not is_kept:
+                    self.reasons[child.leaf.name] = "it was not chosen"
+        for part in self.root.walk():
+            for child in part.children:
+                child.parent, child.level = part, part.level + 1
 
     def omissions(self) -> Iterator[Omission]:
         """Yields the pages that the book lacks, although they were read or its own pages link to them."""
