@@ -58,7 +58,13 @@ def compare_dates(sources: Sources, span: Span, progress: Progress) -> tuple[Sit
                 waiting += [(other, depth + 1) for other in sorted(linked)]
         return State(f"{url} at {as_iso(moment)}", url, pages, _name_of)
 
-    old, new = state(True, span.old), state(False, span.new)
+    old = state(True, span.old)
+    linked_before = set(unsaved)
+    new = state(False, span.new)
+    for name in sorted(unsaved - linked_before):
+        if loader := _newly_linked(sources, span, name):
+            new.pages[name] = loader
+            unsaved.remove(name)
     if url not in new.pages:
         raise LrnError(f"{url} is gone now", "Compare two dates that each have a version of it.")
     return SiteComparison(old, new, successors_of_saved(old.pages, new.pages), progress), len(unsaved)
@@ -87,6 +93,17 @@ def _choose(sources: Sources, span: Span, url: str) -> tuple[_Loader, _Loader | 
             raise
         return None
     return saved, lambda: live
+
+
+def _newly_linked(sources: Sources, span: Span, url: str) -> _Loader | None:
+    """Returns a loader of a page of the same site that only the later time links to. It needs no version."""
+    if url.split("/")[:3] != span.start.split("/")[:3]:
+        return None
+    try:
+        live = sources.live(url)
+    except LrnError:
+        return None
+    return lambda: live
 
 
 def _nearest(history: list[Version], moment: float, margin: float) -> Version | None:
