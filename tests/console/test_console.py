@@ -2,85 +2,17 @@
 
 import re
 import subprocess
-from urllib.parse import urlencode
 
-import pytest
 from playwright.sync_api import expect
 
 from support.books import listing
+from support.console import FARM, HOSTILE, TOKEN, drawn, follow, outcome, post, press, shows, spot
 from support.mock_server import html, reply
 from support.pages import links, page, prose, section
 from support.project import snapshot
 from support.servers import eventually, lrn_console
 
-TOKEN = "let-me-in"
-HOSTILE = '<script>document.title = "ran"; fetch("/")</script><img src=x onerror="document.title = `ran`">'
-FARM = {
-    "index.html": page(
-        "Farm", links("pigs.html", "guide/index.html", "nope.html"), section("Mud", text=prose(1))
-    ),
-    "pigs.html": page(
-        "Pigs", section("Sties"), links("index.html"), HOSTILE, head='<link rel=stylesheet href="s.css">'
-    ),
-    "guide/index.html": page("Guide", links("../pigs.html", "feed.html")),
-    "guide/feed.html": page("Feed"),
-    "alone.html": page("&lt;img src=x onerror=alert(1)&gt; Alone"),
-    "s.css": "h1 { color: rgb(1, 2, 3) }",
-}
-
 expect.set_options(timeout=30_000)
-
-
-@pytest.fixture
-def start(project, stopping):
-    return lambda *options, **environment: stopping(
-        lrn_console(project.home, *options, **{"LRN_TOKEN": TOKEN, "LRN_USER": "ann"} | environment)
-    )
-
-
-@pytest.fixture
-def console(start, tab):
-    """Signs in at a path, and fails the test on any script error."""
-    errors = []
-    tab.on("pageerror", lambda error: errors.append(error.message))
-
-    def open_at(path="/", **environment):
-        server = start(**environment)
-        tab.goto(f"{server.url}/?token={TOKEN}")
-        tab.goto(server.url + path)
-        return server
-
-    yield open_at
-    assert errors == []
-
-
-def press(tab, name):
-    tab.get_by_role("button", name=name, exact=True).first.click()
-
-
-def follow(tab, name):
-    tab.get_by_role("link", name=name).first.click()
-
-
-def shows(tab, text):
-    expect(tab.locator("main")).to_contain_text(text)
-
-
-def post(server, path, headers=None, **form):
-    headers = headers or {"Authorization": f"Bearer {TOKEN}"}
-    return server.get(
-        path, "POST", urlencode(form), Content_Type="application/x-www-form-urlencoded", **headers
-    )
-
-
-def outcome(server, started):
-    def job():
-        return server.get(
-            started.headers["Location"], Authorization=f"Bearer {TOKEN}", Accept="application/json"
-        )
-
-    eventually(lambda: job().json["over"])
-    return job().json["error"]
 
 
 def test_only_the_token_and_the_consoles_own_forms_get_in(project, start):
@@ -131,6 +63,8 @@ def test_typed_addresses_reach_no_private_host_and_no_file(project, start, host)
     assert post(server, "/sites/DOCS/outline", start="../other").status == 400
     assert post(server, "/sites/DOCS/move", old="../infostructures/DOCS.yaml", new="x").status == 409
     assert post(server, "/sites/site/check").status == 404
+    too_long = {"Authorization": f"Bearer {TOKEN}", "Content_Length": str(10**9)}
+    assert post(server, "/changes/track", too_long).status == 413
 
 
 def test_a_newcomer_signs_in_builds_checks_and_finds_a_name(project, start, tab):
@@ -138,7 +72,7 @@ def test_a_newcomer_signs_in_builds_checks_and_finds_a_name(project, start, tab)
     server = start()
     tab.goto(server.url)
     tab.keyboard.type(f"{TOKEN}\n")
-    shows(tab, "lrn add DOCS")
+    shows(tab, "Add a site")
     project.configure("lrn: https://farm.test/lrn/DOCS")
     tab.reload()
     press(tab, "Build")
@@ -268,22 +202,6 @@ def test_an_outside_link_is_watched_read_and_retargeted(project, console, tab, o
     assert project.where(name) == f"moved {other.url}/b"
 
 
-def drawn(tab, expected):
-    labels = """cy.nodes()
-        .sort((a, b) => a.position("y") - b.position("y") || a.position("x") - b.position("x"))
-        .map(node => node.data("label").replace(" ›", "")).join(" ")"""
-    tab.wait_for_selector("#map canvas", state="attached")
-    eventually(lambda: tab.evaluate(labels) == expected)
-
-
-def spot(tab, name):
-    at = tab.evaluate(
-        "name => cy.nodes().filter(node => node.data('name') === name).renderedPosition()", name
-    )
-    box = tab.locator("#map").bounding_box()
-    return box["x"] + at["x"], box["y"] + at["y"]
-
-
 def test_the_map_unfolds_filters_and_has_a_menu(project, console, tab):
     project.publish(FARM)
     console("/sites/DOCS/map")
@@ -344,7 +262,8 @@ def test_a_dragged_page_is_previewed_and_moved_unless_the_site_changed(project, 
     assert project.where("sties") == "moved guide/swine.html#sties"
     assert "guide/swine.html" in project.read("late.html")
     follow(tab, "Back to the map")
-    drawn(tab, "index.html nope.html guide/swine.html guide/")
+    drawn(tab, "index.html nope.html guide/ guide/swine.html guide/feed.html")
+    expect(tab.get_by_label("Move to")).to_have_value("guide/swine.html")
 
 
 def test_changes_are_tracked_and_compared(console, tab, other):
@@ -372,7 +291,7 @@ def test_changes_are_tracked_and_compared(console, tab, other):
     follow(tab, "Changes")
     expect(tab.get_by_role("button", name="See the change")).to_have_count(1)
 
-    tab.get_by_role("link", name=f"{other.url}/", exact=True).click()
+    tab.get_by_role("link", name=f"{other.url}/", exact=True).first.click()
     press(tab, "Recursive diff and structure graph")
     shows(tab, "2 pages compared")
     follow(tab, "Structure graph")

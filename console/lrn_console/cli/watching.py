@@ -58,6 +58,8 @@ def watch(ctx: click.Context, once: bool, everything: bool, quiet: bool, as_json
         emit({"event": "summary", **{key: totals[key] for key in ("checked", *EventKind, "sent")}})
     elif not quiet:
         news = ", ".join(f"{totals[kind]:,} {kind}" for kind in EventKind if totals[kind]) or "no news"
+        if totals["unread"]:
+            news += f", but {totals['unread']:,} could not be read"
         urls, messages = count(totals["checked"], "URL"), count(totals["sent"], "message")
         summary = f"Checked {urls}: {news}; {messages} sent"
         say(summary if totals else "Nothing is due. (--all checks everything.)", bold=True)

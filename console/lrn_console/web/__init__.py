@@ -3,7 +3,6 @@
 import re
 import time
 from pathlib import Path
-from urllib.parse import urlencode
 
 from flask import Flask, render_template, request
 from flask.typing import ResponseReturnValue
@@ -13,6 +12,7 @@ from werkzeug.exceptions import HTTPException
 
 from lrn_console.web import (
     changes,
+    checking,
     jobs,
     links,
     mapping,
@@ -23,11 +23,13 @@ from lrn_console.web import (
     security,
     visiting,
 )
+from lrn_console.web.listing import Listing, changed_url
+from lrn_console.web.returning import here
 from lrn_console.web.state import Jobs, State
 from lrn_console.wording import count, place
 from lrn_core import limits
+from lrn_core.durations import as_iso
 from lrn_core.errors import LrnError
-from lrn_core.lookup.paging import Pager
 from lrn_core.media import wants_json
 
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
@@ -38,12 +40,11 @@ def create_app(directory: Path, token: str, hosts: list[str], scratch: Path) -> 
     app.config.update(MAX_CONTENT_LENGTH=limits.FORM_BYTES, MAX_FORM_MEMORY_SIZE=limits.FORM_BYTES)
     app.extensions["lrn"] = State(directory.absolute(), Jobs(scratch))
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
-    app.jinja_env.filters.update(ago=_ago, moment=_moment, with_code=_with_code)
+    app.jinja_env.filters.update(ago=_ago, moment=_moment, iso=as_iso, with_code=_with_code)
     app.jinja_env.filters.update(counted=count, place=place, thousands="{:,}".format)
-    app.jinja_env.globals["page_url"] = lambda page: "?" + urlencode(request.args.to_dict() | {"page": page})
-    app.jinja_env.globals["pager_of"] = lambda size: Pager(size, request.args.get("page", ""))
+    app.jinja_env.globals.update(Listing=Listing, changed_url=changed_url, here=here)
     security.protect(app, token, hosts)
-    for part in (overview, jobs, names, reviewing, links, mapping, visiting, changes, printing):
+    for part in (overview, checking, jobs, names, reviewing, links, mapping, visiting, changes, printing):
         app.register_blueprint(part.views)
     app.register_error_handler(
         HTTPException, lambda error: _error_page(error.name, error.description, error.code)

@@ -31,6 +31,8 @@ def show(id_: str) -> ResponseReturnValue:
     job = state().jobs[id_]
     if wants_json(request.headers.get("Accept", "")):
         return {"title": job.title, "over": job.is_over, "error": job.error, **job.doing}
+    if job.template == "map.html":  # a site has one map, and this reading of it may be out of date
+        return redirect(url_for("map.index", site=job.site))
     return page_of(job)
 
 

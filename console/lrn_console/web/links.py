@@ -8,8 +8,7 @@ from flask.typing import ResponseReturnValue
 from lrn_console.web.state import infostructure_or_404
 from lrn_core.data.health import Health
 from lrn_core.errors import LrnError
-from lrn_core.lookup.paging import Pager
-from lrn_robot.archive.watched_links import overview
+from lrn_robot.archive.watched_links import former_targets, overview
 from lrn_robot.names.decisions import deciding
 
 views = Blueprint("links", __name__, url_prefix="/sites/<site>")
@@ -20,18 +19,16 @@ _WORST_FIRST = (Health.LOST, Health.DOWN, Health.SUSPECT, Health.UNKNOWN, Health
 @views.get("/links")
 def index(site: str) -> str:
     links = sorted(overview(infostructure_or_404(site)), key=lambda link: _WORST_FIRST.index(link["state"]))
-    pager, wanted = Pager(100, request.args.get("page", "")), request.args.get("state", "")
-    shown = pager.take_or_last([link for link in links if wanted in ("", link["state"])])
-    counts = Counter(link["state"] for link in links)
-    return render_template("links.html", site=site, links=shown, counts=counts, state=wanted, pager=pager)
+    wanted, counts = request.args.get("state", ""), Counter(link["state"] for link in links)
+    shown = [link for link in links if wanted in ("", link["state"])]
+    return render_template("links.html", site=site, links=shown, counts=counts, state=wanted)
 
 
 @views.get("/link")
 def one(site: str) -> str:
-    links = overview(infostructure_or_404(site), request.args["name"])
-    return render_template(
-        "link.html", site=site, link=next(links, None) or abort(404, "There is no such link.")
-    )
+    infostructure, name = infostructure_or_404(site), request.args["name"]
+    link = next(overview(infostructure, name), None) or abort(404, "There is no such link.")
+    return render_template("link.html", site=site, link=link, former=former_targets(infostructure, name))
 
 
 @views.post("/link")

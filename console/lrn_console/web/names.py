@@ -2,18 +2,20 @@
 
 import json
 from typing import Any
+from urllib.parse import unquote
 
-from flask import Blueprint, abort, render_template, request
+from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
 
 from lrn_console.web.reviewing import card
 from lrn_console.web.state import infostructure_or_404, subject_or_404
-from lrn_core.addresses.paths import quote_name
+from lrn_core.addresses.paths import is_web_url, quote_name
+from lrn_core.addresses.urls import join
 from lrn_core.lookup.opening import open_table
 from lrn_core.lookup.paging import Pager
 from lrn_core.names.record import Kind, Record
 from lrn_robot.names.history import past_of
 from lrn_robot.names.review import Review
-from lrn_robot.publish.peers import lrn_of
 
 views = Blueprint("names", __name__, url_prefix="/sites/<site>")
 
@@ -24,7 +26,10 @@ def index(site: str) -> str:
     query, wanted = request.args.get("q", "").strip(), request.args.get("state", "")
 
     def is_wanted(record: Record) -> bool:
-        return record.state == wanted if wanted else record.kind is not Kind.ANCHOR
+        if wanted:
+            return record.state == wanted
+        # A section is found once, by its short name, unless its address is what was typed.
+        return record.kind is not Kind.ANCHOR or "#" in unquote(query) or table.is_only_name(record)
 
     records = table.search(query, pager, is_wanted if wanted or query else None)
     context = {"records": records, "pager": pager, "query": query, "state": wanted, "about": table.about}
@@ -50,7 +55,23 @@ def one(site: str) -> str:
     return render_template("name.html", **_about(site), **context, own=own)
 
 
+@views.get("/lrn/<path:name>")
+def follow(site: str, name: str) -> ResponseReturnValue:
+    """Stands in for the resolver, while the names have no public address."""
+    record = open_table(infostructure_or_404(site)).get(name) or abort(404, "There is no such name.")
+    if record.resolves and record.location:
+        return redirect(url_for("visiting.visit", site=site, target=record.target))
+    return redirect(url_for(".one", site=site, name=name))
+
+
 def _about(site: str) -> dict[str, Any]:
-    subject = subject_or_404(site)
-    lrn = lrn_of(infostructure_or_404(site), subject.settings)
-    return {"site": site, "lrn_of": lambda record: f"{lrn}/{quote_name(record.name)}"}
+    settings = subject_or_404(site).settings
+    public = join(settings.hosted_at, settings.lrn) if settings.lrn and settings.hosted_at else settings.lrn
+    is_public = is_web_url(public or "")
+
+    def lrn_of(record: Record) -> str:
+        if is_public:
+            return f"{public}/{quote_name(record.name)}"
+        return url_for(".follow", site=site, name=record.name, _external=True)
+
+    return {"site": site, "lrn_of": lrn_of, "is_public": is_public}

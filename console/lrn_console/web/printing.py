@@ -1,6 +1,5 @@
 """A book: first its outline, with pages to tick, and then the file."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -40,8 +39,7 @@ def outline(site: str) -> ResponseReturnValue:
 @views.post("/book")
 def book(site: str) -> ResponseReturnValue:
     subject, choices, start = _read_form(site)
-    unticked = set(request.form.getlist("offered")) - set(request.form.getlist("page"))
-    choices = replace(choices, exclude=tuple(map(_pattern_for, sorted(unticked))))
+    ticked = set(request.form.getlist("page"))
     title, paper = request.form.get("title", "").strip(), request.form.get("paper", PAPERS[0])
     name = "book.pdf" if request.form.get("format") == "pdf" else "book.html"
     if paper not in PAPERS:
@@ -50,6 +48,7 @@ def book(site: str) -> ResponseReturnValue:
     def work(job: Job) -> dict[str, Any]:
         check_output(job.folder / name)
         with drafting(subject, choices, job.progress) as draft:
+            draft.plan.keep_only(ticked)  # and not by exclusions, with which other pages would fill the gaps
             made = write_book(draft, job.folder / name, title, paper, job.progress)
         return {"file": name, "book_title": made.title, "pages": draft.plan.pages, "findings": made.findings}
 
@@ -65,8 +64,3 @@ def _read_form(site: str) -> tuple[Subject, Choices, str]:
             subject, settings=subject.settings.model_copy(update={"start": [quote_name(start)]})
         )
     return subject, Choices(min(max(request.form.get("depth", Choices.depth, int), 0), 100)), start
-
-
-def _pattern_for(page: str) -> str:
-    """Returns a pattern that matches only this page."""
-    return page if is_web_url(page) else "/" + re.sub(r"[][*?!# \\]", r"\\\g<0>", page)

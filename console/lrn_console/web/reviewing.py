@@ -7,6 +7,7 @@ from typing import Any
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from lrn_console.web.listing import matching
 from lrn_console.web.state import Made, infostructure_or_404, state
 from lrn_console.wording import outcome, waiting
 from lrn_core.errors import LrnError
@@ -29,12 +30,14 @@ def index(site: str) -> str:
     # A question that has been decided, as after Back, gives way to the one that now has its number.
     near = request.args.get("number", pager.skip + 1, int) - 1
     position = waits.index(question) if question else max(0, min(near, len(waits) - 1))
-    if "page" not in request.args:
+    query = request.args.get("q", "")
+    numbered = matching([(number, one.names, one) for number, one in enumerate(waits, 1)], query)
+    if "page" not in request.args and not query:
         pager.page = position // _LISTED + 1
     context = {
         "summary": waiting(*tally(waits)),
         "number": position + 1,
-        "listed": pager.take_or_last(waits),
+        "listed": pager.take_or_last(numbered),
         "following": waits[(position + 1) % len(waits)].first.name if waits else "",
         **card(review, waits[position] if waits else None),
     }
@@ -108,6 +111,5 @@ def undo(site: str) -> ResponseReturnValue:
 def _back_to(site: str, name: str, target: str | None = None) -> ResponseReturnValue:
     if "alone" in request.form:
         return redirect(url_for("names.one", site=site, name=name, target=target), 303)
-    return redirect(
-        url_for(".index", site=site, at=name, target=target, number=request.form.get("number")), 303
-    )
+    place: dict[str, Any] = {key: request.form.get(key) or None for key in ("number", "q")}
+    return redirect(url_for(".index", site=site, at=name, target=target, **place), 303)

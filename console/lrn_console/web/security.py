@@ -3,10 +3,12 @@
 import hmac
 import ipaddress
 import secrets
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
-from flask import Flask, Response, abort, g, redirect, render_template, request, session
+from flask import Flask, Response, abort, g, render_template, request, session
 from flask.typing import ResponseReturnValue
+
+from lrn_console.web.returning import go_back
 
 _CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
@@ -29,9 +31,9 @@ def protect(app: Flask, token: str, hosts: list[str]) -> None:
         g.has_token = _same(_bearer(), token)
         if request.endpoint in _OPEN_TO_ALL or g.has_token:
             return None
-        if "token" in request.values and _same(request.values["token"].strip(), token):
+        if "token" in request.values and _holds(request.values["token"].strip(), token):
             session.setdefault("csrf", secrets.token_urlsafe())
-            return redirect("/", 303)  # and the token leaves the address bar
+            return go_back("/")  # and the token leaves the address bar
         if not is_signed_in():
             page = render_template("sign_in.html", is_wrong="token" in request.values)
             return page, 401, {"WWW-Authenticate": "Bearer"}
@@ -85,6 +87,12 @@ def _bearer() -> str:
     """Returns the bearer token. `request.authorization` takes one with `=` in it for parameters."""
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def _holds(given: str, token: str) -> bool:
+    """Says whether `given` is the token, or the whole link that has it."""
+    _, _, query = given.partition("?")
+    return any(_same(candidate, token) for candidate in (given, *parse_qs(query).get("token", ())))
 
 
 def _same(given: str, secret: str) -> bool:

@@ -2,6 +2,7 @@
 
 import secrets
 import shutil
+import time
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple
 
 from flask import abort, current_app, request
 
+from lrn_console.web.returning import here
 from lrn_core import home, limits
 from lrn_core.errors import LrnError
 from lrn_core.settings.file import read_settings
@@ -28,6 +30,8 @@ class Job:
     site: str  # the infostructure's name, if it is about one
     folder: Path  # for the files that it makes
     form: object
+    origin: str  # the page that it was started from
+    started: float = field(default_factory=time.time)
     doing: dict[str, Any] = field(default_factory=lambda: {"task": "Starting", "done": 0, "total": None})
     result: dict[str, Any] = field(default_factory=dict)
     error: str = ""
@@ -64,7 +68,7 @@ class Jobs:
             for old in [job for job in self.recent() if job.is_over][limits.JOBS_KEPT :]:
                 shutil.rmtree(self._jobs.pop(old.id).folder, ignore_errors=True)
             id_ = secrets.token_hex(8)
-            job = self._jobs[id_] = Job(id_, title, template, site, self._scratch / id_, form)
+            job = self._jobs[id_] = Job(id_, title, template, site, self._scratch / id_, form, here())
         Thread(target=_run, args=(job, work), daemon=True).start()
         return job
 

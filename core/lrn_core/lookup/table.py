@@ -239,6 +239,14 @@ class Table:
         select = "SELECT row FROM listing JOIN names USING (key) WHERE position = ?"
         return [record for position in positions for record in self._records(select, position)]
 
+    def is_only_name(self, record: Record) -> bool:
+        """Says whether a section has no name but this address, as under `publish: marked`."""
+        return record.kind is Kind.ANCHOR and not record.minor and record.target not in self._short_targets
+
+    @cached_property
+    def _short_targets(self) -> set[str]:
+        return {record.target for record in self if record.kind is Kind.SHORT and record.resolves}
+
     def search_line(self, record: Record) -> str:
         place = record.location
         page = self.get(place.path) if place else None

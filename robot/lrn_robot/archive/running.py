@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 
 from lrn_core import limits
 from lrn_core.data.database import Database, DatabaseError
+from lrn_core.data.health import CheckOutcome
 from lrn_core.errors import LrnError
 from lrn_robot.archive.digests import write_digests
 from lrn_robot.archive.fetchers import Fetchers, Visited
@@ -19,6 +20,7 @@ from lrn_robot.archive.scheduling import Leases
 from lrn_robot.net.verdicts import HOSTS_TO_TEST_NETWORK, is_own_network_down
 from lrn_robot.support.findings import Progress
 
+_CONCLUSIVE = (CheckOutcome.GOOD, CheckOutcome.GONE)
 _MOST_UNREACHED = 100
 _RENEWALS_PER_LEASE = 5
 _IDLE_SECONDS = 0.5
@@ -35,9 +37,9 @@ class NetworkDownError(Exception):
 class Watcher:
     """One worker: it leases hosts, hands them to its fetchers, and records what comes back."""
 
-    def __init__(self, database: Database, on_event: Callable[[Event], None]) -> None:
+    def __init__(self, database: Database, listener: "Listener") -> None:
         self._database = database
-        self._on_event = on_event
+        self._listener = listener
         self._fetchers = Fetchers(database)
         self._unreached: dict[str, list[Checked]] = {}  # hosts not reached since the last one that was
         self._has_reached = False  # since it was last idle
@@ -124,7 +126,12 @@ class Watcher:
         self.totals["checked"] += len(checks)
         for event in events:
             self.totals[event.kind] += 1
-            self._on_event(event)
+            self._listener.event(event)
+        told = {event.url for event in events}
+        for job, inspection in checks:
+            if inspection.outcome not in _CONCLUSIVE and job.target.url not in told:
+                self.totals["unread"] += 1
+                self._listener.unread(job.target.url, inspection.reason)
 
 
 class Listener(NamedTuple):
@@ -134,6 +141,8 @@ class Listener(NamedTuple):
     warning: Callable[[str], None]
     error: Callable[[LrnError], None]
     progress: Progress
+    #: Called with a URL and a reason, when a check learnt nothing of the page and so made no news.
+    unread: Callable[[str, str], None] = lambda url, reason: None
 
 
 def watch_once(directory: Path, everything: bool, listener: Listener) -> Counter[str]:
@@ -142,7 +151,7 @@ def watch_once(directory: Path, everything: bool, listener: Listener) -> Counter
         outbox = Outbox(database)
         for error in Registrar(database, directory).refresh():
             listener.error(error)
-        with Watcher(database, listener.event) as watcher:
+        with Watcher(database, listener) as watcher:
             if everything:
                 watcher.leases.sweep()
             due_by = database.now()
@@ -163,7 +172,7 @@ def watch_for_ever(directory: Path, everything: bool, listener: Listener) -> Non
         outbox, registrar = Outbox(database), Registrar(database, directory)
         while True:
             try:
-                with Watcher(database, listener.event) as watcher:
+                with Watcher(database, listener) as watcher:
                     if everything:
                         watcher.leases.sweep()
                         everything = False

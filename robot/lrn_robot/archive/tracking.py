@@ -167,9 +167,9 @@ class Tracker:
             removed = connection.execute(delete(followers).where(_rows_of(self.person, key_of(url))))
             self._require(removed.rowcount, url)
 
-    def mark_seen(self, url: str | None) -> int:
+    def mark_seen(self, url: str | None, with_linked: bool = True) -> int:
         with self._writing() as (connection, now):
-            return self._require(mark_seen(connection, self.person, url, now, with_linked=True), url)
+            return self._require(mark_seen(connection, self.person, url, now, with_linked), url)
 
     def report(self, everything: bool) -> list[dict[str, Any]]:
         with self._writing() as (connection, now):

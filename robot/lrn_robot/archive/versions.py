@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
@@ -16,10 +17,12 @@ from lrn_core.data.places import key_of
 from lrn_core.data.schema import followers, targets, versions
 from lrn_core.durations import as_iso
 from lrn_core.errors import LrnError
-from lrn_core.home import Infostructure
+from lrn_core.home import Infostructure, infostructures
+from lrn_core.lookup.opening import open_table
 from lrn_core.media import HTML
+from lrn_core.names.record import State
 from lrn_robot.archive.inspecting import capture_of, why_forbidden
-from lrn_robot.archive.references import capture_own, own_url
+from lrn_robot.archive.references import OWN, capture_own, own_url
 from lrn_robot.net.client import Client
 from lrn_robot.net.robotstxt import Gate
 from lrn_robot.net.verdicts import GOOD
@@ -70,6 +73,29 @@ def keep_history(infostructure: Infostructure, survey: Survey, progress: Progres
             }
             with database.writing(alone=True) as connection:
                 Archive(connection).add_all(captures, now)
+
+
+def addresses_of(directory: Path, url: str) -> list[str]:
+    """Returns where a page is now, and then, for one of an infostructure's own, where it was before."""
+    name, _, path = url.removeprefix(OWN).partition("/")
+    infostructure = infostructures(directory).get(name) if url.startswith(OWN) else None
+    if infostructure is None:
+        return [url]
+    moves = {
+        record.name: record.location.path
+        for record, _ in open_table(infostructure).old_pages()
+        if record.state is State.MOVED and record.location and not record.location.fragment
+    }
+    now = moves.get(unquote(path), unquote(path))
+    return [own_url(name, page) for page in (now, *(old for old, new in moves.items() if new == now != old))]
+
+
+def readers_copy(database: Database, url: str) -> tuple[int | None, str]:
+    """Returns the number of the version that readers get in an outage, and why it is none or no newer."""
+    query = select(targets.c.copy, targets.c.copy_note).where(targets.c.key == key_of(url))
+    with database.reading() as connection:
+        number, note = connection.execute(query).first() or (None, "")
+    return number, note
 
 
 def holdings(database: Database, url: str | None = None) -> list[dict[str, Any]]:

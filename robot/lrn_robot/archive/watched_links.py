@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import select
 
+from lrn_core.addresses.paths import is_web_url
 from lrn_core.data import database as data
 from lrn_core.data.health import Health
 from lrn_core.data.places import key_of
@@ -15,6 +16,7 @@ from lrn_core.durations import as_iso
 from lrn_core.home import Infostructure
 from lrn_core.lookup.opening import open_table
 from lrn_core.names.record import Record
+from lrn_robot.names.history import past_of
 from lrn_robot.support.memory import batches
 
 _Known = dict[int, AnyRow]
@@ -32,6 +34,22 @@ def overview(infostructure: Infostructure, name: str | None = None) -> Iterator[
             for record in records:
                 key = key_of(record.target)
                 yield _describe(record, known.get(key)) | {"history": history.get(key, [])}
+
+
+def former_targets(infostructure: Infostructure, name: str) -> list[dict[str, Any]]:
+    """Returns what is known of each URL that a name used to lead to, the latest first."""
+    record = open_table(infostructure).get(name)
+    if record is None or not data.exists(infostructure.directory):
+        return []
+    past = [record.original, *(stage.target for stage in past_of(infostructure, record))]
+    urls = {key_of(url): url for url in reversed(past) if is_web_url(url)}
+    urls.pop(key_of(record.target), None)
+    with data.Database(infostructure.directory) as database:
+        known, history = _look_up(database, list(urls))
+    return [
+        _describe(record._replace(target=url), known.get(key)) | {"history": history.get(key, [])}
+        for key, url in urls.items()
+    ]
 
 
 def _look_up(database: data.Database, keys: list[int]) -> tuple[_Known, dict[int, list[dict[str, str]]]]:

@@ -98,7 +98,7 @@ def check(subject: Subject, scope: Scope, external: bool = False, progress: Prog
         report.tracer = tracer_of(subject, report.site)
         report.flaws = list(with_sources(report.flaws, report.tracer, report.site, subject.infostructure))
     if subject.infostructure and is_whole:
-        note_check(subject.infostructure, report.count(Severity.ERROR))
+        note_check(subject.infostructure, report, external)
     return report
 
 

@@ -16,7 +16,7 @@ from lrn_robot.site.model import Site
 from lrn_robot.site.relinking import mended
 from lrn_robot.site.scope import Scope
 from lrn_robot.site.subject import Subject, as_infostructure, existing_folder
-from lrn_robot.support.findings import Progress, Severity
+from lrn_robot.support.findings import Progress
 from lrn_robot.support.last_runs import note_check
 
 
@@ -47,7 +47,7 @@ def fix(subject: Subject, scope: Scope, external: bool, progress: Progress) -> F
         _carry_locks(subject.infostructure.links_file, written, report.flaws)
     report.flaws = [flaw for flaw in report.flaws if flaw not in written]
     if scope == Scope() and not subject.only:
-        note_check(subject.infostructure, report.count(Severity.ERROR))
+        note_check(subject.infostructure, report, external)
     return Fixed(subject, report, written)
 
 

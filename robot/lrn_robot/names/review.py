@@ -14,6 +14,7 @@ from lrn_core.html.labels import tidy
 from lrn_core.html.page import Detail, read_page
 from lrn_core.lookup.opening import open_table
 from lrn_core.lookup.paging import Pager
+from lrn_core.lookup.table import is_listed
 from lrn_core.names.questions import Question, families, questions
 from lrn_core.names.record import Ask, Kind, Record, Records, State
 from lrn_core.settings.file import read_settings
@@ -76,7 +77,14 @@ class Review:
 
     def search(self, words: str) -> list[Record]:
         """Returns the places whose names, headings or addresses hold all the words."""
-        found = open_table(self._infostructure).search(words, Pager(3 * _FOUND))
+        table = open_table(self._infostructure)
+
+        def is_place(record: Record) -> bool:
+            return is_listed(record) or (record.resolves and not record.hidden and table.is_only_name(record))
+
+        found = table.search(
+            words, Pager(3 * _FOUND), is_place if self._settings.publish == "marked" else None
+        )
         return list({record.target: record for record in reversed(found)}.values())[::-1][:_FOUND]
 
     def excerpt(self, place: Location | None) -> str:
