@@ -8,7 +8,7 @@ demo: .venv/installed
 	@exec $(BIN)/python infostructures/demo.py 127.0.0.1:$(PORT)
 
 # The tests start many commands and often wait for servers: hence the bytecode, and more workers than cores.
-test: .venv/installed-dev
+test: .venv/installed-dev .venv/node_modules/axe-core
 	$(BIN)/python -m compileall -q core resolver robot console
 	$(BIN)/pytest --numprocesses 4 --dist worksteal
 
@@ -29,6 +29,10 @@ lint: .venv/installed-dev
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("WebLinker needs Python 3.11 or later: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
+
+# Without npm, the test of the console's accessibility is skipped.
+.venv/node_modules/axe-core: | $(BIN)/python
+	-npm install --prefix .venv --silent --no-save --ignore-scripts --no-audit axe-core@4.14.1
 
 .venv/installed: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .

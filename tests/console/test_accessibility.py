@@ -1,6 +1,7 @@
 """Every page fits a phone, and axe-core finds nothing serious in it."""
 
-import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -9,7 +10,6 @@ from support.books import listing
 from support.console import FARM, TOKEN, follow, press, shows
 from support.mock_server import html
 from support.pages import links, page, section
-from support.servers import program
 
 LONG = "a-long-name-with-nowhere-to-break-" + "x" * 50
 FINDINGS = """async () => (await axe.run({iframes: false})).violations
@@ -18,11 +18,13 @@ FINDINGS = """async () => (await axe.run({iframes: false})).violations
 
 
 @pytest.fixture(scope="session")
-def axe(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("axe")
-    options = ["--prefix", folder, "--ignore-scripts", "--no-audit", "--prefer-offline"]
-    subprocess.run([program("npm"), "install", "axe-core@4.14.1", *options], check=True, capture_output=True)
-    return (folder / "node_modules/axe-core/axe.min.js").read_text()
+def axe():
+    file = Path(sys.prefix, "node_modules/axe-core/axe.min.js")
+    return (
+        file.read_text()
+        if file.exists()
+        else pytest.skip("axe-core is not installed; `make test` fetches it with npm")
+    )
 
 
 @pytest.mark.parametrize(("width", "colours"), [(390, "light"), (1280, "dark")])

@@ -3,7 +3,6 @@
 import json
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
 
 from flask import Blueprint, Response, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -13,19 +12,16 @@ from lrn_console.web.returning import go_back
 from lrn_console.web.security import sandboxed
 from lrn_console.web.state import Job, Work, state
 from lrn_core.addresses.paths import is_web_url
-from lrn_core.addresses.urls import join
 from lrn_core.atomic import write_if_changed
 from lrn_core.data import database as data
 from lrn_core.data.archive import Version
 from lrn_core.durations import seconds_of
 from lrn_core.errors import LrnError
 from lrn_core.html.inert import make_inert
-from lrn_core.html.parsing import parse
 from lrn_robot.archive import versions as saving
 from lrn_robot.archive.references import LIVE, OWN, Reference, Sources, address_of, web_address_of
 from lrn_robot.archive.tracking import Tracker
 from lrn_robot.diff import MARGIN, inputs
-from lrn_robot.diff.comparing import Comparison
 from lrn_robot.diff.output import show, write_site
 
 views = Blueprint("changes", __name__, url_prefix="/changes")
@@ -121,24 +117,24 @@ def diff() -> ResponseReturnValue:
         _at_version(url, versions, request.form[side]) if side in request.form else None
         for side in ("old", "new")
     )
+    viewer = url_for(".page", _external=True)
     if old and "recursive" in request.form:
         return jobs.run(
-            f"Compare {old} and all it links to", "compared.html", _recursively(directory, old, new)
+            f"Compare {old} and all it links to", "compared.html", _recursively(directory, old, new, viewer)
         )
-    viewer = url_for(".page", _external=True)
 
     def work(job: Job) -> dict[str, Any]:
         with inputs.pages(directory, old or url, new, None, trusts=False) as comparison:
-            write_if_changed(job.folder / "diff.html", _for_a_frame(comparison, job.folder, viewer))
+            write_if_changed(job.folder / "diff.html", show(comparison, job.folder, viewer=viewer))
         return {"comparison": len(comparison.differences), "url": url}
 
     return jobs.run(f"Compare {old or url}" + (f" with {new}" if new else ""), "diffed.html", work)
 
 
-def _recursively(directory: Path, old: str, new: str | None) -> Work:
+def _recursively(directory: Path, old: str, new: str | None, viewer: str) -> Work:
     def work(job: Job) -> dict[str, Any]:
         with inputs.dates(directory, old, new, seconds_of(MARGIN), None, trusts=False) as (site, unsaved):
-            write_site(site, job.folder, job.progress)
+            write_site(site, job.folder, job.progress, viewer)
         return {
             "graph": json.loads((job.folder / "structure.json").read_bytes()),
             "unsaved": unsaved,
@@ -146,18 +142,6 @@ def _recursively(directory: Path, old: str, new: str | None) -> Work:
         }
 
     return work
-
-
-def _for_a_frame(comparison: Comparison, folder: Path, viewer: str) -> bytes:
-    """Returns a diff whose links open in a new tab, since its frame may show nothing else."""
-    for link in comparison.new.root.select('a[href]:not([href^="#"])'):
-        url = join(comparison.new.base, link.attr("href") or "") or ""
-        if url.startswith(OWN):
-            link.attrs["href"] = f"{viewer}?{urlencode({'url': url})}"
-    document = parse(show(comparison, folder), "utf-8")
-    for link in document.select('a[href]:not([href^="#"])'):
-        link.attrs["target"] = "_blank"
-    return document.serialize().encode()
 
 
 def _at_version(url: str, versions: list[Version], chosen: str) -> str:

@@ -5,9 +5,9 @@ import os
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, unquote, urlencode, urlsplit
 
-from turbohtml import Element
+from turbohtml import Element, parse_fragment
 
 from lrn_core.addresses.paths import INDEX, is_page, is_web_url, quote_name
 from lrn_core.addresses.urls import join
@@ -15,6 +15,7 @@ from lrn_core.atomic import write_if_changed
 from lrn_core.html.inert import sanitised
 from lrn_core.html.parsing import new_element
 from lrn_core.pages.render import render, vendored
+from lrn_robot.archive.references import OWN
 from lrn_robot.diff.comparing import Comparison
 from lrn_robot.diff.marking import CLASSES
 from lrn_robot.diff.sites import Entry, SiteComparison
@@ -32,8 +33,13 @@ DiffLink = Callable[[str, bool], tuple[str, str] | None]
 _AS_JSON, _AS_DOT = "structure.json", "structure.dot"
 
 
-def show(comparison: Comparison, folder: Path, onward: DiffLink | None = None, up: str = "") -> bytes:
-    """Returns the marked page as HTML. `folder` is where it will be saved, and `up` its overview."""
+def show(
+    comparison: Comparison, folder: Path, onward: DiffLink | None = None, up: str = "", viewer: str = ""
+) -> bytes:
+    """Returns the marked page as HTML. `folder` is where it will be saved, and `up` its overview.
+
+    In the console, which may show it in a frame, links open in a new tab, and the `viewer` opens own pages.
+    """
     old, new = comparison.old, comparison.new
     is_local = new.snapshot.url.startswith("file:")
     gone = set(new.root.select("del a, del img"))
@@ -44,6 +50,8 @@ def show(comparison: Comparison, folder: Path, onward: DiffLink | None = None, u
             continue
         url = join(old.base if is_old else new.base, written) or ""
         address = _as_seen_from(folder, url) if is_local or is_old or is_web_url(url) else ""
+        if viewer and element.tag == "a" and url.startswith(OWN):
+            address = f"{viewer}?{urlencode({'url': url})}"
         if element.tag == "img":
             _show_image(element, written, address)
         else:
@@ -51,6 +59,7 @@ def show(comparison: Comparison, folder: Path, onward: DiffLink | None = None, u
             if onward and (diff := onward(url, is_old)):
                 href, tooltip = diff
                 element.insert_after(new_element("a", "Δ", href=href, title=tooltip, class_="lrn-icon"))
+    markup = sanitised(new.root, CLASSES)
     return render(
         "diff.html",
         title=new.title or old.title or new.snapshot.label,
@@ -60,9 +69,16 @@ def show(comparison: Comparison, folder: Path, onward: DiffLink | None = None, u
         beside=comparison.beside_the_page,
         direction=new.root.attr("dir") or "auto",
         language=new.root.attr("lang") or "",
-        markup=sanitised(new.root, CLASSES),
+        markup=_opening_tabs(markup) if viewer else markup,
         up=up,
     ).encode()
+
+
+def _opening_tabs(markup: str) -> str:
+    content = parse_fragment(markup)
+    for link in content.select('a[href]:not([href^="#"], .lrn-icon)'):
+        link.attrs["target"] = "_blank"
+    return content.inner_html
 
 
 def _as_seen_from(folder: Path, url: str) -> str:
@@ -97,7 +113,7 @@ def is_diff(data: bytes) -> bool:
     return _SIGNATURE in data[:1024] or data.startswith(_STARTS_OF_GRAPHS)
 
 
-def write_site(site: SiteComparison, out: Path, progress: Progress) -> Path:
+def write_site(site: SiteComparison, out: Path, progress: Progress, viewer: str = "") -> Path:
     """Writes to a folder, or to one file whose suffix says what it holds. Returns the file to open."""
     suffix = "" if out.is_dir() else out.suffix.lower()
     if suffix in GRAPH_SUFFIXES:
@@ -123,7 +139,7 @@ def write_site(site: SiteComparison, out: Path, progress: Progress) -> Path:
         if not is_one_file:
             folder.put(_AS_JSON, json.dumps(graph).encode() + b"\n")
             folder.put(_AS_DOT, as_dot(graph).encode())
-        _put_pages(site, files, folder, pages, f"../{quote_name(overview)}", progress)
+        _put_pages(site, files, folder, pages, f"../{quote_name(overview)}", viewer, progress)
     return root / overview
 
 
@@ -133,6 +149,7 @@ def _put_pages(
     folder: OutputFolder,
     pages: str,
     up: str,
+    viewer: str,
     progress: Progress,
 ) -> None:
     def onward(url: str, is_old: bool) -> tuple[str, str] | None:
@@ -143,4 +160,4 @@ def _put_pages(
 
     for done, (current, file) in enumerate(files.items()):
         progress("Writing", done, len(files))
-        folder.put(f"{pages}/{file}", show(site.compare(current), folder.root / pages, onward, up))
+        folder.put(f"{pages}/{file}", show(site.compare(current), folder.root / pages, onward, up, viewer))
