@@ -56,7 +56,9 @@ def _redirect(location: str) -> Response:
 
 
 def _read(connection: Connection, url: str) -> _Outage | None:
-    target = connection.execute(select(targets).where(targets.c.key == key_of(url))).first()
+    # Not all columns: a resolver only reads, so the database may still be as an earlier release left it.
+    facts = targets.c["url", "state", "since", "reason", "copy", "copy_note"]
+    target = connection.execute(select(*facts).where(targets.c.key == key_of(url))).first()
     if target is None or target.state not in OUT:
         return None
     archive = Archive(connection)

@@ -141,6 +141,10 @@ def test_a_diffs_links_open_and_a_new_page_is_counted(project, console, tab, oth
     press(tab, "Recursive diff and structure graph")
     shows(tab, "1 changed, 1 new")
     shows(tab, "history: true")
+    follow(tab, "Farm")
+    with tab.context.expect_page() as opened:
+        tab.get_by_role("link", name="hens", exact=True).click()
+    expect(opened.value.locator("h1")).to_have_text("Hens")
 
 
 def test_a_decision_keeps_the_filter_and_finds_a_section_that_has_no_short_name(project, console, tab):

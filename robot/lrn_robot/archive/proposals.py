@@ -12,6 +12,8 @@ from lrn_core.html.page import Detail, Page, read_page
 from lrn_core.media import HTML_TYPES
 from lrn_robot.archive.recording import Checked
 from lrn_robot.net.client import Client
+from lrn_robot.net.verdicts import Condition, Verdict
+from lrn_robot.net.visits import Observation
 from lrn_robot.seek.locks import lock_pages
 from lrn_robot.seek.seeking import Seeker
 
@@ -27,7 +29,12 @@ def with_proposals(checks: list[Checked], client: Client, database: Database) ->
     pages = dict(_saved_pages(checks, database))
     client.trust(url for job, _ in checks for url in job.terms.trusted)
     locks = lock_pages(pages) if pages else {}
-    found = Seeker(client, locks).run() if locks else {}
+    if not locks:
+        return checks
+    seeker = Seeker(client, locks)
+    for (target, _), inspection in checks:
+        seeker.saw(target.url, Observation(Verdict(Condition.ABSENT, inspection.reason)))
+    found = seeker.run()
     return [
         Checked(job, inspection._replace(proposal=where.url, is_proposal_sure=where.is_sure))
         if (where := found.get(job.target.url))

@@ -43,7 +43,7 @@ class Whereabouts(NamedTuple):
 
 
 class Seeker:
-    """Follows the locked links into one host. It fetches those whose answers it is not told by `saw`."""
+    """Follows the locked links into one host. Tell it the answer to each with `saw`, then call `run`."""
 
     def __init__(self, client: Client, locks: Locks) -> None:
         self._locks = locks
