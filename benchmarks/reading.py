@@ -24,16 +24,22 @@ def check(scratch: Path) -> None:
 
 
 def build(scratch: Path) -> None:
-    folder, home, rounds = DOCS / MANUALS["Python"], scratch / "home", []
+    folder, home, rounds = shutil.copytree(DOCS / MANUALS["Python"], scratch / "site"), scratch / "home", []
+
+    def built(after_an_edit: bool = False):
+        if after_an_edit:
+            page = folder / "library/os.html"
+            page.write_text(page.read_text().replace("<p>This module", "<p>This module, edited,", 1))
+        return run(BIN / "lrn", "--dir", home, "build")
+
     for _ in range(ROUNDS):
         shutil.rmtree(home, ignore_errors=True)
         run(BIN / "lrn", "--dir", home, "add", "SITE", folder)
-        builds = [run(BIN / "lrn", "--dir", home, "build") for _ in ("first", "unchanged")]
+        builds = [built(), built(), built(after_an_edit=True)]
         shutil.rmtree(home / ".cache")
-        rounds.append(
-            [run(*lychee(folder), statuses=(0, 2)), *builds, run(BIN / "lrn", "--dir", home, "build")]
-        )
-    theirs, first, again, cloned = map(min, zip(*rounds, strict=True))
+        rounds.append([run(*lychee(folder), statuses=(0, 2)), *builds, built(after_an_edit=True)])
+    theirs, first, again, edited, cloned = map(min, zip(*rounds, strict=True))
     row("first build", first, f"{first.seconds / theirs.seconds:.2f} of lychee's {theirs.seconds:.1f} s")
     row("unchanged rebuild", again, f"{first.seconds / again.seconds:.1f}x faster")
+    row("after one page changed", edited, f"{first.seconds / edited.seconds:.1f}x faster")
     row("the same without .cache", cloned, f"{first.seconds / cloned.seconds:.1f}x faster")

@@ -42,6 +42,10 @@ class Infostructure(NamedTuple):
         return self.cache / f"{self.name}.sqlite"
 
     @property
+    def pages_file(self) -> Path:
+        return self.cache / f"{self.name}.pages"
+
+    @property
     def cache(self) -> Path:
         return self.directory / ".cache"
 

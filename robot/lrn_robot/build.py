@@ -26,6 +26,7 @@ from lrn_robot.publish.protection import Protection, with_link_names
 from lrn_robot.site.cache import BuildCache
 from lrn_robot.site.folder import FolderSite
 from lrn_robot.site.left_out import about_idle_patterns, about_quoted, summary_of
+from lrn_robot.site.page_cache import page_cache
 from lrn_robot.site.survey import Survey, open_base, survey_base
 from lrn_robot.support.findings import Finding, Progress, no_progress, warning
 from lrn_robot.support.last_runs import note_build
@@ -107,6 +108,10 @@ class _Build:
             self._cache = BuildCache(infostructure, settings, site)
         survey = self._survey_if_unchanged()
         is_changed = survey is None
+        if is_changed and isinstance(site, FolderSite) and not self._options.dry_run:
+            with page_cache(infostructure.pages_file) as pages:
+                if pages:
+                    site.read_through(pages)
         survey = survey or survey_base(infostructure, settings, published, site)
         report.notes += about_idle_patterns(infostructure, settings, survey)  # which may stop the build
         if is_changed:

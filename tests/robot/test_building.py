@@ -4,7 +4,9 @@ import os
 import pty
 import random
 import shutil
+import sqlite3
 import subprocess
+from contextlib import closing
 from functools import partial
 
 import pytest
@@ -13,6 +15,8 @@ from lrn_core import limits
 from lrn_core.home import Infostructure
 from lrn_robot.build import Options, build
 from lrn_robot.names.store import Store
+from lrn_robot.site import folder
+from lrn_robot.site.page_cache import packed
 from support.pages import links, page, section, stub
 from support.project import Project, snapshot
 from support.servers import BIN
@@ -220,6 +224,41 @@ def test_the_cache_never_changes_what_a_build_does(project, tmp_path_factory):
             edits(both, turn)[choice]()
             results.append((both.build("--json", status=None).stdout, both.committed(), snapshot(both.site)))
         assert results[0] == results[1], turn
+
+
+def test_only_pages_whose_bytes_changed_are_read_again(project, monkeypatch):
+    files = {"index.html": page("Farm"), "pigs.html": page("Pigs")}
+    project.publish(files)
+    project.write(files | {"pigs.html": page("Pigs", section("Feeding"))})
+    read, real = [], folder.read_page
+    monkeypatch.setattr(folder, "read_page", lambda data, *rest: read.append(data) or real(data, *rest))
+    project.build()
+    assert read == [project.read("pigs.html").encode()]
+    assert project.where("feeding") == "live pigs.html#feeding"
+
+
+class Trap:
+    def __init__(self, file):
+        self.file = file
+
+    def __reduce__(self):
+        return open, (str(self.file), "w")
+
+
+@pytest.mark.parametrize("damage", ["no database", "no page", "a program"])
+def test_a_damaged_cache_of_pages_changes_nothing_and_runs_nothing(project, damage):
+    project.publish({"index.html": page("Farm", section("Hens"))})
+    file, sign = project.home / ".cache/DOCS.pages", project.root / "ran"
+    with closing(sqlite3.connect(file)) as cache, cache:
+        cache.execute("UPDATE pages SET page = ?", [b"x" if damage == "no page" else packed(Trap(sign))])
+    if damage == "no database":
+        file.write_bytes(b"x" * 4096)
+    project.write({"pigs.html": page("Pigs")})
+    project.build("--strict")
+    assert (project.where("hens", "pigs"), sign.exists()) == (
+        ["live index.html#hens", "live pigs.html"],
+        False,
+    )
 
 
 def test_a_site_that_is_read_on_several_cores_gets_the_same_names(project):

@@ -3,6 +3,8 @@
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from lrn_core.html.section import Role
@@ -28,31 +30,46 @@ class Text(NamedTuple):
 
 
 class Texts:
-    """Hashes every word, which is the costly part of a build. So make this only when something changed."""
+    """Hashing is the costly part of a build, so an edit in place has only its own text hashed."""
 
     def __init__(
         self, contents: NewSite, fingerprints: Iterable[Fingerprint], kept: int = PAIRS_KEPT
     ) -> None:
-        is_remembered = marks(pair for fingerprint in fingerprints for pair in unpack(fingerprint.pairs))
-        self.of: dict[NewNode, Text] = {}
-        self.word_counts: Counter[int] = Counter()
-        for node in contents.nodes:
+        self._nodes, self._fingerprints, self._kept = contents.nodes, fingerprints, kept
+        self._texts: dict[NewNode, Text] = {}
+
+    @cached_property
+    def of(self) -> dict[NewNode, Text]:
+        self._texts = {node: self._text_of(node) for node in self._nodes}
+        return self._texts
+
+    @cached_property
+    def word_counts(self) -> Counter[int]:
+        return Counter(chain.from_iterable(text.words for text in self.of.values()))
+
+    @cached_property
+    def _is_remembered(self) -> memoryview:
+        return marks(pair for fingerprint in self._fingerprints for pair in unpack(fingerprint.pairs))
+
+    def _text_of(self, node: NewNode) -> Text:
+        if node not in self._texts:
             words, pairs = hashes_of(node.text)
             is_spot = node.role == Role.SPOT
-            words = set() if is_spot else words
-            lowest = pack(sorted(pairs)[: _PAIRS_KEPT_OF_SPOT if is_spot else kept])
-            self.word_counts.update(words)
-            remembered = list(filter(is_remembered.__getitem__, pairs))
-            self.of[node] = Text(len(pairs), lowest, array("I", list(words)), array("I", remembered))
+            lowest = pack(sorted(pairs)[: _PAIRS_KEPT_OF_SPOT if is_spot else self._kept])
+            remembered = list(filter(self._is_remembered.__getitem__, pairs))
+            self._texts[node] = Text(
+                len(pairs), lowest, array("I", [] if is_spot else list(words)), array("I", remembered)
+            )
+        return self._texts[node]
 
     def share_kept(self, node: NewNode, old: Fingerprint) -> float:
         sample = unpack(old.pairs)
-        return len(set(sample).intersection(self.of[node].remembered_pairs)) / max(1, len(sample))
+        return len(set(sample).intersection(self._text_of(node).remembered_pairs)) / max(1, len(sample))
 
     def has_drifted(self, node: NewNode, old: Fingerprint) -> bool:
         """Says whether a good part of the old text is gone, or is now only a small part of the whole."""
         kept = old.size * self.share_kept(node, old)
-        gone, added = old.size - kept, self.of[node].size - kept
+        gone, added = old.size - kept, self._text_of(node).size - kept
         return gone > max(_FEW_PAIRS, _MOST_GONE * old.size) or added > max(4 * _FEW_PAIRS, 2 * old.size)
 
     def fingerprint(self, node: NewNode, id_: str) -> Fingerprint:

@@ -66,6 +66,7 @@ class Store:
     def forget(self, names: Iterable[str]) -> None:
         """Notes with the next `save` that these are missing on purpose."""
         self._newly_forgotten.update(map(forgotten_digest, names))
+        self.infostructure.pages_file.unlink(missing_ok=True)  # it has the text of what is to be forgotten
 
     def save(self, records: Records, fingerprints: list[Fingerprint], rules: bytes | None = None) -> None:
         """Writes the files together, and compiles them. Call this while `locked`."""

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from lrn_core import limits
 from lrn_core.addresses.host import Host
-from lrn_core.addresses.paths import Location, with_index
+from lrn_core.addresses.paths import Location, is_page, with_index
 from lrn_core.addresses.urls import Root
 from lrn_core.home import Infostructure
 from lrn_core.html.page import GENERATOR, Detail, Form, Page, read_page
@@ -21,6 +21,7 @@ from lrn_core.visibility.folders import ACCESS_FILE, Folder, PublicFolder
 from lrn_core.visibility.kinds import Why
 from lrn_robot.net.verdicts import Condition, Verdict
 from lrn_robot.site.model import TOO_LARGE, Arrival, Site, Unread
+from lrn_robot.site.page_cache import PageCache, key_of, packed, unpacked
 from lrn_robot.support.findings import Finding, Progress, Severity, no_progress, warning
 from lrn_robot.support.parallel import read_all
 
@@ -99,6 +100,26 @@ class FolderSite(Site):
     def pages(self) -> Iterator[Page]:
         forms = [Form.PAGE] if self._detail is Detail.TEXT else [Form.PAGE, Form.STYLE, Form.DRAWING]
         return self.read([path for path in self.names() if Form.of(path) in forms])
+
+    def read_through(self, cache: PageCache) -> None:
+        """Reads all pages, but for those that the cache has."""
+        paths = [path for path in self.names() if is_page(path) and path not in self._pages]
+        for path in () if cache.is_empty else paths:
+            data = read_within_limit(self.stored(path))
+            if isinstance(data, bytes) and (page := cache.get(key_of(self.root.url_of(path), data))):
+                self._keep(path, page)
+        sizes = {path: self._size_of(path) for path in paths if path not in self._pages}
+        for done, (path, found) in enumerate(read_all(self._read_packed, sizes)):
+            self._progress("Reading pages", done, len(sizes))
+            if found:
+                cache.put(*found)
+                self._keep(path, unpacked(found[1]))
+
+    def _read_packed(self, path: str) -> tuple[bytes, bytes] | None:
+        url, data = self.root.url_of(path), read_within_limit(self.stored(path))
+        if isinstance(data, Unread):
+            return None  # `read` will say why
+        return key_of(url, data), packed(read_page(data, None, self._detail, url))
 
     def read(self, paths: list[str]) -> Iterator[Page]:
         """Yields the pages at `paths`, having read them on several cores."""
