@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from urllib.parse import quote, unquote
 
 from lrn_core import limits
@@ -40,10 +40,13 @@ class FixFinder:
         self._site = site
         self._table = table
         self._guesses = 0
+        # One missing page may have thousands of links, each with its own fragment.
+        self._page_at, self._paths_like = cache(self._find_page), cache(self._spelt_like)
+        self._name_for = cache(self._published_as)
 
     def with_proposal(self, problem: Problem, name: str, fragment: str, page: Page | None) -> Problem:
         """Adds a proposal to a problem: `page` lacks `fragment`, or else the file `name` is missing."""
-        place = Location(self._published_as(name), unquote(fragment))
+        place = Location(self._name_for(name), unquote(fragment))
         record = self._record(place) or (None if page else self._record(Location(place.path)))
         if record and record.state is State.MOVED:
             text = f"{problem.text}; it moved to {record.target}"
@@ -110,10 +113,13 @@ class FixFinder:
 
     def has(self, place: Location) -> bool:
         """Says whether a link to a place would work."""
-        arrival = self._site.find(self._site.root.url_of(place.path))
-        page = self._site.page(arrival.name) if arrival.verdict == GOOD else None
+        page = self._page_at(place.path)
         anchor, _, _ = place.fragment.partition(TEXT_DIRECTIVE)
         return page is not None and (page.form is not Form.PAGE or has_fragment(page.ids, quote(anchor)))
+
+    def _find_page(self, path: str) -> Page | None:
+        arrival = self._site.find(self._site.root.url_of(path))
+        return self._site.page(arrival.name) if arrival.verdict == GOOD else None
 
     def _ids_like(self, page: Page, id_: str) -> Iterator[Location]:
         """Yields guesses for an id that a page lacks, the likeliest first."""
@@ -137,7 +143,7 @@ class FixFinder:
 
     def _pages_like(self, name: str, id_: str) -> Iterator[Location]:
         """Yields guesses for a file that is missing. A page that has the link's id comes first."""
-        alike = [Location(path, id_) for path in self._spelt_like(name)]
+        alike = [Location(path, id_) for path in self._paths_like(name)]
         yield from filter(self.has, alike)
         if holder := self._only_holder(id_):
             yield Location(holder, id_)
