@@ -1,7 +1,6 @@
 """`lrn check`."""
 
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -65,7 +64,11 @@ def check(
 
     subject = subject_of(ctx.obj, target, host)
     scope = Scope(exclude=patterns(exclude, "--exclude"), ignore=ignore)
-    known_among = _known_by(baseline)
+    earlier = None
+    if baseline:  # a bad one is refused before the check, and not after it
+        from lrn_robot.check.baseline import Baseline
+
+        earlier = Baseline(baseline)
     with progress_bar() as progress:
         if fix:
             from lrn_robot.check import fixing
@@ -75,7 +78,8 @@ def check(
             report, written = checking.check(subject, scope, external, progress), {}
     if fix:
         _say_fixes(written, report)
-    everything, known = report.flaws, known_among(report, subject)
+    everything = report.flaws
+    known = earlier.known_among(everything, report.pages, subject.infostructure) if earlier else set()
     report.flaws = [flaw for flaw in everything if flaw not in known]
     if as_json or style == "json":
         absent = () if subject.settings.sources else ("source", "source_line", "source_link", "source_fix")
@@ -94,29 +98,16 @@ def check(
     ctx.exit(FOUND_ERRORS if has_failed else 0)
 
 
-def _known_by(file: Path | None) -> Callable[["Report", "Subject"], set[Flaw]]:
-    """Reads a baseline, so that a bad one is refused before the check and not after it."""
-    if file is None:
-        return lambda report, subject: set()
-    from lrn_core.lookup.opening import open_table
-    from lrn_robot.check.baseline import Baseline
-
-    baseline = Baseline(file)
-    return lambda report, subject: baseline.known_among(
-        report.flaws, report.pages, open_table(subject.infostructure) if subject.infostructure else None
-    )
-
-
 def _say_fixes(written: dict[Flaw, str], report: "Report") -> None:
     for line in dict.fromkeys(
-        f"Fixed {written_at(flaw)}: {flaw.source_link or flaw.link} -> {fix}" for flaw, fix in written.items()
+        f"Fixed {written_at(flaw)}: {flaw.written} -> {fix}" for flaw, fix in written.items()
     ):
         say(line, aside=True)
     for flaw in report.flaws if report.tracer else ():
         if flaw.sure:
             why = "how to write the fix there" if flaw.source else "where it was written"
             say(
-                f"Left {written_at(flaw)}: {flaw.source_link or flaw.link}, as it is not certain {why}.",
+                f"Left {written_at(flaw)}: {flaw.written}, as it is not certain {why}.",
                 aside=True,
             )
     if written and report.tracer:
@@ -135,7 +126,7 @@ def _say_by_target(report: "Report", verbose: bool) -> None:
 
 def _use_of(flaw: Flaw, report: "Report") -> str:
     page = f" (in {flaw.page})" if flaw.source else " (source not certain)" if report.tracer else ""
-    return f"  {written_at(flaw)}{page}: {flaw.source_link or flaw.link}{_advice(flaw)}"
+    return f"  {written_at(flaw)}{page}: {flaw.written}{_advice(flaw)}"
 
 
 def _say_totals(report: "Report", external: bool, has_fixed: bool) -> None:
@@ -167,7 +158,7 @@ def _annotate(flaws: list[Flaw], subject: "Subject") -> None:
     repository = Repository(subject.directory)
     settings = infostructure.settings_file if infostructure else None
     for flaw in flaws:
-        link = flaw.source_link or flaw.link or flaw.target
+        link = flaw.written or flaw.target
         message = f"{place(flaw.page, flaw.line)}: {link}: {flaw.problem}{_advice(flaw)}"
         file = settings if settings and flaw.page == settings.name else folder and folder.root / flaw.page
         name, line = flaw.source, flaw.source_line

@@ -11,7 +11,7 @@ from lrn_core.html.parsing import parse
 from lrn_core.html.scanning import SPACE
 from lrn_core.visibility.folders import Folder
 from lrn_robot.check.check import check
-from lrn_robot.check.flaws import Flaw
+from lrn_robot.check.flaws import Flaw, pages_linking
 from lrn_robot.graph.model import Edge, Sort, read_graph
 from lrn_robot.graph.weblet import Weblet
 from lrn_robot.site.folder import read_within_limit
@@ -89,7 +89,7 @@ class SiteMap:
 
     def _broken(self, flaws: list[Flaw]) -> dict[str, dict[str, Flaw]]:
         errors = [flaw for flaw in flaws if flaw.severity is Severity.ERROR and flaw.page in self.pages]
-        users = Counter(target for _, target in {(flaw.page, flaw.target) for flaw in errors})
+        users = pages_linking((flaw.page, flaw.target) for flaw in errors)
         broken: dict[str, dict[str, Flaw]] = defaultdict(dict)
         for flaw in sorted(errors, key=lambda flaw: flaw.page != self.start[0]):
             page = flaw.page

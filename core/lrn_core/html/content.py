@@ -61,7 +61,7 @@ NAMING = Profile(_NOT_PROSE)
 WATCHING = Profile(
     f"{_NOT_PROSE}, {_OUT_OF_REACH}, head, noscript", f"aside, {BOILERPLATE}", drops_volatile=True
 )
-#: The next three apply to a page that `as_read` has rewritten.
+#: A copy, a diff and a book apply these three to a page that `as_read` has rewritten.
 COPYING = Profile(f"{_NOT_INERT}, {_HIDDEN}, {_NAVIGATION}, [role=menu]")
 COMPARING = Profile(_NOT_INERT)
 PRINTING = Profile(f"{_NEVER_TEXT}, {_HIDDEN}, style, dialog")

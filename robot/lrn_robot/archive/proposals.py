@@ -14,8 +14,6 @@ from lrn_robot.archive.recording import Checked
 from lrn_robot.net.client import Client
 from lrn_robot.net.verdicts import Condition, Verdict
 from lrn_robot.net.visits import Observation
-from lrn_robot.seek.locks import lock_pages
-from lrn_robot.seek.seeking import Seeker
 
 
 def has_just_died(check: Checked) -> bool:
@@ -26,6 +24,10 @@ def has_just_died(check: Checked) -> bool:
 
 def with_proposals(checks: list[Checked], client: Client, database: Database) -> list[Checked]:
     """Adds to the checks of one host what a single search there finds."""
+    # Late, since they bring the matcher, and most runs of a watcher find nothing dead.
+    from lrn_robot.seek.locks import lock_pages
+    from lrn_robot.seek.seeking import Seeker
+
     pages = dict(_saved_pages(checks, database))
     client.trust(url for job, _ in checks for url in job.terms.trusted)
     locks = lock_pages(pages) if pages else {}

@@ -17,6 +17,7 @@ from lrn_core.html.outside import ORIGINAL
 from lrn_core.html.page import ids_of, title_of
 from lrn_core.html.parsing import new_element
 from lrn_core.html.reading import as_read
+from lrn_core.html.reading.editing import element_before
 from lrn_core.html.scanning import SPACE
 from lrn_robot.book.sources import Fetcher, Resource
 
@@ -370,7 +371,3 @@ def _is_see_also(block: Element) -> bool:
         return True
     before = element_before(block)
     return before is not None and before.tag not in ("ul", "ol") and _SEE_ALSO.match(before.text) is not None
-
-
-def element_before(node: Element) -> Element | None:
-    return next((other for other in node.previous_siblings if isinstance(other, Element)), None)

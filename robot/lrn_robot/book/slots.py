@@ -9,9 +9,10 @@ from turbohtml import Element
 from lrn_core.html.content import ANY_HEADING, HEADINGS
 from lrn_core.html.landmarks import BLOCKS
 from lrn_core.html.parsing import new_element
+from lrn_core.html.reading.editing import element_before
 from lrn_robot.book import tidying
 from lrn_robot.book.ordering import Evidence, PageAt, Part
-from lrn_robot.book.pages import LISTS, BookPage, Link, element_before, has_letters, is_numbering
+from lrn_robot.book.pages import LISTS, BookPage, Link, has_letters, is_numbering
 
 SLOT = "lrn-slot"
 

@@ -1,14 +1,14 @@
 """The findings of an earlier check, which do not make this one fail."""
 
-from collections import Counter
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
 from lrn_core.errors import LrnError
+from lrn_core.home import Infostructure
 from lrn_core.html.parsing import decode_text
-from lrn_core.lookup.table import Table
-from lrn_robot.check.flaws import Flaw
+from lrn_core.lookup.opening import open_table
+from lrn_robot.check.flaws import Flaw, pages_linking
 from lrn_robot.site.theme import FEWEST_TO_BE_EVERYWHERE, is_everywhere
 from lrn_robot.support.findings import Severity
 
@@ -34,11 +34,12 @@ class Baseline:
                 fix = "A baseline is what `lrn check --json` prints: one finding on each line."
                 raise LrnError("this line is no finding", fix, file=file, line=number) from None
 
-    def known_among(self, flaws: list[Flaw], pages: int, table: Table | None) -> set[Flaw]:
-        """Returns the flaws that it has, and that are no graver now. The `table` follows pages that moved."""
+    def known_among(self, flaws: list[Flaw], pages: int, infostructure: Infostructure | None) -> set[Flaw]:
+        """Returns the flaws that it has, and that are no graver now. The table follows pages that moved."""
+        table = open_table(infostructure) if infostructure else None
         mildness: dict[tuple[str | None, str], int] = {}
-        users = Counter(target for _, target in {(known.page, known.target) for known in self._known})
-        now = Counter(target for _, target in {(flaw.page, flaw.target) for flaw in flaws})
+        users = pages_linking((known.page, known.target) for known in self._known)
+        now = pages_linking((flaw.page, flaw.target) for flaw in flaws)
         for known in sorted(self._known, key=lambda known: -_MILDNESS(known.severity)):
             record = table.get(known.page) if table else None
             places = {known.page, record.location.path if record and record.location else known.page}

@@ -1,6 +1,6 @@
 """What a check finds."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -24,6 +24,11 @@ class Flaw(NamedTuple):
     source_link: str = ""  # the link and its fix, as that file spells them
     source_fix: str = ""
 
+    @property
+    def written(self) -> str:
+        """The link as its author wrote it, as far as that is known."""
+        return self.source_link or self.link
+
 
 class Proposal(NamedTuple):
     """Where a broken link may have been meant to lead."""
@@ -44,6 +49,11 @@ class Problem(NamedTuple):
 
 def link_to(url: str, fragment: str) -> str:
     return f"{url}#{fragment}" if fragment else url
+
+
+def pages_linking(links: Iterable[tuple[str, str]]) -> Counter[str]:
+    """Returns how many pages link to each target, given the page and the target of each link."""
+    return Counter(target for _, target in set(links))
 
 
 def by_target(flaws: Iterable[Flaw]) -> list[list[Flaw]]:

@@ -39,11 +39,11 @@ class Rewriter:
             attribute, logical = logical_name(tag.element, href)
             line = tag.element.source_line
             try:
-                lrn = self._by_name(logical) if logical else self._by_address(href, page)
+                lrn, doubt = (self._by_name(logical), "") if logical else self._by_address(href, page)
             except BadLinkError as error:
                 self.findings.append(Finding(path, line, logical or href, str(error), Severity.ERROR))
                 continue
-            if not logical and (doubt := self._doubt_about(href, page)):
+            if doubt:
                 self.findings.append(Finding(path, line, href, doubt, Severity.WARNING))
             if lrn and lrn != href:
                 self.changed += 1
@@ -56,22 +56,18 @@ class Rewriter:
         peer, name = self._peers.named_in(logical)
         return peer.lrn_of_name(name)
 
-    def _by_address(self, href: str, page: Page) -> str | None:
+    def _by_address(self, href: str, page: Page) -> tuple[str | None, str]:
+        """Returns a plain link's LRN, and a warning if it may mean either of two contents of its address."""
         found = self._formerly(href, page)
         if found is None:
-            return None
+            return None, ""
         name, path, url = found
-        return self._peers[name].lrn_of_place(path, url.search, url.hash)
-
-    def _doubt_about(self, href: str, page: Page) -> str:
-        """Says so if a plain link may mean either of two contents that its address has had."""
-        found = self._formerly(href, page)
-        if found is None:
-            return ""
-        name, path, url = found
-        former = self._peers[name].former_content(path, url.hash)
+        peer = self._peers[name]
+        lrn, former = peer.lrn_of_place(path, url.search, url.hash), peer.former_content(path, url.hash)
+        if not former:
+            return lrn, ""
         cause = f"{name} has given this address to other content, so the link now leads to what it had before"
-        return f"{cause}. Write lrn:{name}#{former} for that, or the new content's name." if former else ""
+        return lrn, f"{cause}. Write lrn:{name}#{former} for that, or the new content's name."
 
     def _formerly(self, href: str, page: Page) -> tuple[str, str, ada_url.URL] | None:
         """Returns the infostructure and path, if this is a plain link under a `was:` address."""

@@ -3,7 +3,7 @@
 from turbohtml import Element, Text
 
 from lrn_core.html.parsing import new_element
-from lrn_core.html.reading.editing import elements, remove
+from lrn_core.html.reading.editing import element_after, element_before, elements, remove
 
 _LINE_NUMBERS = (
     ".linenos, .lineno, .lnt, pre .ln, .line-numbers-rows, .line-numbers-wrapper, .rouge-gutter, td.gutter"
@@ -27,14 +27,11 @@ def plain_code(root: Element) -> None:
 
 
 def _is_in_a_column(number: Element) -> bool:
-    """Says whether the line before or after has such a number too."""
+    """Says whether it stands in a `<div>` that has another of its class beside it, as lines do."""
     line = number.parent
     if not isinstance(line, Element) or line.tag != "div":
         return False
-    beside = (
-        next((one for one in way if isinstance(one, Element)), None)
-        for way in (line.previous_siblings, line.next_siblings)
-    )
+    beside = element_before(line), element_after(line)
     return any(one and one.attr("class") == line.attr("class") and one.tag == "div" for one in beside)
 
 

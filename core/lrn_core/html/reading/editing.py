@@ -11,6 +11,14 @@ def elements(nodes: Iterable[Node]) -> list[Element]:
     return [node for node in nodes if isinstance(node, Element)]
 
 
+def element_before(node: Element) -> Element | None:
+    return next((other for other in node.previous_siblings if isinstance(other, Element)), None)
+
+
+def element_after(node: Element) -> Element | None:
+    return next((other for other in node.next_siblings if isinstance(other, Element)), None)
+
+
 def keep_anchors(element: Element) -> None:
     """Moves an element's id and name to empty spans before it, so that links to it outlive it."""
     for attribute in ("id", "name"):

@@ -6,7 +6,7 @@ import sys
 from turbohtml import Element, parse_fragment
 
 from lrn_core.html.parsing import new_element
-from lrn_core.html.reading.editing import remove, replace
+from lrn_core.html.reading.editing import element_before, remove, replace
 
 _TYPESET = ".katex, mjx-container, .mwe-math-element, .MathJax, .MathJax_SVG, .MathJax_CHTML"
 _SOURCE = 'script[type^="math/" i]'
@@ -19,7 +19,7 @@ def single_formulas(root: Element) -> None:
         remove(preview)
     for script in root.select(_SOURCE):
         _show_source(script)
-    for formula in root.select(f":is({_TYPESET}):has(math)"):
+    for formula in root.select(_TYPESET):
         if math := formula.select_one("math"):
             math.extract()
             formula.clear()
@@ -40,7 +40,7 @@ def _is_letter(code: int) -> bool:
 def _show_source(script: Element) -> None:
     """Replaces a script that holds a formula, unless that was typeset beside it before the page was saved."""
     kind, frame = (script.attr("type") or "").lower(), f"{script.attr('id')}-Frame"
-    before = next((node for node in script.previous_siblings if isinstance(node, Element)), None)
+    before = element_before(script)
     if before and any(one.attr("id") == frame for one in (before, *before.select("[id]"))):
         remove(script)
     elif "mml" in kind:

@@ -8,7 +8,7 @@ from turbohtml import Element, Html
 from lrn_core.html import scanning
 from lrn_core.html.content import ANY_HEADING
 from lrn_core.html.parsing import new_element
-from lrn_core.html.reading.editing import elements, remove, replace
+from lrn_core.html.reading.editing import element_after, element_before, remove, replace
 from lrn_core.media import SVG
 
 _FOR_DARK_THEMES = (
@@ -55,7 +55,7 @@ def data_url(media_type: str, data: bytes) -> str:
 def _use_fallback(fallback: Element) -> None:
     """Puts what a `<noscript>` holds in its place. If that is a picture, it also stands for the lazy one."""
     if fallback.remove(_COUNTERS).select_one("img"):
-        neighbours = (*elements(fallback.previous_siblings)[:1], *elements(fallback.next_siblings)[:1])
+        neighbours = filter(None, (element_before(fallback), element_after(fallback)))
         images = (image for one in neighbours for image in (one, *one.select("picture > img")[:1]))
         lazy = (one for one in images if any(map(one.attr, (*_LAZY_SOURCES, *_LAZY_SETS))) or _is_blank(one))
         if twin := next(lazy, None):
