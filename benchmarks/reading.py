@@ -1,4 +1,4 @@
-"""`lrn check` and `lrn build` on real manuals, beside lychee."""
+"""`lrn check` and `lrn build` on real manuals."""
 
 import os
 import shutil
@@ -9,6 +9,15 @@ from measuring import BIN, best_time, row, run
 DOCS = Path(os.environ.get("DOCS", "/usr/share/doc"))
 MANUALS = {"Python": "python3.11/html", "SQLite": "sqlite3", "PostgreSQL": "postgresql-doc-15/html"}
 ROUNDS = 3
+_NEXT_SECTION = '<section id="file-object-creation">'
+_NEW_SECTION = '<section id="pigs"><h2>Pigs</h2><p>No operating system feeds them.</p></section>'
+EDITS = {  # of one page, each after the last
+    "unchanged": ("", ""),
+    "a text edited": ("<p>This module", "<p>This module, edited,"),
+    "a link added": ("<p>This module", '<p>See <a href="re.html">re</a>. This module'),
+    "a section added": (_NEXT_SECTION, _NEW_SECTION + _NEXT_SECTION),
+    "a section deleted": (_NEW_SECTION, ""),
+}
 
 
 def lychee(folder: Path) -> list[object]:
@@ -25,21 +34,22 @@ def check(scratch: Path) -> None:
 
 def build(scratch: Path) -> None:
     folder, home, rounds = shutil.copytree(DOCS / MANUALS["Python"], scratch / "site"), scratch / "home", []
+    page = folder / "library/os.html"
+    original = page.read_text()
 
-    def built(after_an_edit: bool = False):
-        if after_an_edit:
-            page = folder / "library/os.html"
-            page.write_text(page.read_text().replace("<p>This module", "<p>This module, edited,", 1))
+    def built(old: str = "", new: str = ""):
+        assert old in page.read_text()
+        page.write_text(page.read_text().replace(old, new, 1))
         return run(BIN / "lrn", "--dir", home, "build")
 
     for _ in range(ROUNDS):
+        page.write_text(original)
         shutil.rmtree(home, ignore_errors=True)
         run(BIN / "lrn", "--dir", home, "add", "SITE", folder)
-        builds = [built(), built(), built(after_an_edit=True)]
+        builds = {"first build": built(), **{name: built(*edit) for name, edit in EDITS.items()}}
         shutil.rmtree(home / ".cache")
-        rounds.append([run(*lychee(folder), statuses=(0, 2)), *builds, built(after_an_edit=True)])
-    theirs, first, again, edited, cloned = map(min, zip(*rounds, strict=True))
-    row("first build", first, f"{first.seconds / theirs.seconds:.2f} of lychee's {theirs.seconds:.1f} s")
-    row("unchanged rebuild", again, f"{first.seconds / again.seconds:.1f}x faster")
-    row("after one page changed", edited, f"{first.seconds / edited.seconds:.1f}x faster")
-    row("the same without .cache", cloned, f"{first.seconds / cloned.seconds:.1f}x faster")
+        rounds.append(builds | {"a text edited, without .cache": built(*EDITS["a text edited"])})
+    first = min(builds["first build"] for builds in rounds)
+    for name in rounds[0]:
+        best = min(builds[name] for builds in rounds)
+        row(name, best, f"{first.seconds / best.seconds:.1f}x its speed")

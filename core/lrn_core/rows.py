@@ -74,7 +74,8 @@ def from_line(text: str) -> list[str]:
 
 
 def to_line(row: Sequence[str]) -> str:
-    if _SPECIAL.search(" ".join(row)):
+    text = " ".join(row)
+    if text.startswith("#") or "\\" in text or not text.isprintable():  # many times quicker than a search
         row = [_SPECIAL.sub(lambda match: _ESCAPES[match[0]], cell) for cell in row]
     return "\t".join(row)
 

@@ -18,6 +18,7 @@ from lrn_core.settings.file import read_settings
 from lrn_core.visibility.patterns import Exclusions
 from lrn_robot.names.history import Vanished, about_table, about_vanished, refuse_great_loss, vanished_records
 from lrn_robot.names.report import Report
+from lrn_robot.names.settled import Settled, is_settled
 from lrn_robot.names.store import Store
 from lrn_robot.names.updating import about_pins, update
 from lrn_robot.publish.pages import rewrite_links
@@ -26,7 +27,7 @@ from lrn_robot.publish.protection import Protection, with_link_names
 from lrn_robot.site.cache import BuildCache
 from lrn_robot.site.folder import FolderSite
 from lrn_robot.site.left_out import about_idle_patterns, about_quoted, summary_of
-from lrn_robot.site.page_cache import page_cache
+from lrn_robot.site.model import Site
 from lrn_robot.site.survey import Survey, open_base, survey_base
 from lrn_robot.support.findings import Finding, Progress, no_progress, warning
 from lrn_robot.support.last_runs import note_build
@@ -96,6 +97,7 @@ class _Build:
         self.report = Report(infostructure, before, before)
         self._cache: BuildCache | None = None
         self._about_site: list[Finding] | None = None  # once the site has been read
+        self._settled: Settled | None = None
 
     def update_table(self) -> Survey:
         """Reads the site, follows each name to its content, names what is new, and saves the table."""
@@ -104,14 +106,12 @@ class _Build:
         site = open_base(
             infostructure, settings, published, self._spool, bool(self._options.out), self._progress
         )
-        if isinstance(site, FolderSite) and not settings.history:  # which needs every page
-            self._cache = BuildCache(infostructure, settings, site)
-        survey = self._survey_if_unchanged()
+        if isinstance(site, FolderSite):
+            self._cache = BuildCache(infostructure, settings, site, read_only=self._options.dry_run)
+        survey = self._survey_if_settled(site)
         is_changed = survey is None
-        if is_changed and isinstance(site, FolderSite) and not self._options.dry_run:
-            with page_cache(infostructure.pages_file) as pages:
-                if pages:
-                    site.read_through(pages)
+        if is_changed and self._cache:
+            self._cache.read_pages()
         survey = survey or survey_base(infostructure, settings, published, site)
         report.notes += about_idle_patterns(infostructure, settings, survey)  # which may stop the build
         if is_changed:
@@ -132,7 +132,7 @@ class _Build:
             return
         note_build(infostructure)
         if self._cache and self._about_site is not None and not options.frozen:
-            self._cache.note(survey, self._about_site, linked.linking, linked.digests)
+            self._cache.note(survey, self._about_site, self._settled, linked.linking, linked.digests)
         if self._settings.history:
             self._keep_history(survey)
 
@@ -146,16 +146,21 @@ class _Build:
             self.report.findings += about_vanished(self._infostructure, list(vanished))
         return table | vanished if choice is Vanished.KEEP else table
 
-    def _survey_if_unchanged(self) -> Survey | None:
-        recalled = self._cache.recall() if self._cache and not self._options.vanished else None
-        if recalled is None:
+    def _survey_if_settled(self, site: Site) -> Survey | None:
+        """Returns what is needed of the last full build's survey, if the table would stay as it is."""
+        cache, needs_every_page = self._cache, self._settings.history or self._options.vanished
+        recalled = cache.recall() if cache and not needs_every_page else None
+        if cache is None or recalled is None:
             return None
-        logger.info("%s is as it was at its last build", self._infostructure.name)
+        edited = Survey(site, self._settings.unnamed)
+        if recalled.changed and not is_settled(cache, recalled, edited, self.report.before, self._store):
+            return None
+        logger.info("the names of %s are as they were at its last build", self._infostructure.name)
         if not self._options.dry_run:
             refresh_compiled(self._infostructure)
         self.report.pages = recalled.pages
         self.report.findings += recalled.findings
-        return recalled.survey
+        return cache.survey_of(recalled)
 
     def _update_names(self, survey: Survey, published: Records) -> None:
         """Matches, follows and mints names, and saves the table."""
@@ -164,7 +169,7 @@ class _Build:
         fingerprints = self._store.fingerprints()
         report.findings += about_table(infostructure, report.before, bool(fingerprints), self._clashes)
         self._progress("Naming", 0, None)
-        records, fingerprints, findings, report.reused = update(
+        records, fingerprints, findings, report.reused, self._settled = update(
             published, fingerprints, survey, settings, today(), options.frozen
         )
         if not options.allow_loss:

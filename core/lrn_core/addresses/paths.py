@@ -6,6 +6,7 @@ legible in any script.
 """
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -38,10 +39,7 @@ class Location(NamedTuple):
     def of(cls, target: str) -> "Location":
         """Returns the place that a target spells."""
         address, _, fragment = target.partition("#")
-        path, _, query = address.partition("?")
-        path = with_index(decode_path(path).removeprefix("./"))
-        name = with_query(path, parameters_in(query)) if query else path
-        return cls(name, fragment if TEXT_DIRECTIVE in fragment else unquote(fragment))
+        return cls(_name_at(address), fragment if TEXT_DIRECTIVE in fragment else unquote(fragment))
 
     @property
     def name(self) -> str:
@@ -54,6 +52,13 @@ class Location(NamedTuple):
         if TEXT_DIRECTIVE in self.fragment:
             return f"{path}#{self.fragment}"
         return f"{path}#{_MISREAD_IN_FRAGMENT.sub(_escape, self.fragment)}" if self.fragment else path
+
+
+@lru_cache(1 << 10)  # a table has many names for each page
+def _name_at(address: str) -> str:
+    path, _, query = address.partition("?")
+    path = with_index(decode_path(path).removeprefix("./"))
+    return with_query(path, parameters_in(query)) if query else path
 
 
 def target_on_server(name: str) -> str:

@@ -66,6 +66,7 @@ class Postings:
 
 class TextIndex:
     def __init__(self, texts: Texts, fingerprints: Sequence[Fingerprint]) -> None:
+        self._nodes = list(texts.of)
         self._old_pairs = Tally()
         self._old_pairs.add(
             pair for p in fingerprints if p.role != Role.SPOT for pair in unpack(p.pairs)[:PAIRS_KEPT]
@@ -73,7 +74,6 @@ class TextIndex:
         terms = (term for fingerprint in fingerprints for term in unpack(fingerprint.terms))
         is_sought = marks(term for term in terms if texts.word_counts[term] <= _COMMON)
 
-        self._nodes = list(texts.of)
         self._with_pair, self._spots_with_pair, self._with_term = (Postings(len(texts.of)) for _ in range(3))
         for position, (node, text) in enumerate(texts.of.items()):
             self._pairs_for(node.role).add(text.remembered_pairs, position)

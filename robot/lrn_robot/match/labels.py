@@ -22,6 +22,7 @@ from lrn_robot.match.addresses import (
     split,
 )
 from lrn_robot.match.fingerprints import FILE, unpack
+from lrn_robot.match.new_site import NewSite
 from lrn_robot.match.nodes import NewNode, Node, OldNode
 from lrn_robot.match.words import (
     function_named,
@@ -77,7 +78,8 @@ class AddressLikeness(NamedTuple):
 class Labels:
     """Compares what old and new nodes are called, and finds the new ones that are called as an old one is."""
 
-    def __init__(self, olds: list[OldNode], news: list[NewNode]) -> None:
+    def __init__(self, olds: list[OldNode], contents: NewSite) -> None:
+        news, self._called = contents.nodes, contents.links.texts
         self.keys_of = lru_cache(CACHED)(self._keys_of)
         self._address_of = lru_cache(CACHED)(address_of)
         self._heading_of = lru_cache(CACHED)(self._bare_heading)
@@ -259,9 +261,9 @@ class Labels:
         if isinstance(node, OldNode):
             keys.update(f"{_LINK}{text}" for text in unpack(node.fingerprint.link_texts))
         elif isinstance(node, NewNode):
-            called = {*node.link_texts, letters_in(node.heading)}
+            called = {*self._called[node], letters_in(node.heading)}
             sought = self._link_texts.intersection(map(hash_of, called)) if self._link_texts else ()
-            keys.update(node.link_texts, (f"{_LINK}{text}" for text in sought))
+            keys.update(self._called[node], (f"{_LINK}{text}" for text in sought))
             if node.role == Role.PAGE:
                 keys.add(squeezed(node.description))
         return keys - {""}

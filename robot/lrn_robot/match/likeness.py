@@ -63,7 +63,7 @@ class Comparer:
         self._index = index
         self._contents = contents
         self._sampled = PAIRS_KEPT
-        self.labels = Labels(olds, contents.nodes)
+        self.labels = Labels(olds, contents)
         # A comparison is asked for again in every round, its parts only while their page has its turn.
         self.compare = lru_cache(8 * CACHED)(self._compare)
         self._own_sample = lru_cache(CACHED)(self._sample_own_text)

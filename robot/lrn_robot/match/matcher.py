@@ -1,15 +1,15 @@
 """`match(old, new)`: where each part of a remembered site is now. It knows nothing of names."""
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator
 
 from lrn_core.addresses.paths import Location, is_elsewhere
 from lrn_core.html.section import Role
+from lrn_robot.match.edits import pair_edits
 from lrn_robot.match.fingerprints import FILE, Fingerprint, pack, short_hash, unpack
 from lrn_robot.match.new_site import NewSite
 from lrn_robot.match.nodes import NewNode, OldNode
 from lrn_robot.match.old_site import OldSite, old_nodes
-from lrn_robot.match.pairing import Match, Pairing
+from lrn_robot.match.pairing import Match, Pairing, pair_in_place
 from lrn_robot.match.past import pasts
 from lrn_robot.match.rounds import Likely, likely_places, pair_all
 from lrn_robot.match.scoring import Scorer
@@ -23,21 +23,44 @@ _LINK_TEXTS_KEPT = 2
 
 def match(old: OldSite, new: NewSite, pairs_kept: int = PAIRS_KEPT) -> "Matching":
     """Finds the content of `old` in `new`, and changes neither. New fingerprints sample `pairs_kept`."""
+    nodes, pairing = _begin(old, new)
+    if edits := _as_edits(old, nodes, pairing, pairs_kept):
+        return edits
+    texts = Texts(new, old.fingerprints, pairs_kept)
+    likely = _search(old, pairing, Scorer(pairing, texts, old.fingerprints))
+    release_cycles(len(nodes))  # the indexes, which would otherwise stay beside the new table
+    return Matching(nodes, pairing, likely, texts)
+
+
+def match_edits(old: OldSite, new: NewSite) -> "Matching | None":
+    """Returns what `match` would, unless that takes a search. Unchanged pages may be left out of both."""
+    return _as_edits(old, *_begin(old, new), PAIRS_KEPT)
+
+
+def _begin(old: OldSite, new: NewSite) -> tuple[dict[str, OldNode], Pairing]:
+    """Returns the old nodes by their ids, and a pairing of the pages that have not changed at all."""
     nodes = old_nodes(old, new)
     # What was last seen on a page that could not be read is not looked for elsewhere.
     sought = [node for node in nodes.values() if not new.hides(node.path)]
-    redirected = _redirected(old, nodes, new)
-    pairing = Pairing(sought, new, redirected, _duplicates(old, new))
-    texts = cache(lambda: Texts(new, old.fingerprints, pairs_kept))
-    likely = _pair(old, pairing, Scorer(pairing, texts, old.fingerprints))
-    release_cycles(len(nodes))  # the indexes, which would otherwise stay beside the new table
-    return Matching(nodes, pairing, likely, texts)
+    pairing = Pairing(sought, new, _redirected(old, nodes, new), _duplicates(old, new))
+    pair_in_place(pairing)
+    return nodes, pairing
+
+
+def _as_edits(
+    old: OldSite, nodes: dict[str, OldNode], pairing: Pairing, pairs_kept: int
+) -> "Matching | None":
+    left = [node.fingerprint for node in pairing.unmatched()]
+    if any(one.is_lost and one.id in old.in_use and one.id not in old.judged for one in left):
+        return None
+    texts = Texts(pairing.contents, left, pairs_kept)
+    return Matching(nodes, pairing, None, texts) if pair_edits(pairing, texts) else None
 
 
 def as_old(site: NewSite, pairs_kept: int = PAIRS_OF_WHOLE_TEXT) -> tuple[OldSite, dict[NewNode, str]]:
     """Returns a site that is at hand as the old side of a match, with its whole text, and each node's id."""
     pairing = Pairing([], site, redirected={}, duplicates=set())
-    first = Matching({}, pairing, {}, cache(lambda: Texts(site, [], pairs_kept)))
+    first = Matching({}, pairing, None, Texts(site, [], pairs_kept))
     contents = set(first.ids.values())
     old = OldSite(
         first.fingerprints(contents, undecided=set()),
@@ -68,7 +91,7 @@ def _duplicates(old: OldSite, new: NewSite) -> set[str]:
     return {path for path in fresh if (real := new.real_name(path)) != path and real in new.roots}
 
 
-def _pair(old: OldSite, pairing: Pairing, scorer: Scorer) -> dict[str, Likely]:
+def _search(old: OldSite, pairing: Pairing, scorer: Scorer) -> dict[str, Likely]:
     """Settles the pairs, and returns where a reader might look for what is in use and was not found."""
     pair_all(pairing, scorer)
     missed = (node for node in pairing.unmatched() if node.fingerprint.id in old.in_use)
@@ -82,10 +105,12 @@ class Matching:
         self,
         olds: dict[str, OldNode],
         pairing: Pairing,
-        likely: dict[str, Likely],
-        texts: Callable[[], Texts],
+        likely: dict[str, Likely] | None,
+        texts: Texts,
     ) -> None:
-        self._olds, self._pairing, self._likely, self._texts = olds, pairing, likely, texts
+        """Takes the outcome. `likely` is None if there was no search."""
+        self._olds, self._pairing, self._likely, self._texts = olds, pairing, likely or {}, texts
+        self.has_searched = likely is not None
         self._contents = pairing.contents
         self._out_of_sight = {hash_of(id_) for id_, old in olds.items() if self._contents.hides(old.path)}
         self._pasts = pasts(pairing)
@@ -100,6 +125,14 @@ class Matching:
     def remembered(self, content: str) -> OldNode | None:
         return self._olds.get(content)
 
+    def edited_pages(self) -> set[str]:
+        """Returns the paths at which some text is not what was fingerprinted."""
+        return {new.path for new in self._contents.nodes if not self._is_unchanged(new)}
+
+    def _is_unchanged(self, new: NewNode) -> bool:
+        old = self._pairing.taken.get(new)
+        return old is not None and old.digest == new.digest
+
     def has_drifted(self) -> bool:
         """Says whether some text has changed so much that its fingerprint should be taken again."""
         return any(self._has_drifted(new, old) for new, old in self._pairing.taken.items())
@@ -109,7 +142,7 @@ class Matching:
             return True  # it has come back, or its line is of format 1
         if old.digest == new.digest:
             return False
-        return new.role == FILE or self._texts().has_drifted(new, old.fingerprint)
+        return new.role == FILE or self._texts.has_drifted(new, old.fingerprint)
 
     def redirected_from(self, content: str) -> str | None:
         """Returns the path of this page or file, if that now redirects."""
@@ -126,11 +159,12 @@ class Matching:
         `undecided` content was not found, but is not lost either, since part of the site was not read.
         """
         trees = [list(root.tree()) for root in self._contents.roots.values()]
+        nodes = [new for tree in trees if any(self.ids[new] in followed for new in tree) for new in tree]
+        # An unchanged node keeps its line, though other words become rare.
+        fresh = self._texts.fingerprints({new: self.ids[new] for new in nodes if not self._is_unchanged(new)})
+        taken = self._pairing.taken
         present = [
-            self._fingerprint(new)
-            for tree in trees
-            if any(self.ids[new] in followed for new in tree)
-            for new in tree
+            self._placed(new, fresh.pop(new) if new in fresh else taken[new].fingerprint) for new in nodes
         ]
         absent = self._unmatched(followed)
         keeping = self._unmatched(undecided) | {old for old in absent if self._contents.hides(old.path)}
@@ -156,17 +190,12 @@ class Matching:
             used.add(id_)
             yield new, id_
 
-    def _fingerprint(self, new: NewNode) -> Fingerprint:
-        """Returns a node's fingerprint. An unchanged one keeps its line, though other words become rare."""
-        old = self._pairing.taken.get(new)
-        fingerprint = (
-            old.fingerprint
-            if old and old.digest == new.digest
-            else self._texts().fingerprint(new, self.ids[new])
-        )
+    def _placed(self, new: NewNode, fingerprint: Fingerprint) -> Fingerprint:
+        """Returns the fingerprint of a node's text, with all that is known of its place."""
+        old, graph = self._pairing.taken.get(new), self._contents.links
         children = tuple(self.ids[child] for child in new.children)
-        links = {hash_of(self.ids[target]) for target in new.links}
-        link_texts = set(map(hash_of, set(new.link_texts) - {letters_in(new.heading)}))
+        links = {hash_of(self.ids[target]) for target in graph.targets[new]}
+        link_texts = set(map(hash_of, set(graph.texts[new]) - {letters_in(new.heading)}))
         if self._out_of_sight:  # the links to and from a page that was not read may well be there still
             links |= self._out_of_sight.intersection(unpack(fingerprint.links))
             link_texts.update(unpack(fingerprint.link_texts))

@@ -1,14 +1,16 @@
 """The new side of a re-binding: what the site holds now."""
 
+import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Container, Iterator, Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 from lrn_core.addresses.paths import Location
 from lrn_core.html.page import Page
-from lrn_core.html.section import Role, Section
+from lrn_core.html.section import Mention, Role, Section
 from lrn_robot.match.fingerprints import FILE, short_hash
-from lrn_robot.match.links import connect
+from lrn_robot.match.links import Arrow, Links, followed, links_among
 from lrn_robot.match.minor import mark_minor
 from lrn_robot.match.nodes import NewNode
 from lrn_robot.match.words import Numbering, numbers_in
@@ -20,29 +22,56 @@ _HEADING_LENGTH = 80
 _LEAST_PROSE = 80  # characters; with less, a section's links are what it is known by
 
 
+class Conventions(NamedTuple):
+    """What a site as a whole says about how to read each of its pages."""
+
+    theme: Collection[str]  # the ids in the boilerplate that many pages have
+    numbering: Numbering
+    repeated: Collection[str]  # passages that so many pages have that they say nothing about any
+
+
 class NewSite:
     """A site as it is now, as a tree of nodes for each page."""
 
-    def __init__(self, survey: Survey, redirects: Mapping[str, str]) -> None:
-        """Makes the trees. `redirects` has the final target of each path that redirects."""
+    def __init__(
+        self, survey: Survey, redirects: Mapping[str, str], conventions: Conventions | None = None
+    ) -> None:
+        """Makes the trees. `redirects` has the final target of each path that redirects.
+
+        If `survey` has only some of a site's pages, give the `conventions` of the whole.
+        """
         self.redirects, self.hides, self.real_name = redirects, survey.hides, survey.site.real_name
-        theme = _theme_anchors(list(survey.pages.values()))
-        self.numbering = Numbering(s.heading for page in survey.pages.values() for s in page.sections)
-        self.roots = {
-            path: _page_tree(path, page, theme, self.numbering) for path, page in survey.pages.items()
-        }
+        self._survey, pages = survey, survey.pages
+        #: So many of them share only what is boilerplate.
+        self.many_pages = max(5, math.ceil(len(pages) / 2))
+        theme, numbering, repeated = conventions or _conventions_of(list(pages.values()))
+        self.roots = {path: _page_tree(path, page, theme, numbering) for path, page in pages.items()}
         for path, digest in survey.files.items():
             self.roots[path] = NewNode(role=FILE, heading="", digest=digest, path=path)
         self.nodes = [node for root in self.roots.values() for node in root.tree()]
         self._by_id: dict[str, dict[str, NewNode]] = {}
-        repeated = self._repeated_text()
+        passages = Counter() if conventions else self._count_passages()
+        self._passage_counts = set(passages.values())
+        repeated = {*repeated, *(text for text, count in passages.items() if count >= self.many_pages)}
+        self.conventions = Conventions(theme, numbering, repeated)
         _drop_unnamed_ids(self.nodes, survey)
         for position, node in enumerate(self.nodes):
             node.position = position
-            node.text = _text_of(node.section, repeated) if node.section else ""
-        #: The addresses that pages link to, though the site lacks them.
-        self.dangling = connect(self.nodes, survey, self.at)
-        mark_minor(self.nodes)
+            node.text = text_of(node.section, repeated) if node.section else ""
+        #: The pages on which the length of a text may decide what is content.
+        self.measured = mark_minor(self.nodes, self._follow)
+        self._mentions = {n: n.section.mentions for n in self.nodes if n.section and n.section.mentions}
+
+    @cached_property
+    def links(self) -> Links:
+        """The links between the nodes. An edit to a text seldom needs them, so they are followed late."""
+        mentions = self._mentions
+        return links_among((node, self._follow(node, followed(mentions.pop(node)))) for node in [*mentions])
+
+    def _follow(self, node: NewNode, mentions: list[Mention]) -> Iterator[Arrow]:
+        page, hrefs = self._survey.pages[node.path], (mention.href for mention in mentions)
+        for mention, place in zip(mentions, self._survey.places_linked(page, hrefs), strict=True):
+            yield Arrow(mention, place, place and self.at(place))
 
     def at(self, place: Location) -> NewNode | None:
         """Returns the node that an address belongs to. Any id counts, not only an anchor."""
@@ -53,17 +82,22 @@ class NewSite:
             self._by_id[place.path] = {id_: node for node in root.tree() for id_ in _ways_to(node)}
         return self._by_id[place.path].get(place.fragment)
 
-    def _repeated_text(self) -> set[str]:
-        """Passages that so many pages have that they say nothing about any."""
+    def copies(self) -> Counter[tuple[str, str]]:
+        """Returns how many nodes have each heading and digest."""
+        return Counter((node.heading, node.digest) for node in self.nodes)
+
+    def leeway(self) -> int:
+        """Returns how many sections may be edited before some text can become boilerplate, or cease to be."""
+        counts, many = {0, *self._passage_counts, *self.copies().values()}, self.many_pages
+        return min(count - many if count >= many else many - 1 - count for count in counts)
+
+    def _count_passages(self) -> Counter[str]:
+        """Returns how many pages have each passage."""
         counts: Counter[str] = Counter()
         for root in self.roots.values():
             sections = (node.section for node in root.tree() if node.section)
             counts.update({b.text for section in sections for b in section.blocks if b.text.count(" ") >= 3})
-        return {text for text, count in counts.items() if count >= self.many_pages}
-
-    @cached_property
-    def many_pages(self) -> float:
-        return max(5, 0.5 * sum(1 for root in self.roots.values() if root.role == Role.PAGE))
+        return counts
 
 
 def _drop_unnamed_ids(nodes: list[NewNode], survey: Survey) -> None:
@@ -73,7 +107,8 @@ def _drop_unnamed_ids(nodes: list[NewNode], survey: Survey) -> None:
             node.is_minor = node.parent is not None and not node.ids
 
 
-def _text_of(section: Section, repeated: set[str]) -> str:
+def text_of(section: Section, repeated: Container[str]) -> str:
+    """Returns the text that a section is known by."""
     blocks = [block for block in section.blocks if block.text not in repeated]
     prose = " ".join(block.text for block in blocks if not block.is_links)
     return prose if len(prose) >= _LEAST_PROSE else " ".join(block.text for block in blocks)
@@ -84,15 +119,15 @@ def _ways_to(node: NewNode) -> list[str]:
     return [section.fragment, *node.ids, *section.anchors, *section.other_ids] if section else []
 
 
-def _theme_anchors(pages: list[Page]) -> set[str]:
-    """Ids in the boilerplate that many pages have, such as a search dialog's."""
-    counts = Counter(
-        section.fragment for page in pages for section in page.sections if section.is_boilerplate
-    )
-    return {id_ for id_, count in counts.items() if count >= max(2, len(pages) / 2)}
+def _conventions_of(pages: list[Page]) -> Conventions:
+    """Returns all but the repeated passages, which are counted once the pages are trees."""
+    sections = [section for page in pages for section in page.sections]
+    counts = Counter(section.fragment for section in sections if section.is_boilerplate)
+    theme = {id_ for id_, count in counts.items() if count >= max(2, len(pages) / 2)}
+    return Conventions(theme, Numbering.of(section.heading for section in sections), repeated=())
 
 
-def _page_tree(path: str, page: Page, theme: set[str], numbering: Numbering) -> NewNode:
+def _page_tree(path: str, page: Page, theme: Container[str], numbering: Numbering) -> NewNode:
     """Returns a page's tree. The theme's anchors count as the page's own, not as content."""
     nodes: list[NewNode] = []
     for section in page.sections:

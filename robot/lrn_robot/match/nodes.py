@@ -70,8 +70,6 @@ class NewNode(Node):
     description: str = ""
     text: str = ""  # what it is known by
     position: int = 0  # among all the nodes, to break ties
-    links: tuple["NewNode", ...] = ()  # what it links to
-    link_texts: tuple[str, ...] = ()  # of the links that lead to it alone, squeezed
     full_text: "NewNode | None" = None  # of a teaser, unless its link is broken
 
     @property

@@ -1,7 +1,7 @@
 """The old side of a re-binding: a site as it is remembered, by fingerprints or by addresses alone."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import NamedTuple
 
 from lrn_core.addresses.paths import Location, is_page
@@ -20,6 +20,7 @@ class OldSite(NamedTuple):
     anchors: dict[str, list[str]]  # and the ids that it had there
     content_at: dict[str, str]  # for each path, what was published under it
     in_use: set[str]  # the content for which likely places are wanted, should it not be found
+    judged: Set[str] = frozenset()  # lost content for which an earlier build has weighed those
 
     @classmethod
     def empty(cls) -> "OldSite":
@@ -46,7 +47,7 @@ def old_nodes(site: OldSite, contents: NewSite) -> dict[str, OldNode]:
     olds = {
         p.id: OldNode(
             role=p.role,
-            heading=contents.numbering.strip_count(p.heading),
+            heading=contents.conventions.numbering.strip_count(p.heading),
             digest=p.digest,
             numbers=p.numbers,
             is_teaser=p.is_teaser,

@@ -136,14 +136,14 @@ def _pair_unchanged(pairing: Pairing, key: Callable[[Node], Hashable]) -> None:
                     pairing.take(old_part, Match(new_part, why))
 
 
-def pair_edited_pages(pairing: Pairing, texts: Callable[[], Texts]) -> None:
+def pair_edited_pages(pairing: Pairing, texts: Texts) -> None:
     """Pairs the pages that have kept their headings and most of each text, and so need no search."""
     olds = [old for old in pairing.olds if old.role == Role.PAGE and not old.fingerprint.is_lost]
     for old, new in _unique_pairs(pairing, olds, pairing.contents.roots.values(), _outline_of):
         parts = list(zip(old.tree(), new.tree(), strict=True))
         is_free = not any(ours in pairing.matches or theirs in pairing.taken for ours, theirs in parts)
         has_own_text = sum(part.fingerprint.size for part, _ in parts) >= 2 * PAIRS_KEPT
-        if is_free and has_own_text and all(_is_edited(*pair, texts()) for pair in parts):
+        if is_free and has_own_text and all(_is_edited(*pair, texts) for pair in parts):
             for old_part, new_part in parts:
                 pairing.take(old_part, Match(new_part, "the same headings, and most of the page's text"))
 

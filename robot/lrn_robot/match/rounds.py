@@ -41,8 +41,7 @@ class _Choice(NamedTuple):
 
 
 def pair_all(pairing: Pairing, scorer: Scorer) -> None:
-    """Pairs what is unchanged, then by evidence, and last what is now part of other content."""
-    unchanged.pair_in_place(pairing)
+    """Pairs what has only moved, then by evidence, and last what is now part of other content."""
     returned = past.pair_as_before(pairing)
     unchanged.pair_pages_and_files(pairing)
     unchanged.pair_edited_pages(pairing, scorer.texts)

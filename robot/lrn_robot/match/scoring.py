@@ -1,7 +1,7 @@
 """An old node's options and their scores, which change as more of its surroundings are paired."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 from sys import intern
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from lrn_robot.match.addresses import NO_CHANGE, Change
 from lrn_robot.match.fingerprints import Fingerprint
 from lrn_robot.match.index import TextIndex
 from lrn_robot.match.likeness import Comparer, Likeness, is_comparable
-from lrn_robot.match.links import is_short
+from lrn_robot.match.minor import is_short
 from lrn_robot.match.nodes import NewNode, OldNode
 from lrn_robot.match.pairing import Match, Pairing, shape_of
 from lrn_robot.match.surroundings import Neighbourhood, Surroundings
@@ -26,9 +26,9 @@ class Option(NamedTuple):
 
 
 class Scorer:
-    """Scores pairs. Its indexes are made at the first question, so a site that did not change needs none."""
+    """Scores pairs. Its indexes are made at the first question, so pages that only moved need none."""
 
-    def __init__(self, pairing: Pairing, texts: Callable[[], Texts], fingerprints: list[Fingerprint]) -> None:
+    def __init__(self, pairing: Pairing, texts: Texts, fingerprints: list[Fingerprint]) -> None:
         self._pairing = pairing
         self.texts = texts
         self._prints = fingerprints
@@ -39,8 +39,8 @@ class Scorer:
 
     @cached_property
     def comparer(self) -> Comparer:
-        texts = self.texts()
-        return Comparer(self._pairing.olds, self._pairing.contents, texts, TextIndex(texts, self._prints))
+        index = TextIndex(self.texts, self._prints)
+        return Comparer(self._pairing.olds, self._pairing.contents, self.texts, index)
 
     @cached_property
     def _neighbourhood(self) -> Neighbourhood:
@@ -86,9 +86,10 @@ class Scorer:
 
     def _only_points_on(self, old: OldNode, new: NewNode, options: list[Option]) -> bool:
         """Says whether a short section has none of the old text, and links to an option that has."""
-        if not (new.parent and new.links and is_short(new)) or self._has_its_text(old, new):
+        targets = self._pairing.contents.links.targets[new]
+        if not (new.parent and targets and is_short(new)) or self._has_its_text(old, new):
             return False
-        linked = (other for other, _ in options if other.root is not new.root and other in new.links)
+        linked = (other for other, _ in options if other.root is not new.root and other in targets)
         return any(self._has_its_text(old, other) for other in linked)
 
     def _has_its_text(self, old: OldNode, new: NewNode) -> bool:

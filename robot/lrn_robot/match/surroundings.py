@@ -46,9 +46,10 @@ class Neighbourhood:
 
     def __init__(self, pairing: Pairing, labels: Labels) -> None:
         self._pairing, self._now, self._labels = pairing, pairing.now, labels
+        self._links = pairing.contents.links.targets
         self._renamed_names, self._renamed_paths = Renamings(), Renamings()
         self._targets = lru_cache(CACHED)(self._find_targets)
-        self._linked_from = lru_cache(CACHED // 8)(_linked_from)
+        self._linked_from = lru_cache(CACHED // 8)(self._find_linked_from)
         self._symbols: Counter[bool] = Counter()  # of the sure pairs, by whether their ids were kept
 
     def learn(self, old: OldNode, address: AddressLikeness) -> list[Change | None]:
@@ -87,7 +88,7 @@ class Neighbourhood:
             linked_children=self._share_of_children_linked(old, new) if old.children else 0.0,
             links_to_it=self._share_of_links_to(old, new) if old in self._sources else 0.0,
             links=self._share_of_links(old, new)
-            if old.fingerprint.links and (new.links or new.children)
+            if old.fingerprint.links and (self._links[new] or new.children)
             else 0.0,
             is_renamed=address.change in self._renamed_names,
             should_keep_id=self._do_symbols_keep_names()
@@ -145,15 +146,14 @@ class Neighbourhood:
         if new.parent or not (is_in_place or old.heading == new.heading):
             return 0.0
         children = self._children_now(old)
-        linked = {
-            target for part in islice(new.tree(), _SOME) for target in part.links if target.root is not new
-        }
+        parts = islice(new.tree(), _SOME)
+        linked = {target for part in parts for target in self._links[part] if target.root is not new}
         found = [child for child in children if child and (child in linked or child.root in linked)]
         return _share(len(found), of=len(children))
 
     def _share_of_links(self, old: OldNode, new: NewNode) -> float:
         known = [(now, weight) for target, weight in self._targets(old) if (now := self._now(target))]
-        linked = [part.links for part in (new, *new.children[:FEW])]
+        linked = [self._links[part] for part in (new, *new.children[:FEW])]
         found = sum(weight for target, weight in known if any(target in links for links in linked))
         return _share(found, of=sum(weight for _, weight in known))
 
@@ -164,8 +164,11 @@ class Neighbourhood:
         """Yields, for each node that linked to `old`, those of its targets now that are still free."""
         taken = self._pairing.taken
         for source in filter(None, map(self._now, self._sources.get(old, ()))):
-            if len(source.links) <= _SOME:
-                yield [target for target in source.links if target is new or target not in taken]
+            if len(self._links[source]) <= _SOME:
+                yield [target for target in self._links[source] if target is new or target not in taken]
+
+    def _find_linked_from(self, page: NewNode) -> set[NewNode]:
+        return {target for part in page.tree() for target in self._links[part]}
 
     def _find_targets(self, old: OldNode) -> list[tuple[OldNode, float]]:
         """Returns what an old node linked to, each with a weight that is less the more nodes did."""
@@ -187,10 +190,6 @@ class Neighbourhood:
                 if len(sources[target]) < FEW:
                     sources[target].append(source)
         return sources
-
-
-def _linked_from(page: NewNode) -> set[NewNode]:
-    return {target for part in page.tree() for target in part.links}
 
 
 def _share(found: float, of: float) -> float:

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from lrn_core.html.section import Role
 from lrn_robot.match.fingerprints import HASHES, Fingerprint, pack, unpack
 from lrn_robot.match.new_site import NewSite
 from lrn_robot.match.nodes import NewNode
-from lrn_robot.match.words import hashes_of
+from lrn_robot.match.words import hashes_of, word_hashes_of
 from lrn_robot.support.memory import zeros
 
 PAIRS_KEPT = 26
@@ -40,18 +40,21 @@ class Texts:
 
     @cached_property
     def of(self) -> dict[NewNode, Text]:
-        self._texts = {node: self._text_of(node) for node in self._nodes}
+        self._texts = {node: self.text_of(node) for node in self._nodes}
         return self._texts
 
     @cached_property
     def word_counts(self) -> Counter[int]:
-        return Counter(chain.from_iterable(text.words for text in self.of.values()))
+        """How many sections have each word. Those that are not hashed yet need no pairs for this."""
+        texts, sections = self._texts, (node for node in self._nodes if node.role != Role.SPOT)
+        words = (texts[node].words if node in texts else word_hashes_of(node.text) for node in sections)
+        return Counter(chain.from_iterable(words))
 
     @cached_property
     def _is_remembered(self) -> memoryview:
         return marks(pair for fingerprint in self._fingerprints for pair in unpack(fingerprint.pairs))
 
-    def _text_of(self, node: NewNode) -> Text:
+    def text_of(self, node: NewNode) -> Text:
         if node not in self._texts:
             words, pairs = hashes_of(node.text)
             is_spot = node.role == Role.SPOT
@@ -64,20 +67,32 @@ class Texts:
 
     def share_kept(self, node: NewNode, old: Fingerprint) -> float:
         sample = unpack(old.pairs)
-        return len(set(sample).intersection(self._text_of(node).remembered_pairs)) / max(1, len(sample))
+        return len(set(sample).intersection(self.text_of(node).remembered_pairs)) / max(1, len(sample))
 
     def has_drifted(self, node: NewNode, old: Fingerprint) -> bool:
         """Says whether a good part of the old text is gone, or is now only a small part of the whole."""
         kept = old.size * self.share_kept(node, old)
-        gone, added = old.size - kept, self._text_of(node).size - kept
+        gone, added = old.size - kept, self.text_of(node).size - kept
         return gone > max(_FEW_PAIRS, _MOST_GONE * old.size) or added > max(4 * _FEW_PAIRS, 2 * old.size)
 
-    def fingerprint(self, node: NewNode, id_: str) -> Fingerprint:
-        text = self.of[node]
-        rarest = sorted(sorted(text.words), key=self.word_counts.__getitem__)[:_TERMS_KEPT]
-        return Fingerprint(
-            id_, node.role, node.digest, node.heading, text.size, text.lowest_pairs, pack(rarest)
-        )
+    def fingerprints(self, ids: Mapping[NewNode, str]) -> dict[NewNode, Fingerprint]:
+        """Returns a fingerprint of each of these nodes' texts."""
+        texts = {node: self.text_of(node) for node in ids}
+        return {
+            node: Fingerprint(
+                ids[node],
+                node.role,
+                node.digest,
+                node.heading,
+                text.size,
+                text.lowest_pairs,
+                self._rarest(text),
+            )
+            for node, text in texts.items()
+        }
+
+    def _rarest(self, text: Text) -> str:
+        return pack(sorted(sorted(text.words), key=self.word_counts.__getitem__)[:_TERMS_KEPT])
 
 
 def marks(hashes: Iterable[int]) -> memoryview:

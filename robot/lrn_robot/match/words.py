@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import count
+from typing import NamedTuple
 from zlib import crc32
 
 from lrn_robot.match.fingerprints import HASHES
@@ -75,13 +76,16 @@ def is_symbol(heading: str) -> bool:
     return bool(_SYMBOL.search(heading))
 
 
-class Numbering:
+class Numbering(NamedTuple):
     """The numbers that a site puts before its headings."""
 
-    def __init__(self, headings: Iterable[str]) -> None:
+    highest: int
+
+    @classmethod
+    def of(cls, headings: Iterable[str]) -> "Numbering":
         numbers = {int(found[1]) for found in map(_COUNTED.match, headings) if found}
         # A large number is a count only if the site counts up to it: "Error 404" and "Report 2024" are not.
-        self._highest = next(number for number in count(_SURELY_A_COUNT) if number + 1 not in numbers)
+        return cls(next(number for number in count(_SURELY_A_COUNT) if number + 1 not in numbers))
 
     def strip(self, heading: str) -> str:
         """Returns a heading without its number."""
@@ -91,7 +95,7 @@ class Numbering:
     def strip_count(self, heading: str) -> str:
         """Returns a heading without a large number, which format 1 of the fingerprints kept."""
         found = _COUNTED.match(heading)
-        is_count = found and _SURELY_A_COUNT < int(found[1]) <= self._highest
+        is_count = found and _SURELY_A_COUNT < int(found[1]) <= self.highest
         return heading[found.end() :] if found and is_count else heading
 
 
@@ -106,6 +110,10 @@ def opening_of(text: str, is_brief: bool) -> str:
 
 def hash_of(text: str) -> int:
     return crc32(text.encode()) & _MASK
+
+
+def word_hashes_of(text: str) -> set[int]:
+    return set(map(_MASK.__and__, map(crc32, map(str.encode, set(words_of(text))))))
 
 
 def hashes_of(text: str) -> tuple[set[int], set[int]]:

@@ -36,7 +36,7 @@ class _Judge:
         self._matching, self._survey = matching, survey
         self._folders = survey.folders()
         lost = [record for record in records.values() if record.state is State.LOST]
-        self._linked = {record.family for record in lost if record.name in contents.dangling}
+        self._linked = {record.family for record in lost if record.name in contents.links.dangling}
         self._chosen = {record.family for record in lost if record.pin or record.marked}
         self._first_page = {
             r.family: Location.of(r.first or r.name).path for r in records.values() if r.doubt and r.resolves

@@ -27,7 +27,7 @@ class Lineage:
 
     def add(self, edition: Survey, label: str) -> None:
         """Follows the addresses so far into the next edition, and adds its own."""
-        self.records, self._fingerprints, findings, self.reused = update(
+        self.records, self._fingerprints, findings, self.reused, _ = update(
             self.records, self._fingerprints, edition, self._settings, today(), pairs_kept=PAIRS_OF_WHOLE_TEXT
         )
         self.findings += [one._replace(page=f"{label}: {one.page}") for one in (*edition.warnings, *findings)]

@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 from lrn_core.html.section import Role
 from lrn_core.lookup.table import fold
@@ -11,6 +12,7 @@ from lrn_robot.match.nodes import NewNode
 from lrn_robot.site.slugs import is_readable, slug, stem_of
 
 _PAGE_SUFFIX = "-page"
+_SLUGS_KEPT = 64  # enough for those of the sections above the present one
 
 
 def occupied_by(names: Iterable[str], files: Iterable[str]) -> set[str]:
@@ -30,19 +32,20 @@ def mint(
     if all(node in named for node in nodes):
         return {}
     pages = _choose([node for node in nodes if node.role == Role.PAGE], _page_options, named, taken)
+    own_slug = lru_cache(_SLUGS_KEPT)(_own_slug)
 
     def section_options(node: NewNode) -> list[str]:
         page = (pages.get(node.root) or named.get(node.root, "page")).removesuffix(_PAGE_SUFFIX)
-        own = _own_slug(node) or "section"
-        above = [_own_slug(parent) for parent in node.ancestors() if parent.parent]
-        within = ["/".join(filter(None, [page, *reversed(above[:depth]), own])) for depth in range(3)]
-        return [own if _own_slug(node) else "", *within]
+        own = own_slug(node)
+        above = [own_slug(parent) for parent in node.ancestors() if parent.parent]
+        parts = ([page, *reversed(above[:depth]), own or "section"] for depth in range(3))
+        return [own, *("/".join(filter(None, its)) for its in parts)]
 
     return pages | _choose([node for node in nodes if node.role != Role.PAGE], section_options, named, taken)
 
 
 def _nameable(contents: NewSite) -> list[NewNode]:
-    copies = Counter((node.heading, node.digest) for node in contents.nodes)
+    copies = contents.copies()
 
     def is_nameable(node: NewNode) -> bool:
         if node.section is None or node.section.is_boilerplate or node.is_minor:

@@ -38,7 +38,8 @@ class Report:
     is_backfill: bool = False  # its new names are old addresses, so they count as moved or lost
 
     def changes(self) -> Changes:
-        changed = [record for record in self.after.values() if self._is_changed(record) and not record.minor]
+        records = () if self.after is self.before else self.after.values()
+        changed = [record for record in records if self._is_changed(record) and not record.minor]
         return Changes(
             [record for record in changed if record.state is State.MOVED],
             [r for r in changed if r.state is State.LIVE and self.before[r.name].state is not State.LIVE],
@@ -56,8 +57,8 @@ class Report:
 
     def removed(self) -> list[list[Record]]:
         """Returns the names of each section that this build lost, and that needs no decision."""
-        asked = {record.name for question in self.questions() for record in question.names}
-        newly = (r for r in self.changes().lost if self._is_changed(r))
+        newly = [r for r in self.after.values() if counts_as_lost(r) and self._is_changed(r)]
+        asked = {record.name for question in self.questions() for record in question.names} if newly else ()
         return families(record for record in newly if record.name not in asked)
 
     @property

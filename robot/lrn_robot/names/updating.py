@@ -1,10 +1,9 @@
 """From the old table and the site as it is now, the new table."""
 
 from collections.abc import Iterator
-from sys import intern
 from typing import NamedTuple
 
-from lrn_core.addresses.paths import Location, is_page
+from lrn_core.addresses.paths import Location
 from lrn_core.names.pins import apply_pins
 from lrn_core.names.record import Hidden, Kind, Record, Records, State
 from lrn_core.settings.model import Settings
@@ -13,13 +12,14 @@ from lrn_robot.match.fingerprints import Fingerprint
 from lrn_robot.match.matcher import Matching, match
 from lrn_robot.match.new_site import NewSite
 from lrn_robot.match.nodes import NewNode
-from lrn_robot.match.old_site import OldSite
 from lrn_robot.match.texts import PAIRS_KEPT
-from lrn_robot.names.asking import keeps_its_question, with_questions
+from lrn_robot.names.asking import with_questions
 from lrn_robot.names.declarations import final_redirects, marked_names
 from lrn_robot.names.following import Follower, address_of, describe
 from lrn_robot.names.minting import mint, occupied_by
+from lrn_robot.names.remembering import old_site
 from lrn_robot.names.report import Reuse
+from lrn_robot.names.settled import Settled
 from lrn_robot.site.model import EMPTY
 from lrn_robot.site.survey import Survey
 from lrn_robot.support.findings import Finding, Severity, warning
@@ -30,6 +30,7 @@ class Update(NamedTuple):
     fingerprints: list[Fingerprint]
     findings: list[Finding]
     reused: list[Reuse]
+    settled: Settled | None  # unless some names are still undecided
 
 
 def update(
@@ -46,7 +47,7 @@ def update(
     redirects = final_redirects(survey, findings)
     contents = NewSite(survey, {path: redirect.target for path, redirect in redirects.items()})
     survey.forget_text()
-    matching = match(_old_site(published, fingerprints, survey), contents, pairs_kept)
+    matching = match(old_site(published, fingerprints, survey), contents, pairs_kept)
     # Content that seems to be gone may be on a page that failed to load, or behind its links.
     blind_spots = sorted(
         path
@@ -75,43 +76,11 @@ def update(
     undecided = {records[name].content for name in follower.undecided}
     # Fingerprints are kept while they still serve, so that an edit to prose leaves nothing to commit.
     is_tidy = len(fingerprints) == len({fingerprint.id for fingerprint in fingerprints}) > 0
-    if records != published or not is_tidy or matching.has_drifted():
+    are_stale = records != published or not is_tidy or matching.has_searched or matching.has_drifted()
+    if are_stale:
         fingerprints = matching.fingerprints(followed, undecided)
-    return Update(records, fingerprints, findings, reused)
-
-
-def _old_site(records: Records, fingerprints: list[Fingerprint], survey: Survey) -> OldSite:
-    """Returns the site as the table remembers it. Addresses come from the names that follow each content."""
-    old = OldSite.empty()
-    old.fingerprints.extend(fingerprints)
-    for record in sorted(records.values(), key=lambda record: record.state is State.LIVE):
-        if record.content and (place := record.location):
-            old.paths[record.content] = intern(place.path)
-            if record.kind is Kind.ANCHOR and place.fragment and not record.minor:
-                old.anchors[record.content].append(intern(place.fragment))
-        if record.resolves or (record.state is State.LOST and not keeps_its_question(record)):
-            old.in_use.add(record.content)
-    present = {fingerprint.id for fingerprint in fingerprints if not fingerprint.is_lost}
-    for record in records.values():
-        if record.kind is Kind.PATH:
-            old.content_at[record.name] = record.own_content or record.content
-            if record.own_content and record.own_content not in present:
-                old.paths.setdefault(record.own_content, record.name)
-    # Where a fingerprint has gone missing, and so has its place, the address and the heading are left.
-    known = {fingerprint.id for fingerprint in fingerprints}
-    unknown = old.paths.keys() - known
-    bare = [
-        record
-        for record in records.values()
-        if record.content in unknown and record.is_address and record.resolves
-    ]
-    bare.sort(key=lambda record: record.kind is Kind.PATH)  # so that a page is not taken for its title
-    places = {record.content: place for record in bare if (place := record.location)}
-    gone = {content: place for content, place in places.items() if not survey.has(place)}
-    old.add_addresses(
-        gone, headings={r.content: r.description for r in bare if is_page(old.paths[r.content])}
-    )
-    return old
+    settled = None if undecided else Settled.of(contents, set() if are_stale else matching.edited_pages())
+    return Update(records, fingerprints, findings, reused, settled)
 
 
 def _reused(records: Records, published: Records, matching: Matching, survey: Survey) -> Iterator[Reuse]:

@@ -2,25 +2,25 @@
 
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from lrn_core import limits
 from lrn_core.addresses.host import Host
-from lrn_core.addresses.paths import Location, is_page, with_index
+from lrn_core.addresses.paths import Location, with_index
 from lrn_core.addresses.urls import Root
 from lrn_core.home import Infostructure
 from lrn_core.html.page import GENERATOR, Detail, Form, Page, read_page
 from lrn_core.names.file import read_names
-from lrn_core.names.record import is_file_name
+from lrn_core.names.record import Records, is_file_name
 from lrn_core.settings.model import Settings
 from lrn_core.visibility.folders import ACCESS_FILE, Folder, PublicFolder
 from lrn_core.visibility.kinds import Why
 from lrn_robot.net.verdicts import Condition, Verdict
-from lrn_robot.site.model import TOO_LARGE, Arrival, Site, Unread
+from lrn_robot.site.model import TOO_LARGE, Arrival, Site, Unread, digest_of_bytes
 from lrn_robot.site.page_cache import PageCache, key_of, packed, unpacked
 from lrn_robot.support.findings import Finding, Progress, Severity, no_progress, warning
 from lrn_robot.support.parallel import read_all
@@ -101,14 +101,14 @@ class FolderSite(Site):
         forms = [Form.PAGE] if self._detail is Detail.TEXT else [Form.PAGE, Form.STYLE, Form.DRAWING]
         return self.read([path for path in self.names() if Form.of(path) in forms])
 
-    def read_through(self, cache: PageCache) -> None:
-        """Reads all pages, but for those that the cache has."""
-        paths = [path for path in self.names() if is_page(path) and path not in self._pages]
-        for path in () if cache.is_empty else paths:
-            data = read_within_limit(self.stored(path))
-            if isinstance(data, bytes) and (page := cache.get(key_of(self.root.url_of(path), data))):
+    def read_through(self, cache: PageCache, digests: Mapping[str, str]) -> None:
+        """Reads the pages that have these digests, but for those that the cache has."""
+        sizes = {}
+        for path, digest in digests.items():
+            if page := cache.get(key_of(self.root.url_of(path), digest)):
                 self._keep(path, page)
-        sizes = {path: self._size_of(path) for path in paths if path not in self._pages}
+            else:
+                sizes[path] = self._size_of(path)
         for done, (path, found) in enumerate(read_all(self._read_packed, sizes)):
             self._progress("Reading pages", done, len(sizes))
             if found:
@@ -119,7 +119,7 @@ class FolderSite(Site):
         url, data = self.root.url_of(path), read_within_limit(self.stored(path))
         if isinstance(data, Unread):
             return None  # `read` will say why
-        return key_of(url, data), packed(read_page(data, None, self._detail, url))
+        return key_of(url, digest_of_bytes(data)), packed(read_page(data, None, self._detail, url))
 
     def read(self, paths: list[str]) -> Iterator[Page]:
         """Yields the pages at `paths`, having read them on several cores."""
@@ -216,11 +216,16 @@ class FolderSite(Site):
         )
 
 
-def public_folder(infostructure: Infostructure, settings: Settings) -> PublicFolder | None:
-    """Returns an infostructure's base as readers may see it, unless that is a URL."""
+def public_folder(
+    infostructure: Infostructure, settings: Settings, table: Records | None = None
+) -> PublicFolder | None:
+    """Returns an infostructure's base as readers may see it, unless that is a URL.
+
+    Give its `table` if that has been read already.
+    """
     if not settings.base_folder:
         return None
-    records = cache(partial(read_names, infostructure.names_file))
+    records = cache(lambda: read_names(infostructure.names_file) if table is None else table)
     pinned = {Location.of(target).path for target in settings.names.values()}
 
     def has_name(path: str) -> bool:

@@ -5,7 +5,7 @@ import io
 import pickle
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -40,8 +40,8 @@ def unpacked(data: bytes) -> Page:
     return page
 
 
-def key_of(url: str, data: bytes) -> bytes:
-    return hashlib.sha256(b"\0".join([_reader(), url.encode(), data])).digest()
+def key_of(url: str, digest: str) -> bytes:
+    return hashlib.sha256(b"\0".join([_reader(), url.encode(), digest.encode()])).digest()
 
 
 @cache
@@ -55,54 +55,45 @@ def _reader() -> bytes:
 
 
 class PageCache:
-    """The pages of one build. Whatever goes wrong with it, they are only read again."""
+    """Pages that earlier builds have read. Whatever goes wrong with it, they are only read again."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
-        self._unused = {key for (key,) in connection.execute("SELECT key FROM pages")}
-
-    @property
-    def is_empty(self) -> bool:
-        return not self._unused
 
     def get(self, key: bytes) -> Page | None:
         with suppress(sqlite3.Error, zstandard.ZstdError, pickle.UnpicklingError):
             for (data,) in self._connection.execute("SELECT page FROM pages WHERE key = ?", [key]):
-                page = unpacked(data)
-                self._unused.discard(key)
-                return page
+                return unpacked(data)
         return None
 
     def put(self, key: bytes, page: bytes) -> None:
-        self._unused.discard(key)
         with suppress(sqlite3.Error):
             self._connection.execute("INSERT OR REPLACE INTO pages VALUES (?, ?)", [key, page])
 
-    def commit(self) -> None:
-        """Saves what was put, and drops the pages that the site no longer has."""
+    def commit(self, wanted: set[bytes]) -> None:
+        """Saves what was put, and drops every page whose key is not `wanted`."""
         with suppress(sqlite3.Error):
-            self._connection.executemany("DELETE FROM pages WHERE key = ?", ([key] for key in self._unused))
+            others = [
+                row for row in self._connection.execute("SELECT key FROM pages") if row[0] not in wanted
+            ]
+            self._connection.executemany("DELETE FROM pages WHERE key = ?", others)
             self._connection.commit()
 
 
 @contextmanager
-def page_cache(file: Path) -> Iterator[PageCache | None]:
-    """Opens the cache, or gives None if that cannot be done. A damaged one is started again next time."""
-    try:
-        connection = sqlite3.connect(file)
-    except sqlite3.Error:
-        yield None
-        return
-    with closing(connection):
+def page_cache(file: Path, read_only: bool) -> Iterator[PageCache]:
+    """Opens the cache. One that cannot be opened is empty, and is started again next time."""
+    with ExitStack() as stack:
         try:
+            uri = f"{file.absolute().as_uri()}?mode={'ro' if read_only else 'rwc'}"
+            connection = stack.enter_context(closing(sqlite3.connect(uri, uri=True)))
             connection.executescript(
                 "PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;"
                 "CREATE TABLE IF NOT EXISTS pages (key BLOB PRIMARY KEY, page BLOB NOT NULL)"
             )
-            pages = PageCache(connection)
         except sqlite3.Error:
-            file.unlink(missing_ok=True)
-            pages = None
-        yield pages
-        if pages:
-            pages.commit()
+            connection = stack.enter_context(closing(sqlite3.connect(":memory:")))  # which has no table
+            if not read_only:
+                with suppress(OSError):
+                    file.unlink()
+        yield PageCache(connection)

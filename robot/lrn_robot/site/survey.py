@@ -193,8 +193,7 @@ class Survey:
         """Drops the sections and their text, since a large site has no room to hold that twice."""
         for page in self.pages.values():
             for section in page.sections:
-                section.blocks.clear()
-                section.mentions.clear()
+                section.blocks, section.mentions = [], []
             page.sections = []
 
 
@@ -208,7 +207,7 @@ def open_base(
 ) -> Site:
     """Returns the site that an infostructure names. `spool` makes a folder for what a crawl fetches."""
     host = settings.host.rules
-    if folder := public_folder(infostructure, settings):
+    if folder := public_folder(infostructure, settings, records):
         if not folder.root.is_dir():
             cause = f"the base {folder.root} is not a folder"
             raise _refusal(infostructure, settings, cause, "Generate the site first, or correct `base`.")
