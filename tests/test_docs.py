@@ -4,13 +4,14 @@ import os
 import re
 import shutil
 import subprocess
+from dataclasses import fields
 
 import click
 import pytest
 
 from lrn_console.cli import lrn
 from lrn_core.settings.file import load_settings
-from lrn_core.settings.model import HostConfig, Link, Settings, Watch, WrittenRule, WrittenTest
+from lrn_core.settings.model import HostConfig, Link, Watch, WrittenRule, WrittenSettings, WrittenTest
 from support.manual import DOCS, PAGES, blocks
 from support.servers import BIN
 
@@ -42,14 +43,10 @@ def test_the_steps_of_a_page_work_as_written(tmp_path, page):
 
 def test_every_setting_is_documented_with_its_help():
     rows = (DOCS / "settings.md").read_text().splitlines()
-    for name, field in [
-        field
-        for model in (Settings, Link, HostConfig, Watch, WrittenRule, WrittenTest)
-        for field in model.model_fields.items()
-    ]:
-        assert any(
-            row.startswith(f"| `{field.alias or name}` |") and field.description in row for row in rows
-        ), name
+    for model in (WrittenSettings, Link, HostConfig, Watch, WrittenRule, WrittenTest):
+        for field in fields(model):
+            name, description = field.metadata.get("alias", field.name), field.metadata["description"]
+            assert any(row.startswith(f"| `{name}` |") and description in row for row in rows), name
 
 
 @pytest.mark.parametrize(("name", "command"), list(commands(lrn)), ids=str)

@@ -83,7 +83,7 @@ def build(
     allow_loss: bool = False,
 ) -> Build:
     """Does what `lrn build NAME` does."""
-    from lrn_core.settings.model import check_base
+    from lrn_core.settings.values import check_base
     from lrn_robot import build as robot
 
     try:
@@ -118,7 +118,7 @@ def export_static(
 ) -> Export:
     """Does what `lrn export static NAME -o OUTPUT` does. `output` defaults to the base."""
     from lrn_core.settings.file import read_settings
-    from lrn_core.settings.model import check_host_kind, check_root
+    from lrn_core.settings.values import check_host_kind, check_root
     from lrn_robot.formats.static import export
     from lrn_robot.support.findings import Severity, no_progress
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
-
 _LEAST_SIMILARITY = 0.6
 
 
 def near(word: str, choices: Iterable[str], limit: int = 3, least: float = _LEAST_SIMILARITY) -> list[str]:
     """Returns the choices that `word` may be a misspelling of, the closest first."""
+    from rapidfuzz import process  # which most commands never need
+    from rapidfuzz.distance import OSA
+
     found = process.extract(
         word,
         list(choices),

@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -88,8 +88,8 @@ class _Build:
         self._infostructure, self._store = infostructure, Store(infostructure)
         self._options, self._tables, self._cleanup, self._progress = options, tables, cleanup, progress
         saved = read_settings(infostructure.settings_file)
-        self._public = saved.model_copy(update={"lrn": options.lrn or saved.lrn})  # what siblings link by
-        self._settings = self._public.model_copy(update={"base": _absolute(options.base) or saved.base})
+        self._public = replace(saved, lrn=options.lrn or saved.lrn)  # what siblings link by
+        self._settings = replace(self._public, base=_absolute(options.base) or saved.base)
         if options.out and self._settings.base_folder:
             _refuse_overlap(options.out, infostructure.base(self._settings.base_folder))
         self._clashes: list[Record] = []

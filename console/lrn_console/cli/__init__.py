@@ -1,32 +1,46 @@
 """The `lrn` command. Each command imports what it needs when it runs, so that all of them start quickly."""
 
+import atexit
 import gc
 import io
 import logging
 import sys
+from collections import UserDict
+from importlib import import_module
+from keyword import iskeyword
 from pathlib import Path
 from typing import Any
 
 import click
 
-from lrn_console.cli import (
-    adopting,
-    building,
-    checking,
-    diffing,
-    exporting,
-    flattening,
-    graphing,
-    importing,
-    moving,
-    naming,
-    serving,
-    tracking,
-    watching,
-)
 from lrn_console.cli.output import COULD_NOT_RUN, logging_to_stderr, say_error
 from lrn_core import __version__, environment
 from lrn_core.errors import LrnError
+
+_MODULES = {
+    "adopting": ("migrate", "backfill", "recover"),
+    "building": ("add", "build", "index"),
+    "checking": ("check", "lock"),
+    "diffing": ("diff",),
+    "exporting": ("export",),
+    "flattening": ("flatten",),
+    "graphing": ("graph",),
+    "importing": ("import",),
+    "moving": ("move",),
+    "naming": ("names", "resolve", "bind", "retire", "forget", "review"),
+    "serving": ("serve", "console"),
+    "tracking": ("track", "remember", "history"),
+    "watching": ("watch", "links"),
+}
+
+
+class _Commands(UserDict[str, Any]):
+    """The commands by their names. A module is imported only when one of its commands is wanted."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        module = import_module(f"{__name__}.{self.data[name]}")
+        command: click.Command = getattr(module, f"{name}_" if iskeyword(name) else name)
+        return command
 
 
 class _Lrn(click.Group):
@@ -44,7 +58,11 @@ class _Lrn(click.Group):
         raise click.exceptions.Exit(COULD_NOT_RUN)
 
 
-@click.group(cls=_Lrn, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=_Lrn,
+    commands=_Commands({name: module for module, names in _MODULES.items() for name in names}),
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.option(
     "--dir",
     "directory",
@@ -67,27 +85,9 @@ def lrn(ctx: click.Context, directory: Path | None, verbosity: int) -> None:
         ctx.with_resource(logging_to_stderr(logging.INFO if verbosity == 1 else logging.DEBUG))
 
 
-for module in (
-    adopting,
-    building,
-    naming,
-    checking,
-    graphing,
-    moving,
-    watching,
-    tracking,
-    diffing,
-    flattening,
-    serving,
-    importing,
-    exporting,
-):
-    for command in module.COMMANDS:
-        lrn.add_command(command)
-
-
 def main() -> None:
     gc.set_threshold(200_000)  # reading a site makes millions of objects and frees few
+    atexit.register(gc.freeze)  # nor need it free them at the end
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     lrn(prog_name="lrn")

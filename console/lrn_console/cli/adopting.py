@@ -87,7 +87,8 @@ def migrate(
 
     OLD and NEW are each a folder of HTML, a URL, a zip, tar or WARC file, or git:REV[:FOLDER].
     """
-    from lrn_core.settings.model import HostConfig, Settings, check_parameter
+    from lrn_core.settings.file import validated
+    from lrn_core.settings.values import check_parameter
     from lrn_robot.formats import migration
 
     format_ = _format_for(format_, output, as_json)
@@ -96,8 +97,8 @@ def migrate(
         if queries
         else None
     )
-    given = {"host": HostConfig(root=root, clean_urls=clean_urls or None), "queries": keys}
-    settings = Settings.model_validate(given | {"exclude": patterns(exclude, "--exclude")})
+    given = {"host": {"root": root, "clean_urls": clean_urls or None}, "queries": keys}
+    settings = validated(given | {"exclude": patterns(exclude, "--exclude")})
     with progress_bar() as progress, migration.migrate(ctx.obj, old, new, settings, progress) as done:
         moves = sorted(done.moves + done.unchanged) if old_site else done.moves
         if done.is_at_another_path and not old_site and format_ not in ("text", "json", "csv", "html"):
@@ -123,7 +124,7 @@ def migrate(
     for finding in done.findings + findings:
         say_finding(finding)
     _say_summary(done, is_report_wanted=format_ != "html")
-    _say_how_to_keep(done, settings.model_dump(exclude_defaults=True))
+    _say_how_to_keep(done, settings.given())
     if any(finding.severity is Severity.ERROR for finding in findings):
         ctx.exit(FOUND_ERRORS)
 
@@ -341,6 +342,3 @@ def _say_recovered(done: "Recovery", name: str, applies: bool) -> None:
 def _write_bytes(data: bytes) -> None:
     sys.stdout.buffer.write(data)
     sys.stdout.flush()
-
-
-COMMANDS = (migrate, backfill, recover)

@@ -26,7 +26,7 @@ from lrn_core.errors import LrnError
 @click.pass_obj
 def add(directory: Path, name: str, base: str, as_json: bool) -> None:
     """Start an infostructure. BASE is a folder of HTML, or a URL."""
-    from lrn_core.settings.model import check_base
+    from lrn_core.settings.values import check_base
     from lrn_robot.names import adding
 
     added = adding.add(directory, name, checked(check_base, base, "BASE") or base)
@@ -80,7 +80,7 @@ def build(
 ) -> None:
     """Read sites, bring their names up to date, and rewrite their links."""
     from lrn_console.cli.build_report import emit_report, say_markdown, say_report
-    from lrn_core.settings.model import check_base, check_lrn
+    from lrn_core.settings.values import check_base, check_lrn
     from lrn_robot import build as robot
     from lrn_robot.names.history import Vanished
 
@@ -145,6 +145,3 @@ def _chosen(directory: Path, names: tuple[str, ...]) -> list[home.Infostructure]
     if not chosen:
         raise home.no_infostructures_error(directory)
     return list(dict.fromkeys(chosen))
-
-
-COMMANDS = (add, build, index)

@@ -118,10 +118,10 @@ def _say_by_target(report: "Report", verbose: bool) -> None:
     for group in by_target(report.flaws):
         say(f"{group[0].severity}: {group[0].target}: {group[0].problem}", bold=True)
         uses = list(dict.fromkeys(_use_of(flaw, report) for flaw in group if flaw.link))
-        for use in uses if verbose else uses[:_USES_SHOWN]:
-            say(use)
         if not verbose and len(uses) > _USES_SHOWN:
-            say(f"  and {len(uses) - _USES_SHOWN:,} more (--verbose lists them all)")
+            uses[_USES_SHOWN:] = [f"  and {len(uses) - _USES_SHOWN:,} more (--verbose lists them all)"]
+        if uses:
+            say("\n".join(uses))
 
 
 def _use_of(flaw: Flaw, report: "Report") -> str:
@@ -204,6 +204,3 @@ def lock(directory: Path, /, name: str, update: tuple[str, ...], as_json: bool) 
         states = Counter(outcome.state for outcome in outcomes)
         totals = ", ".join(f"{states[state]:,} {state}" for state in LockState if states[state])
         say(f"{infostructure.links_file.name}: {totals or 'no page links to another site'}", bold=True)
-
-
-COMMANDS = (check, lock)

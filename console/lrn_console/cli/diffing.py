@@ -140,6 +140,3 @@ def _report_site(site: "SiteComparison", output: Path | None, as_json: bool) -> 
         moved = sum(1 for entry in news if entry.is_moved)
         say(f"{count(len(site.entries), 'page')}: {totals}; {moved:,} moved", bold=True)
     return THEY_DIFFER if news or any(site.site_wide.values()) else 0
-
-
-COMMANDS = (diff,)

@@ -129,7 +129,7 @@ def _write(
     old_site: str | None = None,
 ) -> None:
     from lrn_core.lookup.opening import open_published
-    from lrn_core.settings.model import check_root
+    from lrn_core.settings.values import check_root
     from lrn_robot.formats.exporting import EXPORTERS, FileExport, save
     from lrn_robot.formats.relocation import table_for_old_site
 
@@ -149,6 +149,3 @@ def _write(
     else:
         what = f"{count(written.names, 'name')} and {count(written.rules, 'rule')}"
         say(f"Wrote {what} to {' and '.join(files)}.")
-
-
-COMMANDS = (export,)

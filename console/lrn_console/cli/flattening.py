@@ -100,6 +100,3 @@ def _show_outline(plan: "Plan", as_json: bool) -> None:
         if number == 0:
             say("\nLeft out", bold=True)
         say(f"  {page}: {reason}")
-
-
-COMMANDS = (flatten,)

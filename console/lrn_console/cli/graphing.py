@@ -149,6 +149,3 @@ def _answer(weblet: "Weblet", question: str, options: dict[str, Any]) -> Iterato
     else:
         for row in SELECTIONS[question](weblet, options[question]):
             yield row, "\t".join(map(str, row.values()))
-
-
-COMMANDS = (graph,)

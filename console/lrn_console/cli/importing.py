@@ -32,7 +32,7 @@ def import_(
     as_json: bool,
 ) -> None:
     """Import another tool's redirects. FORMAT is apache, csv, mkdocs, netlify, obo, tsv or vercel."""
-    from lrn_core.settings.model import check_site
+    from lrn_core.settings.values import check_site
     from lrn_robot.formats.importing import import_redirects
 
     done = import_redirects(ctx.obj, name, format_, path, checked(check_site, site, "--site"), dry_run)
@@ -54,6 +54,3 @@ def import_(
         )
     is_empty = not (done.names or done.rules or done.known)
     ctx.exit(FOUND_ERRORS if left and (strict or is_empty) else 0)
-
-
-COMMANDS = (import_,)

@@ -40,6 +40,3 @@ def move(
         say(f"warning: {new} is private or unnamed, so a build will find its names lost.", aside=True)
     if done.takes_start:
         say(f"warning: {old} holds the start page. Set `start:`, or put a page in its place.", aside=True)
-
-
-COMMANDS = (move,)

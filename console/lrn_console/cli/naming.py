@@ -165,6 +165,3 @@ def _report(changed: list[Record], decisions: "Decisions", as_json: bool) -> Non
         say(f"warning: {note}", aside=True)
     if (more := len(decisions.left_alone) - _NOTES_SHOWN) > 0:
         say(f"warning: {count(more, 'more name')} left alone likewise.", aside=True)
-
-
-COMMANDS = (names, resolve, bind, retire, forget, review)

@@ -31,7 +31,7 @@ person_option = click.option(
 def site_address(ctx: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
     if value is None:
         return None
-    from lrn_core.settings.model import check_root
+    from lrn_core.settings.values import check_root
 
     if re.match(r"[\w-]+(\.[\w-]+)*\.[a-z]{2,}(/|$)", value):
         raise LrnError(f"{parameter.opts[0]}: write a host as https://{value}, or a path as /{value}")
@@ -85,7 +85,7 @@ def host_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def subject_of(directory: Path, target: str, host: dict[str, Any]) -> "Subject":
     """Returns the infostructure, folder, page or URL that `target` names, with the host options applied."""
-    from lrn_core.settings.model import check_root
+    from lrn_core.settings.values import check_root
     from lrn_robot.site.subject import find_subject
 
     root = checked(check_root, host["root"], "--root")
@@ -95,7 +95,7 @@ def subject_of(directory: Path, target: str, host: dict[str, Any]) -> "Subject":
 def patterns(values: tuple[str, ...], option: str) -> tuple[str, ...]:
     """Returns the validated file patterns of an option."""
     from lrn_core.settings.hiding import readings
-    from lrn_core.settings.model import check_pattern
+    from lrn_core.settings.values import check_pattern
 
     try:
         return tuple(check_pattern(pattern) for value in values for pattern in readings(value, []))

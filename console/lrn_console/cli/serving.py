@@ -105,6 +105,3 @@ def _listen(bind: str) -> tuple[str, socket.socket]:
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
         raise LrnError(f"cannot listen on {bind}: {cause}", "Choose another address with --bind.") from None
-
-
-COMMANDS = (serve, console)

@@ -201,6 +201,3 @@ def _say_removed(number: int, dry_run: bool, as_json: bool) -> None:
 
 def _say_count(verb: str, number: int, as_json: bool) -> None:
     emit({verb: number}) if as_json else say(f"{verb.capitalize()} {count(number, 'version')}")
-
-
-COMMANDS = (track, remember, history)

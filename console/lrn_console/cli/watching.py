@@ -112,6 +112,3 @@ def _say_link(infostructure: str, link: dict[str, Any]) -> None:
         say(f"  copy of {link['copy']}")
     elif link["copy_note"]:
         say(f"  no copy: {link['copy_note']}")
-
-
-COMMANDS = (watch, links)

@@ -16,7 +16,7 @@ from lrn_core.data.health import OUT, Health
 from lrn_core.errors import LrnError
 from lrn_core.lookup.opening import open_table
 from lrn_core.names.questions import families, tally
-from lrn_core.settings.model import check_base
+from lrn_core.settings.values import check_base
 from lrn_robot import build as building
 from lrn_robot.archive import running
 from lrn_robot.archive.recording import Event

@@ -60,7 +60,5 @@ def _read_form(site: str) -> tuple[Subject, Choices, str]:
     if start and (not is_plain(start.removesuffix("/")) or "://" in start):
         abort(400, "The start is a page or a folder of this site, such as guide/index.html.")
     if start:
-        subject = replace(
-            subject, settings=subject.settings.model_copy(update={"start": [quote_name(start)]})
-        )
+        subject = replace(subject, settings=replace(subject.settings, start=[quote_name(start)]))
     return subject, Choices(min(max(request.form.get("depth", Choices.depth, int), 0), 100)), start

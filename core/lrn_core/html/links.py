@@ -1,7 +1,8 @@
 """The links of a page or a style sheet, and what a browser does with each."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import StrEnum
+from functools import lru_cache, partial
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -33,6 +34,10 @@ class Link(NamedTuple):
     line: int
     use: Use
     logical: str = ""  # `Games#Basketball`, if it links by name
+
+
+#: Makes a link of all its fields, without a call in Python. A large page has thousands.
+link_of_row: Callable[[tuple[str, str, int, Use, str]], Link] = partial(tuple.__new__, Link)
 
 
 class Slot(NamedTuple):
@@ -78,22 +83,24 @@ def slots_of(tag: str) -> tuple[Slot, ...]:
 
 
 def read_links(document: Document | Element) -> list[Link]:
-    inert = set(document.select(_INERT)) if document.find("template") else set()
-    has_urns = document.select_one(":is(a, area):is([urn], [data-urn])") is not None
+    """Returns a document's links. Most are plain anchors, and a check spends much of its time on those."""
+    is_plain = document.select_one("template, iframe, [urn], [data-urn]") is None
+    inert = set() if is_plain else set(document.select(_INERT))
     links: list[Link] = []
-    previous: Element | None = None
+    followed, previous, last_url = Use.FOLLOWED, None, ""
     for element, slots in link_holders(document):
-        url = element.attr("href") if slots is _ANCHOR and not has_urns else None
-        if url and url == url.strip(SPACE).strip() and url[3:4] != ":":  # most links: clean, and no `lrn:`
-            found = [Link(url, "a", element.source_line or 0, Use.FOLLOWED)]
-        elif not (found := links_of(element, slots)):
+        url = element.attr("href") if slots is _ANCHOR and is_plain else None
+        if url and url != last_url and url == url.strip(SPACE).strip() and url[3:4] != ":":  # no `lrn:`
+            links.append(link_of_row((url, "a", element.source_line or 0, followed, "")))
+        elif found := links_of(element, slots):
+            is_repeated = found == links[-1:] and element != previous
+            if is_repeated and previous is not None and element.position == previous.position:
+                continue  # the parser repeats an unclosed `<a>` in each paragraph
+            links += [link._replace(use=Use.MENTIONED) for link in found] if element in inert else found
+        else:
             continue
-        is_repeated = found == links[-1:] and element != previous
-        if is_repeated and previous is not None and element.position == previous.position:
-            continue  # the parser repeats an unclosed `<a>` in each paragraph
-        previous = element
-        links += [link._replace(use=Use.MENTIONED) for link in found] if inert and element in inert else found
-    for frame in document.iter_elements("iframe"):
+        previous, last_url = element, links[-1].url
+    for frame in () if is_plain else document.iter_elements("iframe"):
         if markup := frame.attr("srcdoc"):  # it takes this page's address for its own
             inner = read_links(turbohtml.parse(markup).remove("iframe"))
             links += [link._replace(line=frame.source_line or 0) for link in inner]
@@ -104,10 +111,13 @@ def link_holders(document: Document | Element) -> Iterator[tuple[Element, tuple[
     """Yields each element that may hold links, with the slots to look in."""
     for element in document.iter_elements(_TAGS):
         tag = element.tag
-        if tag != "script" or element.attr("data-weblinker") is None:  # each export writes those anew
+        if tag == "a":
+            yield element, _ANCHOR
+        elif tag != "script" or element.attr("data-weblinker") is None:  # each export writes those anew
             yield element, _SLOTS.get(tag) or _slots_by_purpose(element)
-    for element in document.select(_STYLED):
-        yield element, _DECORATIONS
+    for element in document.select("[style], [background]"):  # which is quicker to search for
+        if element.matches(_STYLED):
+            yield element, _DECORATIONS
 
 
 def links_of(element: Element, slots: tuple[Slot, ...]) -> list[Link]:
@@ -170,12 +180,17 @@ def _slots_by_purpose(element: Element) -> tuple[Slot, ...]:
         return (element.attr(attribute) or "").strip().lower()
 
     if element.tag == "link":
-        rels = set(word("rel").split())
-        otherwise = Use.MENTIONED if rels & _UNFETCHED_RELS else Use.FOLLOWED
-        use = Use.LOADED if rels & _LOADING_RELS else otherwise
-        return Slot("href", use), Slot("imagesrcset", Use.LOADED, scanning.srcset)
+        return _slots_of_link(word("rel"))
     if element.tag == "input":
         return (_SRC,) if word("type") == "image" else ()
     if word("http-equiv") == "refresh":
         return (Slot("content", Use.FOLLOWED, scanning.refresh),)
     return (Slot("content", Use.MENTIONED),) if (word("property") or word("name")) in _SHARING_TAGS else ()
+
+
+@lru_cache
+def _slots_of_link(rel: str) -> tuple[Slot, ...]:
+    rels = set(rel.split())
+    otherwise = Use.MENTIONED if rels & _UNFETCHED_RELS else Use.FOLLOWED
+    use = Use.LOADED if rels & _LOADING_RELS else otherwise
+    return Slot("href", use), Slot("imagesrcset", Use.LOADED, scanning.srcset)

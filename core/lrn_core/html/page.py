@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from turbohtml import Document
@@ -14,8 +14,7 @@ from lrn_core.addresses.urls import NOWHERE, join
 from lrn_core.html import scanning
 from lrn_core.html.content import NAMING
 from lrn_core.html.labels import tidy
-from lrn_core.html.links import Link, Use, read_links, read_style
-from lrn_core.html.outline import outline
+from lrn_core.html.links import Link, Use, link_of_row, read_links, read_style
 from lrn_core.html.outside import OutsideLink, is_flagged, outside_links
 from lrn_core.html.parsing import parse
 from lrn_core.html.section import Role, Section
@@ -24,6 +23,7 @@ GENERATOR = "WebLinker export of "
 SANITISED = "user-content-"  # what code hosts put before an author's ids, and their scripts allow for
 
 _NOINDEX = re.compile(r"(?:^|[\s,;])noindex\b|(?:^|,)\s*none\b", re.IGNORECASE)
+_PLAIN = re.compile(r"[\w.:-]+", re.ASCII).fullmatch  # a fragment that is neither encoded nor decoded
 _REFRESH = 'meta[http-equiv="refresh" i]'
 _STUB_WORDS = 100
 _STUB_DELAY = re.compile(r"\s*[01](?!\d)")
@@ -87,6 +87,15 @@ class Page:
     is_noindex: bool = False  # it asks to be left out of search engines, as drafts do
     redirect: str | None = None  # the URL that it leads to, if it is a redirect stub
     exported_by: str | None = None  # the infostructure, if `lrn export` wrote it
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickles the links as plain tuples, which is several times quicker."""
+        return {name: getattr(self, name) for name in self.__slots__} | {"links": [*map(tuple, self.links)]}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            setattr(self, name, value)
+        self.links = [*map(link_of_row, self.links)]
 
     @property
     def base_url(self) -> str:
@@ -157,6 +166,8 @@ def _read_html(page: Page, document: Document, detail: Detail) -> None:
         }
         page.links = list(by_file.values())
     if detail is not Detail.LINKS:
+        from lrn_core.html.outline import outline
+
         page.sections = outline(NAMING.visible(document), page.title, {mark.fragment for mark in page.marks})
         page.title = page.title or page.sections[0].heading
     if detail is Detail.OUTLINE:
@@ -172,6 +183,8 @@ def has_fragment(ids: frozenset[str], fragment: str) -> bool:
     """Says whether a browser finds a fragment: as it is in the URL, then decoded, or as the top."""
     if not fragment or fragment in ids:
         return True
+    if _PLAIN(fragment):
+        return fragment.lower() == "top"
     _, _, encoded = (join("about:blank", f"#{fragment}") or "").partition("#")
     return encoded in ids or unquote(encoded) in ids or unquote(encoded).lower() == "top"
 

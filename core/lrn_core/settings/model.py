@@ -1,174 +1,80 @@
-"""Every setting, declared once with its help. A test holds docs/settings.md to this."""
+"""Every setting, declared once with its help. A test holds docs/settings.md to this.
+
+These are plain data. pydantic checks them as they are read from a file, and is slow to import, so a
+command that reads no settings does without it.
+"""
+
+# ruff: noqa: RUF009 (`_setting` is a field with a default factory)
 
 import re
-from typing import Annotated, Any, Literal, Self
-
-import ada_url
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    PrivateAttr,
-    model_validator,
-)
+from collections.abc import Callable
+from copy import copy
+from dataclasses import dataclass, field
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from lrn_core.addresses.host import DEFAULT_INDEXES, Host
 from lrn_core.addresses.kinds import KINDS, UNKNOWN
-from lrn_core.addresses.paths import INDEX, Location, is_page, is_url, is_web_url
+from lrn_core.addresses.paths import INDEX, Location, is_page, is_web_url
 from lrn_core.addresses.urls import NOWHERE, join
-from lrn_core.durations import seconds_of
 from lrn_core.rules.checks import checked_rule
 from lrn_core.rules.conditions import parse_clause
 from lrn_core.rules.file import RuleBook
-from lrn_core.rules.rule import ANY_TYPE, Expectation, Match, Origin, Query, Rule
-from lrn_core.spelling import did_you_mean
+from lrn_core.rules.rule import Expectation, Match, Origin, Query, Rule
+from lrn_core.settings import values
 from lrn_core.visibility.folders import Publishing
-from lrn_core.visibility.patterns import compile_patterns, is_plain
 
-VERSION = 1
-
-
-def _web_url(value: str) -> str:
-    if not is_web_url(value) or not ada_url.check_url(value):
-        raise ValueError(f"{value!r} is not a URL that starts with http:// or https://")
-    return ada_url.normalize_url(value)
+_Value = TypeVar("_Value")
 
 
-def _bare_url(value: str) -> str:
-    url = ada_url.URL(_web_url(value))
-    if url.search or url.hash or url.username:
-        raise ValueError(f"{value!r} must have no query, fragment or user name")
-    return url.origin + url.pathname
+class _After:
+    """Stands for pydantic's `AfterValidator`, until that is needed."""
+
+    kind = "AfterValidator"
+
+    def __init__(self, check: Callable[[Any], Any]) -> None:
+        self._check = check
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        import pydantic
+
+        return getattr(pydantic, self.kind)(self._check).__get_pydantic_core_schema__(source, handler)
 
 
-def check_site(value: str) -> str:
-    url = _bare_url(value)
-    return url.rpartition("/")[0] + "/" if is_page(url) else url.rstrip("/") + "/"
+class _Before(_After):
+    kind = "BeforeValidator"
 
 
-def check_base(value: str) -> str:
-    return _bare_url(value) if "://" in value else value.replace("\\", "/")
+_OneOrMany = _Before(values.one_or_many)
+_AnyCase = _Before(values.in_lower_case)
+_Lrn = Annotated[str, _After(values.check_lrn)]
+_FolderUrl = Annotated[str, _After(values.check_site)]
+_Duration = Annotated[str, _After(values.check_duration)]
+_PatternList = Annotated[list[Annotated[str, _After(values.check_pattern)]], _OneOrMany]
 
 
-def check_lrn(value: str) -> str:
-    return (value if re.fullmatch(r"(/[^/?#\\]+)+/?", value) else _bare_url(value)).rstrip("/")
+class _Section:
+    __pydantic_config__: ClassVar = {"extra": "forbid", "str_strip_whitespace": True}
+
+    def given(self) -> dict[str, Any]:
+        """Returns the settings that differ from their defaults."""
+        defaults = vars(type(self)())
+        differing = {key: value for key, value in vars(self).items() if value != defaults[key]}
+        return {
+            key: value.given() if isinstance(value, _Section) else value for key, value in differing.items()
+        }
 
 
-def check_root(value: str) -> str:
-    if "://" in value:
-        return check_site(value)
-    if re.search(r"[?#:\\]", value):
-        raise ValueError(f"{value!r} is neither a URL nor a path such as /docs/")
-    return f"/{value.strip('/')}/".replace("//", "/")
+def _setting(default: _Value, description: str) -> _Value:
+    return field(default_factory=lambda: copy(default), metadata={"description": description})
 
 
-def check_host_kind(value: str) -> str:
-    kind = re.sub(r"[\s_-]+", "-", value.lower())
-    titles = {host.title.lower().replace(" ", "-"): name for name, host in KINDS.items()}
-    if kind not in KINDS and kind not in titles:
-        advice = did_you_mean(kind, KINDS, f"Choose from {', '.join(KINDS)}")
-        raise ValueError(f"{value!r} is no kind of host. {advice}")
-    return titles.get(kind, kind)
-
-
-def _local(value: str) -> str:
-    value = value.replace("\\", "/").removeprefix("./").lstrip("/")
-    if is_url(value) or not is_plain(Location.of(value).path):
-        raise ValueError(f"{value!r} is not a path below the base")
-    if "?" in value.partition("#")[0]:
-        raise ValueError(f"{value!r} has a query, which only a full URL may have")
-    return value or INDEX
-
-
-def check_target(value: str) -> str:
-    if not value:
-        raise ValueError("the target is missing. If it starts with #, write the page before it")
-    return _web_url(value) if "://" in value else _local(value)
-
-
-def check_name(value: str) -> str:
-    if not is_plain(value) or re.search(r"[\x00-\x1f]", value):
-        raise ValueError(f"{value!r} cannot be a name: no part of a name is empty or starts with a dot")
-    return value
-
-
-def check_pattern(value: str) -> str:
-    value = value.replace("\\", "/")  # as typed on Windows; read as an escape, it would hide nothing
-    try:
-        compile_patterns((value,))
-    except (ValueError, re.error):
-        raise ValueError(f"{value!r} is not a pattern; write it as in .gitignore") from None
-    return value
-
-
-def check_parameter(value: str) -> str:
-    key = value.strip("?&=")
-    if not re.fullmatch(r"[^\s,;&=?#/]+", key):
-        raise ValueError(
-            f"{value!r} is not the name of one parameter. For ?p=12 and ?page=2, write [p, page]"
-        )
-    return key
-
-
-def _known_version(value: int) -> int:
-    if value > VERSION:
-        raise ValueError(f"this WebLinker reads settings up to version {VERSION}. Upgrade it")
-    return value
-
-
-def _duration(value: str) -> str:
-    seconds_of(value)
-    return value
-
-
-def is_email(text: str) -> bool:
-    return re.fullmatch(r'[^\s<>@,;:"()]+@[\w.-]+', text) is not None
-
-
-def _address(value: str) -> str:
-    """Of `Ann <ann@agri.org>`, only the address is kept."""
-    address = re.sub(r"^[^<>@]*<(.*)>$", r"\1", value).removeprefix("mailto:")
-    if not is_email(address):
-        raise ValueError(f"{value!r} is not one email address")
-    return address
-
-
-def _one_or_many(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
-def _lower(value: Any) -> Any:
-    return value.lower() if isinstance(value, str) else value
-
-
-def _by_media_type(value: Any) -> Any:
-    return {ANY_TYPE: value} if isinstance(value, str) else value
-
-
-def _link_or_its_lrn(value: Any) -> Any:
-    return {"lrn": value} if isinstance(value, str) else value
-
-
-_OneOrMany = BeforeValidator(_one_or_many)
-_AnyCase = BeforeValidator(_lower)
-_Lrn = Annotated[str, AfterValidator(check_lrn)]
-_FolderUrl = Annotated[str, AfterValidator(check_site)]
-_Duration = Annotated[str, AfterValidator(_duration)]
-_PatternList = Annotated[list[Annotated[str, AfterValidator(check_pattern)]], _OneOrMany]
-
-
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, defer_build=True)
-
-
+@dataclass(frozen=True, kw_only=True)
 class Link(_Section):
-    lrn: _Lrn = Field(
-        description="The other infostructure's LRN, or the URL of its `frags.txt` or `objects.inv`."
+    lrn: _Lrn = field(
+        metadata={"description": "The other site's LRN, or the URL of its `frags.txt` or `objects.inv`."}
     )
-    was: Annotated[list[_FolderUrl], _OneOrMany] = Field(
-        [], description="Addresses of its pages. Plain links below them become LRNs."
+    was: Annotated[list[_FolderUrl], _OneOrMany] = _setting(
+        [], "Addresses of its pages. Plain links below them become LRNs."
     )
 
     @property
@@ -181,32 +87,29 @@ class Link(_Section):
         return re.sub(r"/[^/]*\.(txt|inv)$", "", self.lrn) + "/"
 
 
+@dataclass(frozen=True, kw_only=True)
 class WrittenRule(_Section):
-    exact: str | None = Field(None, description="It matches this name.")
-    prefix: str | None = Field(
-        None, description="It matches names that start so. The rest is added to the target."
-    )
-    regex: str | None = Field(
+    exact: str | None = _setting(None, "It matches this name.")
+    prefix: str | None = _setting(None, "It matches names that start so. The rest is added to the target.")
+    regex: str | None = _setting(
         None,
-        description="It matches whole names. In the target, `$1` to `$9` are its groups, and `$0` all.",
+        "It matches whole names. In the target, `$1` to `$9` are its groups, and `$0` all.",
     )
-    to: Annotated[dict[str, str], BeforeValidator(_by_media_type)] = Field(
-        {}, description="The target, or one for each media type."
+    to: Annotated[dict[str, str], _Before(values.by_media_type)] = _setting(
+        {}, "The target, or one for each media type."
     )
-    status: int = Field(302, description="301, 302, 303, 307 or 308; with no target, 403, 404, 406 or 410.")
-    ignore_case: bool = Field(False, description="Whether it matches in any letter case.")
-    when: Annotated[list[str], _OneOrMany] = Field(
-        [], description="Conditions that must all hold, such as `accept ~ text/turtle`."
+    status: int = _setting(302, "301, 302, 303, 307 or 308; with no target, 403, 404, 406 or 410.")
+    ignore_case: bool = _setting(False, "Whether it matches in any letter case.")
+    when: Annotated[list[str], _OneOrMany] = _setting(
+        [], "Conditions that must all hold, such as `accept ~ text/turtle`."
     )
-    query: Annotated[Query, _AnyCase] = Field(
+    query: Annotated[Query, _AnyCase] = _setting(
         Query.PASS,
-        description="`pass` the query on unless the target has one, `add` it to that, or `drop` it.",
+        "`pass` the query on unless the target has one, `add` it to that, or `drop` it.",
     )
 
-    @model_validator(mode="after")
-    def _check(self) -> Self:
+    def __post_init__(self) -> None:
         self.as_rule(Origin("", 0))
-        return self
 
     def as_rule(self, origin: Origin) -> Rule:
         patterns = [(match, pattern) for match in Match if (pattern := getattr(self, match)) is not None]
@@ -218,42 +121,41 @@ class WrittenRule(_Section):
         )
 
 
+@dataclass(frozen=True, kw_only=True)
 class WrittenTest(_Section):
-    name: str = Field(alias="from", description="The name to ask for.")
-    to: str = Field("", description="Where it must lead.")
-    status: int = Field(0, description="The status that it must have.")
-    accept: str = Field("", description="The `Accept` header to ask with.")
+    name: str = field(metadata={"alias": "from", "description": "The name to ask for."})
+    to: str = _setting("", "Where it must lead.")
+    status: int = _setting(0, "The status that it must have.")
+    accept: str = _setting("", "The `Accept` header to ask with.")
 
-    @model_validator(mode="after")
-    def _check(self) -> Self:
+    def __post_init__(self) -> None:
         if not (self.to or self.status):
             raise ValueError("a test needs `to` or `status`")
-        return self
 
 
+@dataclass(frozen=True, kw_only=True)
 class Watch(_Section):
-    every: _Duration = Field(default="6h", description="How often a link is checked.")
-    broken_every: _Duration = Field(default="1h", description="How often, while it is suspect or down.")
-    lost_after: _Duration = Field(default="7d", description="How long it must be down to be called lost.")
-    back_off_to: _Duration | None = Field(
-        default=None, description="If set, a link that does not change is checked less often, down to this."
+    every: _Duration = _setting("6h", "How often a link is checked.")
+    broken_every: _Duration = _setting("1h", "How often, while it is suspect or down.")
+    lost_after: _Duration = _setting("7d", "How long it must be down to be called lost.")
+    back_off_to: _Duration | None = _setting(
+        None, "If set, a link that does not change is checked less often, down to this."
     )
 
 
+@dataclass(frozen=True, kw_only=True)
 class HostConfig(_Section):
-    kind: Annotated[str, AfterValidator(check_host_kind)] | None = Field(
-        default=None, description="Which host it is. That sets the other keys, and what an export writes."
+    kind: Annotated[str, _After(values.check_host_kind)] | None = _setting(
+        None, "Which host it is. That sets the other keys, and what an export writes."
     )
-    root: Annotated[str, AfterValidator(check_root)] | None = Field(
-        default=None, description="The site's URL, or its path on the host, such as `/docs/`."
+    root: Annotated[str, _After(values.check_root)] | None = _setting(
+        None, "The site's URL, or its path on the host, such as `/docs/`."
     )
-    index: Annotated[list[str], _OneOrMany] = Field(
-        default=list(DEFAULT_INDEXES), description="The files that answer for a folder."
+    index: Annotated[list[str], _OneOrMany] = _setting(
+        list(DEFAULT_INDEXES), "The files that answer for a folder."
     )
-    clean_urls: bool | None = Field(default=None, description="Whether `faq` reaches `faq.html`.")
-    listings: bool = Field(
-        default=False, description="Whether a folder with no index file answers with a listing."
-    )
+    clean_urls: bool | None = _setting(None, "Whether `faq` reaches `faq.html`.")
+    listings: bool = _setting(False, "Whether a folder with no index file answers with a listing.")
 
     @property
     def rules(self) -> Host:
@@ -262,75 +164,77 @@ class HostConfig(_Section):
         return Host(tuple(self.index), clean_urls, self.listings, self.kind)
 
 
-class Settings(_Section):
-    version: Annotated[int, AfterValidator(_known_version)] = Field(
-        VERSION, description="The version of this file's format."
+@dataclass(frozen=True, kw_only=True)
+class WrittenSettings(_Section):
+    """What a settings file may hold."""
+
+    version: Annotated[int, _After(values.check_version)] = _setting(
+        values.VERSION, "The version of this file's format."
     )
-    base: Annotated[str, AfterValidator(check_base)] | None = Field(
-        None, description="The pages: a folder, relative to this file, or a URL."
+    base: Annotated[str, _After(values.check_base)] | None = _setting(
+        None, "The pages: a folder, relative to this file, or a URL."
     )
-    lrn: _Lrn | None = Field(None, description="This infostructure's public LRN.")
-    site: _FolderUrl | None = Field(
-        None, description="Where the pages are hosted, if not by the resolver. Names redirect there."
+    lrn: _Lrn | None = _setting(None, "This infostructure's public LRN.")
+    site: _FolderUrl | None = _setting(
+        None, "Where the pages are hosted, if not by the resolver. Names redirect there."
     )
-    start: Annotated[list[Annotated[str, AfterValidator(_local)]], _OneOrMany] = Field(
-        [], description="Where a crawl begins. The first is the start page."
+    start: Annotated[list[Annotated[str, _After(values.check_local)]], _OneOrMany] = _setting(
+        [], "Where a crawl begins. The first is the start page."
     )
-    queries: Annotated[list[Annotated[str, AfterValidator(check_parameter)]], _OneOrMany] | None = Field(
-        None, description="Parameters that tell a crawled site's pages apart, such as `p` in `?p=12`."
+    queries: Annotated[list[Annotated[str, _After(values.check_parameter)]], _OneOrMany] | None = _setting(
+        None, "Parameters that tell a crawled site's pages apart, such as `p` in `?p=12`."
     )
-    exclude: _PatternList = Field([], description="Private files: never named, described or served.")
-    include: _PatternList = Field(
-        [], description="Files to publish besides those that are public by default."
+    exclude: _PatternList = _setting([], "Private files: never named, described or served.")
+    include: _PatternList = _setting([], "Files to publish besides those that are public by default.")
+    unnamed: _PatternList = _setting([], "Files and anchors that are served but given no names.")
+    despite_htaccess: _PatternList = _setting(
+        [], "Folders to publish although their own `.htaccess` may guard them."
     )
-    unnamed: _PatternList = Field([], description="Files and anchors that are served but given no names.")
-    despite_htaccess: _PatternList = Field(
-        [], description="Folders to publish although their own `.htaccess` may guard them."
+    publish: Annotated[Literal["all", "marked"], _AnyCase] = _setting(
+        "all", "`all` mints a short name for every page and section; `marked` mints none."
     )
-    publish: Annotated[Literal["all", "marked"], _AnyCase] = Field(
-        "all", description="`all` mints a short name for every page and section; `marked` mints none."
+    deliver: Annotated[Literal["redirect", "inline"], _AnyCase] = _setting(
+        "redirect", "How a short name answers: with a `redirect`, or `inline` with the page."
     )
-    deliver: Annotated[Literal["redirect", "inline"], _AnyCase] = Field(
-        "redirect", description="How a short name answers: with a `redirect`, or `inline` with the page."
-    )
-    forward: bool = Field(True, description="Whether pages get the script that forwards old deep links.")
-    cors: Annotated[Literal["names", "all", "none"], _AnyCase] = Field(
+    forward: bool = _setting(True, "Whether pages get the script that forwards old deep links.")
+    cors: Annotated[Literal["names", "all", "none"], _AnyCase] = _setting(
         "names",
-        description="What other sites' scripts may read: `names`, `all` or `none`.",
+        "What other sites' scripts may read: `names`, `all` or `none`.",
     )
-    names: dict[Annotated[str, AfterValidator(check_name)], Annotated[str, AfterValidator(check_target)]] = (
-        Field({}, description="Pinned names, each with a place below the base or a URL.")
+    names: dict[Annotated[str, _After(values.check_name)], Annotated[str, _After(values.check_target)]] = (
+        _setting({}, "Pinned names, each with a place below the base or a URL.")
     )
-    links: dict[str, Annotated[Link, BeforeValidator(_link_or_its_lrn)]] = Field(
-        {}, description="Other infostructures, by the names that logical links use."
+    links: dict[str, Annotated[Link, _Before(values.link_or_its_lrn)]] = _setting(
+        {}, "Other infostructures, by the names that logical links use."
     )
-    rules: list[WrittenRule] = Field([], description="Redirects for names that no robot can list, in order.")
-    tests: list[WrittenTest] = Field([], description="What names must answer. `lrn check` runs them.")
-    host: HostConfig = Field(
-        HostConfig(), description="How the host that serves the folder answers addresses."
+    rules: list[WrittenRule] = _setting([], "Redirects for names that no robot can list, in order.")
+    tests: list[WrittenTest] = _setting([], "What names must answer. `lrn check` runs them.")
+    host: HostConfig = _setting(
+        HostConfig(),
+        "How the host that serves the folder answers addresses.",
     )
-    sources: Annotated[list[str], _OneOrMany] = Field(
-        [], description="Folders with the Markdown, reStructuredText or AsciiDoc, relative to this file."
+    sources: Annotated[list[str], _OneOrMany] = _setting(
+        [], "Folders with the Markdown, reStructuredText or AsciiDoc, relative to this file."
     )
-    ignore: Annotated[list[str], _OneOrMany] = Field([], description="Links that `lrn check` passes over.")
-    owner: Annotated[list[Annotated[str, AfterValidator(_address)]], _OneOrMany] = Field(
-        [], description="Who is emailed about watched links."
+    ignore: Annotated[list[str], _OneOrMany] = _setting([], "Links that `lrn check` passes over.")
+    owner: Annotated[list[Annotated[str, _After(values.check_email)]], _OneOrMany] = _setting(
+        [], "Who is emailed about watched links."
     )
-    protect: _PatternList = Field([], description="Pages whose outside links become watched link names.")
-    protect_scripts: Annotated[list[str], _OneOrMany] = Field(
-        [], description="URLs to protect although they have a query or are under `cgi-bin`."
+    protect: _PatternList = _setting([], "Pages whose outside links become watched link names.")
+    protect_scripts: Annotated[list[str], _OneOrMany] = _setting(
+        [], "URLs to protect although they have a query or are under `cgi-bin`."
     )
-    watch: Watch = Field(Watch(), description="When watched links are checked.")
+    watch: Watch = _setting(Watch(), "When watched links are checked.")
+    history: bool = _setting(False, "Whether each build saves a version of the pages that changed.")
 
-    history: bool = Field(False, description="Whether each build saves a version of the pages that changed.")
 
-    _lines: dict[tuple[str, ...], int] = PrivateAttr(default_factory=dict)
+@dataclass(frozen=True, kw_only=True)
+class Settings(WrittenSettings):
+    """Settings with where they were written, and what follows from them."""
 
+    lines: dict[tuple[str, ...], int] = field(default_factory=dict)  # of each key in the file
     #: For each pattern that hides files, by its keys in the file, all that it is taken to mean.
-    _readings: dict[tuple[str, ...], list[str]] = PrivateAttr(default_factory=dict)
-
-    def hiding_patterns(self) -> dict[tuple[str, ...], list[str]]:
-        return self._readings
+    readings: dict[tuple[str, ...], list[str]] = field(default_factory=dict)
 
     @property
     def publishing(self) -> Publishing:
@@ -342,7 +246,7 @@ class Settings(_Section):
         return join(self.site or NOWHERE, self.host.root) if self.host.root else self.site
 
     def line_of(self, *keys: str) -> int | None:
-        return self._lines.get(keys)
+        return self.lines.get(keys)
 
     def rule_book(self, file: str) -> RuleBook:
         def origin(key: str, index: int) -> Origin:
@@ -361,7 +265,7 @@ class Settings(_Section):
     @property
     def base_url(self) -> str | None:
         """The folder to crawl, if the base is a URL."""
-        return check_site(self.base) if self.base and is_web_url(self.base) else None
+        return values.check_site(self.base) if self.base and is_web_url(self.base) else None
 
     @property
     def base_folder(self) -> str | None:

@@ -14,7 +14,7 @@ from lrn_core.data.places import key_of
 from lrn_core.data.schema import AnyRow, events, followers, targets
 from lrn_core.durations import as_iso
 from lrn_core.errors import LrnError
-from lrn_core.settings.model import is_email
+from lrn_core.settings.values import is_email
 from lrn_robot.archive.scheduling import reschedule, schedule
 
 

@@ -249,8 +249,8 @@ def _from_its_index(subject: Subject) -> Subject:
     """Returns the subject as its index page. A bare folder may be a chapter, with images further up."""
     if subject.only and subject.settings.host.root:  # which is the URL of the page's own folder
         file = existing_folder(subject).root / subject.only
-        within = {"base": str(file.parent), "start": [quote_name(file.name)]}
-        return replace(subject, settings=subject.settings.model_copy(update=within))
+        within = replace(subject.settings, base=str(file.parent), start=[quote_name(file.name)])
+        return replace(subject, settings=within)
     if subject.infostructure or subject.only:
         return subject
     root = existing_folder(subject).root
@@ -259,7 +259,7 @@ def _from_its_index(subject: Subject) -> Subject:
     index = next((file for file in (*named, *others) if file.is_file()), None)
     if index is None:
         return subject
-    options = subject.settings.host.model_dump(exclude_defaults=True)
+    options = subject.settings.host.given()
     return _from_its_index(find_subject(subject.directory, str(index)).with_host(**options))
 
 

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
+from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
 
-from lrn_core.addresses.paths import TEXT_DIRECTIVE, is_url, is_web_url
+from lrn_core.addresses.paths import TEXT_DIRECTIVE, is_url, is_web_url, without_fragment
 from lrn_core.addresses.urls import NOWHERE, join, schemeless
 from lrn_core.home import Infostructure
 from lrn_core.html.links import ANCHORS, Link, Use
@@ -19,7 +20,7 @@ from lrn_robot.check.internal import InternalLinks, judge_scheme
 from lrn_robot.check.lrn_links import LrnLinks
 from lrn_robot.check.proposals import FixFinder
 from lrn_robot.net.verdicts import GOOD
-from lrn_robot.site.model import Site
+from lrn_robot.site.model import Arrival, Site
 from lrn_robot.site.scope import Scope
 from lrn_robot.site.subject import Subject, open_site
 from lrn_robot.support.findings import Progress, Severity, no_progress
@@ -28,6 +29,7 @@ from lrn_robot.support.last_runs import note_check
 if TYPE_CHECKING:
     from lrn_robot.check.sources.tracing import Tracer
 
+_LOGICAL = attrgetter("logical")
 _CACHED_VERDICTS = 65_536
 _ADDED_BY_CLOUDFLARE = "/cdn-cgi/"  # such as its disguise for mail addresses, which a script undoes
 
@@ -158,8 +160,10 @@ def _authority(url: str) -> str:
     return authority
 
 
-def _flaw(source: str, line: int | None, link: str, problem: Problem) -> Flaw:
-    return Flaw(source, line, link, problem.text, problem.severity, problem.target)
+def _flaw(
+    source: str, line: int | None, link: str, problem: Problem, fix: str = "", is_sure: bool = False
+) -> Flaw:
+    return Flaw(source, line, link, problem.text, problem.severity, problem.target, fix, is_sure)
 
 
 class _Checker:
@@ -173,9 +177,12 @@ class _Checker:
         self._fix_finder = FixFinder(site, self._lrn_links.own_table)
         self._internal = InternalLinks(site, self._fix_finder)
         self._judge = lru_cache(_CACHED_VERDICTS)(self._judge_place)  # a footer's links are on every page
+        self._judge_address = lru_cache(_CACHED_VERDICTS)(self._judge_url)
         self._judge_logical = cache(self._lrn_links.judge_logical)
         self._folder: str | None = None
-        self._known_good: set[str] = set()  # links that work from that folder
+        self._working: dict[
+            str, frozenset[str]
+        ] = {}  # addresses that work from there, with ids that they have
 
     def check(self, page: Page) -> None:
         is_bare_url = self._subject.settings.base_url and not self._subject.infostructure
@@ -186,8 +193,8 @@ class _Checker:
             refreshes = (link for link in page.links if link.tag == "meta" and link.use is Use.FOLLOWED)
             line, written = next(((link.line, link.url) for link in refreshes), (None, ""))
             self._report.flaws.append(_flaw(source, line, written, problem))
-        for link in page.links:
-            if link.logical and self._goes_by_name(link):
+        for link in filter(_LOGICAL, page.links):
+            if self._goes_by_name(link):
                 self._check_logical(source, link)
         for resolved in page.resolved_links(self._links_to_judge(page)):
             link, url, fragment = resolved
@@ -208,19 +215,27 @@ class _Checker:
                 )
             elif verdict:
                 self._report.flaws.append(self._flaw_with_fix(source, page, resolved, verdict))
-            elif link.tag == "a" and not link.url.startswith(("#", "?")):
-                self._known_good.add(link.url)
+            elif url and not link.url.startswith(("#", "?")):
+                self._note_working(without_fragment(link.url), url, fragment)
+
+    def _note_working(self, address: str, url: str, fragment: str) -> None:
+        arrival = self._site.find(url) if is_web_url(url) else None
+        if arrival and arrival.file and arrival.fragment is None:
+            page = self._site.page(arrival.name) if fragment else None
+            self._working[address] = page.ids if page else frozenset()
 
     def _links_to_judge(self, page: Page) -> Iterator[Link]:
         """Yields a page's links. Those to its own ids, or known to work in its folder, are only counted."""
         folder, ids = join(page.base_url, "."), frozenset() if page.base else page.ids
         if folder != self._folder:
-            self._folder, self._known_good = folder, set()
-        may_skip = not self._scope.ignore
+            self._folder, self._working = folder, {}
+        working, may_skip, mentioned = self._working, not self._scope.ignore, Use.MENTIONED
         for link in page.links:
             url, tag, _, use, logical = link
-            is_known = url in self._known_good or (url[:1] == "#" and url[1:] in ids)
-            if is_known and may_skip and tag == "a" and use is Use.FOLLOWED and not logical:
+            address, _, fragment = url.partition("#")
+            known = working.get(address) if address else ids if tag == "a" else None
+            is_good = known is not None and (fragment in known or not fragment)
+            if is_good and may_skip and use is not mentioned and not logical:
                 self._report.links += 1
             else:
                 yield link
@@ -248,9 +263,16 @@ class _Checker:
     def _judge_place(
         self, url: str, fragment: str, tag: str, is_absolute: bool
     ) -> Problem | _External | None:
+        found = self._judge_address(url, tag, is_absolute)
+        if isinstance(found, Arrival):
+            return self._internal.judge(found, fragment, is_part_used=tag in ("use", "a"))
+        return found
+
+    def _judge_url(self, url: str, tag: str, is_absolute: bool) -> Arrival | Problem | _External | None:
+        """Returns where a URL leads within the site, or else the verdict, for which no fragment matters."""
         if not is_web_url(url):
             return judge_scheme(url, tag)
-        if urlsplit(url).path.startswith(_ADDED_BY_CLOUDFLARE):
+        if _ADDED_BY_CLOUDFLARE in url and urlsplit(url).path.startswith(_ADDED_BY_CLOUDFLARE):
             return None
         arrival = self._site.find(url)
         if arrival.is_outside or arrival.verdict != GOOD:
@@ -263,7 +285,7 @@ class _Checker:
             if by_name or (not arrival.is_outside and self._lrn_links.is_own_short_name(arrival.name)):
                 return by_name
         if not arrival.is_outside:
-            return self._internal.judge(arrival, fragment, is_part_used=tag in ("use", "a"))
+            return arrival
         is_own_host = _authority(url) == _authority(self._site.root.url) and arrival.name == url
         problem = self._internal.judge_way_out(url) if is_own_host and not is_absolute else None
         return problem or (
@@ -275,4 +297,4 @@ class _Checker:
     def _flaw_with_fix(self, source: str, page: Page, resolved: ResolvedLink, problem: Problem) -> Flaw:
         fix = self._fix_finder.fix(resolved, page, problem.proposal)
         is_sure = bool(problem.proposal and problem.proposal.is_sure)
-        return _flaw(source, resolved.link.line, resolved.link.url, problem)._replace(fix=fix, sure=is_sure)
+        return _flaw(source, resolved.link.line, resolved.link.url, problem, fix, is_sure)

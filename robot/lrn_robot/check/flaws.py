@@ -58,7 +58,7 @@ def pages_linking(links: Iterable[tuple[str, str]]) -> Counter[str]:
 
 def by_target(flaws: Iterable[Flaw]) -> list[list[Flaw]]:
     """Returns flaws in groups with one cause, the gravest first."""
-    groups = defaultdict(list)
+    groups, ranks = defaultdict(list), list(Severity)
     for flaw in flaws:
-        groups[list(Severity).index(flaw.severity), flaw.target, flaw.problem].append(flaw)
+        groups[ranks.index(flaw.severity), flaw.target, flaw.problem].append(flaw)
     return [groups[cause] for cause in sorted(groups)]

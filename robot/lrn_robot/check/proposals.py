@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from urllib.parse import quote, unquote
 
 from lrn_core import limits
@@ -15,12 +15,13 @@ from lrn_core.addresses.paths import (
     quote_fragment,
     with_index,
 )
+from lrn_core.addresses.urls import join
 from lrn_core.html.page import Form, Page, ResolvedLink, has_fragment
 from lrn_core.lookup.table import Table, fold
 from lrn_core.names.record import Record, State
 from lrn_core.spelling import near
 from lrn_robot.check.flaws import Problem, Proposal
-from lrn_robot.match.addresses import split
+from lrn_robot.match.addresses import Words, split
 from lrn_robot.net.verdicts import GOOD
 from lrn_robot.site.model import Site
 from lrn_robot.site.relinking import respell
@@ -42,11 +43,22 @@ class FixFinder:
         self._guesses = 0
         # One missing page may have thousands of links, each with its own fragment.
         self._page_at, self._paths_like = cache(self._find_page), cache(self._spelt_like)
-        self._name_for = cache(self._published_as)
+        self._name_for, self._words_of_ids = cache(self._published_as), lru_cache(self._split_ids)
+        self._address_for = lru_cache(self._respelt)
 
     def with_proposal(self, problem: Problem, name: str, fragment: str, page: Page | None) -> Problem:
         """Adds a proposal to a problem: `page` lacks `fragment`, or else the file `name` is missing."""
-        place = Location(self._name_for(name), unquote(fragment))
+        id_ = unquote(fragment)
+        if self._table and (told := self._as_recorded(problem, Location(self._name_for(name), id_), page)):
+            return told
+        self._guesses += 1
+        if self._guesses > limits.GUESSED_FIXES:
+            return problem
+        guess = next(self._ids_like(page, id_) if page else self._pages_like(name, id_), None)
+        return problem._replace(proposal=Proposal(guess, instead_of=with_index(name))) if guess else problem
+
+    def _as_recorded(self, problem: Problem, place: Location, page: Page | None) -> Problem | None:
+        """Returns a problem with what the table says of its place, if that has moved or is lost."""
         record = self._record(place) or (None if page else self._record(Location(place.path)))
         if record and record.state is State.MOVED:
             text = f"{problem.text}; it moved to {record.target}"
@@ -59,16 +71,11 @@ class FixFinder:
             was = f"“{record.description}”" if record.description else "it"
             fate = "is lost" if record.state is State.LOST else "was retired"
             return problem._replace(text=f"{problem.text}; {was} {fate}", proposal=proposal)
-        self._guesses += 1
-        if self._guesses > limits.GUESSED_FIXES:
-            return problem
-        guesses = self._ids_like(page, place.fragment) if page else self._pages_like(name, place.fragment)
-        proposal = next((Proposal(guess, instead_of=with_index(name)) for guess in guesses), None)
-        return problem._replace(proposal=proposal)
+        return None
 
     def fix(self, resolved: ResolvedLink, page: Page, proposal: Proposal | None) -> str:
         """Returns the link to write, in the style of the one that is there, or "" if there is none."""
-        link, root = resolved.link, self._site.root
+        link = resolved.link
         if _MAIL_ADDRESS.fullmatch(link.url) and not (proposal and proposal.is_sure):
             return f"mailto:{link.url}"
         if proposal is None:
@@ -76,9 +83,10 @@ class FixFinder:
         place = proposal.place
         if isinstance(place, str):
             return _with_rest_of(link.url, place) if proposal.instead_of else place
+        reached = self._site.find(resolved.url or "").file
         if not self.has(place):
             place = Location(place.path)
-            if not self.has(place) or self._site.find(resolved.url or "").file == place.path:
+            if not self.has(place) or reached == place.path:
                 return ""
         address, _, fragment = link.url.partition("#")
         old, mark, directive = fragment.partition(TEXT_DIRECTIVE)
@@ -86,12 +94,16 @@ class FixFinder:
             fragment = place.fragment
         elif place.fragment != unquote(old):
             fragment = quote_fragment(place.fragment) + mark + directive
-        if self._site.find(resolved.url or "").file != place.path:
-            path = place.path
-            if (asked := root.path_of(resolved.url or "")) is not None:
-                path = self._site.host.address_like(asked, proposal.instead_of, path)
-            address = respell(address, page.base_url, root.url_of(path))
+        if reached != place.path:
+            folder = join(page.base_url, ".") or page.base_url
+            address = self._address_for(address, resolved.url or "", folder, proposal.instead_of, place.path)
         return f"{address}#{fragment}" if fragment or not address else address
+
+    def _respelt(self, address: str, url: str, folder: str, instead_of: str, path: str) -> str:
+        """Returns an address, which leads from `folder` to `url`, so that it leads to `path`."""
+        if (asked := self._site.root.path_of(url)) is not None:
+            path = self._site.host.address_like(asked, instead_of, path)
+        return respell(address, folder, self._site.root.url_of(path))
 
     def _published_as(self, name: str) -> str:
         path, _, _ = name.partition("?")
@@ -123,23 +135,23 @@ class FixFinder:
 
     def _ids_like(self, page: Page, id_: str) -> Iterator[Location]:
         """Yields guesses for an id that a page lacks, the likeliest first."""
-        ids, words = sorted(page.ids), set(split(id_))
-        yield from (Location(page.name, other) for other in ids if split(other) == split(id_) and words)
+        ids, words = self._words_of_ids(page.name), split(id_)
+        yield from (Location(page.name, other) for other, its in ids.items() if words and its == words)
         yield from (
             Location(page.name, other)
             for other in near(id_, ids, least=_CLOSE)
             if _numbers(other) == _numbers(id_)
         )
         # With a word more or fewer, as `varint` for `varint_format`.
-        kin = [
-            other
-            for other in ids
-            if len(words ^ set(split(other))) == 1 and split(other)[:1] == split(id_)[:1]
-        ]
+        kin = [other for other, its in ids.items() if its[:1] == words[:1] and len({*words} ^ {*its}) == 1]
         if len(kin) == 1 and _numbers(kin[0]) == _numbers(id_):
             yield Location(page.name, kin[0])
         if holder := self._only_holder(id_):
             yield Location(holder, id_)
+
+    def _split_ids(self, name: str) -> dict[str, Words]:
+        page = self._site.page(name)
+        return {id_: split(id_) for id_ in sorted(page.ids if page else ())}
 
     def _pages_like(self, name: str, id_: str) -> Iterator[Location]:
         """Yields guesses for a file that is missing. A page that has the link's id comes first."""

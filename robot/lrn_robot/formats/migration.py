@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +25,8 @@ from lrn_core.lookup.table import Table
 from lrn_core.names.questions import ASKED_DOUBT
 from lrn_core.names.record import Ask, Record, Records, State
 from lrn_core.pages.render import render
-from lrn_core.settings.model import Settings, check_site
+from lrn_core.settings.model import Settings
+from lrn_core.settings.values import check_site
 from lrn_core.visibility.kinds import Why
 from lrn_robot.formats.spreadsheets import dump_csv
 from lrn_robot.names.adding import USUALLY_UNNAMED
@@ -100,7 +101,7 @@ def migrate(
         edition.refuse_if_missing()
     # What an infostructure keeps private in either folder is private in both.
     bases, folders = Bases(directory), [place.resolve() for one in editions if (place := one.place_on_disk)]
-    settings = settings.model_copy(update={"unnamed": list(USUALLY_UNNAMED)})
+    settings = replace(settings, unnamed=list(USUALLY_UNNAMED))
     reader = EditionReader(
         settings, directory, progress, lambda path: any(bases.excludes(one / path) for one in folders)
     )
@@ -139,15 +140,13 @@ def _is_public(record: Record) -> bool:
 def _at(settings: Settings, site: Site, old_root: Root | None) -> Settings:
     """Returns the settings with the new edition as the base. A folder takes the old site's path."""
     if not isinstance(site, FolderSite):
-        host = settings.host.model_copy(update={"root": settings.host.root or site.root.url})
-        return settings.model_copy(update={"base": site.root.url, "host": host})
-    host = settings.host.model_copy(update={"root": settings.host.root or (old_root and old_root.path)})
+        host = replace(settings.host, root=settings.host.root or site.root.url)
+        return replace(settings, base=site.root.url, host=host)
+    host = replace(settings.host, root=settings.host.root or (old_root.path if old_root else None))
     private = (
         "/" + re.sub(r"[*\[ ]", "?", path) for path, why in site.private.items() if why is Why.EXCLUDED
     )
-    return settings.model_copy(
-        update={"base": str(site.folder.root), "host": host, "exclude": [*settings.exclude, *private]}
-    )
+    return replace(settings, base=str(site.folder.root), host=host, exclude=[*settings.exclude, *private])
 
 
 def _is_misplaced(settings: Settings, site: Site, old_root: Root | None) -> bool:

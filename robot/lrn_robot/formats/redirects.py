@@ -15,7 +15,7 @@ from lrn_core.lookup.table import Table
 from lrn_core.names.record import Kind, Record, State, is_file_name, is_unlisted_page
 from lrn_core.rules.request import HEADERS, Subject
 from lrn_core.rules.rule import Rule
-from lrn_core.settings.model import check_name
+from lrn_core.settings.values import check_name
 from lrn_robot.support.findings import Finding, Severity, warning
 
 

@@ -4,6 +4,7 @@ The exporters take it as they take any other.
 """
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from urllib.parse import unquote, urlsplit
 
 from lrn_core.addresses.host import reader_url
@@ -14,7 +15,8 @@ from lrn_core.lookup.compiling import table_of
 from lrn_core.lookup.table import Table
 from lrn_core.names.record import Kind, Record, State, is_file_name, is_unlisted_page
 from lrn_core.rules.rule import ANY_TYPE, Match, Origin, Rule
-from lrn_core.settings.model import HostConfig, Settings
+from lrn_core.settings.file import validated
+from lrn_core.settings.model import HostConfig
 
 _HAS_PATTERNS = ("apache", "netlify", "nginx")
 
@@ -31,7 +33,7 @@ def table_for_old_site(table: Table, old_site: str, format_: str) -> Table:
         index=list(host.indexes),
         clean_urls=host.clean_urls,
     )
-    settings = Settings.model_validate({"host": config, "start": [table.serving.start]})
+    settings = validated({"host": asdict(config), "start": [table.serving.start]})
     return table_of(table.infostructure, settings, records, rules)
 
 

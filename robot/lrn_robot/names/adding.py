@@ -11,7 +11,7 @@ from lrn_core.addresses.paths import is_web_url
 from lrn_core.atomic import write_if_changed
 from lrn_core.errors import LrnError
 from lrn_core.home import Infostructure, infostructures, is_valid_name, match_case
-from lrn_core.settings.model import VERSION
+from lrn_core.settings.values import VERSION
 from lrn_robot.names.host_signs import Evidence, evidence_of_host
 from lrn_robot.names.source_signs import sources_of
 

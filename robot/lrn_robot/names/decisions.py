@@ -18,7 +18,8 @@ from lrn_core.home import Infostructure, match_case, not_built
 from lrn_core.names.pins import apply_pins
 from lrn_core.names.record import Kind, Record, Records, State
 from lrn_core.settings.file import read_settings
-from lrn_core.settings.model import Settings, check_target
+from lrn_core.settings.model import Settings
+from lrn_core.settings.values import check_target
 from lrn_core.spelling import did_you_mean
 from lrn_robot.match.fingerprints import Fingerprint
 from lrn_robot.names.store import Store

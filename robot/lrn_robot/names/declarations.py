@@ -7,7 +7,7 @@ from lrn_core.addresses.host import RedirectLoopError, follow_redirects
 from lrn_core.addresses.paths import INDEX, Location, is_elsewhere, is_url
 from lrn_core.html.page import Mark
 from lrn_core.names.record import Records
-from lrn_core.settings.model import check_name
+from lrn_core.settings.values import check_name
 from lrn_robot.site.survey import Redirect, Survey
 from lrn_robot.support.findings import Finding, warning
 

@@ -1,5 +1,7 @@
 """The addresses of several editions, each followed from one edition to the next, with nothing saved."""
 
+from dataclasses import replace
+
 from lrn_core.durations import today
 from lrn_core.names.record import Records
 from lrn_core.settings.model import Settings
@@ -15,7 +17,7 @@ class Lineage:
     """What builds would have made of the editions, had they kept the whole text and no short names."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings.model_copy(update={"publish": "marked", "names": {}})
+        self._settings = replace(settings, publish="marked", names={})
         self._fingerprints: list[Fingerprint] = []
         self.records: Records = {}
         self.reused: list[Reuse] = []  # by the last edition

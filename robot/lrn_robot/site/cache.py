@@ -50,7 +50,7 @@ class BuildCache:
         # Taken before the site is read, so that what changes meanwhile is read again next time.
         # Which links are outside ones depends on the siblings' settings.
         siblings = infostructures(infostructure.directory).values()
-        self._given = settings.model_dump(), [_digest_of(one.settings_file) for one in siblings]
+        self._given = settings, [_digest_of(one.settings_file) for one in siblings]
         self._pages = {path: self._digest(path) for path in site.names() if is_page(path)}
 
     def recall(self) -> Recalled | None:

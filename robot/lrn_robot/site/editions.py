@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -11,7 +12,8 @@ from typing import NamedTuple
 from lrn_core.addresses.paths import is_url, is_web_url
 from lrn_core.errors import LrnError
 from lrn_core.html.page import Detail
-from lrn_core.settings.model import Settings, check_base
+from lrn_core.settings.model import Settings
+from lrn_core.settings.values import check_base
 from lrn_core.visibility.folders import PublicFolder
 from lrn_core.visibility.kinds import Why
 from lrn_robot.site import revisions
@@ -119,15 +121,13 @@ class EditionReader:
         from lrn_robot.site.crawl import settled_address
 
         try:
-            settings = self._settings.model_copy(
-                update={"base": check_base(settled_address(url)), "start": []}
-            )
+            settings = replace(self._settings, base=check_base(settled_address(url)), start=[])
         except ValueError as error:
             raise LrnError(str(error), "Give the address of the site's start page.") from None
         site, parameters = crawl_base(settings, known, scratch, False, self._progress)
         if parameters:
             self.notes.append(f"The pages of {url} are told apart by the parameters {', '.join(parameters)}.")
-            settings = settings.model_copy(update={"queries": list(parameters)})
+            settings = replace(settings, queries=list(parameters))
             site, _ = crawl_base(settings, known, scratch, False, self._progress)
         return site
 

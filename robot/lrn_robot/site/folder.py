@@ -147,8 +147,8 @@ class FolderSite(Site):
     def path_of(self, url: str) -> str | None:
         """Returns the address that a URL asks for, if it is this site's."""
         if not url.startswith(f"{self.root.origin}/"):  # `http:` and `https:` are taken to serve the same
-            parts = urlsplit(url)
-            if parts.netloc not in self._host_names or parts.scheme not in ("http", "https"):
+            parts = urlsplit(url) if any(name in url for name in self._host_names) else None
+            if not parts or parts.netloc not in self._host_names or parts.scheme not in ("http", "https"):
                 return None
             url = self.root.origin + parts.path
         return self.root.path_of(url)
@@ -195,11 +195,11 @@ class FolderSite(Site):
         return 0
 
     def _read(self, path: str) -> Page | Unread:
-        file = self.stored(path)
-        form = Form.FILE if file.is_dir() else Form.of(path)
+        file = f"{self.folder.root}/{path}"  # a `Path` costs as much as reading a small page
+        form = Form.of(path)
         data = b"" if form is Form.FILE else read_within_limit(file)
         if isinstance(data, Unread):
-            return data
+            return Page(self.root.url_of(path), Form.FILE, is_blank=True) if os.path.isdir(file) else data
         return read_page(data, None, self._detail, self.root.url_of(path), form)
 
     def _keep(self, path: str, page: Page | Unread) -> None:
@@ -235,9 +235,10 @@ def public_folder(
     return PublicFolder(root, infostructure.directory, settings.publishing, has_name)
 
 
-def read_within_limit(file: Path) -> bytes | Unread:
+def read_within_limit(file: Path | str) -> bytes | Unread:
     try:
-        return TOO_LARGE if file.stat().st_size > limits.PAGE_BYTES else file.read_bytes()
+        with open(file, "rb", buffering=0) as stream:
+            return TOO_LARGE if os.fstat(stream.fileno()).st_size > limits.PAGE_BYTES else stream.readall()
     except OSError as error:
         return Unread(str(error.strerror), is_transient=True)
 

@@ -111,7 +111,7 @@ def about_idle_patterns(infostructure: Infostructure, settings: Settings, survey
     """Tells of each `exclude` that matches no file. One that is plainly several stops the command."""
     file = infostructure.settings_file
     paths = {*survey.present, *survey.site.private, *survey.linked, *survey.unread}
-    for (setting, *keys, written), readings in settings.hiding_patterns().items():
+    for (setting, *keys, written), readings in settings.readings.items():
         if setting != "exclude" or written.startswith(("!", "#")) or _matches(readings, paths):
             continue
         line, pieces = settings.line_of(setting, *keys), written.split()

@@ -48,8 +48,8 @@ class Subject:
 
     def with_host(self, **options: Any) -> "Subject":
         """Returns it with those keys of `host` that the `options` give."""
-        host = self.settings.host.model_copy(update={key: value for key, value in options.items() if value})
-        return replace(self, settings=self.settings.model_copy(update={"host": host}))
+        host = replace(self.settings.host, **{key: value for key, value in options.items() if value})
+        return replace(self, settings=replace(self.settings, host=host))
 
 
 class Opened(NamedTuple):
@@ -62,20 +62,18 @@ def find_subject(directory: Path, target: str) -> Subject:
     if is_web_url(target):
         if not ada_url.check_url(target):
             raise LrnError(f"{target} is not a valid URL")
-        return Subject(directory, Settings.model_construct(base=ada_url.normalize_url(target)))
+        return Subject(directory, Settings(base=ada_url.normalize_url(target)))
     known = infostructures(directory)
     name = target if target in known else None if os.path.exists(target) else match_case(target, known)
     if name:
         return Subject(directory, read_settings(known[name].settings_file), known[name])
     if os.path.isdir(target):
-        return Subject(directory, Settings.model_construct(base=os.path.abspath(target)))
+        return Subject(directory, Settings(base=os.path.abspath(target)))
     if os.path.isfile(target) and is_page(target):
         file = Path(os.path.abspath(target))
         root = _root_around(file)
         page = file.relative_to(root).as_posix()
-        return Subject(
-            directory, Settings.model_construct(base=str(root), start=[quote_name(page)]), only=page
-        )
+        return Subject(directory, Settings(base=str(root), start=[quote_name(page)]), only=page)
     fix = did_you_mean(target, known, "A URL starts with http:// or https://.")
     raise LrnError(f"{target} is not an infostructure, a folder or a page", fix)
 
@@ -115,7 +113,7 @@ def as_infostructure(subject: Subject) -> Subject:
     if len(owners) > 1 or existing_folder(owners[0]).root != root:
         names = " or ".join(owner.infostructure.name for owner in owners if owner.infostructure)
         raise LrnError(f"{root} is part of an infostructure", f"Give {names} as the TARGET.")
-    owner = owners[0].with_host(**subject.settings.host.model_dump(exclude_defaults=True))
+    owner = owners[0].with_host(**subject.settings.host.given())
     return replace(owner, only=subject.only)
 
 

@@ -1,12 +1,9 @@
 """One writer at a time. The system frees the lock of a process that dies."""
 
 import os
-import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from lrn_core import environment, limits
 from lrn_core.errors import LrnError
@@ -17,6 +14,10 @@ _SOMEONE = "another command"
 @contextmanager
 def locked(stem: Path, subject: str, purpose: str) -> Iterator[None]:
     """Uses two files that start with `stem`, and leaves neither behind."""
+    import socket  # late, since commands that only read import this module too
+
+    from filelock import FileLock, Timeout
+
     lock_file, holder = Path(f"{stem}.lock"), Path(f"{stem}.holder")
     try:
         lock = FileLock(lock_file).acquire(timeout=limits.LOCK_SECONDS)

@@ -53,6 +53,7 @@ def _forked(read: Callable[[str], _Result], shares: list[list[str]]) -> Iterator
     finally:
         for child in children:
             child.kill()
+        for child in children:
             child.join()
 
 
