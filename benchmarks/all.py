@@ -3,8 +3,8 @@
     make bench                                  # all of it
     python benchmarks/all.py redirects check    # some parts
 
-It needs Debian's wrk, apache2, apache2-utils and nginx, and for `check` and `build` the unpacked packages
-python3.11-doc, sqlite3-doc and postgresql-doc-15: DOCS names the folder that holds theirs.
+It needs Debian's wrk, apache2, apache2-utils and nginx, and for `check`, `build` and `flatten` the unpacked
+packages python3.11-doc, sqlite3-doc and postgresql-doc-15: DOCS names the folder that holds theirs.
 """
 
 import compileall
@@ -27,6 +27,7 @@ PARTS = (
     reading.check,
     reading.build,
     scaling.pages,
+    scaling.flatten,
     adopting.recover,
     adopting.migrate,
 )

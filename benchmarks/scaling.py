@@ -1,13 +1,17 @@
 """Whether the work grows linearly: a made-up site, then the same with every page renumbered and edited."""
 
+import math
 import os
 import random
+import re
 import shutil
 from pathlib import Path
 
 from measuring import BIN, row, run
+from reading import DOCS, MANUALS
 
 SIZES = [int(size) for size in os.environ.get("PAGES", "10000 100000 10000").split()]  # the last shows drift
+BOOK_PAGES = 15_000
 LINKS = 10
 VOCABULARY = [f"w{number:x}".translate(str.maketrans("0123456789", "ghijklmnop")) for number in range(50_000)]
 
@@ -51,3 +55,21 @@ def pages(scratch: Path) -> None:
         for work, cost in costs.items():
             ratio = cost.seconds / smallest.setdefault(work, cost.seconds)
             row(f"{work}, {size:,} pages", cost, f"{ratio:.1f}x", cost.output.splitlines()[-1])
+
+
+def flatten(scratch: Path) -> None:
+    """One book of as many copies of the PostgreSQL manual as make 15,000 pages, each with other words."""
+    manual = list((DOCS / MANUALS["PostgreSQL"]).iterdir())
+    copies = [f"copy{number}" for number in range(math.ceil(BOOK_PAGES / len(manual)))]
+    for copy in copies:
+        (scratch / copy).mkdir()
+        for file in manual:
+            text = file.read_text()
+            text = re.sub(r">[^<]{20,}", rf"\g<0> {copy}", text) if file.suffix == ".html" else text
+            (scratch / copy / file.name).write_text(text)
+    contents = "".join(f'<li><a href="{copy}/index.html">{copy}</a>' for copy in copies)
+    (scratch / "index.html").write_text(f"<h1>Manuals</h1><ul>{contents}</ul>")
+    cost = run(
+        BIN / "lrn", "--dir", scratch / "home", "flatten", scratch, "--depth", 6, "-o", scratch / "book.html"
+    )
+    row("flatten", cost, cost.output.splitlines()[-1])

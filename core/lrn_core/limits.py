@@ -37,6 +37,8 @@ SOURCE_LINKS = 65_000  # in one file; each takes a character of one plane of Uni
 CHAINS = 1000
 
 BOOK_PAGES = 20_000
+BOOK_PARSED_BYTES = 300 * MEGABYTE  # of pages that stay parsed; the others are parsed again
+BOOK_SAMPLE = 2000  # pages of a site, by which its boilerplate is known
 BOOK_NESTING = 40
 IMAGE_BYTES = 32 * MEGABYTE
 BOOK_IMAGE_BYTES = 512 * MEGABYTE

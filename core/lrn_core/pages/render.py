@@ -26,6 +26,11 @@ def render(template: str, **context: Any) -> str:
     return _environment.get_template(template).render(context)
 
 
+def render_large(template: str, **context: Any) -> bytes:
+    """Renders to UTF-8 piece by piece, since a text takes up to four times the room."""
+    return b"".join(map(str.encode, _environment.get_template(template).generate(context)))
+
+
 def vendored(path: str) -> str:
     """Returns a file of a front-end library, as its makers published it."""
     return (_TEMPLATES.with_name("vendor") / path).read_text("utf-8")

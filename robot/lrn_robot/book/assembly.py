@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -22,7 +22,8 @@ from lrn_core.html.reading import LABEL
 from lrn_robot.book import tidying
 from lrn_robot.book.images import ImageEmbedder
 from lrn_robot.book.ordering import Part
-from lrn_robot.book.pages import BookPage, Link, has_letters
+from lrn_robot.book.pages import BookPage
+from lrn_robot.book.parsed import Anchor, ParsedPage, has_letters
 from lrn_robot.book.planning import Plan
 from lrn_robot.book.slots import SLOT, Slot, open_slots
 from lrn_robot.book.sources import Fetcher
@@ -45,6 +46,14 @@ class TocLine(NamedTuple):
     children: list["TocLine"]
 
 
+class _Piece(NamedTuple):
+    """Some of a page's text, with the parts that come after it."""
+
+    markup: bytes
+    lines: list[TocLine]
+    parts: list[Part]
+
+
 @dataclass(eq=False)
 class Section:
     """A part of the outline, with its level and its ids in the book."""
@@ -54,7 +63,7 @@ class Section:
     title: str
     id: str = ""
     ids: dict[str, str] = field(default_factory=dict)
-    slots: list[Slot] = field(default_factory=list)
+    pieces: list[_Piece] = field(default_factory=list)
 
 
 class Book(NamedTuple):
@@ -64,7 +73,7 @@ class Book(NamedTuple):
     direction: str
     has_parts: bool
     contents: list[TocLine]
-    text: Markup
+    text: Iterator[Markup]  # which can be read once
     findings: list[Finding]
     local_links: int  # that lead to files on this machine
 
@@ -80,57 +89,78 @@ class Assembler:
         self._taken = {"lrn-contents"}
         self._repeats: Counter[str] = Counter()
         self._cut = secrets.token_hex(16)  # where a page is cut for its parts; no page can hold it
-        self._contents: list[TocLine] = []
+        self._ahead = secrets.token_hex(8)  # with a number, it stands for an id that may not be known yet
+        self._targets: list[tuple[BookPage, str]] = []  # the page and the fragment of each such number
+        self._included = {part.leaf for part in plan.root.walk()}
         self._findings: list[Finding] = []
         self._local_links = 0
 
     def assemble(self, title: str, progress: Progress) -> Book:
         root = self._plan.root
-        waiting, total = [(root, 1)], sum(1 for _ in root.walk())
+        waiting = [(root, 1)]
         while waiting:
-            progress("Assembling", len(self._sections), total)
-            waiting += reversed(list(self._prepare(*waiting.pop())))
-        for section in self._sections.values():
-            self._link(section)
+            progress("Assembling", len(self._sections), len(self._included))
+            waiting += reversed(list(self._add(*waiting.pop())))
         first = self._sections[root.leaf]
-        text = Markup("".join(self._text_of(first)))
-        language, direction = root.leaf.language, root.leaf.direction
-        title, toc, has_parts = title or first.title, _nested(self._contents), bool(root.children)
+        pieces = list(self._in_order(first))
+        toc = _nested([line for piece in pieces for line in piece.lines])
+        text = self._with_inner_links(deque(piece.markup for piece in pieces))
+        language, direction, has_parts = root.leaf.language, root.leaf.direction, bool(root.children)
         findings, local_links = self._findings, self._local_links
-        return Book(title, first.id, language, direction, has_parts, toc, text, findings, local_links)
+        return Book(
+            title or first.title, first.id, language, direction, has_parts, toc, text, findings, local_links
+        )
 
-    def _prepare(self, part: Part, level: int) -> Iterator[tuple[Part, int]]:
-        """Makes a part's page ready for the book, and yields its parts with the levels of their titles."""
-        page = part.leaf
+    def _add(self, part: Part, level: int) -> Iterator[tuple[Part, int]]:
+        """Writes out a part's page, and yields its parts with the levels of their titles."""
+        leaf, page = part.leaf, part.leaf.take_parsed()
         clear_permalinks(page.body)
         tidying.tidy_up(page.body, page.heading)
         if page.heading and page.body not in page.heading.ancestors:  # it was for the screen only
-            page.heading = None
-        section = self._sections[page] = Section(part, level, part.title)
-        section.slots = open_slots(part, self._plan.by_url.get)
-        self._images.embed(page, partial(self._missing_image, page))
-        self._note_damage(part)
+            page.heading = leaf.heading = None
+        section = self._sections[leaf] = Section(part, level, part.title)
+        slots = open_slots(part, page, self._plan.by_url.get)
+        self._images.embed(page, partial(self._missing_image, leaf))
+        self._note_damage(part, page)
         if page.heading is None:
             page.heading = new_element("h1", section.title)
             page.body.insert(0, page.heading)
         levels = _shift_headings(page, level)
-        self._rename_ids(section)
-        for slot in section.slots:
+        self._rename_ids(section, page)
+        self._link(leaf, page)
+        section.pieces = list(self._pieces_of(section, page, slots))
+        for slot in slots:
             above = levels.get(slot.heading, level) if slot.heading else level
             yield from ((child, above + 1) for child in slot.parts)
 
-    def _note_damage(self, part: Part) -> None:
-        page = part.leaf
+    def _in_order(self, section: Section) -> Iterator[_Piece]:
+        pieces, section.pieces = section.pieces, []
+        for piece in pieces:
+            yield piece
+            for part in piece.parts:
+                yield from self._in_order(self._sections[part.leaf])
+
+    def _with_inner_links(self, pieces: deque[bytes]) -> Iterator[Markup]:
+        def id_for(found: re.Match[str]) -> str:
+            page, fragment = self._targets[int(found[1])]
+            target = self._sections[page]
+            return target.ids.get(fragment) or target.ids.get(unquote(fragment)) or target.id
+
+        while pieces:
+            yield Markup(re.sub(rf"{self._ahead}-(\d+)", id_for, pieces.popleft().decode()))
+
+    def _note_damage(self, part: Part, page: ParsedPage) -> None:
+        leaf = part.leaf
         problems = [problem for _, problem in page.damage]
         for line, problem in page.damage:
-            self._warn(page, line, "", problem)
-        if page.why_missing:
-            problems.append(page.why_missing)
-            line = part.link.element.source_line if part.link else None
-            self._warn(part.source or page, line, page.name, f"a page is missing: {page.why_missing}")
+            self._warn(leaf, line, "", problem)
+        if leaf.why_missing:
+            problems.append(leaf.why_missing)
+            line = part.link.line if part.link else None
+            self._warn(part.source or leaf, line, leaf.name, f"a page is missing: {leaf.why_missing}")
         for problem in problems:
-            kind = "Missing page" if page.why_missing else "Damaged page"
-            page.body.append(new_element("p", f"{kind} {page.name}: {problem}.", class_=_NOTE))
+            kind = "Missing page" if leaf.why_missing else "Damaged page"
+            page.body.append(new_element("p", f"{kind} {leaf.name}: {problem}.", class_=_NOTE))
 
     def _missing_image(self, page: BookPage, image: Element, written: str, reason: str) -> Element:
         self._warn(page, image.source_line, written, f"an image is missing: {reason}")
@@ -140,8 +170,7 @@ class Assembler:
     def _warn(self, page: BookPage, line: int | None, link: str, problem: str) -> None:
         self._findings.append(Finding(page.name, line, link, problem, Severity.WARNING))
 
-    def _rename_ids(self, section: Section) -> None:
-        page = section.part.leaf
+    def _rename_ids(self, section: Section, page: ParsedPage) -> None:
         assert page.heading
         for element in page.body.select("[id], a[name]"):
             olds = [element.attr("id"), element.attr("name") if element.tag == "a" else None]
@@ -154,7 +183,7 @@ class Assembler:
         for heading in page.body.select(ANY_HEADING):
             is_listed = heading == page.heading or int(heading.tag[1]) <= _DEEPEST_LISTED
             if is_listed and heading.attr("id") is None:
-                stem = stem_of(page.name) if heading == page.heading else ""
+                stem = stem_of(section.part.leaf.name) if heading == page.heading else ""
                 heading.attrs["id"] = self._unique(slug(stem) or slug(label(heading)))
         section.id = page.heading.attr("id") or ""
 
@@ -166,18 +195,17 @@ class Assembler:
         self._taken.add(new)
         return new
 
-    def _link(self, section: Section) -> None:
-        page = section.part.leaf
+    def _link(self, leaf: BookPage, page: ParsedPage) -> None:
         present = set(page.body.select("a[href]"))
         for link in page.links:
             if link.element not in present:
                 continue
             target = self._plan.by_url.get(link.url)
-            if target in self._sections:
-                self._link_inwards(section, link, self._sections[target])
+            if target in self._included:
+                self._link_inwards(leaf, link, target)
             elif target and target.why_missing and not target.why_omitted:
                 problem = f"it is missing: {target.why_missing}"
-                self._warn(page, link.element.source_line, target.name, problem)
+                self._warn(leaf, link.element.source_line, target.name, problem)
                 del link.element.attrs["href"]
                 link.element.insert_after(new_element("span", f" [Missing: {target.name}]", class_=_NOTE))
             elif address := self._fetcher.address_of(link.written):
@@ -187,21 +215,20 @@ class Assembler:
             else:
                 del link.element.attrs["href"]
 
-    def _link_inwards(self, section: Section, link: Link, target: Section) -> None:
-        element, fragment, page = link.element, link.fragment, target.part.leaf
-        if not has_fragment(page.ids, fragment) and not page.why_missing:
+    def _link_inwards(self, source: BookPage, link: Anchor, target: BookPage) -> None:
+        element, fragment = link.element, link.fragment
+        if not has_fragment(target.ids, fragment) and not target.why_missing:
             problem = "that page has no such fragment, so the link leads to its top"
-            self._warn(section.part.leaf, element.source_line, f"{page.name}#{fragment}", problem)
-        element.attrs["href"] = (
-            f"#{target.ids.get(fragment) or target.ids.get(unquote(fragment)) or target.id}"
-        )
-        if element.closest(ANY_HEADING) and target is section:
+            self._warn(source, element.source_line, f"{target.name}#{fragment}", problem)
+        element.attrs["href"] = f"#{self._ahead}-{len(self._targets)}"
+        self._targets.append((target, fragment))
+        if element.closest(ANY_HEADING) and target is source:
             del element.attrs["href"]  # a heading that links to itself
         elif has_letters(element.text) and not element.closest(f"pre, sup, {ANY_HEADING}"):
             element.add_class(_REFERENCE)
 
-    def _text_of(self, section: Section) -> Iterator[str]:
-        page, is_first = section.part.leaf, section.level == 1
+    def _pieces_of(self, section: Section, page: ParsedPage, slots: list[Slot]) -> Iterator[_Piece]:
+        is_first = section.level == 1
         assert page.heading
         section.title = label(page.heading) or section.title
         if is_first:  # its title is on the title page, and its anchors stay
@@ -215,18 +242,15 @@ class Assembler:
             elif element == page.heading or int(element.tag[1]) <= _DEEPEST_LISTED:
                 level = section.level if element == page.heading else int(element.tag[1])
                 lines[-1].append(TocLine(level, element.attr("id") or "", label(element), []))
-        pieces = sanitised(page.body, _CLASSES, schemes=_SCHEMES).split(self._cut)
-        slots = [slot for slot in section.slots if slot.marker] + [Slot(None, [])]
-        slots[-1].parts.extend(part for slot in section.slots if not slot.marker for part in slot.parts)
-        yield self._opening_tag(section, has_text=not is_first or _has_text(pieces[0]))
-        for number, (piece, listed, slot) in enumerate(zip(pieces, lines, slots, strict=True)):
-            if number and _starts_with_text(piece):
-                yield Markup('<p class="{}">{}, continued</p>').format(_RESUMED, section.title)
-            yield piece
-            self._contents += listed
-            for part in slot.parts:
-                yield from self._text_of(self._sections[part.leaf])
-        yield "</section>\n"
+        texts = sanitised(page.body, _CLASSES, schemes=_SCHEMES).split(self._cut)
+        at_the_end = [part for slot in slots if not slot.marker for part in slot.parts]
+        following = [*(slot.parts for slot in slots if slot.marker), at_the_end]
+        opening = self._opening_tag(section, has_text=not is_first or _has_text(texts[0]))
+        resumed = Markup('<p class="{}">{}, continued</p>').format(_RESUMED, section.title)
+        for number, (text, listed, parts) in enumerate(zip(texts, lines, following, strict=True)):
+            before = opening if number == 0 else resumed if _starts_with_text(text) else ""
+            yield _Piece(f"{before}{text}".encode(), listed, parts)
+        yield _Piece(b"</section>\n", [], [])
 
     def _opening_tag(self, section: Section, has_text: bool) -> str:
         part, first = section.part, self._plan.root.leaf
@@ -241,7 +265,7 @@ class Assembler:
         return element.html.removesuffix("</section>")
 
 
-def _shift_headings(page: BookPage, level: int) -> dict[Element, int]:
+def _shift_headings(page: ParsedPage, level: int) -> dict[Element, int]:
     """Renumbers the headings below `level`, with no gaps, and returns their levels. HTML has only six."""
     levels, open_ranks = {}, list[str]()
     for heading in page.body.select(ANY_HEADING):

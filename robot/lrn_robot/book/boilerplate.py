@@ -5,8 +5,8 @@ stands before or after the content, and it says nothing that most other pages do
 """
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 
 from turbohtml import Element, Node, Text
@@ -15,8 +15,7 @@ from lrn_core.addresses.paths import leaf_of
 from lrn_core.html.content import ANY_HEADING, BOILERPLATE, HEADINGS, MAIN, SHOWN_MAIN
 from lrn_core.html.labels import label
 from lrn_core.html.landmarks import BLOCKS, Landmarks
-from lrn_robot.book.pages import ANY_BLOCK, BookPage, Link, has_letters, is_nav_word
-from lrn_robot.net.policy import origin_of
+from lrn_robot.book.parsed import ANY_BLOCK, Anchor, ParsedPage, has_letters, is_nav_word
 
 # What has the markup of boilerplate, and is content: a side note, an attribution, a section's own heading.
 _NOTES = (
@@ -40,25 +39,21 @@ class _Role(Enum):
     PAGE_NAME = auto()  # any other link, or a page's title
 
 
-def strip_boilerplate(pages: Sequence[BookPage]) -> None:
-    """Reduces each page's body to its content, and finds the heading that is its title."""
-    sites = defaultdict(list)
-    for page in pages:
-        sites[origin_of(page.url)].append(page)
-        _keep_landmarked_content(page)
-    for site in sites.values():
-        titles = {_plain(text) for page in site for text in _titles_of(page)}
-        common = _common_phrases(site)
-        for page in site:
-            if page.heading and _is_site_name(page, common):
-                page.heading = None
-            trimmer = _Trimmer(page, common, titles)
-            trimmer.trim(backwards=False)
-            trimmer.trim(backwards=True)
-            _find_content_and_title(page)
+def strip_boilerplate(page: ParsedPage, common: set[str], titles: set[str]) -> None:
+    """Reduces a body to its content, and finds the heading that is its title.
+
+    Call `keep_landmarked_content` first. `common` and `titles` are those of the page's site.
+    """
+    if page.heading and _is_site_name(page, common):
+        page.heading = None
+    trimmer = _Trimmer(page, common, titles)
+    trimmer.trim(backwards=False)
+    trimmer.trim(backwards=True)
+    _find_content_and_title(page)
 
 
-def _keep_landmarked_content(page: BookPage) -> None:
+def keep_landmarked_content(page: ParsedPage) -> None:
+    """Removes what the markup itself calls navigation, header or footer."""
     heading = Landmarks(page.body, page.title).title_heading
     main = page.body.select_one(SHOWN_MAIN)
     content = main if main and main.text.strip() else page.body
@@ -82,15 +77,15 @@ def _remove_own_contents(content: Element, article: Element) -> None:
             listing.extract()
 
 
-def _is_site_name(page: BookPage, common: set[str]) -> bool:
+def _is_site_name(page: ParsedPage, common: set[str]) -> bool:
     """Says whether the title heading is one that most pages have, while this page has another."""
     assert page.heading
     text, labels = label(page.heading), map(label, page.body.select(ANY_HEADING))
     return text in common and text != page.title and not common.issuperset(labels)
 
 
-def _titles_of(page: BookPage) -> list[str]:
-    return [page.title, *([label(page.heading)] if page.heading else [])]
+def titles_of(page: ParsedPage) -> set[str]:
+    return {_plain(page.title), *([_plain(label(page.heading))] if page.heading else [])}
 
 
 def _plain(text: str) -> str:
@@ -102,15 +97,15 @@ def _undated(text: str) -> str:
     return _DIGITS.sub("0", _plain(text)) if _DATE.search(text) else _plain(text)
 
 
-def _common_phrases(site: Sequence[BookPage]) -> set[str]:
+def common_phrases(site: Iterable[ParsedPage]) -> set[str]:
     """Returns the phrases that are near the top or the bottom of most pages."""
     # Copies count once; a page with nothing of its own, not at all.
-    distinct = {frozenset(_edge_phrases(page.body)): page for page in site}
+    distinct = {frozenset(_edge_phrases(page.body)): titles_of(page) for page in site}
     everywhere = Counter(phrase for phrases in distinct for phrase in phrases)
     samples = [
         phrases
-        for phrases, page in distinct.items()
-        if any(everywhere[_undated(phrase)] == 1 for phrase in phrases - set(map(_plain, _titles_of(page))))
+        for phrases, titles in distinct.items()
+        if any(everywhere[_undated(phrase)] == 1 for phrase in phrases - titles)
     ]
     counts = Counter(phrase for phrases in samples for phrase in phrases)
     return {phrase for phrase, pages in counts.items() if pages > max(1, len(samples) / 2)}
@@ -128,7 +123,7 @@ def _picture(image: Element) -> str:
 
 
 class _Trimmer:
-    def __init__(self, page: BookPage, common: set[str], titles: set[str]) -> None:
+    def __init__(self, page: ParsedPage, common: set[str], titles: set[str]) -> None:
         self._page = page
         self._common = common
         self._titles = titles
@@ -183,7 +178,7 @@ class _Trimmer:
             return _Role.PAGE_NAME if _DIGITS.search(phrase) else None
         return _Role.PAGE_NAME if phrase in self._titles else _Role.CONTENT
 
-    def _role_of_link(self, link: Link) -> _Role:
+    def _role_of_link(self, link: Anchor) -> _Role:
         images = [_picture(image) for image in link.element.select("img")]
         phrase = _plain(next(link.element.stripped_strings, "")) or "".join(images[:1])
         if link.is_nav_link or (phrase in self._common and has_letters(phrase)):
@@ -219,7 +214,7 @@ def _discard(run: list[Node]) -> None:
             node.extract()
 
 
-def _find_content_and_title(page: BookPage) -> None:
+def _find_content_and_title(page: ParsedPage) -> None:
     while (inner := _sole_wrapper(page.body)) is not None:
         page.body = inner
     content = set(page.body.select("a[href], area[href]"))
@@ -236,7 +231,7 @@ def _find_content_and_title(page: BookPage) -> None:
         page.heading = None
 
 
-def _is_highest(first: Element, page: BookPage) -> bool:
+def _is_highest(first: Element, page: ParsedPage) -> bool:
     """Says whether the first heading outranks all others, or the page's title repeats it."""
     rivals = [other for other in page.body.select(ANY_HEADING) if other.tag <= first.tag]
     return len(rivals) == 1 or not page.title or label(first) in page.title

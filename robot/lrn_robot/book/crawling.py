@@ -29,7 +29,8 @@ from lrn_core.html.page import base_url, redirect_of
 from lrn_core.html.parsing import is_text, parse
 from lrn_core.media import HTML, HTML_TYPES
 from lrn_core.visibility.patterns import Patterns
-from lrn_robot.book.pages import BookPage, Directive, Ignores, Rel, read_book_page
+from lrn_robot.book.pages import BookPage, PageReader
+from lrn_robot.book.parsed import Directive, Ignores, Rel
 from lrn_robot.book.sources import Fetcher, Resource, UnavailableError
 from lrn_robot.net.client import Client
 from lrn_robot.net.policy import origin_of
@@ -125,8 +126,7 @@ class Crawler:
     def __init__(self, fetcher: Fetcher, bounds: Bounds, drop: str, ignores: Ignores) -> None:
         self._fetcher = fetcher
         self._bounds = bounds
-        self._drop = drop
-        self._ignores = ignores
+        self._reader = PageReader(fetcher, drop, ignores)
         self._by_name: dict[str, BookPage] = {}
         self.by_url: dict[str, BookPage] = {}  # by every address that leads to each
 
@@ -189,7 +189,7 @@ class Crawler:
             bounds.admit(resource.url, with_site=False)
         if not is_text(resource.data, document.encoding):
             return BookPage(resource.url, name, why_missing="it is not text")
-        page = read_book_page(resource, document, name, self._fetcher, self._drop, self._ignores)
+        page = self._reader.read(resource, document, name)
         page.why_omitted = EXCLUDED if bounds.is_excluded(resource.url) else ""
         return page
 
@@ -210,10 +210,9 @@ class StartPoint:
             return crawler.read(self.url)
         # Words between them make these mentions, which any list in the pages themselves overrules.
         links = "".join(f'and <a href="{escape(quote_name(path))}"></a>' for path in self.pages)
-        resource = Resource(self.url, f"<title>{escape(self.title)}</title>{links}".encode(), HTML)
-        page = read_book_page(
-            resource, parse(resource.data, "utf-8"), "./", self.fetcher, "", lambda url, words: False
-        )
+        resource = Resource(self.url, f"<title>{escape(self.title)}</title>{links}".encode(), HTML, "utf-8")
+        reader = PageReader(self.fetcher, "", lambda url, words: False)
+        page = reader.read(resource, parse(resource.data, resource.charset), "./")
         crawler.by_url[self.url] = page
         return page
 

@@ -14,7 +14,7 @@ from lrn_core.addresses.paths import is_page, is_web_url
 from lrn_core.atomic import write_if_changed
 from lrn_core.errors import LrnError
 from lrn_core.html.parsing import new_element
-from lrn_core.pages.render import render
+from lrn_core.pages.render import render, render_large
 from lrn_robot.book.assembly import Assembler, Book
 from lrn_robot.book.crawling import SIGNATURE, find_start
 from lrn_robot.book.planning import Choices, Plan, plan_book
@@ -57,9 +57,9 @@ def check_output(file: Path) -> None:
 
 def write_book(draft: Draft, file: Path, title: str, paper: str, progress: Progress) -> Book:
     book = Assembler(draft.plan, draft.fetcher).assemble(title, progress)
-    text = render("book.html", book=book, paper=paper, generator=SIGNATURE)
+    data = render_large("book.html", book=book, paper=paper, generator=SIGNATURE)
     progress("Typesetting" if _is_pdf(file) else "Writing", 0, None)
-    write_if_changed(file, as_pdf(text) if _is_pdf(file) else text.encode())
+    write_if_changed(file, as_pdf(data.decode()) if _is_pdf(file) else data)
     return book
 
 

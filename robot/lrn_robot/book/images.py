@@ -12,7 +12,7 @@ from lrn_core.html.parsing import new_element
 from lrn_core.html.reading.editing import replace
 from lrn_core.html.reading.pictures import data_url
 from lrn_core.media import SVG
-from lrn_robot.book.pages import BookPage
+from lrn_robot.book.parsed import ParsedPage
 from lrn_robot.book.sources import Fetcher, UnavailableError
 
 _MEDIA = "video, audio, iframe, embed, object"
@@ -28,7 +28,7 @@ class ImageEmbedder:
         self._embedded_bytes = 0
         self._address = cache(self._as_data)
 
-    def embed(self, page: BookPage, on_missing: OnMissing) -> None:
+    def embed(self, page: ParsedPage, on_missing: OnMissing) -> None:
         """Replaces a page's media and images with what the book itself can hold."""
         for element in page.body.select(_MEDIA):
             self._replace_media(element, page)
@@ -57,7 +57,7 @@ class ImageEmbedder:
             return UnavailableError("it is not an image")
         return data_url(kind.mime if kind else SVG, resource.data)
 
-    def _replace_media(self, element: Element, page: BookPage) -> None:
+    def _replace_media(self, element: Element, page: ParsedPage) -> None:
         inner = element.select_one("source[src]")
         written = element.attr("src") or element.attr("data") or (inner.attr("src") if inner else "") or ""
         if (element.attr("type") or "").startswith("image/") or written.lower().endswith(".svg"):

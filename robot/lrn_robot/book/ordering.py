@@ -15,11 +15,9 @@ from functools import cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from turbohtml import Element
-
-from lrn_core.html.labels import label
 from lrn_robot.book.crawling import Bounds
-from lrn_robot.book.pages import LISTS, BookPage, Directive, Link, Rel
+from lrn_robot.book.pages import BookPage, Link
+from lrn_robot.book.parsed import Directive, Rel
 
 _LONG_LIST = 4
 _SHARE_OF_PAGE = 0.3
@@ -85,7 +83,7 @@ class Listings:
         """Yields a target's own lists, and what the site's menu unfolds below it."""
         if contents := self._entries(page, True):
             items = {link.item for link in contents if link.item and not link.above}
-            share = sum(len(item.text) for item in items) / (len(page.body.text) or 1)
+            share = sum(item.length for item in items) / (page.length or 1)
             is_long = _page_count(contents) >= _LONG_LIST or share >= _SHARE_OF_PAGE
             doubtful = Evidence.LIST if is_long else Evidence.SHORT_LIST
             stands_alone = page is self._start and self._stands_alone(contents)
@@ -145,10 +143,10 @@ def _page_count(entries: Entries) -> int:
     return len(set(entries.values()))
 
 
-def _list_of(entry: Link) -> Element | None:
+def _list_of(entry: Link) -> int:
     """Returns the outermost list that an entry is in. Lines that are in no list count as one."""
     top = [entry, *entry.ancestors][-1]
-    return top.item.closest(LISTS) if top.item else None
+    return top.item.listing if top.item else 0
 
 
 @dataclass(eq=False)
@@ -166,7 +164,7 @@ class Part:
 
     @property
     def title(self) -> str:
-        own = label(self.leaf.heading) if self.leaf.heading else self.leaf.title
+        own = self.leaf.title if self.leaf.heading is None else self.leaf.heading
         return own or (self.link.label if self.link else "") or self.leaf.name
 
     def walk(self) -> Iterator["Part"]:

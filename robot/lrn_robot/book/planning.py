@@ -1,22 +1,26 @@
 """From START to an outline, with the reason why each page is in or out."""
 
+import hashlib
+import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
+from lrn_core import limits
 from lrn_core.addresses.paths import is_web_url, leaf_of, without_fragment
 from lrn_core.errors import LrnError
-from lrn_core.html.content import BOILERPLATE
-from lrn_robot.book.boilerplate import strip_boilerplate
+from lrn_robot.book.boilerplate import common_phrases
 from lrn_robot.book.crawling import EXCLUDED, REFUSED, Bounds, Crawler, Selection, StartPoint
 from lrn_robot.book.ordering import Part, Planner
-from lrn_robot.book.pages import BookPage, Directive
+from lrn_robot.book.pages import BookPage, length_of
+from lrn_robot.book.parsed import Directive, ParsedPage
+from lrn_robot.net.policy import origin_of
 from lrn_robot.site.scope import Scope
 from lrn_robot.support.findings import Progress
 
-_SHORTEST_PHRASE = 20
 _MOST_HOLDERS = 6  # beyond that it is boilerplate
 _HELD = 0.9  # of a piece's text, by the print-all page
 _COVERED = 0.8  # of the print-all page's text, by its pieces
@@ -51,7 +55,7 @@ class Plan:
 
     @property
     def pages(self) -> int:
-        return sum(1 for part in self.root.walk() if part.leaf.base)
+        return sum(1 for part in self.root.walk() if part.leaf.is_read)
 
     def keep_only(self, names: Collection[str]) -> None:
         """Reduces the outline to its start and these pages. The parts of a page that goes take its place."""
@@ -117,10 +121,9 @@ def plan_book(start_point: StartPoint, choices: Choices, progress: Progress) -> 
     pages = crawler.by_url
     everything = list(dict.fromkeys(pages.values()))
 
-    repeats = _repeats(start, [page for page in everything if _is_readable(page)], bounds)
-    distinct = [page for page in everything if _is_readable(page) and page not in repeats]
-    strip_boilerplate(distinct)
-    originals = _duplicates(distinct)
+    repeats = _repeats(start, [page for page in everything if page.is_read], bounds)
+    distinct = [page for page in everything if page.is_read and page not in repeats]
+    originals = _duplicates(_stripped(distinct, progress))
     repeats |= {duplicate: f"it is the same as {original.name}" for duplicate, original in originals.items()}
     pages |= {url: originals[page] for url, page in pages.items() if page in originals}
     _apply_exclusions(start, pages, bounds)
@@ -140,10 +143,6 @@ def plan_book(start_point: StartPoint, choices: Choices, progress: Progress) -> 
         if page not in placed
     }
     return Plan(root, bounds, pages, choices.depth, why)
-
-
-def _is_readable(page: BookPage) -> bool:
-    return page.is_page and not page.why_missing and bool(page.base)
 
 
 def _named_pages(start_point: StartPoint, include: tuple[str, ...]) -> Iterator[str]:
@@ -202,44 +201,56 @@ def _too_deep(depth: int) -> str:
 
 def _print_all_pages(pages: Sequence[BookPage]) -> dict[BookPage, list[BookPage]]:
     """Returns each page that is made of several others, as a print-all page is, with those."""
-    phrases = {page: _phrases(page) for page in pages}
+    counts = Counter(chain.from_iterable(page.phrases for page in pages))
+    most_holders = min(_MOST_HOLDERS, max(4, len(pages)) - 1)
     holders = defaultdict(list)
-    for page, own in phrases.items():
-        for phrase in own:
-            holders[phrase].append(page)
     weights: Counter[BookPage] = Counter()
-    shared: defaultdict[BookPage, Counter[BookPage]] = defaultdict(Counter)
-    for phrase, sharing in holders.items():
-        if len(sharing) <= _MOST_HOLDERS and len(sharing) < max(4, len(pages)):
-            for page in sharing:
-                weights[page] += len(phrase)
-                for other in sharing:
-                    shared[page][other] += len(phrase)
+    for page in pages:
+        weights[page] = sum(length_of(phrase) for phrase in page.phrases if counts[phrase] <= most_holders)
+        for phrase in page.phrases:
+            if 1 < counts[phrase] <= most_holders:
+                holders[phrase].append(page)
     found = {}
-    for page, others in shared.items():
+    for page in pages:
+        shared: Counter[BookPage] = Counter()
+        for phrase in page.phrases:
+            for other in holders.get(phrase, ()):
+                shared[other] += length_of(phrase)
         most = _LARGEST_PIECE * weights[page]
-        pieces = [other for other, weight in others.items() if _HELD * weights[other] <= weight < most]
-        covered = phrases[page] & set().union(*(phrases[piece] for piece in pieces))
-        if len(pieces) > 1 and sum(map(len, covered)) >= _COVERED * sum(map(len, phrases[page])):
+        pieces = [
+            one for one, weight in shared.items() if one is not page and _HELD * weights[one] <= weight < most
+        ]
+        covered = set(page.phrases).intersection(chain.from_iterable(piece.phrases for piece in pieces))
+        if len(pieces) > 1 and sum(map(length_of, covered)) >= _COVERED * sum(map(length_of, page.phrases)):
             found[page] = pieces
     return found
 
 
-def _duplicates(pages: Sequence[BookPage]) -> dict[BookPage, BookPage]:
-    """Returns each page whose content is that of an earlier one, with that one."""
-    first: dict[tuple[str, ...], BookPage] = {}
-    found = {}
+def _stripped(pages: Sequence[BookPage], progress: Progress) -> Iterator[tuple[BookPage, ParsedPage]]:
+    """Takes the boilerplate from each page, and yields it with its content."""
+    sites = defaultdict(list)
     for page in pages:
-        pictures = [leaf_of(image.attr("src") or "") for image in page.body.select("img")]
+        sites[origin_of(page.url)].append(page)
+    learnt = {}
+    for origin, site in sites.items():
+        sample = site[:: math.ceil(len(site) / limits.BOOK_SAMPLE)]
+        common = common_phrases(page.source.parsed() for page in sample if page.source)
+        learnt[origin] = common, {title for page in site for title in page.titles}
+    for done, page in enumerate(pages):
+        progress("Finding the content", done, len(pages))
+        yield page, page.strip(*learnt[origin_of(page.url)])
+
+
+def _duplicates(pages: Iterable[tuple[BookPage, ParsedPage]]) -> dict[BookPage, BookPage]:
+    """Returns each page whose content is that of an earlier one, with that one."""
+    first: dict[bytes, BookPage] = {}
+    found = {}
+    for page, content in pages:
+        pictures = [leaf_of(image.attr("src") or "") for image in content.body.select("img")]
         # Two pictures may share a file name, so where there are any the title must agree too.
         title = page.title if page.heading is None or pictures else ""
-        original = first.setdefault((title, "".join(page.body.text.split()), *pictures), page)
+        key = repr((title, "".join(content.body.text.split()), pictures))
+        original = first.setdefault(hashlib.sha256(key.encode()).digest(), page)
         if original is not page:
             found[page] = original
     return found
-
-
-def _phrases(page: BookPage) -> set[str]:
-    around = {text for part in page.body.select(f"a[href], {BOILERPLATE}") for text in part.stripped_strings}
-    texts = set(page.body.stripped_strings) - around
-    return {" ".join(text.split()) for text in texts if len(text) >= _SHORTEST_PHRASE}

@@ -12,7 +12,7 @@ from lrn_core.html.parsing import new_element
 from lrn_core.html.reading.editing import element_before
 from lrn_robot.book import tidying
 from lrn_robot.book.ordering import Evidence, PageAt, Part
-from lrn_robot.book.pages import LISTS, BookPage, Link, has_letters, is_numbering
+from lrn_robot.book.parsed import LISTS, Anchor, ParsedPage, has_letters, is_numbering
 
 SLOT = "lrn-slot"
 
@@ -32,16 +32,15 @@ class Slot(NamedTuple):
     heading: Element | None = None  # that they are under, if not the page's own
 
 
-def open_slots(part: Part, page_at: PageAt) -> list[Slot]:
+def open_slots(part: Part, page: ParsedPage, page_at: PageAt) -> list[Slot]:
     """Marks the places in the page, and takes out the entries that the parts replace."""
     if not part.children:
         return []
-    page = part.leaf
     entries = [link for link in page.links if link.item and link.is_content and link.url]
     # A block that was for the screen only has gone from the page.
     blocks = {
         child: block if block and page.body in block.ancestors else None
-        for child, block in _blocks_of(part, entries, page_at).items()
+        for child, block in _blocks_of(part, page, entries, page_at).items()
     }
     order = {child: block.position or (0, 0) for child, block in blocks.items() if block}
     children = sorted(part.children, key=lambda child: order.get(child, _END_OF_PAGE))
@@ -57,13 +56,15 @@ def open_slots(part: Part, page_at: PageAt) -> list[Slot]:
     if len({slot.heading for slot in listed}) < 2:  # one heading over all of them groups nothing
         slots = [slot._replace(heading=None) if slot in listed else slot for slot in slots]
     within = {descendant.leaf for descendant in part.walk()}
-    _remove_entries(page, [entry for entry in entries if page_at(entry.url) in within], page_at)
+    replaced = [entry for entry in entries if page_at(entry.url) in within]
+    _remove_entries(page, replaced, {entry for entry in replaced if page_at(entry.url) is part.leaf})
     return slots
 
 
-def _blocks_of(part: Part, entries: list[Link], page_at: PageAt) -> dict[Part, Element | None]:
+def _blocks_of(
+    part: Part, page: ParsedPage, entries: list[Anchor], page_at: PageAt
+) -> dict[Part, Element | None]:
     """Returns the block that each of a page's parts goes after, or None for the page's end."""
-    page = part.leaf
     first = {page_at(entry.url): entry for entry in reversed(entries)}
     mentioned = [child for child in part.children if child.evidence is Evidence.MENTION]
     ordered = [child for child in part.children if child.evidence is not Evidence.MENTION]
@@ -71,7 +72,7 @@ def _blocks_of(part: Part, entries: list[Link], page_at: PageAt) -> dict[Part, E
     links = [first.get(next(one for one in child.walk() if one.leaf.url).leaf) for child in listed]
     places = [link.element.position or (0, 0) for link in links if link]
     blocks: dict[Part, Element | None] = dict.fromkeys(ordered)
-    has_own_sections = any(page_at(entry.url) is page for entry in entries)
+    has_own_sections = any(page_at(entry.url) is part.leaf for entry in entries)
     # The page's lists count only if they have all the parts that some list placed, and in that order.
     if listed and all(links) and places == sorted(places) and not has_own_sections:
         pairs = zip(listed, links, strict=True)
@@ -81,10 +82,11 @@ def _blocks_of(part: Part, entries: list[Link], page_at: PageAt) -> dict[Part, E
             for child in ordered:
                 block = own.get(child, block)
                 blocks[child] = block if child.evidence is not Evidence.LAST_RESORT else None
-    return blocks | {child: _outermost(child.link.element, page) for child in mentioned if child.link}
+    mentions = {child: page.links[child.link.position] for child in mentioned if child.link}
+    return blocks | {child: _outermost(link.element, page) for child, link in mentions.items()}
 
 
-def _outermost(link: Element, page: BookPage) -> Element:
+def _outermost(link: Element, page: ParsedPage) -> Element:
     """Returns the block around a link, since a part cannot stand within a sentence, a list or a table."""
     line = [link]
     while isinstance(parent := line[-1].parent, Element) and parent != page.body:
@@ -114,7 +116,7 @@ def _end_of(block: Element) -> Element:
     return last
 
 
-def _is_overview(block: Element, page: BookPage) -> bool:
+def _is_overview(block: Element, page: ParsedPage) -> bool:
     """Says whether a block is contents that stand between a chapter's title and its opening words."""
     around = (one for one in [block, *block.ancestors][::-1] if isinstance(one, Element))
     marked = next((one for one in around if one.matches(_MARKED_AS_CONTENTS)), None)
@@ -125,7 +127,7 @@ def _is_overview(block: Element, page: BookPage) -> bool:
     return not has_letters(before) or bool(_CONTENTS.fullmatch(before))
 
 
-def _heading_over(block: Element, page: BookPage, part: Part) -> Element | None:
+def _heading_over(block: Element, page: ParsedPage, part: Part) -> Element | None:
     place = block.position or (0, 0)
     earlier = [one for one in page.body.select(ANY_HEADING) if (one.position or place) < place]
     if not earlier or earlier[-1] == page.heading or block.tag in HEADINGS:
@@ -138,15 +140,15 @@ def _heading_over(block: Element, page: BookPage, part: Part) -> Element | None:
     return heading if len(between.strip()) < _INTRODUCTION and not _CONTENTS.fullmatch(heading.text) else None
 
 
-def _remove_entries(page: BookPage, entries: list[Link], page_at: PageAt) -> None:
+def _remove_entries(page: ParsedPage, entries: list[Anchor], to_itself: set[Anchor]) -> None:
     """Removes the entries that parts replace. A list that also describes its entries is text, and stays."""
-    holders: dict[Element, list[Link]] = {}
+    holders: dict[Element, list[Anchor]] = {}
     for entry in entries:
         holders.setdefault(_outermost(entry.element, page), []).append(entry)
     labels = {link.item: link.label for link in page.links if not link.url}
     for holder, links in holders.items():
         holds_title = page.heading is not None and holder in (page.heading, *page.heading.ancestors)
-        if holds_title or all(page_at(link.url) is page for link in links):
+        if holds_title or to_itself.issuperset(links):
             continue
         if holder.tag in HEADINGS:
             holder.tag = "p"  # the part brings its own

@@ -9,7 +9,7 @@ from lrn_core.html.content import ANY_HEADING
 from lrn_core.html.parsing import new_element
 from lrn_core.html.reading import LABEL
 from lrn_core.html.reading.editing import elements, keep_anchors, remove
-from lrn_robot.book.pages import ANY_BLOCK
+from lrn_robot.book.parsed import ANY_BLOCK
 
 BOX, WIDE = "lrn-box", "lrn-wide"
 

@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from lrn_core import limits
 from lrn_core.errors import LrnError
 from lrn_robot.book.flatten import import_weasyprint
 from support.books import Book, listing
@@ -293,3 +294,20 @@ def test_titles_and_contents_that_are_for_the_screen_only(project, start):
 def test_a_drawing_keeps_its_size_in_any_unit(project, width, kept):
     project.write({"index.html": page("Farm", f'<svg width="{width}"><polyline points="0,0 9,9"/></svg>')})
     assert [image.attr("width") for image in Book(project).main.select("img")] == kept
+
+
+def test_a_book_with_too_many_pages_to_keep_parsed_is_the_same(project, monkeypatch):
+    def chapter(stem, *body):
+        return page(
+            stem.title(), *body, section("Notes", text=prose(stem)), "<p>Printed by the Farm Press</p>"
+        )
+
+    ahead = '<p>As <a href="c.html#notes">a later part</a> and <a href="d.html">another</a> show.</p>'
+    project.write({"index.html": chapter("farm", listing("a", "b")), "a.html": chapter("a", ahead)})
+    project.write({"b.html": chapter("b", listing("c")), "c.html": chapter("c"), "d.html": chapter("d")})
+    whole = Book(project).file.read_bytes()
+    monkeypatch.setattr(limits, "BOOK_PARSED_BYTES", 0)
+    monkeypatch.setattr(limits, "BOOK_SAMPLE", 3)
+    book = Book(project)
+    assert book.file.read_bytes() == whole
+    assert (book.href("a later part"), "Farm Press" in book.text) == ("#notes-5", False)
