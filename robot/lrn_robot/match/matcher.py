@@ -114,6 +114,7 @@ class Matching:
         self._contents = pairing.contents
         self._out_of_sight = {hash_of(id_) for id_, old in olds.items() if self._contents.hides(old.path)}
         self._pasts = pasts(pairing)
+        self._present: list[Fingerprint] = []  # by the nodes' positions
         self._generation = max((old.fingerprint.generation + 1 for old in olds.values()), default=0)
         #: The fingerprint's id of each new node: that of the old one which it is, or else a fresh one.
         self.ids = dict(self._give_ids())
@@ -153,19 +154,26 @@ class Matching:
         """Returns where to look for content that is in use, and was not found."""
         return self._likely.get(content, Likely([]))
 
+    def take_fingerprints(self) -> None:
+        """Fingerprints each new node, unless that is done, and lets go of the hashes of its text."""
+        if self._present:
+            return
+        nodes, taken = self._contents.nodes, self._pairing.taken
+        # An unchanged node keeps its line, though other words become rare.
+        fresh = self._texts.fingerprints({new: self.ids[new] for new in nodes if not self._is_unchanged(new)})
+        self._present = [
+            self._placed(new, fresh.pop(new) if new in fresh else taken[new].fingerprint) for new in nodes
+        ]
+
     def fingerprints(self, followed: set[str], undecided: set[str]) -> list[Fingerprint]:
         """Returns the fingerprints to keep: of pages that have a name, and of absent content in use.
 
         `undecided` content was not found, but is not lost either, since part of the site was not read.
         """
-        trees = [list(root.tree()) for root in self._contents.roots.values()]
-        nodes = [new for tree in trees if any(self.ids[new] in followed for new in tree) for new in tree]
-        # An unchanged node keeps its line, though other words become rare.
-        fresh = self._texts.fingerprints({new: self.ids[new] for new in nodes if not self._is_unchanged(new)})
-        taken = self._pairing.taken
-        present = [
-            self._placed(new, fresh.pop(new) if new in fresh else taken[new].fingerprint) for new in nodes
-        ]
+        trees = (list(root.tree()) for root in self._contents.roots.values())
+        self.take_fingerprints()
+        nodes = (new for tree in trees if any(self.ids[new] in followed for new in tree) for new in tree)
+        present = [self._present[new.position] for new in nodes]
         absent = self._unmatched(followed)
         keeping = self._unmatched(undecided) | {old for old in absent if self._contents.hides(old.path)}
         return present + [old.fingerprint if old in keeping else self._lost(old) for old in absent]
@@ -199,6 +207,9 @@ class Matching:
         if self._out_of_sight:  # the links to and from a page that was not read may well be there still
             links |= self._out_of_sight.intersection(unpack(fingerprint.links))
             link_texts.update(unpack(fingerprint.link_texts))
+        opening = opening_of(new.text, is_brief=new.role == Role.SPOT)
+        if old and old.fingerprint.opening == opening:
+            opening = old.fingerprint.opening  # to hold it once
         return fingerprint._replace(
             role=new.role,
             heading=new.heading,
@@ -210,7 +221,7 @@ class Matching:
             link_texts=pack(sorted(link_texts)[:_LINK_TEXTS_KEPT]),
             is_teaser=new.is_teaser,
             is_minor=new.is_minor,
-            opening=opening_of(new.text, is_brief=new.role == Role.SPOT),
+            opening=opening,
             generation=old.fingerprint.generation if old else self._generation,
             past=self._past_of(old) if old else "",
         )

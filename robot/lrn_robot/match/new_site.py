@@ -68,6 +68,12 @@ class NewSite:
         mentions = self._mentions
         return links_among((node, self._follow(node, followed(mentions.pop(node)))) for node in [*mentions])
 
+    def forget_text(self) -> None:
+        """Drops the nodes' texts and links, once they have been fingerprinted."""
+        self.links = Links({}, {}, self.links.dangling)
+        for node in self.nodes:
+            node.text = ""
+
     def _follow(self, node: NewNode, mentions: list[Mention]) -> Iterator[Arrow]:
         page, hrefs = self._survey.pages[node.path], (mention.href for mention in mentions)
         for mention, place in zip(mentions, self._survey.places_linked(page, hrefs), strict=True):
@@ -140,7 +146,7 @@ def _page_tree(path: str, page: Page, theme: Container[str], numbering: Numberin
             digest=digest,
             numbers=short_hash(numbers, _NUMBERS_LENGTH) if (numbers := numbers_in(text)) else "",
             path=path,
-            ids=list(section.anchors),
+            ids=section.anchors,
             section=section,
         )
         inherited = page.title if section.parent is None else nodes[section.parent].description
@@ -148,7 +154,7 @@ def _page_tree(path: str, page: Page, theme: Container[str], numbering: Numberin
         nodes.append(node)
     for node in sorted(nodes, key=lambda node: node.role == Role.SPOT):
         if node.section and node.section.is_boilerplate and node.section.fragment in theme:
-            nodes[0].ids += node.ids
+            nodes[0].ids = [*nodes[0].ids, *node.ids]
         elif node.section and node.section.parent is not None:
             nodes[node.section.parent].adopt(node)
     return nodes[0]

@@ -76,20 +76,17 @@ class Texts:
         return gone > max(_FEW_PAIRS, _MOST_GONE * old.size) or added > max(4 * _FEW_PAIRS, 2 * old.size)
 
     def fingerprints(self, ids: Mapping[NewNode, str]) -> dict[NewNode, Fingerprint]:
-        """Returns a fingerprint of each of these nodes' texts."""
-        texts = {node: self.text_of(node) for node in ids}
-        return {
-            node: Fingerprint(
-                ids[node],
-                node.role,
-                node.digest,
-                node.heading,
-                text.size,
-                text.lowest_pairs,
-                self._rarest(text),
+        """Returns a fingerprint of each of these nodes' texts, and forgets all hashes."""
+        for node in ids:
+            self.text_of(node)  # before the words are counted, so that no text is split twice
+        fingerprints = {}
+        for node, id_ in ids.items():
+            rarest, text = self._rarest(self._texts[node]), self._texts.pop(node)
+            fingerprints[node] = Fingerprint(
+                id_, node.role, node.digest, node.heading, text.size, text.lowest_pairs, rarest
             )
-            for node, text in texts.items()
-        }
+        self._texts.clear()
+        return fingerprints
 
     def _rarest(self, text: Text) -> str:
         return pack(sorted(sorted(text.words), key=self.word_counts.__getitem__)[:_TERMS_KEPT])

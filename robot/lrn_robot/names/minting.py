@@ -68,11 +68,15 @@ def _choose(
     taken: set[str],
 ) -> dict[NewNode, str]:
     """Gives each node its first option that no other has as good a claim to, or at last a number."""
-    options = {node: options_of(node) for node in nodes}
     waiting = [node for node in nodes if node not in named]
+    options = {node: options_of(node) for node in waiting}
+    levels = [Counter(column) for column in zip(*options.values(), strict=True)]
+    for node in (node for node in nodes if node in named) if waiting else ():
+        for claims, name in zip(levels, options_of(node), strict=True):
+            if name in claims:
+                claims[name] += 1
     chosen: dict[NewNode, str] = {}
-    for level, column in enumerate(zip(*options.values(), strict=True)):
-        claims = Counter(column)
+    for level, claims in enumerate(levels):
         for node in waiting:
             name = options[node][level]
             if name and claims[name] == 1 and fold(name) not in taken:

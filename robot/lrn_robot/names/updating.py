@@ -48,6 +48,11 @@ def update(
     contents = NewSite(survey, {path: redirect.target for path, redirect in redirects.items()})
     survey.forget_text()
     matching = match(old_site(published, fingerprints, survey), contents, pairs_kept)
+    is_tidy = len(fingerprints) == len({fingerprint.id for fingerprint in fingerprints}) > 0
+    are_stale = not is_tidy or matching.has_searched or matching.has_drifted()
+    if are_stale:  # early, since a large site has no room for its text beside two tables
+        matching.take_fingerprints()
+        contents.forget_text()
     # Content that seems to be gone may be on a page that failed to load, or behind its links.
     blind_spots = sorted(
         path
@@ -59,8 +64,8 @@ def update(
         survey, contents, matching, published, redirects, marks, today, may_lose=not blind_spots
     )
 
-    pinned = apply_pins(published, settings.names, today, exists=lambda r: address_of(r, survey) is not None)
-    records = {name: follower.follow(record) for name, record in pinned.items()}
+    records = apply_pins(published, settings.names, today, exists=lambda r: address_of(r, survey) is not None)
+    records = {name: follower.follow(record) for name, record in records.items()}
     if not frozen:
         for record in _addresses_and_marks(follower):
             records.setdefault(record.name, record)
@@ -75,8 +80,7 @@ def update(
     followed = {content for record in records.values() for content in (record.content, record.own_content)}
     undecided = {records[name].content for name in follower.undecided}
     # Fingerprints are kept while they still serve, so that an edit to prose leaves nothing to commit.
-    is_tidy = len(fingerprints) == len({fingerprint.id for fingerprint in fingerprints}) > 0
-    are_stale = records != published or not is_tidy or matching.has_searched or matching.has_drifted()
+    are_stale = are_stale or records != published
     if are_stale:
         fingerprints = matching.fingerprints(followed, undecided)
     settled = None if undecided else Settled.of(contents, set() if are_stale else matching.edited_pages())

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
 from lrn_core.addresses.paths import Location, folders_of, is_elsewhere, is_web_url, without_directive
@@ -191,10 +191,11 @@ class Survey:
 
     def forget_text(self) -> None:
         """Drops the sections and their text, since a large site has no room to hold that twice."""
+        nothing: list[Any] = []  # one for all, since even empty lists add up
         for page in self.pages.values():
             for section in page.sections:
-                section.blocks, section.mentions = [], []
-            page.sections = []
+                section.blocks = section.mentions = nothing
+            page.sections = nothing
 
 
 def open_base(
