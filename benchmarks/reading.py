@@ -14,7 +14,7 @@ _NEW_SECTION = '<section id="pigs"><h2>Pigs</h2><p>No operating system feeds the
 EDITS = {  # of one page, each after the last
     "unchanged": ("", ""),
     "a text edited": ("<p>This module", "<p>This module, edited,"),
-    "a link added": ("<p>This module", '<p>See <a href="re.html">re</a>. This module'),
+    "a link added": (", edited,", ', <a href="re.html">linked</a>,'),
     "a section added": (_NEXT_SECTION, _NEW_SECTION + _NEXT_SECTION),
     "a section deleted": (_NEW_SECTION, ""),
 }

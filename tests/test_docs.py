@@ -56,9 +56,17 @@ def test_every_command_and_option_is_documented(name, command):
     assert {option for option in options - {"--json"} if option not in section} == set()
 
 
+def ids_in(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere_and_examples_of_settings_are_valid(page):
-    for target in re.findall(r"\]\((?!https?:|lrn:)([^)#]+)", page.read_text()):
-        assert (page.parent / target).exists(), target
+    for path, fragment in re.findall(r"\]\((?!https?:|lrn:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not fragment or fragment in ids_in(target), (path, fragment)
     for example in blocks(page, "yaml"):
         load_settings((example if "base:" in example else f"base: site\n{example}").encode(), page)

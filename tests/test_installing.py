@@ -1,6 +1,7 @@
 """The product as a newcomer gets it."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -18,8 +19,19 @@ PACKAGES = (
 )
 
 
+def as_the_dockerfile_copies_it(folder):
+    folder.mkdir()
+    for copied in re.findall(
+        r"^COPY (.*) /src/", (REPOSITORY / "deploy/Dockerfile").read_text(), re.MULTILINE
+    ):
+        for file in map(REPOSITORY.joinpath, copied.split()):
+            (shutil.copytree if file.is_dir() else shutil.copy)(file, folder / file.name)
+    return folder
+
+
 def test_the_wheel_holds_every_file_and_works_outside_the_checkout(tmp_path, stopping):
-    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, REPOSITORY]
+    source = as_the_dockerfile_copies_it(tmp_path / "src")
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, source]
     subprocess.run(build, check=True, capture_output=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "installed")

@@ -16,7 +16,7 @@ from support.pages import prose
 from support.project import snapshot
 
 PLUGIN, WITH_OPTIONS = blocks(DOCS / "recipes.md", "yml")
-EXTENSION, _ = blocks(DOCS / "recipes.md", "python")
+[EXTENSION] = blocks(DOCS / "recipes.md", "python")
 MKDOCS = "site_name: Farm\ntheme: {name: readthedocs, highlightjs: false}\n"
 STIES = f"## Sties\n\n{prose('sties')}\n"
 PAGES = {"docs/index.md": f"# Farm\n\n{prose('farm')}\n", "docs/pigs.md": f"# Pigs\n\n{prose(1)}\n\n{STIES}"}

@@ -18,7 +18,7 @@ from support.pages import links, page, prose, section
 from support.project import Project
 from support.servers import BIN, program
 
-_, INTERSPHINX = blocks(DOCS / "recipes.md", "python")
+[INTERSPHINX] = blocks(DOCS / "linking.md", "python")
 # Authors have copied these from the manual of a release.
 SPHINX = (REPOSITORY / "tests/support/hook_recipes/conf.py.txt").read_text()
 MKDOCS = (REPOSITORY / "tests/support/hook_recipes/name_the_pages.py.txt").read_text()

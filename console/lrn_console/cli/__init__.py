@@ -67,19 +67,20 @@ class _Lrn(click.Group):
     "--dir",
     "directory",
     type=click.Path(file_okay=False, readable=False, path_type=Path),
-    help=f"Where the infostructures are. Default: $LRN_DIR, or ./{environment.DEFAULT_DIRECTORY}.",
+    help="The directory with the settings and names of your sites. "
+    f"Default: $LRN_DIR, or ./{environment.DEFAULT_DIRECTORY}.",
 )
 @click.option(
     "--verbose",
     "-v",
     "verbosity",
     count=True,
-    help="Log each request, skipped file and match that moved. Twice: every match, and near misses.",
+    help="Log each request, skipped file and move. Give it twice to log every match and near miss.",
 )
 @click.version_option(__version__, message="WebLinker %(version)s")
 @click.pass_context
 def lrn(ctx: click.Context, directory: Path | None, verbosity: int) -> None:
-    """Lasting names for the pages and sections of a site."""
+    """Keep links working when a site changes, by giving its pages and sections lasting names."""
     ctx.obj = directory or environment.directory()
     if verbosity:
         ctx.with_resource(logging_to_stderr(logging.INFO if verbosity == 1 else logging.DEBUG))

@@ -50,7 +50,10 @@ _NEED_A_PLACE = ("nginx", "inventory", "static")
 @click.argument("old")
 @click.argument("new")
 @click.option(
-    "-o", "--output", type=Output(dir_okay=True), help="The file to write. Its name gives the format."
+    "-o",
+    "--output",
+    type=Output(dir_okay=True),
+    help="The file to write. Its name or extension chooses the format.",
 )
 @click.option(
     "--format",
@@ -65,7 +68,7 @@ _NEED_A_PLACE = ("nginx", "inventory", "static")
     help="The new site's URL, or its path on the host, such as /docs/.",
 )
 @click.option("--clean-urls", is_flag=True, help="The host serves faq.html for `faq`.")
-@click.option("--queries", metavar="KEYS", help="Parameters that tell pages apart, such as p,page_id.")
+@click.option("--queries", metavar="KEYS", help="Query parameters that tell pages apart, such as p,page_id.")
 @old_site_option
 @exclude_option
 @json_option
@@ -83,9 +86,10 @@ def migrate(
     exclude: tuple[str, ...],
     as_json: bool,
 ) -> None:
-    """Map every old page and section to its new place. It needs no set-up, and keeps nothing.
+    """Write redirects from an old copy of a site to the new one.
 
     OLD and NEW are each a folder of HTML, a URL, a zip, tar or WARC file, or git:REV[:FOLDER].
+    This command needs no set-up, and stores nothing.
     """
     from lrn_core.settings.file import validated
     from lrn_core.settings.values import check_parameter
@@ -241,9 +245,10 @@ def backfill(
     as_json: bool,
     **git: Any,
 ) -> None:
-    """Add the addresses of earlier editions, oldest first, as names that lead to today's content.
+    """Add redirects for the addresses of a site's earlier editions.
 
-    An EDITION is a folder of HTML, a URL, a zip, tar or WARC file, or git:REV[:FOLDER].
+    List the editions oldest first. Each is a folder of HTML, a URL, a zip, tar or WARC file, or
+    git:REV[:FOLDER].
     """
     from lrn_console.cli.build_report import emit_report, say_report
     from lrn_robot.names import backfilling
@@ -281,13 +286,15 @@ def _editions(
 @click.command()
 @click.argument("name")
 @click.argument("files", nargs=-1, required=True, metavar="FILE...", type=click.Path(path_type=Path))
-@click.option("--apply", "applies", is_flag=True, help="Bind the sure ones, and keep the others for review.")
+@click.option(
+    "--apply", "applies", is_flag=True, help="Apply the sure proposals, and keep the others for review."
+)
 @click.option(
     "--limit",
     type=click.IntRange(min=1),
     default=limits.RECOVERED_ADDRESSES,
     show_default=True,
-    help="Take this many dead addresses, those with most hits.",
+    help="Handle at most this many addresses, those with the most hits.",
 )
 @format_option("csv", help="`csv` is for a spreadsheet.")
 @json_option
@@ -295,7 +302,7 @@ def _editions(
 def recover(
     directory: Path, name: str, files: tuple[Path, ...], applies: bool, limit: int, style: str, as_json: bool
 ) -> None:
-    """Propose a target for each dead address, going by its words.
+    """Propose a target for each dead address in a log or a list.
 
     A FILE is an access log of Apache or nginx, a CSV export, a sitemap, or a list of addresses.
     """

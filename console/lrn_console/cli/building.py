@@ -25,7 +25,11 @@ from lrn_core.errors import LrnError
 @json_option
 @click.pass_obj
 def add(directory: Path, name: str, base: str, as_json: bool) -> None:
-    """Start an infostructure. BASE is a folder of HTML, or a URL."""
+    """Create the settings file for a site.
+
+    A site with settings is called an infostructure. NAME is a short label for it, such as DOCS.
+    BASE is a folder of HTML, or a URL.
+    """
     from lrn_core.settings.values import check_base
     from lrn_robot.names import adding
 
@@ -47,15 +51,15 @@ def add(directory: Path, name: str, base: str, as_json: bool) -> None:
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
-    help="Write a rewritten copy of the site there.",
+    help="Rewrite the links in a copy of the site in this folder.",
 )
-@click.option("--strict", is_flag=True, help="Exit 1 on a warning, or while a loss awaits a decision.")
-@click.option("--frozen", is_flag=True, help="Re-bind the published names, but add no new ones.")
+@click.option("--strict", is_flag=True, help="Exit 1 on a warning, or if a lost name needs a decision.")
+@click.option("--frozen", is_flag=True, help="Update the published names, but create no new ones.")
 @click.option("--allow-loss", is_flag=True, help="Continue even if nearly every name would be lost.")
 @click.option(
     "--vanished",
     type=click.Choice(["keep", "forget"], case_sensitive=False),
-    help="What to do with published names that git has and the table lacks.",
+    help="What to do with published names that a git revert has removed.",
 )
 @click.option("--base", help="Read this folder or URL instead of the base in the settings.")
 @click.option("--lrn", help="Use this LRN instead of the one in the settings.")
@@ -78,7 +82,10 @@ def build(
     style: str,
     as_json: bool,
 ) -> None:
-    """Read sites, bring their names up to date, and rewrite their links."""
+    """Name new pages and sections, and find the ones that moved.
+
+    It also rewrites logical and protected links. Without a NAME, it builds every infostructure.
+    """
     from lrn_console.cli.build_report import emit_report, say_markdown, say_report
     from lrn_core.settings.values import check_base, check_lrn
     from lrn_robot import build as robot
@@ -120,7 +127,7 @@ def build(
 @json_option
 @click.pass_context
 def index(ctx: click.Context, names: tuple[str, ...], as_json: bool) -> None:
-    """Compile settings and names for look-up, as after a `git pull`."""
+    """Compile the names for the resolver. Run it on a server after `git pull`."""
     from lrn_core.lookup.compiling import refresh_compiled
     from lrn_core.lookup.opening import open_table
 

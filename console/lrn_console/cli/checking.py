@@ -24,14 +24,14 @@ _ANNOTATIONS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.U
 @click.command()
 @click.argument("target")
 @click.option("--external", is_flag=True, help="Also check links to other sites.")
-@click.option("--fix", is_flag=True, help="Apply the sure fixes, in the sources if the settings name those.")
+@click.option("--fix", is_flag=True, help="Apply the sure fixes. If `sources` is set, edit the sources.")
 @click.option(
     "--ignore", multiple=True, metavar="PATTERN", help="Skip links with this text; * is a wildcard."
 )
 @click.option(
     "--baseline",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Fail only on findings that are not in this file, which --json wrote.",
+    help="Fail only on findings that are not in this earlier output of --json.",
 )
 @exclude_option
 @host_options
@@ -178,12 +178,12 @@ def _advice(flaw: Flaw) -> str:
 @click.command()
 @click.argument("name")
 @click.option(
-    "--update", multiple=True, metavar="PATTERN", help="Lock again the links with this text; '*' is for all."
+    "--update", multiple=True, metavar="PATTERN", help="Lock the links that match again. '*' matches all."
 )
 @json_option
 @click.pass_obj
 def lock(directory: Path, /, name: str, update: tuple[str, ...], as_json: bool) -> None:
-    """Remember what each link to another site leads to.
+    """Record what each link to another site leads to.
 
     `lrn check --external` can then tell when that content has moved, and find it again.
     """

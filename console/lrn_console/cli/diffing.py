@@ -25,7 +25,10 @@ THEY_DIFFER = 1
 @click.argument("old")
 @click.argument("new", required=False)
 @click.option(
-    "--output", "-o", type=Output(dir_okay=True), help="Write HTML there; for many pages, a folder."
+    "--output",
+    "-o",
+    type=Output(dir_okay=True),
+    help="Write the diff to this HTML file, or for whole sites to this folder.",
 )
 @click.option("--recursive", "-r", is_flag=True, help="Also compare the saved pages that a URL leads to.")
 @click.option("--depth", type=click.IntRange(min=0), help="With --recursive, follow at most this many links.")
@@ -34,7 +37,7 @@ THEY_DIFFER = 1
     default=MARGIN,
     metavar="TIME",
     callback=duration,
-    help="How far from a date a version may be.",
+    help="How far a saved version may be from the date that you gave.",
 )
 @exclude_option
 @person_option

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @click.group()
 def export() -> None:
-    """Write names in a form that needs no resolver."""
+    """Write redirects for a static host or another web server."""
 
 
 @export.command()
@@ -29,7 +29,7 @@ def export() -> None:
     "--output",
     required=True,
     type=click.Path(file_okay=False, path_type=Path),
-    help="The built site to add to. Any other folder also gets a copy of the base, kept up to date.",
+    help="The generated site to add to. Any other folder also gets a copy of the site.",
 )
 @click.option("--prefix", metavar="FOLDER", help="Where the names go within the site. Default: lrn/NAME.")
 @old_site_option
@@ -38,7 +38,7 @@ def export() -> None:
 def static(
     ctx: click.Context, name: str, output: Path, prefix: str | None, old_site: str | None, as_json: bool
 ) -> None:
-    """Add what makes old links and short names work on a static host."""
+    """Add the files that make old links and names work on a static host."""
     from lrn_robot.formats.static.export import Options, export_static
 
     infostructure = home.find(ctx.obj, name)
@@ -85,7 +85,7 @@ _root_option = click.option(
 )
 @old_site_option
 def nginx(directory: Path, at_root: bool, **options: Any) -> None:
-    """Write maps for nginx, and beside them their location block."""
+    """Write redirect maps for nginx, and a location block that uses them."""
     _write(directory, "nginx", root="/" if at_root else None, **options)
 
 
@@ -115,7 +115,7 @@ def tsv(directory: Path, **options: Any) -> None:
 
 @_to_file
 def inventory(directory: Path, **options: Any) -> None:
-    """Write a Sphinx objects.inv of the names."""
+    """Write the names as a Sphinx inventory (objects.inv)."""
     _write(directory, "inventory", **options)
 
 

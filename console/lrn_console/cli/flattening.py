@@ -17,16 +17,25 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("start")
 @click.option("-o", "--output", type=Output(), help="The book: .html or .pdf.")
-@click.option("--depth", type=click.IntRange(0, 100), default=4, help="Levels below the start. Default: 4.")
 @click.option(
-    "--include", multiple=True, metavar="PATTERN", help="Also take these pages, or all below a URL."
+    "--depth", type=click.IntRange(0, 100), default=4, help="How many levels of pages to include. Default: 4."
 )
-@click.option("--exclude", multiple=True, metavar="PATTERN", help="Leave out these pages, with their parts.")
+@click.option(
+    "--include", multiple=True, metavar="PATTERN", help="Also include these pages, or all below a URL."
+)
+@click.option(
+    "--exclude", multiple=True, metavar="PATTERN", help="Leave out these pages, and those below them."
+)
 @click.option("--ignore", multiple=True, metavar="TEXT", help="Skip links with this text; * is a wildcard.")
-@click.option("--drop", multiple=True, metavar="SELECTOR", help="Remove these elements from every page.")
+@click.option(
+    "--drop", multiple=True, metavar="SELECTOR", help="Remove what this CSS selector matches from each page."
+)
 @click.option("--title", default="", help="The book's title. Default: the start page's.")
 @click.option(
-    "--paper", type=click.Choice(PAPERS, case_sensitive=False), default=PAPERS[0], help="Default: a4."
+    "--paper",
+    type=click.Choice(PAPERS, case_sensitive=False),
+    default=PAPERS[0],
+    help="The paper size. Default: a4.",
 )
 @host_options
 @click.option("--dry-run", is_flag=True, help="Print the outline, and why each page is in or out.")
@@ -50,7 +59,7 @@ def flatten(
     as_json: bool,
     **host: Any,
 ) -> None:
-    """Make one document to print from many linked pages.
+    """Join a site's pages into one book, as HTML or PDF.
 
     START is an infostructure, a folder, a page or a URL.
     """

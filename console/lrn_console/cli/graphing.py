@@ -32,34 +32,44 @@ _Line = tuple[Mapping[str, Any], str]
 
 @click.command()
 @click.argument("target")
-@click.option("--start", multiple=True, metavar="PAGE", help="Start there, not at the start page.")
+@click.option("--start", multiple=True, metavar="PAGE", help="Start at this page instead of the start page.")
 @click.option("--depth", type=click.IntRange(min=0), help="Follow at most this many links.")
-@click.option("--include", multiple=True, metavar="PATTERN", help="Only these pages; as in .gitignore.")
+@click.option(
+    "--include",
+    multiple=True,
+    metavar="PATTERN",
+    help="Take only these pages. Patterns are as in .gitignore.",
+)
 @exclude_option
 @click.option("--local", multiple=True, metavar="HOST", help="Another host that counts as the site's own.")
 @host_options
-@click.option("--connected", is_flag=True, help="List the files that can be reached.")
-@click.option("--orphans", is_flag=True, help="List the files that cannot.")
+@click.option("--connected", is_flag=True, help="List the files that links lead to from the start.")
+@click.option("--orphans", is_flag=True, help="List the files that no links lead to from the start.")
 @click.option("--external", is_flag=True, help="List the URLs of other sites.")
 @click.option("--links-to", metavar="PAGE[#ID]", help="List the links to a page, a section or a URL.")
 @click.option(
     "--chains-to", metavar="PAGE", help="List link paths from the start to a page, the shortest first."
 )
 @click.option(
-    "--limit", type=click.IntRange(1, limits.CHAINS), default=10, help="How many paths. Default: 10."
+    "--limit",
+    type=click.IntRange(1, limits.CHAINS),
+    default=10,
+    help="How many paths --chains-to lists. Default: 10.",
 )
-@click.option("--pages", metavar="PATTERN", help="Select pages by path or title.")
-@click.option("--anchors", metavar="PATTERN", help="Select ids.")
-@click.option("--headings", metavar="PATTERN", help="Select headings.")
-@click.option("--images", metavar="PATTERN", help="Select images by path.")
-@click.option("--save", type=Output(), help="Keep the graph in a file, to give as TARGET later.")
+@click.option("--pages", metavar="PATTERN", help="List the pages whose path or title matches.")
+@click.option("--anchors", metavar="PATTERN", help="List the ids that match.")
+@click.option("--headings", metavar="PATTERN", help="List the headings that match.")
+@click.option("--images", metavar="PATTERN", help="List the images whose path matches.")
+@click.option("--save", type=Output(), help="Save the graph in a file, to give as TARGET later.")
 @click.option(
     "--format",
     "style",
     type=click.Choice(["json", "dot", "graphml"], case_sensitive=False),
-    help="Write the weblet for another tool.",
+    help="Write the graph in this format, for another tool.",
 )
-@click.option("--output", "-o", type=Output(), help="Write it there; the suffix can stand for --format.")
+@click.option(
+    "--output", "-o", type=Output(), help="Write the graph to this file. Its extension can choose the format."
+)
 @json_option
 @click.pass_obj
 def graph(

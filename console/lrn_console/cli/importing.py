@@ -15,8 +15,10 @@ _FORMATS = ("apache", "csv", "mkdocs", "netlify", "obo", "tsv", "vercel")
 @click.command("import")
 @click.argument("format_", metavar="FORMAT", type=click.Choice(_FORMATS, case_sensitive=False))
 @click.argument("path", type=click.Path(path_type=Path))
-@click.option("--name", required=True, help="The infostructure to start, or to add to.")
-@click.option("--site", metavar="URL", help="For a new one: the site that targets such as /docs/ are on.")
+@click.option("--name", required=True, help="The infostructure to create, or to add to.")
+@click.option(
+    "--site", metavar="URL", help="For a new infostructure, the site that targets such as /docs/ are on."
+)
 @click.option("--dry-run", is_flag=True, help="Report, and write nothing.")
 @click.option("--strict", is_flag=True, help="Exit 1 if a line was not imported.")
 @json_option

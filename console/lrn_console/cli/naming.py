@@ -28,21 +28,21 @@ _NOTES_SHOWN = 5
     "kinds",
     multiple=True,
     type=click.Choice([kind for kind in Kind if kind is not Kind.RULE], case_sensitive=False),
-    help="Only this kind.",
+    help="List only names of this kind.",
 )
 @click.option(
     "--state",
     "states",
     multiple=True,
     type=click.Choice(State, case_sensitive=False),
-    help="Only this state.",
+    help="List only those in this state.",
 )
 @json_option
 @click.pass_obj
 def names(
     directory: Path, name: str, kinds: tuple[Kind, ...], states: tuple[State, ...], as_json: bool
 ) -> None:
-    """List names: name, kind, state, target and description."""
+    """List a site's names, with their states and targets."""
     for record in open_published(home.find(directory, name)):
         if record.kind in (kinds or Kind) and record.state in (states or State):
             say_record(record, as_json)
@@ -51,11 +51,13 @@ def names(
 @click.command()
 @click.argument("name")
 @click.argument("asked", nargs=-1, required=True, metavar="name...")
+@click.option("--accept", default="", metavar="TYPES", help="The Accept header, for rules that depend on it.")
 @click.option(
-    "--accept", default="", metavar="TYPES", help="As the Accept header, for rules that choose by it."
+    "--agent", default="", metavar="TEXT", help="The User-Agent header, for rules that depend on it."
 )
-@click.option("--agent", default="", metavar="TEXT", help="As the User-Agent header.")
-@click.option("--language", default="", metavar="TAGS", help="As the Accept-Language header.")
+@click.option(
+    "--language", default="", metavar="TAGS", help="The Accept-Language header, for rules that depend on it."
+)
 @json_option
 @click.pass_context
 def resolve(
@@ -67,7 +69,7 @@ def resolve(
     language: str,
     as_json: bool,
 ) -> None:
-    """Say where names lead. Exits 1 if one does not resolve."""
+    """Show where names lead. Exits 1 if one of them does not resolve."""
     table = open_published(home.find(ctx.obj, name))
     status = 0
     for wanted in (typed.lstrip("/") for typed in asked):
@@ -97,7 +99,9 @@ def _decision_options(command: Callable[..., None]) -> Callable[..., None]:
 def bind(
     directory: Path, name: str, pattern: str, target: str, lost: bool, dry_run: bool, as_json: bool
 ) -> None:
-    """Point a name, or all that match a pattern, at TARGET: a name, a place or a URL.
+    """Point a name, or all that match a pattern, at another target.
+
+    TARGET is another name, an address such as page.html#id, or a URL.
 
     This also applies to the other names of the same section.
     """
@@ -129,7 +133,10 @@ def retire(directory: Path, name: str, pattern: str, lost: bool, dry_run: bool, 
 @click.argument("pattern", metavar="name")
 @_decision_options
 def forget(directory: Path, name: str, pattern: str, lost: bool, dry_run: bool, as_json: bool) -> None:
-    """Erase a name that was published by mistake, or all that match a pattern."""
+    """Erase a name that was published by mistake.
+
+    A pattern erases all the names that match it.
+    """
     from lrn_robot.names.decisions import deciding
 
     with deciding(home.find(directory, name), "forget", dry_run, lost) as decisions:
@@ -149,7 +156,7 @@ def forget(directory: Path, name: str, pattern: str, lost: bool, dry_run: bool, 
 @json_option
 @click.pass_obj
 def review(directory: Path, name: str, as_json: bool) -> None:
-    """Decide about what was lost, and about the least sure bindings."""
+    """Decide about lost names and doubtful moves, one at a time."""
     from lrn_console.cli.reviewing import Dialogue, emit_questions
 
     if as_json:

@@ -16,12 +16,20 @@ if TYPE_CHECKING:
 
 _HOST_OPTIONS = (
     click.option("--root", metavar="URL", help="The site's URL, or its path on the host, such as /docs/."),
-    click.option("--index", multiple=True, metavar="FILE", help="A file that answers for a folder."),
+    click.option(
+        "--index",
+        multiple=True,
+        metavar="FILE",
+        help="The file that the host serves for a folder, such as index.html.",
+    ),
     click.option("--clean-urls", is_flag=True, help="The host serves faq.html for `faq`."),
     click.option("--listings", is_flag=True, help="The host lists a folder that has no index file."),
 )
 exclude_option = click.option(
-    "--exclude", multiple=True, metavar="PATTERN", help="Leave these files out; as in .gitignore."
+    "--exclude",
+    multiple=True,
+    metavar="PATTERN",
+    help="Leave these files out. Patterns are as in .gitignore.",
 )
 person_option = click.option(
     "--as", "person", metavar="PERSON", help="Your name or email address. Default: $LRN_USER, or your login."
@@ -42,7 +50,7 @@ old_site_option = click.option(
     "--old-site",
     metavar="URL",
     callback=site_address,
-    help="Write for the host or path that the site has left, so that every old link leads to the new one.",
+    help="Write redirects for the host or path that the site has moved away from.",
 )
 
 

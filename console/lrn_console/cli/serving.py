@@ -24,7 +24,11 @@ _DISTINCT_CHARACTERS = 6
     "--bind", default="127.0.0.1:8000", show_default=True, metavar="HOST:PORT", help="Where to listen."
 )
 @click.option(
-    "--workers", default=2, show_default=True, type=click.IntRange(min=1), help="How many processes."
+    "--workers",
+    default=2,
+    show_default=True,
+    type=click.IntRange(min=1),
+    help="The number of worker processes.",
 )
 @click.option(
     "--server",
@@ -36,7 +40,7 @@ _DISTINCT_CHARACTERS = 6
 @click.option("--access-log/--no-access-log", default=True, help="Log each request to standard output.")
 @click.pass_obj
 def serve(directory: Path, bind: str, workers: int, server: str, root: str | None, access_log: bool) -> None:
-    """Run the resolver: serve names over HTTP."""
+    """Run the resolver, which answers names and old addresses."""
     if os.name != "posix" and server == "gunicorn":
         raise LrnError("gunicorn does not run on this system", "Use --server granian.")
     if not directory.is_dir():
@@ -64,10 +68,16 @@ def serve(directory: Path, bind: str, workers: int, server: str, root: str | Non
 @click.option(
     "--bind", default="127.0.0.1:8001", show_default=True, metavar="HOST:PORT", help="Where to listen."
 )
-@click.option("--allow-host", "hosts", multiple=True, metavar="HOST", help="Another host name to answer to.")
+@click.option(
+    "--allow-host",
+    "hosts",
+    multiple=True,
+    metavar="HOST",
+    help="Another host name to accept, such as a proxy's.",
+)
 @click.pass_obj
 def console(directory: Path, bind: str, hosts: tuple[str, ...]) -> None:
-    """Open the web console, for authors."""
+    """Start the web console, which does the same work in a browser."""
     from werkzeug.serving import make_server
 
     from lrn_console.web import create_app

@@ -27,13 +27,13 @@ _DAY = 86400
 @click.option(
     "--depth", type=click.IntRange(0, 10), help="Also track linked pages, to this depth. Default: 0."
 )
-@click.option("--priority", type=click.IntRange(-1000, 1000), help="Higher is reported first. Default: 0.")
-@click.option("--archive/--no-archive", "archives", default=None, help="Save each new version. Default: yes.")
 @click.option(
-    "--email/--no-email", "emails", default=None, help="Send changes by email. Default: on request."
+    "--priority", type=click.IntRange(-1000, 1000), help="Higher priorities are listed first. Default: 0."
 )
-@click.option("--seen", is_flag=True, help="Mark it, or without a URL everything, as seen.")
-@click.option("--stop", is_flag=True, help="End the subscription. Its versions stay.")
+@click.option("--archive/--no-archive", "archives", default=None, help="Save each new version. Default: yes.")
+@click.option("--email/--no-email", "emails", default=None, help="Send changes by email. Default: no.")
+@click.option("--seen", is_flag=True, help="Mark the page as seen. Without a URL, mark all pages.")
+@click.option("--stop", is_flag=True, help="Stop tracking the page. Its saved versions stay.")
 @click.option("--all", "everything", is_flag=True, help="Also list the pages with nothing new.")
 @json_option
 @click.pass_obj
@@ -48,7 +48,10 @@ def track(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Follow a page, which `lrn watch` then checks. Without a URL, say what is new since you last looked."""
+    """Track a page, so that `lrn watch` checks it for changes.
+
+    Without a URL, list what is new since you last looked.
+    """
     from lrn_robot.archive.references import web_address_of
     from lrn_robot.archive.tracking import Tracker
     from lrn_robot.net.policy import origin_of
@@ -126,10 +129,15 @@ def remember(ctx: click.Context, urls: tuple[str, ...], as_json: bool) -> None:
     "--output",
     "-o",
     type=Output(allow_dash=True),
-    help="Write that version there, or with - to standard output.",
+    help="Write the version to this file; - is standard output.",
 )
-@click.option("--keep", type=click.IntRange(min=1), help="Keep this many of the newest versions.")
-@click.option("--older-than", metavar="TIME", callback=duration, help="Prune the versions older than this.")
+@click.option("--keep", type=click.IntRange(min=1), help="Delete all but this many of the newest versions.")
+@click.option(
+    "--older-than",
+    metavar="TIME",
+    callback=duration,
+    help="Delete the versions that are older than this, such as 90d.",
+)
 @click.option("--remove", is_flag=True, help="Remove every version of the URL.")
 @click.option("--dry-run", is_flag=True, help="Say how many versions would be removed, and remove none.")
 @click.option("--warc", type=Output(), help="Export to this WARC file; compressed if it ends in .gz.")
@@ -146,7 +154,10 @@ def history(
     warc: Path | None,
     as_json: bool,
 ) -> None:
-    """List, fetch, prune or export the versions of a page, or without a URL of all pages."""
+    """List, fetch, delete or export the saved versions of a page.
+
+    Without a URL, it works on all pages.
+    """
     from lrn_robot.archive import versions
     from lrn_robot.archive.references import Reference, Sources
 

@@ -27,7 +27,10 @@ if TYPE_CHECKING:
 @json_option
 @click.pass_context
 def watch(ctx: click.Context, once: bool, everything: bool, quiet: bool, as_json: bool) -> None:
-    """Check protected links, keep copies of them, and notify their owners of changes."""
+    """Check protected links and tracked pages, and save copies.
+
+    It notifies their owners of outages and changes.
+    """
     from lrn_robot.archive import running
     from lrn_robot.archive.recording import EventKind
 
@@ -73,12 +76,12 @@ def watch(ctx: click.Context, once: bool, everything: bool, quiet: bool, as_json
     "states",
     multiple=True,
     type=click.Choice(Health, case_sensitive=False),
-    help="Only this state.",
+    help="List only those in this state.",
 )
 @json_option
 @click.pass_obj
 def links(directory: Path, name: str, states: tuple[Health, ...], as_json: bool) -> None:
-    """List the watched links of an infostructure, with the state of each."""
+    """List a site's protected links, with the state of each."""
     from lrn_robot.archive.watched_links import overview
 
     infostructure = home.find(directory, name)

@@ -74,7 +74,7 @@ class Link(_Section):
         metadata={"description": "The other site's LRN, or the URL of its `frags.txt` or `objects.inv`."}
     )
     was: Annotated[list[_FolderUrl], _OneOrMany] = _setting(
-        [], "Addresses of its pages. Plain links below them become LRNs."
+        [], "The URLs of its pages. Ordinary links below them are turned into LRNs."
     )
 
     @property
@@ -89,23 +89,25 @@ class Link(_Section):
 
 @dataclass(frozen=True, kw_only=True)
 class WrittenRule(_Section):
-    exact: str | None = _setting(None, "It matches this name.")
-    prefix: str | None = _setting(None, "It matches names that start so. The rest is added to the target.")
+    exact: str | None = _setting(None, "The rule matches exactly this name.")
+    prefix: str | None = _setting(None, "It matches names with this prefix. The rest is added to the target.")
     regex: str | None = _setting(
         None,
-        "It matches whole names. In the target, `$1` to `$9` are its groups, and `$0` all.",
+        "It must match the whole name. In the target, `$0` is that, and `$1` to `$9` are its groups.",
     )
     to: Annotated[dict[str, str], _Before(values.by_media_type)] = _setting(
-        {}, "The target, or one for each media type."
+        {}, "The target, or one target for each media type."
     )
-    status: int = _setting(302, "301, 302, 303, 307 or 308; with no target, 403, 404, 406 or 410.")
+    status: int = _setting(
+        302, "301, 302, 303, 307 or 308. A rule without a target has 403, 404, 406 or 410."
+    )
     ignore_case: bool = _setting(False, "Whether it matches in any letter case.")
     when: Annotated[list[str], _OneOrMany] = _setting(
-        [], "Conditions that must all hold, such as `accept ~ text/turtle`."
+        [], "Conditions that must all be true, such as `accept ~ text/turtle`."
     )
     query: Annotated[Query, _AnyCase] = _setting(
         Query.PASS,
-        "`pass` the query on unless the target has one, `add` it to that, or `drop` it.",
+        "`pass` keeps the query unless the target has one, `add` joins both, and `drop` removes it.",
     )
 
     def __post_init__(self) -> None:
@@ -123,10 +125,10 @@ class WrittenRule(_Section):
 
 @dataclass(frozen=True, kw_only=True)
 class WrittenTest(_Section):
-    name: str = field(metadata={"alias": "from", "description": "The name to ask for."})
-    to: str = _setting("", "Where it must lead.")
-    status: int = _setting(0, "The status that it must have.")
-    accept: str = _setting("", "The `Accept` header to ask with.")
+    name: str = field(metadata={"alias": "from", "description": "The name to request."})
+    to: str = _setting("", "The target that it must redirect to.")
+    status: int = _setting(0, "The status that it must answer with.")
+    accept: str = _setting("", "The `Accept` header to send.")
 
     def __post_init__(self) -> None:
         if not (self.to or self.status):
@@ -136,26 +138,26 @@ class WrittenTest(_Section):
 @dataclass(frozen=True, kw_only=True)
 class Watch(_Section):
     every: _Duration = _setting("6h", "How often a link is checked.")
-    broken_every: _Duration = _setting("1h", "How often, while it is suspect or down.")
-    lost_after: _Duration = _setting("7d", "How long it must be down to be called lost.")
+    broken_every: _Duration = _setting("1h", "How often it is checked while it is suspect or down.")
+    lost_after: _Duration = _setting("7d", "How long it must be down before it counts as lost.")
     back_off_to: _Duration | None = _setting(
-        None, "If set, a link that does not change is checked less often, down to this."
+        None, "If set, a link that does not change is checked less often, up to this interval."
     )
 
 
 @dataclass(frozen=True, kw_only=True)
 class HostConfig(_Section):
     kind: Annotated[str, _After(values.check_host_kind)] | None = _setting(
-        None, "Which host it is. That sets the other keys, and what an export writes."
+        None, "Which host it is. This sets the other keys' defaults, and what an export writes."
     )
     root: Annotated[str, _After(values.check_root)] | None = _setting(
         None, "The site's URL, or its path on the host, such as `/docs/`."
     )
     index: Annotated[list[str], _OneOrMany] = _setting(
-        list(DEFAULT_INDEXES), "The files that answer for a folder."
+        list(DEFAULT_INDEXES), "The files that are served for a folder's address."
     )
-    clean_urls: bool | None = _setting(None, "Whether `faq` reaches `faq.html`.")
-    listings: bool = _setting(False, "Whether a folder with no index file answers with a listing.")
+    clean_urls: bool | None = _setting(None, "Whether the host serves `faq.html` for `faq`.")
+    listings: bool = _setting(False, "Whether the host lists a folder that has no index file.")
 
     @property
     def rules(self) -> Host:
@@ -172,59 +174,61 @@ class WrittenSettings(_Section):
         values.VERSION, "The version of this file's format."
     )
     base: Annotated[str, _After(values.check_base)] | None = _setting(
-        None, "The pages: a folder, relative to this file, or a URL."
+        None, "Where the pages are: a folder, relative to this file, or a URL to crawl."
     )
-    lrn: _Lrn | None = _setting(None, "This infostructure's public LRN.")
+    lrn: _Lrn | None = _setting(None, "The public URL below which this infostructure's names are.")
     site: _FolderUrl | None = _setting(
-        None, "Where the pages are hosted, if not by the resolver. Names redirect there."
+        None, "The site's URL, if the resolver does not serve the pages. Names redirect there."
     )
     start: Annotated[list[Annotated[str, _After(values.check_local)]], _OneOrMany] = _setting(
-        [], "Where a crawl begins. The first is the start page."
+        [], "The pages where a crawl begins. The first is the start page."
     )
     queries: Annotated[list[Annotated[str, _After(values.check_parameter)]], _OneOrMany] | None = _setting(
-        None, "Parameters that tell a crawled site's pages apart, such as `p` in `?p=12`."
+        None, "Query parameters that tell a crawled site's pages apart, such as `p` in `?p=12`."
     )
-    exclude: _PatternList = _setting([], "Private files: never named, described or served.")
-    include: _PatternList = _setting([], "Files to publish besides those that are public by default.")
-    unnamed: _PatternList = _setting([], "Files and anchors that are served but given no names.")
+    exclude: _PatternList = _setting([], "Private files, which are never named, listed or served.")
+    include: _PatternList = _setting([], "Files to publish in addition to those that are public by default.")
+    unnamed: _PatternList = _setting([], "Files and anchors that are served, but get no names.")
     despite_htaccess: _PatternList = _setting(
-        [], "Folders to publish although their own `.htaccess` may guard them."
+        [], "Folders to publish although their own `.htaccess` may restrict access."
     )
     publish: Annotated[Literal["all", "marked"], _AnyCase] = _setting(
-        "all", "`all` mints a short name for every page and section; `marked` mints none."
+        "all", "`all` gives each page and section a short name. `marked` keeps to those you choose."
     )
     deliver: Annotated[Literal["redirect", "inline"], _AnyCase] = _setting(
-        "redirect", "How a short name answers: with a `redirect`, or `inline` with the page."
+        "redirect", "Whether a short name answers with a `redirect`, or `inline` with the page itself."
     )
-    forward: bool = _setting(True, "Whether pages get the script that forwards old deep links.")
+    forward: bool = _setting(True, "Whether pages get the script that forwards old links to sections.")
     cors: Annotated[Literal["names", "all", "none"], _AnyCase] = _setting(
         "names",
         "What other sites' scripts may read: `names`, `all` or `none`.",
     )
     names: dict[Annotated[str, _After(values.check_name)], Annotated[str, _After(values.check_target)]] = (
-        _setting({}, "Pinned names, each with a place below the base or a URL.")
+        _setting({}, "Names that you pin, each to an address in the site or to a URL.")
     )
     links: dict[str, Annotated[Link, _Before(values.link_or_its_lrn)]] = _setting(
-        {}, "Other infostructures, by the names that logical links use."
+        {}, "The other sites that you link to by name."
     )
-    rules: list[WrittenRule] = _setting([], "Redirects for names that no robot can list, in order.")
-    tests: list[WrittenTest] = _setting([], "What names must answer. `lrn check` runs them.")
+    rules: list[WrittenRule] = _setting([], "Redirect rules, in the order in which they are tried.")
+    tests: list[WrittenTest] = _setting(
+        [], "The answers that you expect for some names. `lrn check` tests them."
+    )
     host: HostConfig = _setting(
         HostConfig(),
-        "How the host that serves the folder answers addresses.",
+        "Which static host serves the site, and how it maps addresses to files.",
     )
     sources: Annotated[list[str], _OneOrMany] = _setting(
-        [], "Folders with the Markdown, reStructuredText or AsciiDoc, relative to this file."
+        [], "The folders with your Markdown, reStructuredText or AsciiDoc, relative to this file."
     )
-    ignore: Annotated[list[str], _OneOrMany] = _setting([], "Links that `lrn check` passes over.")
+    ignore: Annotated[list[str], _OneOrMany] = _setting([], "Links that `lrn check` skips.")
     owner: Annotated[list[Annotated[str, _After(values.check_email)]], _OneOrMany] = _setting(
-        [], "Who is emailed about watched links."
+        [], "The email addresses that are notified about protected links."
     )
-    protect: _PatternList = _setting([], "Pages whose outside links become watched link names.")
+    protect: _PatternList = _setting([], "Pages whose external links are protected.")
     protect_scripts: Annotated[list[str], _OneOrMany] = _setting(
-        [], "URLs to protect although they have a query or are under `cgi-bin`."
+        [], "URLs to protect even though they have a query or are under `cgi-bin`."
     )
-    watch: Watch = _setting(Watch(), "When watched links are checked.")
+    watch: Watch = _setting(Watch(), "How often protected links are checked.")
     history: bool = _setting(False, "Whether each build saves a version of the pages that changed.")
 
 
