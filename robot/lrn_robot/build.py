@@ -27,7 +27,6 @@ from lrn_robot.publish.protection import Protection, with_link_names
 from lrn_robot.site.cache import BuildCache
 from lrn_robot.site.folder import FolderSite
 from lrn_robot.site.left_out import about_idle_patterns, about_quoted, summary_of
-from lrn_robot.site.model import Site
 from lrn_robot.site.survey import Survey, open_base, survey_base
 from lrn_robot.support.findings import Finding, Progress, no_progress, warning
 from lrn_robot.support.last_runs import note_build
@@ -108,7 +107,7 @@ class _Build:
         )
         if isinstance(site, FolderSite):
             self._cache = BuildCache(infostructure, settings, site, read_only=self._options.dry_run)
-        survey = self._survey_if_settled(site)
+        survey = self._survey_if_settled()
         is_changed = survey is None
         if is_changed and self._cache:
             self._cache.read_pages()
@@ -132,7 +131,8 @@ class _Build:
             return
         note_build(infostructure)
         if self._cache and self._about_site is not None and not options.frozen:
-            self._cache.note(survey, self._about_site, self._settled, linked.linking, linked.digests)
+            settled = self._settled._asdict() if self._settled else None
+            self._cache.note(survey, self._about_site, settled, linked.linking, linked.digests)
         if self._settings.history:
             self._keep_history(survey)
 
@@ -146,14 +146,13 @@ class _Build:
             self.report.findings += about_vanished(self._infostructure, list(vanished))
         return table | vanished if choice is Vanished.KEEP else table
 
-    def _survey_if_settled(self, site: Site) -> Survey | None:
+    def _survey_if_settled(self) -> Survey | None:
         """Returns what is needed of the last full build's survey, if the table would stay as it is."""
         cache, needs_every_page = self._cache, self._settings.history or self._options.vanished
         recalled = cache.recall() if cache and not needs_every_page else None
         if cache is None or recalled is None:
             return None
-        edited = Survey(site, self._settings.unnamed)
-        if recalled.changed and not is_settled(cache, recalled, edited, self.report.before, self._store):
+        if recalled.changed and not is_settled(cache, recalled, self.report.before, self._store):
             return None
         logger.info("the names of %s are as they were at its last build", self._infostructure.name)
         if not self._options.dry_run:

@@ -245,7 +245,7 @@ class Trap:
         return open, (str(self.file), "w")
 
 
-@pytest.mark.parametrize("damage", ["no database", "no page", "a program"])
+@pytest.mark.parametrize("damage", ["no database", "no text", "no page", "a program"])
 def test_a_damaged_cache_of_pages_changes_nothing_and_runs_nothing(project, damage):
     project.publish({"index.html": page("Farm", section("Hens"))})
     file, sign = project.home / ".cache/DOCS.pages", project.root / "ran"
@@ -253,6 +253,8 @@ def test_a_damaged_cache_of_pages_changes_nothing_and_runs_nothing(project, dama
         cache.execute("UPDATE pages SET page = ?", [b"x" if damage == "no page" else packed(Trap(sign))])
     if damage == "no database":
         file.write_bytes(b"x" * 4096)
+    elif damage == "no text":
+        file.write_bytes(file.read_bytes().replace(b"sqlite_auto", b"sqlite_a\xf5to"))
     project.write({"pigs.html": page("Pigs")})
     project.build("--strict")
     assert (project.where("hens", "pigs"), sign.exists()) == (

@@ -39,12 +39,13 @@ class Twins:
 
     def __init__(self, project, twin, caplog):
         self.project, self._twin, self._log = project, twin, caplog
+        self.both = twin, project
 
     def build(self, files):
         """Returns whether the cached build left the other pages unread."""
         shutil.rmtree(self._twin.home / ".cache", ignore_errors=True)
         outcomes = []
-        for one in (self._twin, self.project):
+        for one in self.both:
             one.write(files)
             self._log.clear()
             outcomes.append((one.build("--json", status=None).stdout, one.committed(), snapshot(one.site)))
@@ -134,3 +135,49 @@ def test_any_run_of_edits_ends_as_it_would_without_the_cache(twins, seed):
         )
         quick += twins.build(farm(**texts))
     assert 5 <= quick < 24
+
+
+@pytest.mark.parametrize("has_ids", [False, True])
+@pytest.mark.parametrize("animals", ["Cows Pigs", "Goats Pigs Cows"])
+def test_a_stock_section_follows_the_one_that_it_is_under(project, has_ids, animals):
+    def manual(animals):
+        parts = (
+            section(animal)
+            + section("Example", f"example-{number}" * has_ids, "None.", rank=3)
+            + section(f"{animal} code", rank=4)
+            for number, animal in enumerate(animals.split())
+        )
+        return {"index.html": page("Farm", *parts)}
+
+    project.publish(manual("Pigs Cows"))
+    before = project.where("farm/pigs/example")
+    project.publish(manual(animals))
+    after = project.where("farm/pigs/example")
+    assert after != before  # since it is now the second with that heading
+    assert after == "moved index.html#example-1" or not has_ids
+
+
+def test_a_private_file_that_is_deleted_is_lost(twins):
+    files = farm() | {"notes.bak": "x", "notes.html": page("Notes", links("notes.bak"))}
+    for settings in ("include: ['*.bak']", ""):
+        for one in twins.both:
+            one.configure(settings)
+        twins.build(files)
+    for one in twins.both:
+        (one.site / "notes.bak").unlink()
+    twins.build({})
+    assert "notes.bak\tpath\tlost" in twins.project.file(".names").read_text()
+
+
+def test_a_page_that_a_short_name_hides_is_matched_too(twins):
+    files = farm() | {"a.html": page("A", head='<meta name="WebLinkerPublic" content="faq.html">')}
+    twins.build(files)
+    for text in (prose(1), prose(2)):
+        assert not twins.build(files | {"faq.html": page("FAQ", section("Why", text=text))})
+
+
+def test_notes_that_were_damaged_are_not_believed(twins):
+    twins.build(farm())
+    notes = twins.project.home / ".cache/DOCS.built.json"
+    notes.write_text(notes.read_text().replace('"pages": 12', '"pages": 3'))
+    assert not twins.build(farm())

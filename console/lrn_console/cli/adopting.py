@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from lrn_robot.site.editions import Edition
 
 _FORMATS = ("text", "json", "csv", "html", "tsv", "apache", "netlify", "nginx", "inventory", "static")
+_FOR_SERVERS = ("apache", "netlify", "nginx")
 _FORMAT_BY_ENDING = {
     ".txt": "text",
     ".json": "json",
@@ -122,6 +123,11 @@ def migrate(
         else:
             written = _written(done, moves, format_, output or Path("-"), old_site)
             findings = [finding._replace(severity=Severity.WARNING) for finding in written.findings]
+    if format_ in _FOR_SERVERS and (sections := done.beyond_a_server()):
+        done.notes.append(
+            f"A server cannot redirect links to sections, so this leaves out {count(len(sections), 'move')}, "
+            f"such as {sections[0].old}. `--format static` forwards those too."
+        )
     _deliver(written, output, format_)
     for move in moves if as_json and output else ():
         emit(move.as_json())

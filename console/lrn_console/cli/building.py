@@ -59,7 +59,7 @@ def add(directory: Path, name: str, base: str, as_json: bool) -> None:
 @click.option(
     "--vanished",
     type=click.Choice(["keep", "forget"], case_sensitive=False),
-    help="What to do with published names that a git revert has removed.",
+    help="What to do with published names that are in git but not in the name table.",
 )
 @click.option("--base", help="Read this folder or URL instead of the base in the settings.")
 @click.option("--lrn", help="Use this LRN instead of the one in the settings.")

@@ -31,7 +31,11 @@ def export() -> None:
     type=click.Path(file_okay=False, path_type=Path),
     help="The generated site to add to. Any other folder also gets a copy of the site.",
 )
-@click.option("--prefix", metavar="FOLDER", help="Where the names go within the site. Default: lrn/NAME.")
+@click.option(
+    "--prefix",
+    metavar="FOLDER",
+    help="Where the names go within the site. Default: the path of `lrn`, or lrn/NAME.",
+)
 @old_site_option
 @json_option
 @click.pass_context

@@ -110,6 +110,8 @@ def graph(
         lines = list(_answer(weblet, question, options))
         if len(questions) > 1 and not as_json:
             say(f"{question.replace('_', ' ').capitalize()} ({len(lines):,}):", bold=True)
+        elif not lines and not as_json:
+            say("There are none.", aside=True)
         for data, text in lines:
             emit({"answer": question, **data}) if as_json else say(indent + text)
     if "orphans" in questions and not whole.sees_orphans:

@@ -14,7 +14,7 @@ from lrn_console.wording import count, place
 @click.argument("target")
 @click.argument("old")
 @click.argument("new")
-@click.option("--dry-run", is_flag=True, help="List the links that would break, and change nothing.")
+@click.option("--dry-run", is_flag=True, help="List the links that would change, and change nothing.")
 @host_options
 @json_option
 @click.pass_obj

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 @json_option
 @click.pass_context
 def watch(ctx: click.Context, once: bool, everything: bool, quiet: bool, as_json: bool) -> None:
-    """Check protected links and tracked pages, and save copies.
+    """Check watched links and tracked pages, and save copies.
 
     It notifies their owners of outages and changes.
     """
@@ -81,7 +81,7 @@ def watch(ctx: click.Context, once: bool, everything: bool, quiet: bool, as_json
 @json_option
 @click.pass_obj
 def links(directory: Path, name: str, states: tuple[Health, ...], as_json: bool) -> None:
-    """List a site's protected links, with the state of each."""
+    """List a site's watched links, with the state of each."""
     from lrn_robot.archive.watched_links import overview
 
     infostructure = home.find(directory, name)

@@ -5,7 +5,7 @@ A name spells a query in one way only: sorted, and decoded but for what would be
 
 import re
 from collections.abc import Collection, Iterable
-from urllib.parse import parse_qsl, quote, unquote
+from urllib.parse import parse_qsl, quote, quote_plus, unquote
 
 Parameters = tuple[tuple[str, str], ...]
 
@@ -40,6 +40,12 @@ def quote_query(parameters: Parameters) -> str:
     """Returns parameters as they stand in a URL, with the question mark if there are any."""
     query = "&".join(f"{quote(key, safe='')}={quote(value, safe='/:,@')}" for key, value in parameters)
     return query and f"?{query}"
+
+
+def spellings_of(*values: str) -> list[str]:
+    """Returns the usual ways in which a request spells some values, joined by `&`."""
+    ways = (quote, quote_plus, lambda value: quote(value, safe="/:,@"))
+    return sorted({"&".join(map(spell, values)) for spell in ways})
 
 
 def _escaped(text: str) -> str:

@@ -100,11 +100,14 @@ def read_links(document: Document | Element) -> list[Link]:
         else:
             continue
         previous, last_url = element, links[-1].url
-    for frame in () if is_plain else document.iter_elements("iframe"):
+    return links if is_plain else [*links, *_links_in_frames(document)]
+
+
+def _links_in_frames(document: Document | Element) -> Iterator[Link]:
+    for frame in document.iter_elements("iframe"):
         if markup := frame.attr("srcdoc"):  # it takes this page's address for its own
             inner = read_links(turbohtml.parse(markup).remove("iframe"))
-            links += [link._replace(line=frame.source_line or 0) for link in inner]
-    return links
+            yield from (link._replace(line=frame.source_line or 0) for link in inner)
 
 
 def link_holders(document: Document | Element) -> Iterator[tuple[Element, tuple[Slot, ...]]]:

@@ -176,7 +176,7 @@ class WrittenSettings(_Section):
     base: Annotated[str, _After(values.check_base)] | None = _setting(
         None, "Where the pages are: a folder, relative to this file, or a URL to crawl."
     )
-    lrn: _Lrn | None = _setting(None, "The public URL below which this infostructure's names are.")
+    lrn: _Lrn | None = _setting(None, "The public URL that this site's LRNs start with.")
     site: _FolderUrl | None = _setting(
         None, "The site's URL, if the resolver does not serve the pages. Names redirect there."
     )
@@ -186,14 +186,14 @@ class WrittenSettings(_Section):
     queries: Annotated[list[Annotated[str, _After(values.check_parameter)]], _OneOrMany] | None = _setting(
         None, "Query parameters that tell a crawled site's pages apart, such as `p` in `?p=12`."
     )
-    exclude: _PatternList = _setting([], "Private files, which are never named, listed or served.")
+    exclude: _PatternList = _setting([], "Private files, which are never named, described or served.")
     include: _PatternList = _setting([], "Files to publish in addition to those that are public by default.")
     unnamed: _PatternList = _setting([], "Files and anchors that are served, but get no names.")
     despite_htaccess: _PatternList = _setting(
         [], "Folders to publish although their own `.htaccess` may restrict access."
     )
     publish: Annotated[Literal["all", "marked"], _AnyCase] = _setting(
-        "all", "`all` gives each page and section a short name. `marked` keeps to those you choose."
+        "all", "`all` gives each page and section a short name; `marked`, only those you pin or mark."
     )
     deliver: Annotated[Literal["redirect", "inline"], _AnyCase] = _setting(
         "redirect", "Whether a short name answers with a `redirect`, or `inline` with the page itself."
@@ -222,13 +222,13 @@ class WrittenSettings(_Section):
     )
     ignore: Annotated[list[str], _OneOrMany] = _setting([], "Links that `lrn check` skips.")
     owner: Annotated[list[Annotated[str, _After(values.check_email)]], _OneOrMany] = _setting(
-        [], "The email addresses that are notified about protected links."
+        [], "The email addresses that are notified about watched links."
     )
     protect: _PatternList = _setting([], "Pages whose external links are protected.")
     protect_scripts: Annotated[list[str], _OneOrMany] = _setting(
         [], "URLs to protect even though they have a query or are under `cgi-bin`."
     )
-    watch: Watch = _setting(Watch(), "How often protected links are checked.")
+    watch: Watch = _setting(Watch(), "How often watched links are checked.")
     history: bool = _setting(False, "Whether each build saves a version of the pages that changed.")
 
 

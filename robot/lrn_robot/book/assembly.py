@@ -116,6 +116,8 @@ class Assembler:
         leaf, page = part.leaf, part.leaf.take_parsed()
         clear_permalinks(page.body)
         tidying.tidy_up(page.body, page.heading)
+        for link, anchor in zip(leaf.links, page.links, strict=True):
+            link.label = anchor.label  # less what was for the screen, since it may be another page's title
         if page.heading and page.body not in page.heading.ancestors:  # it was for the screen only
             page.heading = leaf.heading = None
         section = self._sections[leaf] = Section(part, level, part.title)

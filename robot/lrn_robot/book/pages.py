@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from sys import intern
 
 import zstandard
@@ -63,7 +64,7 @@ class BookPage:
     ids: frozenset[str] = frozenset()
     links: list[Link] = field(default_factory=list)
     rels: dict[Rel, str] = field(default_factory=dict)
-    phrases: Sequence[int] = ()  # of its whole body; see `length_of`
+    phrases: Sequence[int] = ()  # of its whole body; see `phrase_length`
     titles: set[str] = field(default_factory=set)
     length: int = 0  # of its content's text, once that is known
     why_missing: str = ""
@@ -87,16 +88,17 @@ class BookPage:
 
 
 class Source:
-    """A page's markup with the edits made to it. Unless it is kept, it is parsed and edited each time."""
+    """A page's markup with the edits made to it."""
 
-    def __init__(self, parse_again: Callable[[], ParsedPage], kept: ParsedPage | None) -> None:
-        self._parse_again, self._kept = parse_again, kept
+    def __init__(self, page: ParsedPage | Callable[[], ParsedPage]) -> None:
+        """Takes a page to keep, or else a way to parse it again, after which the edits are repeated."""
+        self._page = page
         self._edits: list[Callable[[ParsedPage], None]] = []
 
     def parsed(self) -> ParsedPage:
-        if self._kept:
-            return self._kept
-        page = self._parse_again()
+        if isinstance(self._page, ParsedPage):
+            return self._page
+        page = self._page()
         for edit in self._edits:
             edit(page)
         return page
@@ -116,13 +118,17 @@ class PageReader:
 
     def read(self, resource: Resource, document: Document, name: str) -> BookPage:
         parsed = parse_page(resource, document, self._fetcher, self._drop, self._ignores)
-        page = BookPage(resource.url, name, parsed.title, None, parsed.language, parsed.direction, parsed.ids)
+        page = BookPage(resource.url, name, parsed.title, is_read=True)
+        page.language, page.direction, page.ids = parsed.language, parsed.direction, parsed.ids
         page.links, page.rels, page.phrases = _links_of(parsed), parsed.rels, _phrases(parsed.body)
         keep_landmarked_content(parsed)
-        page.titles, page.is_read = titles_of(parsed), True
+        page.titles = titles_of(parsed)
         self._room -= _BYTES_FOR_A_TREE + _BYTES_FOR_A_BYTE * len(resource.data)
-        packed = resource._replace(data=zstandard.compress(resource.data, 1))
-        page.source = Source(lambda: self._parse_again(packed), parsed if self._room >= 0 else None)
+        if self._room >= 0:
+            page.source = Source(parsed)
+        else:
+            packed = resource._replace(data=zstandard.compress(resource.data, 1))
+            page.source = Source(partial(self._parse_again, packed))
         return page
 
     def _parse_again(self, packed: Resource) -> ParsedPage:
@@ -151,12 +157,12 @@ def _links_of(page: ParsedPage) -> list[Link]:
 
 
 def _phrases(body: Element) -> Sequence[int]:
+    """Returns the longer texts in a body, each in 8 bytes: a hash, whose last bits give way to its length."""
     around = {text for part in body.select(f"a[href], {BOILERPLATE}") for text in part.stripped_strings}
     texts = (text for text in set(body.stripped_strings) - around if len(text) >= _SHORTEST_PHRASE)
     phrases = {" ".join(text.split()) for text in texts}
     return array("q", (hash(phrase) >> _LENGTH_BITS << _LENGTH_BITS | len(phrase) for phrase in phrases))
 
 
-def length_of(phrase: int) -> int:
-    """Returns the length of a phrase, which is kept as a hash with the length in its last bits."""
+def phrase_length(phrase: int) -> int:
     return phrase & (1 << _LENGTH_BITS) - 1

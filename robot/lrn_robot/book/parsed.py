@@ -87,12 +87,6 @@ class Anchor:
     def label(self) -> str:
         return _label_of(self.element)
 
-    @property
-    def ancestors(self) -> Iterator["Anchor"]:
-        entry = self
-        while entry.above:
-            yield (entry := entry.above)
-
 
 @dataclass(eq=False)
 class ParsedPage:

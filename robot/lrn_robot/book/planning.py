@@ -15,7 +15,7 @@ from lrn_core.errors import LrnError
 from lrn_robot.book.boilerplate import common_phrases
 from lrn_robot.book.crawling import EXCLUDED, REFUSED, Bounds, Crawler, Selection, StartPoint
 from lrn_robot.book.ordering import Part, Planner
-from lrn_robot.book.pages import BookPage, length_of
+from lrn_robot.book.pages import BookPage, phrase_length
 from lrn_robot.book.parsed import Directive, ParsedPage
 from lrn_robot.net.policy import origin_of
 from lrn_robot.site.scope import Scope
@@ -206,7 +206,9 @@ def _print_all_pages(pages: Sequence[BookPage]) -> dict[BookPage, list[BookPage]
     holders = defaultdict(list)
     weights: Counter[BookPage] = Counter()
     for page in pages:
-        weights[page] = sum(length_of(phrase) for phrase in page.phrases if counts[phrase] <= most_holders)
+        weights[page] = sum(
+            phrase_length(phrase) for phrase in page.phrases if counts[phrase] <= most_holders
+        )
         for phrase in page.phrases:
             if 1 < counts[phrase] <= most_holders:
                 holders[phrase].append(page)
@@ -215,13 +217,15 @@ def _print_all_pages(pages: Sequence[BookPage]) -> dict[BookPage, list[BookPage]
         shared: Counter[BookPage] = Counter()
         for phrase in page.phrases:
             for other in holders.get(phrase, ()):
-                shared[other] += length_of(phrase)
+                shared[other] += phrase_length(phrase)
         most = _LARGEST_PIECE * weights[page]
         pieces = [
             one for one, weight in shared.items() if one is not page and _HELD * weights[one] <= weight < most
         ]
         covered = set(page.phrases).intersection(chain.from_iterable(piece.phrases for piece in pieces))
-        if len(pieces) > 1 and sum(map(length_of, covered)) >= _COVERED * sum(map(length_of, page.phrases)):
+        if len(pieces) > 1 and sum(map(phrase_length, covered)) >= _COVERED * sum(
+            map(phrase_length, page.phrases)
+        ):
             found[page] = pieces
     return found
 

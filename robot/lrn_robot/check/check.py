@@ -180,9 +180,8 @@ class _Checker:
         self._judge_address = lru_cache(_CACHED_VERDICTS)(self._judge_url)
         self._judge_logical = cache(self._lrn_links.judge_logical)
         self._folder: str | None = None
-        self._working: dict[
-            str, frozenset[str]
-        ] = {}  # addresses that work from there, with ids that they have
+        #: The addresses that are known to work from that folder, each with ids that it has.
+        self._working: dict[str, frozenset[str]] = {}
 
     def check(self, page: Page) -> None:
         is_bare_url = self._subject.settings.base_url and not self._subject.infostructure
@@ -226,19 +225,24 @@ class _Checker:
 
     def _links_to_judge(self, page: Page) -> Iterator[Link]:
         """Yields a page's links. Those to its own ids, or known to work in its folder, are only counted."""
-        folder, ids = join(page.base_url, "."), frozenset() if page.base else page.ids
-        if folder != self._folder:
+        if (folder := join(page.base_url, ".")) != self._folder:
             self._folder, self._working = folder, {}
-        working, may_skip, mentioned = self._working, not self._scope.ignore, Use.MENTIONED
+        if self._scope.ignore:
+            yield from page.links
+            return
+        working, followed, known_good = self._working, Use.FOLLOWED, 0
+        working.pop("", None)
+        if not page.base:
+            working[""] = page.ids
         for link in page.links:
-            url, tag, _, use, logical = link
+            url, _, _, use, logical = link
             address, _, fragment = url.partition("#")
-            known = working.get(address) if address else ids if tag == "a" else None
-            is_good = known is not None and (fragment in known or not fragment)
-            if is_good and may_skip and use is not mentioned and not logical:
-                self._report.links += 1
+            ids = working.get(address)
+            if ids is not None and (fragment in ids or not fragment) and use is followed and not logical:
+                known_good += 1
             else:
                 yield link
+        self._report.links += known_good
 
     def _check_logical(self, source: str, link: Link) -> None:
         if self._scope.ignores(link.url, f"lrn:{link.logical}"):

@@ -9,9 +9,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote, quote_plus, unquote
+from urllib.parse import quote, unquote
 
 from lrn_core.addresses.paths import bytes_of_path, is_elsewhere, is_page, quote_target
+from lrn_core.addresses.queries import spellings_of
 from lrn_core.lookup.resolving import answer_of
 from lrn_core.lookup.table import Table
 from lrn_core.rules.conditions import Condition
@@ -306,8 +307,7 @@ def _list_lines(members: list[Redirect], kind: _Kind) -> Iterator[str]:
 
 def _parameter_condition(parameter: tuple[str, str]) -> str:
     key, value = parameter
-    spellings = sorted({quote(value), quote_plus(value), quote(value, safe="/:,@")})
-    pattern = f"(?:^|&){escaped(quote(key))}=(?:{'|'.join(map(escaped, spellings))})(?:&|$)"
+    pattern = f"(?:^|&){escaped(quote(key))}=(?:{'|'.join(map(escaped, spellings_of(value)))})(?:&|$)"
     return f"RewriteCond %{{QUERY_STRING}} {pattern} [NC]"
 
 

@@ -79,6 +79,12 @@ class Migration:
     is_at_another_path: bool  # than the old edition, and nobody said where the redirects are for
     _records: Records
 
+    def beyond_a_server(self) -> list[Move]:
+        """Returns the moves of sections that the redirects of their pages do not bring about."""
+        pages = {move.old: move.new for move in (*self.moves, *self.unchanged) if "#" not in move.old}
+        sections = ((move, *move.old.partition("#")) for move in self.moves if move.new)
+        return [move for move, page, mark, id_ in sections if mark and move.new != f"{pages.get(page)}#{id_}"]
+
     def table(self, label: str = "") -> Table:
         """Returns the map as the exporters take it. Its redirects stay on whichever host serves them.
 

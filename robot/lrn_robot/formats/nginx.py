@@ -4,10 +4,9 @@ import re
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from functools import partial
 from itertools import chain, product
 from pathlib import Path
-from urllib.parse import quote, quote_plus, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 
 from lrn_core import environment
 from lrn_core.addresses.host import reader_url
@@ -19,7 +18,7 @@ from lrn_core.addresses.paths import (
     quote_target,
     without_fragment,
 )
-from lrn_core.addresses.queries import split_query
+from lrn_core.addresses.queries import spellings_of, split_query
 from lrn_core.forwarding import ORIGIN_PARAMETER, Help, help_needed
 from lrn_core.lookup.resolving import Answer, Outcome, answer_of, look_up
 from lrn_core.lookup.table import Table, page_named_by
@@ -156,14 +155,11 @@ class _Export:
                 problem = "not carried over: nginx has no variable for a parameter with such a name"
                 self.findings.append(Finding(self._table.name, None, record.name, problem, Severity.ERROR))
                 continue
-            # nginx leaves a parameter as it was sent.
-            spellings = {
-                "&".join(map(spell, values)) for spell in (quote, quote_plus, partial(quote, safe="/:,@"))
-            }
+            spellings = spellings_of(*values)  # nginx leaves a parameter as it was sent
             mounts = (
                 mount for mount in self._mounts() if mount != self._root or record.state is not State.LIVE
             )
-            sources = product(mounts, self._serving.host.addresses_of(path), ["?"], sorted(spellings))
+            sources = product(mounts, self._serving.host.addresses_of(path), ["?"], spellings)
             value = _quoted(self._value(answer, record.name, keeps_query=False))
             maps[keys] |= {_quoted("".join(source).lower()): value for source in sources}
         return maps

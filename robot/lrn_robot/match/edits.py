@@ -33,11 +33,12 @@ def pair_edits(pairing: Pairing, texts: Texts) -> bool:
     if (
         any(_is_rewritten(old, new, texts) for old, new in edited.items())
         or _has_text_moved([*edited, *lost], [*edited.values(), *added], edited, texts)
-        or _is_name_back(lost, added, pairing)
+        or (added and _is_name_back(lost, added, pairing))
     ):
         return False
     for old, new in places.items():
-        pairing.take(old, Match(new, "the same address, the same heading"))
+        why = "the same heading, the same parent" if old in edited else "the same text, the same heading"
+        pairing.take(old, Match(new, why))
     return True
 
 
@@ -52,6 +53,9 @@ def _places(olds: list[OldNode], pairing: Pairing) -> dict[OldNode, NewNode] | N
             if new is None or new in pairing.taken or old.is_only_address:
                 return None
             places[old] = new
+    # Stock headings, such as "Example", are told apart only by what they are under.
+    if any(old.parent and places.get(old.parent) is not new.parent for old, new in places.items()):
+        return None
     return places if len(set(places.values())) == len(olds) else None
 
 
@@ -91,7 +95,9 @@ def _has_text_moved(
     for old in olds:
         for pair in unpack(old.fingerprint.pairs):
             holders[old.role == Role.SPOT, pair].append(old)  # a spot shares its text with a section
-    for new in news if holders else ():
+    if not holders:
+        return False  # and no text need be hashed
+    for new in news:
         found = (
             holders.get((new.role == Role.SPOT, pair), []) for pair in texts.text_of(new).remembered_pairs
         )
@@ -107,7 +113,7 @@ def _has_text_moved(
 def _is_name_back(lost: list[OldNode], added: list[NewNode], pairing: Pairing) -> bool:
     """Says whether something was added at the address of lost content, or under much the same name."""
     free, words = set(added), {word for new in added for word in _words_of_name(new)}
-    for old in lost if added else ():
+    for old in lost:
         places = (Location(old.path, id_) for id_ in (old.ids if old.role not in (Role.PAGE, FILE) else [""]))
         if not free.isdisjoint([pairing.redirected.get(old), *map(pairing.contents.at, places)]):
             return True

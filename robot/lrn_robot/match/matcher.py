@@ -29,7 +29,7 @@ def match(old: OldSite, new: NewSite, pairs_kept: int = PAIRS_KEPT) -> "Matching
     texts = Texts(new, old.fingerprints, pairs_kept)
     likely = _search(old, pairing, Scorer(pairing, texts, old.fingerprints))
     release_cycles(len(nodes))  # the indexes, which would otherwise stay beside the new table
-    return Matching(nodes, pairing, likely, texts)
+    return Matching(nodes, pairing, texts, likely, has_searched=True)
 
 
 def match_edits(old: OldSite, new: NewSite) -> "Matching | None":
@@ -54,13 +54,13 @@ def _as_edits(
     if any(one.is_lost and one.id in old.in_use and one.id not in old.judged for one in left):
         return None
     texts = Texts(pairing.contents, left, pairs_kept)
-    return Matching(nodes, pairing, None, texts) if pair_edits(pairing, texts) else None
+    return Matching(nodes, pairing, texts, {}, has_searched=False) if pair_edits(pairing, texts) else None
 
 
 def as_old(site: NewSite, pairs_kept: int = PAIRS_OF_WHOLE_TEXT) -> tuple[OldSite, dict[NewNode, str]]:
     """Returns a site that is at hand as the old side of a match, with its whole text, and each node's id."""
     pairing = Pairing([], site, redirected={}, duplicates=set())
-    first = Matching({}, pairing, None, Texts(site, [], pairs_kept))
+    first = Matching({}, pairing, Texts(site, [], pairs_kept), {}, has_searched=False)
     contents = set(first.ids.values())
     old = OldSite(
         first.fingerprints(contents, undecided=set()),
@@ -105,12 +105,12 @@ class Matching:
         self,
         olds: dict[str, OldNode],
         pairing: Pairing,
-        likely: dict[str, Likely] | None,
         texts: Texts,
+        likely: dict[str, Likely],
+        has_searched: bool,
     ) -> None:
-        """Takes the outcome. `likely` is None if there was no search."""
-        self._olds, self._pairing, self._likely, self._texts = olds, pairing, likely or {}, texts
-        self.has_searched = likely is not None
+        self._olds, self._pairing, self._likely, self._texts = olds, pairing, likely, texts
+        self.has_searched = has_searched
         self._contents = pairing.contents
         self._out_of_sight = {hash_of(id_) for id_, old in olds.items() if self._contents.hides(old.path)}
         self._pasts = pasts(pairing)

@@ -59,7 +59,7 @@ def _links_to_their_subjects(nodes: list[NewNode], follow: Follow) -> Iterator[t
         if node.section and node.section.mentions and node.role not in (Role.PAGE, Role.SPOT):
             has_namesake = node.heading != "" and pages_with[node.heading] > 1
             mentions = [one for one in followed(node.section.mentions) if has_namesake or one.is_heading]
-            for arrow in follow(node, mentions) if mentions else ():
+            for arrow in follow(node, mentions):
                 if arrow.mention.is_heading or (arrow.target and arrow.target.heading == node.heading):
                     yield node, arrow
 

@@ -75,6 +75,8 @@ class NewSite:
             node.text = ""
 
     def _follow(self, node: NewNode, mentions: list[Mention]) -> Iterator[Arrow]:
+        if not mentions:
+            return
         page, hrefs = self._survey.pages[node.path], (mention.href for mention in mentions)
         for mention, place in zip(mentions, self._survey.places_linked(page, hrefs), strict=True):
             yield Arrow(mention, place, place and self.at(place))

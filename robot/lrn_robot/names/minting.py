@@ -69,9 +69,11 @@ def _choose(
 ) -> dict[NewNode, str]:
     """Gives each node its first option that no other has as good a claim to, or at last a number."""
     waiting = [node for node in nodes if node not in named]
+    if not waiting:
+        return {}
     options = {node: options_of(node) for node in waiting}
     levels = [Counter(column) for column in zip(*options.values(), strict=True)]
-    for node in (node for node in nodes if node in named) if waiting else ():
+    for node in filter(named.__contains__, nodes):
         for claims, name in zip(levels, options_of(node), strict=True):
             if name in claims:
                 claims[name] += 1

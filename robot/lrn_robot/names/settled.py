@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from lrn_core.html.page import Page
 from lrn_core.html.section import Section
-from lrn_core.names.record import Records, is_file_name
+from lrn_core.names.record import Kind, Records, is_file_name
 from lrn_robot.match.fingerprints import Fingerprint
 from lrn_robot.match.matcher import match_edits
 from lrn_robot.match.minor import length_of
@@ -48,18 +48,18 @@ class Settled(NamedTuple):
         )
 
 
-def is_settled(cache: BuildCache, recalled: Recalled, survey: Survey, records: Records, store: Store) -> bool:
-    """Says whether the pages that have changed leave every name and fingerprint as it is.
-
-    `survey` is an empty one of the site.
-    """
+def is_settled(cache: BuildCache, recalled: Recalled, records: Records, store: Store) -> bool:
+    """Says whether the pages that have changed leave every name and fingerprint as it is."""
     if not recalled.settled:
         return False
-    settled = Settled(*recalled.settled)
+    settled = Settled(**recalled.settled)
     paths = {*recalled.changed, *settled.edited}
     versions = cache.versions(recalled, paths) if len(paths) <= _MOST_EDITED else None
     if not versions or not _differ_only_in_text(versions, settled):
         return False
+    if any(path in records and records[path].kind is Kind.SHORT for path in paths):
+        return False  # a short name hides that page's path, by which its fingerprints would be found
+    survey = cache.empty_survey()
     survey.pages = {path: now for path, (_, now) in versions.items() if is_file_name(records.get(path))}
     survey.present = set(survey.pages)  # so that lost content is looked for, whichever page it was on
     return _still_match(survey, settled, records, store.fingerprints())

@@ -36,7 +36,7 @@ class Recalled(NamedTuple):
     linking: list[str]  # the pages that have links to rewrite
     missing: list[str]  # what pages link to, though the site lacks it
     withheld: dict[str, Why]
-    settled: Any  # what the naming wished to have noted
+    settled: dict[str, Any] | None  # the fields of `Settled`, which a later step knows
 
 
 class BuildCache:
@@ -46,6 +46,7 @@ class BuildCache:
         self, infostructure: Infostructure, settings: Settings, site: FolderSite, read_only: bool
     ) -> None:
         self._infostructure, self._site, self._read_only = infostructure, site, read_only
+        self._unnamed = settings.unnamed
         self._file = infostructure.cache / f"{infostructure.name}.built.json"
         # Taken before the site is read, so that what changes meanwhile is read again next time.
         # Which links are outside ones depends on the siblings' settings.
@@ -57,7 +58,9 @@ class BuildCache:
         """Returns what the last full build found, unless more has changed than the bytes of pages."""
         try:
             noted = json.loads(self._file.read_bytes())
-            if noted["digest"] != self._whole({path: self._digest(path) for path in noted["files"]}):
+            if noted.pop("digest") != self._whole(
+                noted, {path: self._digest(path) for path in noted["files"]}
+            ):
                 return None
             was, rewritten = noted["digests"], noted["rewritten"]
             return Recalled(
@@ -70,12 +73,15 @@ class BuildCache:
                 {path: Why(why) for path, why in noted["withheld"].items()},
                 noted["settled"],
             )
-        except (OSError, ValueError, KeyError, TypeError):
+        except (OSError, ValueError, KeyError, TypeError, AttributeError):
             return None
+
+    def empty_survey(self) -> Survey:
+        return Survey(self._site, self._unnamed)
 
     def survey_of(self, recalled: Recalled) -> Survey:
         """Returns as much of that build's survey as the rest of a build needs."""
-        survey = Survey(self._site)
+        survey = self.empty_survey()
         survey.unnamed_pages = {page.name: page for page in self._site.read(recalled.linking)}
         survey.linked, survey.withheld = set(recalled.missing), recalled.withheld
         return survey
@@ -107,15 +113,14 @@ class BuildCache:
         self,
         survey: Survey,
         findings: list[Finding],
-        settled: Any,
+        settled: dict[str, Any] | None,
         linking: list[str],
         rewritten: dict[str, str],
     ) -> None:
         """Notes a build. `rewritten` has the digests of pages as it left them; they may come either way."""
         if any(unread.is_transient for unread in survey.unread.values()):
             return
-        noted = {
-            "digest": self._whole(survey.files),
+        noted: dict[str, Any] = {
             "files": list(survey.files),
             "digests": self._pages,
             "rewritten": rewritten,
@@ -126,17 +131,28 @@ class BuildCache:
             "withheld": survey.withheld,
             "settled": settled,
         }
+        noted["digest"] = self._whole(noted, survey.files)
         with suppress(OSError):
             write_if_changed(self._file, json.dumps(noted).encode())
 
     def _digest(self, path: str) -> str:
         return _digest_of(self._site.stored(path), limits.PAGE_BYTES if is_page(path) else None)
 
-    def _whole(self, files: dict[str, str]) -> str:
-        own, listing = self._infostructure, self._site.listing
+    def _whole(self, noted: dict[str, Any], files: dict[str, str]) -> str:
+        """Returns a digest of all that is not a page. It covers the notes too, in case they are damaged."""
+        own, listing, folder = self._infostructure, self._site.listing, self._site.folder
+        withheld = [(folder.root / path).is_file() and folder.why_private(path) for path in noted["withheld"]]
         tables = _digest_of(own.names_file), _digest_of(own.prints_file)
-        listed = listing.paths, listing.unread, listing.findings
-        everything = __version__, _FORMAT, environment.prefix(), self._given, tables, listed
+        listed = listing.paths, listing.unread, listing.findings, withheld
+        everything = (
+            __version__,
+            _FORMAT,
+            environment.prefix(),
+            self._given,
+            tables,
+            listed,
+            json.dumps(noted),
+        )
         return hashlib.sha256(repr((everything, sorted(files.items()))).encode()).hexdigest()
 
 

@@ -18,6 +18,7 @@ from lrn_core.html.outside import OutsideLink
 from lrn_core.html.page import Form, Mark, Page
 from lrn_core.html.section import Block, Mention, Role, Section
 
+_DAMAGE = (sqlite3.Error, UnicodeDecodeError)  # the second, if its message quotes damaged text
 _PARTS = (Page, Form, Mark, Link, Use, OutsideLink, Section, Role, Block, Mention)
 
 
@@ -61,18 +62,18 @@ class PageCache:
         self._connection = connection
 
     def get(self, key: bytes) -> Page | None:
-        with suppress(sqlite3.Error, zstandard.ZstdError, pickle.UnpicklingError):
+        with suppress(*_DAMAGE, zstandard.ZstdError, pickle.UnpicklingError):
             for (data,) in self._connection.execute("SELECT page FROM pages WHERE key = ?", [key]):
                 return unpacked(data)
         return None
 
     def put(self, key: bytes, page: bytes) -> None:
-        with suppress(sqlite3.Error):
+        with suppress(*_DAMAGE):
             self._connection.execute("INSERT OR REPLACE INTO pages VALUES (?, ?)", [key, page])
 
     def commit(self, wanted: set[bytes]) -> None:
         """Saves what was put, and drops every page whose key is not `wanted`."""
-        with suppress(sqlite3.Error):
+        with suppress(*_DAMAGE):
             others = [
                 row for row in self._connection.execute("SELECT key FROM pages") if row[0] not in wanted
             ]
@@ -91,7 +92,7 @@ def page_cache(file: Path, read_only: bool) -> Iterator[PageCache]:
                 "PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;"
                 "CREATE TABLE IF NOT EXISTS pages (key BLOB PRIMARY KEY, page BLOB NOT NULL)"
             )
-        except sqlite3.Error:
+        except _DAMAGE:
             connection = stack.enter_context(closing(sqlite3.connect(":memory:")))  # which has no table
             if not read_only:
                 with suppress(OSError):

@@ -311,3 +311,9 @@ def test_a_book_with_too_many_pages_to_keep_parsed_is_the_same(project, monkeypa
     book = Book(project)
     assert book.file.read_bytes() == whole
     assert (book.href("a later part"), "Farm Press" in book.text) == ("#notes-5", False)
+
+
+def test_a_page_without_a_title_takes_what_a_reader_sees_of_its_link(project):
+    entry = '<ul><li><a href="b.html">Bees<span class="sr-only"> (new window)</span></a></ul>'
+    project.write({"index.html": page("Farm", entry, f"<p>{prose(1)}"), "b.html": f"<p>{prose(2)}"})
+    assert "2 Bees" in Book(project).headings

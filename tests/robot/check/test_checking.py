@@ -349,3 +349,10 @@ def test_every_guess_is_a_link_that_works(project):
     }
     project.write(pages | {"index.html": links(*expected, "/cdn-cgi/l/email-protection#6f0e")})
     assert fixes(project) == expected
+
+
+def test_a_link_to_the_top_counts_from_the_base(project):
+    project.write({"a.html": links("#"), "b.html": '<base href="gone/">' + links("#")})
+    assert [(flaw["page"], flaw["target"]) for flaw in project.json("check", project.site, status=1)] == [
+        ("b.html", "gone/")
+    ]

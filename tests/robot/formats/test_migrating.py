@@ -207,6 +207,13 @@ def test_an_export_has_only_the_old_addresses(editions):
     assert [line for line in lines if "lrn/" in line or "goats" in line] == []
 
 
+def test_an_export_for_a_server_says_which_sections_it_cannot_redirect(project, tmp_path):
+    project.write(OLD)
+    (new := project.sibling("NEW")).write(NEW)
+    said = project.run("migrate", project.site, new.site, "-o", tmp_path / "_redirects").stderr
+    assert "leaves out 1 move, such as pigs.html#housing." in said
+
+
 def test_a_static_export_forwards_sections(editions, stopping, tmp_path, tab):
     editions.run("migrate", "old", "site", "--format", "static", "-o", "public")
     url = stopping(start_host("s3", editions.root / "public", tmp_path)).url
