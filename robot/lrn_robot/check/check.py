@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 _LOGICAL = attrgetter("logical")
 _CACHED_VERDICTS = 65_536
+_FOLDERS_KEPT = 16  # pages come in the order of their paths, so a folder is resumed after each one below it
 _ADDED_BY_CLOUDFLARE = "/cdn-cgi/"  # such as its disguise for mail addresses, which a script undoes
 
 
@@ -45,6 +46,8 @@ class _ExternalLink(NamedTuple):
 
 
 _ByUrl = dict[str, list[_ExternalLink]]
+#: The addresses that are known to work from one folder, as they are written, each with ids that it has.
+_Working = dict[str, frozenset[str]]
 
 
 class _External(NamedTuple):
@@ -166,6 +169,10 @@ def _flaw(
     return Flaw(source, line, link, problem.text, problem.severity, problem.target, fix, is_sure)
 
 
+def _nothing_known(folder: str | None) -> _Working:
+    return {}
+
+
 class _Checker:
     def __init__(self, subject: Subject, scope: Scope, site: Site, report: Report, outside: _ByUrl) -> None:
         self._subject = subject
@@ -179,9 +186,7 @@ class _Checker:
         self._judge = lru_cache(_CACHED_VERDICTS)(self._judge_place)  # a footer's links are on every page
         self._judge_address = lru_cache(_CACHED_VERDICTS)(self._judge_url)
         self._judge_logical = cache(self._lrn_links.judge_logical)
-        self._folder: str | None = None
-        #: The addresses that are known to work from that folder, each with ids that it has.
-        self._working: dict[str, frozenset[str]] = {}
+        self._working_from = lru_cache(_FOLDERS_KEPT)(_nothing_known)
 
     def check(self, page: Page) -> None:
         is_bare_url = self._subject.settings.base_url and not self._subject.infostructure
@@ -195,7 +200,8 @@ class _Checker:
         for link in filter(_LOGICAL, page.links):
             if self._goes_by_name(link):
                 self._check_logical(source, link)
-        for resolved in page.resolved_links(self._links_to_judge(page)):
+        working = self._working_from(join(page.base_url, "."))
+        for resolved in page.resolved_links(self._links_to_judge(page, working)):
             link, url, fragment = resolved
             is_by_name = link.logical and self._goes_by_name(link)
             if link.use is Use.MENTIONED or is_by_name or self._is_ignored(resolved):
@@ -214,31 +220,33 @@ class _Checker:
                 )
             elif verdict:
                 self._report.flaws.append(self._flaw_with_fix(source, page, resolved, verdict))
-            elif url and not link.url.startswith(("#", "?")):
-                self._note_working(without_fragment(link.url), url, fragment)
+            else:
+                self._note_working(working, resolved)
 
-    def _note_working(self, address: str, url: str, fragment: str) -> None:
-        arrival = self._site.find(url) if is_web_url(url) else None
-        if arrival and arrival.file and arrival.fragment is None:
-            page = self._site.page(arrival.name) if fragment else None
-            self._working[address] = page.ids if page else frozenset()
+    def _note_working(self, working: _Working, resolved: ResolvedLink) -> None:
+        address, url = without_fragment(resolved.link.url), resolved.url or ""
+        if not address or address.startswith("?") or not is_web_url(url):
+            return  # the first two depend on the page, and not only on its folder
+        arrival = self._site.find(url)
+        if arrival.file and arrival.fragment is None:
+            page = self._site.page(arrival.name) if resolved.fragment else None
+            working[address] = page.ids if page else working.get(address, frozenset())
 
-    def _links_to_judge(self, page: Page) -> Iterator[Link]:
+    def _links_to_judge(self, page: Page, working: _Working) -> Iterator[Link]:
         """Yields a page's links. Those to its own ids, or known to work in its folder, are only counted."""
-        if (folder := join(page.base_url, ".")) != self._folder:
-            self._folder, self._working = folder, {}
         if self._scope.ignore:
             yield from page.links
             return
-        working, followed, known_good = self._working, Use.FOLLOWED, 0
-        working.pop("", None)
-        if not page.base:
-            working[""] = page.ids
+        own_ids = None if page.base else page.ids
+        followed, mentioned, known_good = Use.FOLLOWED, Use.MENTIONED, 0
         for link in page.links:
             url, _, _, use, logical = link
             address, _, fragment = url.partition("#")
-            ids = working.get(address)
-            if ids is not None and (fragment in ids or not fragment) and use is followed and not logical:
+            if address:
+                ids = None if use is mentioned else working.get(address)
+            else:
+                ids = own_ids if use is followed else None
+            if ids is not None and (fragment in ids or not fragment) and not logical:
                 known_good += 1
             else:
                 yield link
