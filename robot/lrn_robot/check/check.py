@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
-from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
 
-from lrn_core.addresses.paths import TEXT_DIRECTIVE, is_url, is_web_url, without_fragment
-from lrn_core.addresses.urls import NOWHERE, join, schemeless
+from lrn_core.addresses.paths import TEXT_DIRECTIVE, is_url, is_web_url
+from lrn_core.addresses.urls import NOWHERE, schemeless
 from lrn_core.home import Infostructure
 from lrn_core.html.links import ANCHORS, Link, Use
 from lrn_core.html.page import Form, Page, ResolvedLink
@@ -19,6 +18,7 @@ from lrn_robot.check.flaws import Flaw, Problem, link_to
 from lrn_robot.check.internal import InternalLinks, judge_scheme
 from lrn_robot.check.lrn_links import LrnLinks
 from lrn_robot.check.proposals import FixFinder
+from lrn_robot.check.screening import Screen
 from lrn_robot.net.verdicts import GOOD
 from lrn_robot.site.model import Arrival, Site
 from lrn_robot.site.scope import Scope
@@ -29,9 +29,7 @@ from lrn_robot.support.last_runs import note_check
 if TYPE_CHECKING:
     from lrn_robot.check.sources.tracing import Tracer
 
-_LOGICAL = attrgetter("logical")
 _CACHED_VERDICTS = 65_536
-_FOLDERS_KEPT = 16  # pages come in the order of their paths, so a folder is resumed after each one below it
 _ADDED_BY_CLOUDFLARE = "/cdn-cgi/"  # such as its disguise for mail addresses, which a script undoes
 
 
@@ -46,8 +44,6 @@ class _ExternalLink(NamedTuple):
 
 
 _ByUrl = dict[str, list[_ExternalLink]]
-#: The addresses that are known to work from one folder, as they are written, each with ids that it has.
-_Working = dict[str, frozenset[str]]
 
 
 class _External(NamedTuple):
@@ -81,9 +77,8 @@ def check(subject: Subject, scope: Scope, external: bool = False, progress: Prog
     if settings.base:
         report.site = site = open_site(subject, scope, progress).site
         checker = _Checker(subject, scope, site, report, outside)
-        for page in filter(None, [site.page(subject.only)]) if subject.only else site.pages():
-            if scope.admits(page.name, page.form is Form.PAGE):
-                checker.check(page)
+        for page, links in _screened(site, subject.only, scope, report):
+            checker.check(page, links)
         report.flaws += [Flaw(*finding, target=finding.page) for finding in site.findings]
     for name, pin in settings.names.items():
         if subject.infostructure and is_web_url(pin) and not scope.ignores(pin):
@@ -105,6 +100,22 @@ def check(subject: Subject, scope: Scope, external: bool = False, progress: Prog
     if subject.infostructure and is_whole:
         note_check(subject.infostructure, report, external)
     return report
+
+
+def _screened(
+    site: Site, only: str | None, scope: Scope, report: Report
+) -> Iterator[tuple[Page, list[Link]]]:
+    """Yields the pages to check in the order of their names, each with the links that need judging."""
+    screen, waiting = Screen(site), {}
+    for page in filter(None, [site.page(only)]) if only else site.pages_as_read():
+        screen.learn(page)
+        if scope.admits(page.name, page.form is Form.PAGE):
+            # An ignored link must not even be counted.
+            waiting[page.name] = page, page.links if scope.ignore else screen.rest_of(page, page.links)
+    for name in sorted(waiting):
+        page, links = waiting.pop(name)
+        yield page, links if scope.ignore else screen.rest_of(page, links)  # now that all ids are known
+    report.links += screen.passed
 
 
 def _lockable(outside: _ByUrl, settings: Settings) -> Iterator[str]:
@@ -169,10 +180,6 @@ def _flaw(
     return Flaw(source, line, link, problem.text, problem.severity, problem.target, fix, is_sure)
 
 
-def _nothing_known(folder: str | None) -> _Working:
-    return {}
-
-
 class _Checker:
     def __init__(self, subject: Subject, scope: Scope, site: Site, report: Report, outside: _ByUrl) -> None:
         self._subject = subject
@@ -186,9 +193,9 @@ class _Checker:
         self._judge = lru_cache(_CACHED_VERDICTS)(self._judge_place)  # a footer's links are on every page
         self._judge_address = lru_cache(_CACHED_VERDICTS)(self._judge_url)
         self._judge_logical = cache(self._lrn_links.judge_logical)
-        self._working_from = lru_cache(_FOLDERS_KEPT)(_nothing_known)
 
-    def check(self, page: Page) -> None:
+    def check(self, page: Page, links: list[Link]) -> None:
+        """Judges a page, and those of its links that do not plainly work."""
         is_bare_url = self._subject.settings.base_url and not self._subject.infostructure
         source = page.url if is_bare_url else page.name
         if page.form is Form.PAGE:
@@ -197,11 +204,10 @@ class _Checker:
             refreshes = (link for link in page.links if link.tag == "meta" and link.use is Use.FOLLOWED)
             line, written = next(((link.line, link.url) for link in refreshes), (None, ""))
             self._report.flaws.append(_flaw(source, line, written, problem))
-        for link in filter(_LOGICAL, page.links):
-            if self._goes_by_name(link):
+        for link in links:
+            if link.logical and self._goes_by_name(link):
                 self._check_logical(source, link)
-        working = self._working_from(join(page.base_url, "."))
-        for resolved in page.resolved_links(self._links_to_judge(page, working)):
+        for resolved in page.resolved_links(links):
             link, url, fragment = resolved
             is_by_name = link.logical and self._goes_by_name(link)
             if link.use is Use.MENTIONED or is_by_name or self._is_ignored(resolved):
@@ -220,37 +226,6 @@ class _Checker:
                 )
             elif verdict:
                 self._report.flaws.append(self._flaw_with_fix(source, page, resolved, verdict))
-            else:
-                self._note_working(working, resolved)
-
-    def _note_working(self, working: _Working, resolved: ResolvedLink) -> None:
-        address, url = without_fragment(resolved.link.url), resolved.url or ""
-        if not address or address.startswith("?") or not is_web_url(url):
-            return  # the first two depend on the page, and not only on its folder
-        arrival = self._site.find(url)
-        if arrival.file and arrival.fragment is None:
-            page = self._site.page(arrival.name) if resolved.fragment else None
-            working[address] = page.ids if page else working.get(address, frozenset())
-
-    def _links_to_judge(self, page: Page, working: _Working) -> Iterator[Link]:
-        """Yields a page's links. Those to its own ids, or known to work in its folder, are only counted."""
-        if self._scope.ignore:
-            yield from page.links
-            return
-        own_ids = None if page.base else page.ids
-        followed, mentioned, known_good = Use.FOLLOWED, Use.MENTIONED, 0
-        for link in page.links:
-            url, _, _, use, logical = link
-            address, _, fragment = url.partition("#")
-            if address:
-                ids = None if use is mentioned else working.get(address)
-            else:
-                ids = own_ids if use is followed else None
-            if ids is not None and (fragment in ids or not fragment) and not logical:
-                known_good += 1
-            else:
-                yield link
-        self._report.links += known_good
 
     def _check_logical(self, source: str, link: Link) -> None:
         if self._scope.ignores(link.url, f"lrn:{link.logical}"):

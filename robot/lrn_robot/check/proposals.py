@@ -31,6 +31,7 @@ _MAIL_ADDRESS = re.compile(
 )
 _HOST_NAME = re.compile(r"(www\.[\w.-]+|[\w.-]+\.(com|org|net|edu|gov|io))(/.*)?")
 _numbers = re.compile(r"\d+").findall
+_CACHED = 4096
 _CLOSE = 0.8  # two ids of one page share more by chance than two file names do
 
 
@@ -44,7 +45,8 @@ class FixFinder:
         # One missing page may have thousands of links, each with its own fragment.
         self._page_at, self._paths_like = cache(self._find_page), cache(self._spelt_like)
         self._name_for, self._words_of_ids = cache(self._published_as), lru_cache(self._split_ids)
-        self._address_for = lru_cache(self._respelt)
+        self.has = lru_cache(_CACHED)(self._has)
+        self._address_for = lru_cache(_CACHED)(self._respelt)
 
     def with_proposal(self, problem: Problem, name: str, fragment: str, page: Page | None) -> Problem:
         """Adds a proposal to a problem: `page` lacks `fragment`, or else the file `name` is missing."""
@@ -55,7 +57,8 @@ class FixFinder:
         if self._guesses > limits.GUESSED_FIXES:
             return problem
         guess = next(self._ids_like(page, id_) if page else self._pages_like(name, id_), None)
-        return problem._replace(proposal=Proposal(guess, instead_of=with_index(name))) if guess else problem
+        proposal = Proposal(guess, instead_of=with_index(name)) if guess else None
+        return Problem(problem.target, problem.text, problem.severity, proposal)
 
     def _as_recorded(self, problem: Problem, place: Location, page: Page | None) -> Problem | None:
         """Returns a problem with what the table says of its place, if that has moved or is lost."""
@@ -76,7 +79,7 @@ class FixFinder:
     def fix(self, resolved: ResolvedLink, page: Page, proposal: Proposal | None) -> str:
         """Returns the link to write, in the style of the one that is there, or "" if there is none."""
         link = resolved.link
-        if _MAIL_ADDRESS.fullmatch(link.url) and not (proposal and proposal.is_sure):
+        if "@" in link.url and _MAIL_ADDRESS.fullmatch(link.url) and not (proposal and proposal.is_sure):
             return f"mailto:{link.url}"
         if proposal is None:
             return f"https://{link.url}" if _HOST_NAME.fullmatch(link.url) else ""
@@ -123,7 +126,7 @@ class FixFinder:
             place = place._replace(fragment=asked.fragment)
         return Proposal(place, self.has(place) and not record.doubt, asked.path)
 
-    def has(self, place: Location) -> bool:
+    def _has(self, place: Location) -> bool:
         """Says whether a link to a place would work."""
         page = self._page_at(place.path)
         anchor, _, _ = place.fragment.partition(TEXT_DIRECTIVE)

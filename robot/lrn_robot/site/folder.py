@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
+from itertools import chain
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -98,8 +99,16 @@ class FolderSite(Site):
         return self.listing.paths
 
     def pages(self) -> Iterator[Page]:
+        return self.read(self._paths_of_pages())
+
+    def pages_as_read(self) -> Iterator[Page]:
+        paths = self._paths_of_pages()
+        known = [path for path in paths if path in self._pages]
+        return filter(None, map(self.page, chain(known, self._reading(paths))))
+
+    def _paths_of_pages(self) -> list[str]:
         forms = [Form.PAGE] if self._detail is Detail.TEXT else [Form.PAGE, Form.STYLE, Form.DRAWING]
-        return self.read([path for path in self.names() if Form.of(path) in forms])
+        return [path for path in self.names() if Form.of(path) in forms]
 
     def read_through(self, cache: PageCache, digests: Mapping[str, str]) -> None:
         """Reads the pages that have these digests, but for those that the cache has."""
@@ -123,11 +132,17 @@ class FolderSite(Site):
 
     def read(self, paths: list[str]) -> Iterator[Page]:
         """Yields the pages at `paths`, having read them on several cores."""
+        for _ in self._reading(paths):
+            pass
+        return filter(None, map(self.page, paths))
+
+    def _reading(self, paths: list[str]) -> Iterator[str]:
+        """Reads those that are not read yet, and yields each path when it is."""
         sizes = {path: self._size_of(path) for path in paths if path not in self._pages}
         for done, (path, page) in enumerate(read_all(self._read, sizes)):
             self._progress("Reading pages", done, len(sizes))
             self._keep(path, page)
-        return filter(None, map(self.page, paths))
+            yield path
 
     def page(self, name: str) -> Page | None:
         if name not in self._pages:

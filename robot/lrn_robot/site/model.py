@@ -66,6 +66,10 @@ class Site:
         """Yields its own pages, style sheets and drawings, in the order of their names."""
         yield from ()
 
+    def pages_as_read(self) -> Iterator[Page]:
+        """Yields the same in any order, each as soon as it has been read."""
+        return self.pages()
+
     def page(self, name: str) -> Page | None:
         """Returns a file as it was read, or None if it could not be."""
         return None
