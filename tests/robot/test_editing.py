@@ -2,12 +2,13 @@
 
 import logging
 import random
+import re
 import shutil
 
 import pytest
 
 from lrn_robot.match import matcher
-from support.pages import links, page, prose, reworded, section
+from support.pages import links, page, prose, reworded, section, stub
 from support.project import Project, snapshot
 
 NOTICE = prose("notice", 30)
@@ -181,3 +182,21 @@ def test_notes_that_were_damaged_are_not_believed(twins):
     notes = twins.project.home / ".cache/DOCS.built.json"
     notes.write_text(notes.read_text().replace('"pages": 12', '"pages": 3'))
     assert not twins.build(farm())
+
+
+def test_a_section_that_outlived_its_page_is_not_asked_about_with_it(project):
+    home, pigs = {"index.html": page("Farm")}, {"pigs.html": page("Pigs")}
+    project.publish(home | pigs | {"cows.html": page("Cows", section("Calves"))})
+    project.publish(home | {"pigs.html": page("Pigs", section("Calves"))})
+    project.publish(home | pigs)
+    committed = project.committed()
+    project.publish(home | pigs)
+    assert project.committed() == committed
+
+
+def test_a_page_that_redirects_does_not_count_as_lost_for_its_sections(project):
+    pigs = {"index.html": page("Farm"), "pigs.html": page("Pigs")}
+    project.publish(pigs | {"cows.html": page("Cows", section("Calves"))})
+    project.publish(pigs | {"cows.html": stub("pigs.html")})
+    asked = set(re.findall(r"ask=(\w+)", project.file(".names").read_text()))
+    assert (project.where("calves"), asked) == ("lost", {"no"})

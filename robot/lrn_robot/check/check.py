@@ -210,7 +210,7 @@ class _Checker:
         for resolved in page.resolved_links(links):
             link, url, fragment = resolved
             is_by_name = link.logical and self._goes_by_name(link)
-            if link.use is Use.MENTIONED or is_by_name or self._is_ignored(resolved):
+            if link.use is Use.MENTIONED or is_by_name or (self._scope.ignore and self._is_ignored(resolved)):
                 continue
             self._report.links += 1
             if url is None:
@@ -241,8 +241,6 @@ class _Checker:
         return link.use is not Use.MENTIONED and not is_plain
 
     def _is_ignored(self, resolved: ResolvedLink) -> bool:
-        if not self._scope.ignore:
-            return False
         url = resolved.url or ""
         path = self._site.root.path_of(url) or ""
         return self._scope.ignores(resolved.link.url, url.removeprefix(NOWHERE), path)

@@ -158,11 +158,13 @@ class FixFinder:
 
     def _pages_like(self, name: str, id_: str) -> Iterator[Location]:
         """Yields guesses for a file that is missing. A page that has the link's id comes first."""
-        alike = [Location(path, id_) for path in self._paths_like(name)]
-        yield from filter(self.has, alike)
+        alike = self._paths_like(name)
+        for path in alike:
+            if (page := self._page_at(path)) and (id_ in page.ids or not id_ or page.form is not Form.PAGE):
+                yield Location(path, id_)
         if holder := self._only_holder(id_):
             yield Location(holder, id_)
-        yield from alike
+        yield from (Location(path, id_) for path in alike)
 
     def _only_holder(self, id_: str) -> str | None:
         """Returns the one page that has an id, unless that is a counter such as `id12`."""

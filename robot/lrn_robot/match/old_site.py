@@ -92,4 +92,6 @@ def _link_up(olds: dict[str, OldNode]) -> None:
 
 def _children(old: OldNode, olds: dict[str, OldNode]) -> list[OldNode]:
     listed = filter(None, map(olds.get, old.fingerprint.children))
-    return [c for c in listed if c.fingerprint.is_lost == old.fingerprint.is_lost and c.role != Role.PAGE]
+    # A lost section still lists the children that had moved on, and may since have been lost elsewhere.
+    ours = (child for child in listed if child.fingerprint.former_parent in ("", old.fingerprint.id))
+    return [c for c in ours if c.fingerprint.is_lost == old.fingerprint.is_lost and c.role != Role.PAGE]

@@ -37,6 +37,8 @@ class _Judge:
         self._folders = survey.folders()
         lost = [record for record in records.values() if record.state is State.LOST]
         self._linked = {record.family for record in lost if record.name in contents.links.dangling}
+        # A redirected or merged page has no match in later builds, but its names still lead somewhere.
+        self._sent_on = {record.kin for record in records.values() if record.resolves}
         self._chosen = {record.family for record in lost if record.pin or record.marked}
         self._first_page = {
             r.family: Location.of(r.first or r.name).path for r in records.values() if r.doubt and r.resolves
@@ -87,7 +89,7 @@ class _Judge:
         return Ask.PAGE, next(folders_gone, top.fingerprint.id)
 
     def _is_lost(self, old: OldNode) -> bool:
-        return self._matching.of(old.fingerprint.id) is None
+        return self._matching.of(old.fingerprint.id) is None and old.fingerprint.id not in self._sent_on
 
     def _name_of(self, node: NewNode) -> str:
         """Returns a name, which outlasts later changes. After a frozen build, a new place has none yet."""

@@ -30,7 +30,7 @@ class Update(NamedTuple):
     fingerprints: list[Fingerprint]
     findings: list[Finding]
     reused: list[Reuse]
-    settled: Settled | None  # unless some names are still undecided
+    settled: Settled | None  # unless part of the site could not be read
 
 
 def update(
@@ -48,17 +48,18 @@ def update(
     contents = NewSite(survey, {path: redirect.target for path, redirect in redirects.items()})
     survey.forget_text()
     matching = match(old_site(published, fingerprints, survey), contents, pairs_kept)
-    is_tidy = len(fingerprints) == len({fingerprint.id for fingerprint in fingerprints}) > 0
-    are_stale = not is_tidy or matching.has_searched or matching.has_drifted()
-    if are_stale:  # early, since a large site has no room for its text beside two tables
-        matching.take_fingerprints()
-        contents.forget_text()
     # Content that seems to be gone may be on a page that failed to load, or behind its links.
     blind_spots = sorted(
         path
         for path, unread in survey.unread.items()
         if unread.is_transient or (unread == EMPTY and path in published)
     )
+    is_tidy = len(fingerprints) == len({fingerprint.id for fingerprint in fingerprints}) > 0
+    # New fingerprints spare the next build a search, unless that must be repeated anyway.
+    are_stale = not is_tidy or (matching.has_searched and not blind_spots) or matching.has_drifted()
+    if are_stale:  # early, since a large site has no room for its text beside two tables
+        matching.take_fingerprints()
+        contents.forget_text()
     marks = marked_names(survey, published, findings)
     follower = Follower(
         survey, contents, matching, published, redirects, marks, today, may_lose=not blind_spots
@@ -83,7 +84,7 @@ def update(
     are_stale = are_stale or records != published
     if are_stale:
         fingerprints = matching.fingerprints(followed, undecided)
-    settled = None if undecided else Settled.of(contents, set() if are_stale else matching.edited_pages())
+    settled = None if blind_spots else Settled.of(contents, set() if are_stale else matching.edited_pages())
     return Update(records, fingerprints, findings, reused, settled)
 
 
