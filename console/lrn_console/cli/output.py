@@ -24,8 +24,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 def say(text: str = "", *, aside: bool = False, bold: bool = False) -> None:
     """Prints a line; with `aside`, to standard error."""
-    text = without_controls(text)
-    click.echo(click.style(text, bold=True) if bold else text, err=aside)
+    click.secho(without_controls(text), err=aside, bold=bold or None)
 
 
 def without_controls(text: str) -> str:

@@ -102,10 +102,15 @@ class Page:
         """What its links count from."""
         return without_fragment(join(self.url, self.base) or self.url) if self.base else self.url
 
+    @property
+    def folder_url(self) -> str:
+        """The folder that its links count from. Pages of one folder can share their look-ups."""
+        base = self.base_url
+        return join(base, ".") or base
+
     def resolved_links(self, only: Iterable[Link] | None = None) -> Iterator[ResolvedLink]:
         """Yields where each of its links leads, or each of `only`."""
-        base = self.base_url
-        folder = join(base, ".") or base  # pages of one folder share their look-ups
+        base, folder = self.base_url, self.folder_url
         for link in self.links if only is None else only:
             address, mark, fragment = link.url.partition("#")
             if not address:

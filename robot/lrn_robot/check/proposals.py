@@ -15,7 +15,6 @@ from lrn_core.addresses.paths import (
     quote_fragment,
     with_index,
 )
-from lrn_core.addresses.urls import join
 from lrn_core.html.page import Form, Page, ResolvedLink, has_fragment
 from lrn_core.lookup.table import Table, fold
 from lrn_core.names.record import Record, State
@@ -98,8 +97,9 @@ class FixFinder:
         elif place.fragment != unquote(old):
             fragment = quote_fragment(place.fragment) + mark + directive
         if reached != place.path:
-            folder = join(page.base_url, ".") or page.base_url
-            address = self._address_for(address, resolved.url or "", folder, proposal.instead_of, place.path)
+            address = self._address_for(
+                address, resolved.url or "", page.folder_url, proposal.instead_of, place.path
+            )
         return f"{address}#{fragment}" if fragment or not address else address
 
     def _respelt(self, address: str, url: str, folder: str, instead_of: str, path: str) -> str:
@@ -158,13 +158,11 @@ class FixFinder:
 
     def _pages_like(self, name: str, id_: str) -> Iterator[Location]:
         """Yields guesses for a file that is missing. A page that has the link's id comes first."""
-        alike = self._paths_like(name)
-        for path in alike:
-            if (page := self._page_at(path)) and (id_ in page.ids or not id_ or page.form is not Form.PAGE):
-                yield Location(path, id_)
+        alike = [Location(path, id_) for path in self._paths_like(name)]
+        yield from filter(self.has, alike)
         if holder := self._only_holder(id_):
             yield Location(holder, id_)
-        yield from (Location(path, id_) for path in alike)
+        yield from alike
 
     def _only_holder(self, id_: str) -> str | None:
         """Returns the one page that has an id, unless that is a counter such as `id12`."""

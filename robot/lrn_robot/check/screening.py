@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from lrn_core.addresses.paths import is_web_url
-from lrn_core.addresses.urls import join
 from lrn_core.html.links import Link, Use
 from lrn_core.html.page import Page
 from lrn_robot.site.model import Site
@@ -26,7 +25,7 @@ class Screen:
 
     def rest_of(self, page: Page, links: Iterable[Link]) -> list[Link]:
         """Counts those of a page's links that plainly work, and returns the others."""
-        files, ids_of, rest, passed = self._files_from(join(page.base_url, ".")), self._ids, [], 0
+        files, ids_of, rest, passed = self._files_from(page.folder_url), self._ids, [], 0
         followed, mentioned = Use.FOLLOWED, Use.MENTIONED
         for link in links:
             url, _, _, use, logical = link
@@ -54,6 +53,6 @@ class Screen:
         return arrival.file if arrival.fragment is None else None
 
     @staticmethod
-    def _no_files(folder: str | None) -> dict[str, str | None]:
+    def _no_files(folder: str) -> dict[str, str | None]:
         """Starts the table of the file that each address reaches, as it is written in one folder."""
         return {}

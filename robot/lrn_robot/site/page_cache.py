@@ -13,13 +13,13 @@ import turbohtml
 import zstandard
 
 import lrn_core
-from lrn_core.html.links import Link, Use
+from lrn_core.html.links import Use
 from lrn_core.html.outside import OutsideLink
 from lrn_core.html.page import Form, Mark, Page
 from lrn_core.html.section import Block, Mention, Role, Section
 
 _DAMAGE = (sqlite3.Error, UnicodeDecodeError)  # the second, if its message quotes damaged text
-_PARTS = (Page, Form, Mark, Link, Use, OutsideLink, Section, Role, Block, Mention)
+_PARTS = (Page, Form, Mark, Use, OutsideLink, Section, Role, Block, Mention)
 
 
 class _PageUnpickler(pickle.Unpickler):
